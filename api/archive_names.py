@@ -4,8 +4,8 @@ import threading
 import time
 from concurrent.futures import Future
 
-from hydration_core.archive.catalog import archive_names
 from hydration_core.errors import InvalidError, UnavailableError
+from hydration_core.finding.names import archive_names
 from hydration_core.settings import Settings
 
 SHARED_SECONDS = 2.0
@@ -27,7 +27,7 @@ class ArchiveNames:
             listing, started = self._latest
         if first:
             try:
-                listing.set_result(archive_names(self._settings))
+                listing.set_result(archive_names(self._settings.storage_url, self._settings.archives))
             except Exception as error:
                 listing.set_exception(error)
         try:

@@ -12,8 +12,8 @@ from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, TooManyRequest
 
 from api.archive_names import ArchiveNames
 from api.schemas.base import first_problem
+from hydration_core.db import tokens
 from hydration_core.errors import InvalidError
-from hydration_core.jobs import tokens
 from hydration_core.service import Service
 from workers.dispatch import Dispatcher
 

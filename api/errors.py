@@ -5,9 +5,9 @@ import logging
 from flask import Response, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, TooManyRequests, Unauthorized
 
+from hydration_core.db.database import DatabaseDownError
 from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.jobs.admission import TooManyJobsError
-from hydration_core.jobs.database import DatabaseDownError
 from hydration_core.text import printable
 
 log = logging.getLogger(__name__)

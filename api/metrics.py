@@ -6,8 +6,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from redis import RedisError
 
+from hydration_core.db.database import DatabaseDownError
 from hydration_core.jobs import presence, totals
-from hydration_core.jobs.database import DatabaseDownError
 from hydration_core.jobs.model import Status
 from hydration_core.service import Service
 

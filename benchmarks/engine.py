@@ -14,10 +14,11 @@ from isal import igzip
 from benchmarks.corpus import CACHE, START_MS, Corpus
 from benchmarks.timing import Row, compare
 from cli.options import gather_filters
-from hydration_core.archive.archive import Archive, TimeRange
-from hydration_core.archive.catalog import Source
-from hydration_core.archive.reader import Block, Reader
 from hydration_core.filters.spec import Filter
+from hydration_core.finding.archive import Archive
+from hydration_core.scan.reader import Block, Reader
+from hydration_core.source import Source
+from hydration_core.time_range import TimeRange
 
 # The work, its filters, and the least speed as a multiple of DuckDB's.
 CASES = [

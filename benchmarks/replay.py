@@ -26,17 +26,18 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from benchmarks.corpus import CACHE, START_MS, Corpus
 from benchmarks.timing import Comparison, Row, compare
-from hydration_core.archive.archive import Archive, TimeRange
-from hydration_core.archive.catalog import Source
-from hydration_core.archive.reader import Reader
 from hydration_core.destinations.delivery import Courier
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.settings import DestinationSettings, FilesSettings, OtlpSettings
 from hydration_core.destinations.tagging import JOB_LABEL, Tagger
+from hydration_core.finding.archive import Archive
 from hydration_core.jobs.model import Bookmark, Counters
 from hydration_core.replay.ledger import Ledger, Mark
 from hydration_core.replay.outbox import Outbox
 from hydration_core.replay.window import Window
+from hydration_core.scan.reader import Reader
+from hydration_core.source import Source
+from hydration_core.time_range import TimeRange
 
 TARGET = 1.5
 JOB_ID = "00000000-0000-4000-8000-000000000000"

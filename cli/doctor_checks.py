@@ -8,18 +8,19 @@ from urllib.parse import urlsplit
 
 from redis import AuthenticationError, RedisError
 
-from hydration_core.archive.catalog import archive_names, source_of
-from hydration_core.archive.errors import ColdError
-from hydration_core.archive.storage import open_storage
-from hydration_core.archive.storage.base import Page, Storage, StoredObject
+from hydration_core.db import schema, tokens
+from hydration_core.db.database import Database
 from hydration_core.destinations.errors import RefusedError
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.settings import DestinationSettings, FilesSettings, PostgresSettings, promise
 from hydration_core.errors import HydrationError, UnavailableError
-from hydration_core.jobs import presence, schema, tokens
-from hydration_core.jobs.database import Database
+from hydration_core.finding.names import archive_names
+from hydration_core.jobs import presence
 from hydration_core.service import redis_client
 from hydration_core.settings import Settings
+from hydration_core.storage import open_storage
+from hydration_core.storage.base import Page, Storage, StoredObject
+from hydration_core.storage.errors import ColdError
 
 POSTGRES_FIX = "check that Postgres runs, and the host, database, user and password in database_url"
 REDIS_FIX = "check that Redis runs, and the host, port and password in redis_url (rediss:// for TLS)"
@@ -95,15 +96,15 @@ def _alive(settings: Settings, role: presence.Role, harm: str) -> dict[str, int]
 def storage(settings: Settings) -> str:
     if settings.storage is None:
         raise AilmentError("no storage is set", "give [storage] a url, or set HYDRATION_STORAGE_URL")
-    store, names = open_storage(settings.storage_url), archive_names(settings)
+    store, names = open_storage(settings.storage_url), archive_names(settings.storage_url, settings.archives)
     if not names:
         raise AilmentError(f"{store.url} holds no archive", "set the url to the folder above the archives")
     for name in settings.archives:
-        page = _first_page(store, prefix := source_of(settings, name).prefix)
+        page = _first_page(store, prefix := settings.source_of(name).prefix)
         if not (page.objects or page.folders):
             raise AilmentError(f"archive {name} has nothing under {prefix}", f"correct archives.{name}.path")
     seen, is_cold = f"{_count(len(names), 'archive')} in {store.url}", False
-    pages = (page for name in names for page in _newest_first(store, source_of(settings, name).prefix))
+    pages = (page for name in names for page in _newest_first(store, settings.source_of(name).prefix))
     for page in islice(pages, _MOST_LISTINGS):
         if objects := [each for each in page.objects if each.size]:
             if _is_read(store, newest := objects[-1]):

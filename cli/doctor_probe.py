@@ -4,9 +4,10 @@ import socket
 
 from redis import RedisError
 
+from hydration_core.db import schema
+from hydration_core.db.database import DatabaseDownError
 from hydration_core.errors import UnavailableError
-from hydration_core.jobs import presence, schema
-from hydration_core.jobs.database import DatabaseDownError
+from hydration_core.jobs import presence
 from hydration_core.service import Service
 from hydration_core.settings import Settings
 

@@ -12,7 +12,7 @@ import msgspec
 from hydration_core import durations
 from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter, Operation, check
-from hydration_core.record import LAST_MS
+from hydration_core.record import EPOCH, LAST_MS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -50,7 +50,7 @@ def _milliseconds(text: str) -> int:
     if re.fullmatch("now|[0-9]+[smhdw]", text):
         return time.time_ns() // 10**6 - (0 if text == "now" else durations.seconds(text) * 1000)
     moment = datetime.fromisoformat(text.upper())
-    since = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.fromtimestamp(0, UTC)
+    since = moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH
     return since // timedelta(milliseconds=1)
 
 

@@ -11,14 +11,15 @@ import msgspec
 from cli.scan_output import Output, Progress
 from cli.scan_processes import in_processes
 from hydration_core import settings
-from hydration_core.archive.archive import Archive, StoredObject, TimeRange
-from hydration_core.archive.catalog import Source
-from hydration_core.archive.errors import ColdError, UnreadableError
-from hydration_core.archive.reader import Reader
-from hydration_core.archive.settings import ArchiveSettings
 from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
+from hydration_core.finding.archive import Archive
 from hydration_core.record import ndjson
+from hydration_core.scan.reader import Reader
+from hydration_core.source import ArchiveSettings, Source
+from hydration_core.storage.base import StoredObject
+from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.time_range import TimeRange
 
 # Less than this is read sooner than processes start. An object costs about as much as 4 KiB does.
 _BYTES_PER_PROCESS = 2**20

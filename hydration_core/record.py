@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
+EPOCH = datetime.fromtimestamp(0, UTC)
 HOUR_MS = 3_600_000
 # Nanoseconds fit a signed 64-bit integer, as every backend needs, until the year 2262.
 LAST_MS = (2**63 - 1) // 1_000_000
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _MILLIS = [f"{millis:03d}Z" for millis in range(1000)]
 
 
@@ -50,7 +50,7 @@ def format_time(time_ns: int) -> str:
 
 @lru_cache(maxsize=4096)
 def _up_to_decimals(seconds: int) -> str:
-    return f"{_EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}."
+    return f"{EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}."
 
 
 def native(record: Record) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from redis import AuthenticationError, Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from hydration_core.db.database import Database
 from hydration_core.destinations.settings import DestinationSettings, PostgresSettings, address
 from hydration_core.errors import InvalidError
-from hydration_core.jobs.database import Database
 from hydration_core.jobs.model import Spec
 from hydration_core.settings import Settings
 

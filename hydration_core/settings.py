@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import msgspec
 
 from hydration_core import durations
-from hydration_core.archive.settings import ArchiveSettings
 from hydration_core.destinations.settings import DestinationSettings, PostgresSettings
 from hydration_core.errors import InvalidError
+from hydration_core.source import ArchiveSettings, Source
 
 LOCAL = "local"
 _TABLES = ("storage", "archives", "destinations", "webhook")
@@ -58,6 +58,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.storage is None:
             raise InvalidError("no storage is set: give [storage] a url, or set HYDRATION_STORAGE_URL")
         return self.storage.url
+
+    def source_of(self, archive: str) -> Source:
+        """Does not check that the archive exists."""
+        return Source(self.storage_url, archive, self.archives.get(archive, ArchiveSettings()))
 
     def require(self, *names: str) -> None:
         for name in names:

@@ -8,8 +8,8 @@ from typing import Any
 from kombu.exceptions import KombuError
 from redis import RedisError
 
+from hydration_core.db.database import DatabaseDownError
 from hydration_core.jobs import offers
-from hydration_core.jobs.database import DatabaseDownError
 from hydration_core.jobs.model import Offer
 from hydration_core.service import Service
 from workers.app import LISTS, ORDINARY, TASK, URGENT, create_app

@@ -13,9 +13,9 @@ from datetime import datetime
 
 from redis import RedisError
 
+from hydration_core.db.database import DatabaseDownError
 from hydration_core.errors import HydrationError
 from hydration_core.jobs import flags, leases, offers, presence, retention, store
-from hydration_core.jobs.database import DatabaseDownError
 from hydration_core.service import Service
 from workers import webhook
 from workers.dispatch import Dispatcher

@@ -7,10 +7,10 @@ from marshmallow import ValidationError, fields, post_load, validate, validates_
 
 from api.schemas.base import Body, Boolean, Integer, JobId, one_of, without_nulls
 from hydration_core import durations
-from hydration_core.archive.archive import TimeRange
 from hydration_core.filters.spec import Filter, Operation, check
 from hydration_core.jobs.model import ObjectState
 from hydration_core.record import HOUR_MS, LAST_MS
+from hydration_core.time_range import TimeRange
 
 # Three years, one of them a leap year.
 LONGEST_RANGE_MS = (3 * 365 + 1) * 24 * HOUR_MS

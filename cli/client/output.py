@@ -5,14 +5,14 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 import click
 
+from hydration_core.record import EPOCH
 from hydration_core.text import printable
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _COLOURS = {
     "DONE": "green",
     "FAILED": "red",
@@ -99,7 +99,7 @@ def size(number: float) -> str:
 
 def moment(ms: int) -> str:
     """As --from and --to take it."""
-    exact = (_EPOCH + timedelta(milliseconds=ms)).isoformat(
+    exact = (EPOCH + timedelta(milliseconds=ms)).isoformat(
         timespec="milliseconds" if ms % 1000 else "seconds"
     )
     return exact.replace("+00:00", "Z")

@@ -46,12 +46,12 @@ def up(config: Path | None, state: Path | None, port: int, workers: int | None) 
     from cli.stack import banner, stack
     from cli.stack.folders import default_state_folder
     from hydration_core import settings
-    from hydration_core.archive.catalog import archive_names
+    from hydration_core.finding.names import archive_names
 
     stack.stop_on_signals()
     with contextlib.suppress(stack.Stopped):
         loaded = settings.load(config)
-        archives = archive_names(loaded) if config or loaded.storage else None
+        archives = archive_names(loaded.storage_url, loaded.archives) if config or loaded.storage else None
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         plan = stack.Plan(state or default_state_folder(), loaded, config, port, workers or min(cores, 64))
         with stack.running(plan, banner.say) as running:

@@ -72,8 +72,8 @@ def flower(config: str | None, host: str, port: int) -> None:
 @config_option
 def migrate(config: str | None) -> None:
     """Bring the database's schema up to date. Safe to run again, or twice at once."""
-    from hydration_core.jobs import schema
-    from hydration_core.jobs.database import Database
+    from hydration_core.db import schema
+    from hydration_core.db.database import Database
 
     loaded = settings.load(config)
     loaded.require("database_url")
@@ -82,7 +82,7 @@ def migrate(config: str | None) -> None:
 
 
 def _start(config: str | None) -> "Service":
-    from hydration_core.jobs import schema
+    from hydration_core.db import schema
     from hydration_core.service import Service, check_redis
 
     service = Service(settings.load(config))

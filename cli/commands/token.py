@@ -9,7 +9,7 @@ from hydration_core import settings
 from hydration_core.errors import InvalidError
 
 if TYPE_CHECKING:
-    from hydration_core.jobs.database import Database
+    from hydration_core.db.database import Database
 
 
 @click.group()
@@ -28,7 +28,7 @@ def create(name: str, read_only: bool, config: str | None) -> None:
     Example:
       export HYDRATION_TOKEN=$(hydration token create on-call)
     """
-    from hydration_core.jobs import tokens
+    from hydration_core.db import tokens
 
     click.echo(tokens.create(_database(config), name, read_only=read_only))
 
@@ -37,7 +37,7 @@ def create(name: str, read_only: bool, config: str | None) -> None:
 @config_option
 def list_tokens(config: str | None) -> None:
     """List the tokens by name, revoked ones included."""
-    from hydration_core.jobs import tokens
+    from hydration_core.db import tokens
 
     rows = tokens.every(_database(config))
     width = max([4, *(len(row["name"]) for row in rows)])
@@ -54,7 +54,7 @@ def list_tokens(config: str | None) -> None:
 @config_option
 def revoke(name: str, config: str | None) -> None:
     """Stop accepting a token, at once."""
-    from hydration_core.jobs import tokens
+    from hydration_core.db import tokens
 
     tokens.revoke(_database(config), name)
     click.echo(f"Revoked {name}.")
@@ -62,8 +62,8 @@ def revoke(name: str, config: str | None) -> None:
 
 def _database(config: str | None) -> "Database":
     from cli.stack.state import local_environment
-    from hydration_core.jobs import schema
-    from hydration_core.jobs.database import Database
+    from hydration_core.db import schema
+    from hydration_core.db.database import Database
 
     url = settings.load(config).database_url or local_environment().get("HYDRATION_DATABASE_URL")
     if not url:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from hydration_core.db.database import Database
 from hydration_core.errors import HydrationError, InvalidError
-from hydration_core.jobs.database import Database
 from hydration_core.jobs.model import Allowance, Spec
 
 

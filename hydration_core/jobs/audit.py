@@ -1,6 +1,6 @@
 """A job's account of itself: each hour, and each object."""
 
-from hydration_core.jobs.database import Database, Row
+from hydration_core.db.database import Database, Row
 from hydration_core.jobs.model import COUNTERS
 
 _HOURS = f"""

@@ -2,9 +2,9 @@
 
 import msgspec
 
+from hydration_core.db.database import Database
 from hydration_core.errors import InvalidError
 from hydration_core.jobs import admission, ending, store
-from hydration_core.jobs.database import Database
 from hydration_core.jobs.model import Allowance, Job, Status
 
 # Time spent paused or failed is no part of an outage, and earlier messages are gone.

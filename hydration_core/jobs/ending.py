@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from hydration_core import durations
-from hydration_core.jobs.database import Database, storable
+from hydration_core.db.database import Database, storable
 from hydration_core.jobs.model import Job, Status
 
 _NAMED = 10

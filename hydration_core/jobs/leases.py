@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from hydration_core.db.database import Database, storable
 from hydration_core.jobs import ending, offers, store
-from hydration_core.jobs.database import Database, storable
 from hydration_core.jobs.model import COUNTERS, Bookmark, Counters, Job, Offer, PartId, Status
 
 PART = "job_id = %(job)s AND hour = %(hour)s AND part = %(part)s"

@@ -2,11 +2,12 @@
 
 import msgspec
 
-from hydration_core.archive.archive import Plan, StoredObject
+from hydration_core.db.database import Database
+from hydration_core.finding.survey import Plan
 from hydration_core.jobs import ending, leases, offers, store
-from hydration_core.jobs.database import Database
 from hydration_core.jobs.leases import PART, Lease
 from hydration_core.jobs.model import Bookmark, Offer
+from hydration_core.storage.base import StoredObject
 
 # What fetching an object costs, whatever its size, counted in stored bytes.
 _REQUEST_WEIGHT = 32 << 10

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from hydration_core.archive.archive import TimeRange
-from hydration_core.archive.catalog import Source
+from hydration_core.db.database import Row
 from hydration_core.filters.spec import Filter
-from hydration_core.jobs.database import Row
+from hydration_core.source import Source
+from hydration_core.time_range import TimeRange
 
 
 class Status(StrEnum):

@@ -1,6 +1,6 @@
 """The ended jobs whose webhook is still to be sent."""
 
-from hydration_core.jobs.database import Database
+from hydration_core.db.database import Database
 
 ATTEMPTS = 10
 

@@ -4,8 +4,8 @@ Only a few of a job's parts are on offer at once, and each claim offers the next
 so a lone job fills the fleet, and several take turns.
 """
 
+from hydration_core.db.database import Database, Row
 from hydration_core.jobs import ending, store
-from hydration_core.jobs.database import Database, Row
 from hydration_core.jobs.model import Offer, PartId
 
 ON_OFFER = 3

@@ -4,8 +4,8 @@ import random
 from enum import Enum, auto
 from typing import NamedTuple
 
+from hydration_core.db.database import Database, storable
 from hydration_core.jobs import ending, leases, offers, store
-from hydration_core.jobs.database import Database, storable
 from hydration_core.jobs.leases import HELD, PART, Checkpoint, Lease
 from hydration_core.jobs.model import Offer, Status
 

@@ -1,15 +1,14 @@
 """A job as clients see it, in the API's answers and in the webhook."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
 
 from hydration_core.destinations.errors import without_reason
 from hydration_core.jobs.model import Job
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
+from hydration_core.record import EPOCH
 
 
 def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
@@ -73,4 +72,4 @@ def _as_submitted(fields: dict[str, str]) -> dict[str, str]:
 
 
 def _ms(moment: datetime | None) -> int | None:
-    return None if moment is None else (moment - _EPOCH) // timedelta(milliseconds=1)
+    return None if moment is None else (moment - EPOCH) // timedelta(milliseconds=1)

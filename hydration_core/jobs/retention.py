@@ -3,10 +3,10 @@
 from contextlib import closing
 from datetime import datetime
 
+from hydration_core.db.database import Database, storable
 from hydration_core.destinations.registry import open_destination
 from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.jobs import controls, store
-from hydration_core.jobs.database import Database, storable
 from hydration_core.jobs.model import Job, Status
 from hydration_core.service import Service
 

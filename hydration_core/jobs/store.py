@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from hydration_core.db.database import Database
 from hydration_core.errors import InvalidError
-from hydration_core.jobs.database import Database
 from hydration_core.jobs.model import Job
 
 _PAGE = 200

@@ -1,6 +1,6 @@
 """Figures for the whole service. They come from Postgres, so every API process gives the same."""
 
-from hydration_core.jobs.database import Database, Row
+from hydration_core.db.database import Database, Row
 from hydration_core.jobs.model import COUNTERS
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import islice
 
-from hydration_core.archive.archive import Archive
+from hydration_core.finding.archive import Archive
 from hydration_core.jobs import listing
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Offer

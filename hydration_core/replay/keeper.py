@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
+from hydration_core.db.database import Database, DatabaseDownError
 from hydration_core.jobs import flags, leases
-from hydration_core.jobs.database import Database, DatabaseDownError
 from hydration_core.jobs.leases import Lease
 from hydration_core.replay.ledger import Ledger
 from hydration_core.service import Service

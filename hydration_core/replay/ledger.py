@@ -12,8 +12,8 @@ from operator import attrgetter
 
 import msgspec
 
+from hydration_core.db.database import storable
 from hydration_core.destinations.delivery import Outcome
-from hydration_core.jobs.database import storable
 from hydration_core.jobs.leases import Checkpoint
 from hydration_core.jobs.model import Bookmark, Counters, ObjectState
 from hydration_core.record import Record

@@ -3,10 +3,10 @@
 import logging
 
 from hydration_core import durations
+from hydration_core.db.database import DatabaseDownError
 from hydration_core.destinations.errors import BusyError
 from hydration_core.errors import HydrationError, UnavailableError
 from hydration_core.jobs import leases
-from hydration_core.jobs.database import DatabaseDownError
 from hydration_core.jobs.leases import Lease, LeaseLostError
 from hydration_core.jobs.model import PartId
 from hydration_core.jobs.release import Exit, Why, release

@@ -4,14 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 
-from hydration_core.archive.archive import Archive, StoredObject
-from hydration_core.archive.errors import ColdError, UnreadableError
-from hydration_core.archive.reader import Block, Reader
 from hydration_core.destinations.delivery import Courier
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.tagging import Tagger
 from hydration_core.destinations.throttle import Throttle
 from hydration_core.errors import InvalidError, UnavailableError
+from hydration_core.finding.archive import Archive
 from hydration_core.jobs import listing
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Bookmark, ObjectState
@@ -21,7 +19,10 @@ from hydration_core.replay.keeper import Deadline, Keeper
 from hydration_core.replay.ledger import Ledger, Mark
 from hydration_core.replay.outbox import Outbox
 from hydration_core.replay.window import window_of
+from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
+from hydration_core.storage.base import StoredObject
+from hydration_core.storage.errors import ColdError, UnreadableError
 
 # Lines sent and not yet checkpointed: the most that a killed process can repeat.
 MOST_UNSAVED = 20_000

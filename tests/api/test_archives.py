@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from api import archive_names, calls
-from hydration_core import lookahead
 from tests.support.client import hydrate_body
 from tests.support.numbered import HOUR, T0, key_of, label, line, numbers, packed, put, write_numbered
 from tests.support.waiting import wait_for
@@ -67,14 +66,14 @@ def test_a_preview_finds_a_line_in_the_margin_and_names_what_it_cannot_read(rig)
 )
 def test_a_preview_is_bounded(rig, monkeypatch, bound, cause):
     write_numbered(rig.root, "a", objects=2)
-    monkeypatch.setattr(lookahead, bound, 0)
+    monkeypatch.setattr(f"hydration_core.replay.preview.{bound}", 0)
     preview = rig.ok("preview", hydrate_body("a", limit=100))
     assert (preview["complete"], preview["stoppedBy"]) == (False, cause) and len(preview["lines"]) < 20
 
 
 def test_a_listing_that_runs_out_of_time_says_so(rig, monkeypatch):
     write_numbered(rig.root, "a", objects=2)
-    monkeypatch.setattr(lookahead, "LISTING_SECONDS", 0)
+    monkeypatch.setattr("hydration_core.replay.preview.LISTING_SECONDS", 0)
     assert rig.ok("estimate", hydrate_body("a"))["complete"] is False
 
 
@@ -94,7 +93,9 @@ def test_describe_gives_the_layout_the_span_and_the_field_names(rig):
 def test_slow_calls_leave_threads_for_the_others(rig, monkeypatch):
     write_numbered(rig.root, "a")
     entered, leave = [], threading.Event()
-    monkeypatch.setattr(lookahead, "estimate", lambda *_: entered.append(1) or leave.wait())
+    monkeypatch.setattr(
+        "hydration_core.replay.preview.estimate", lambda *_: entered.append(1) or leave.wait()
+    )
     threads = [
         threading.Thread(target=rig.call, args=["estimate", hydrate_body("a")])
         for _ in range(calls.THREADS // 2)

@@ -1,7 +1,7 @@
 import pytest
 
 from api.calls import CALLS
-from hydration_core.jobs import tokens
+from hydration_core.db import tokens
 from tests.support.client import TOKEN
 from tests.support.numbered import write_numbered
 

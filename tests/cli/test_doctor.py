@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from cli.commands.doctor import doctor
 from cli.doctor import examine
 from cli.stack.ports import HOST, free_port
-from hydration_core.jobs import presence, tokens
+from hydration_core.db import tokens
+from hydration_core.jobs import presence
 from tests.support.local import hydration
 from tests.support.loki import Loki
 from tests.support.numbered import key_of, numbered, write_numbered

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from hydration_core.jobs import schema, tokens
-from hydration_core.jobs.database import Database
+from hydration_core.db import schema, tokens
+from hydration_core.db.database import Database
 from hydration_core.logs import JsonFormatter
 
 

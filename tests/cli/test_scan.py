@@ -10,9 +10,9 @@ import threading
 import pytest
 
 from cli.scan_run import _share
-from hydration_core.archive.archive import StoredObject
-from tests.core.archive.reading import KEY, line
+from hydration_core.storage.base import StoredObject
 from tests.support.archives import END_MS, START_MS, gz, lines, write
+from tests.support.reading import KEY, line
 from tests.support.s3 import S3Server
 
 COUNT = 6000

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from hydration_core.jobs import tokens
+from hydration_core.db import tokens
 from tests.support.client import TOKEN
 
 pytestmark = pytest.mark.browser

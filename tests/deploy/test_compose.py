@@ -11,7 +11,7 @@ import requests
 
 from cli.stack.ports import HOST, free_port
 from cli.stack.programs import conda_prefix, postgres_folder, redis_program
-from hydration_core.jobs.database import Database
+from hydration_core.db.database import Database
 from tests.deploy.tools import DEPLOY, compose, output, run
 from tests.support.waiting import wait_for
 

@@ -11,8 +11,8 @@ import signal
 from pathlib import Path
 
 from cli.main import main
-from hydration_core.archive.reader import Reader
 from hydration_core.destinations.delivery import Courier
+from hydration_core.scan.reader import Reader
 
 read, deliver = Reader.read, Courier.deliver
 

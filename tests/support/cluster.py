@@ -13,8 +13,9 @@ import requests
 from cli.stack.child import alive, family, signal_each
 from cli.stack.ports import free_port
 from cli.stack.servers import Postgres, Redis
-from hydration_core.jobs import presence, schema
-from hydration_core.jobs.database import Database
+from hydration_core.db import schema
+from hydration_core.db.database import Database
+from hydration_core.jobs import presence
 from hydration_core.service import redis_client
 from tests.support.client import TOKEN, Client
 from tests.support.servers import running, scratch

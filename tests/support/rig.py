@@ -8,7 +8,7 @@ import pytest
 from api.app import create_app
 from api.calls import CALLS
 from hydration_core import settings
-from hydration_core.jobs import schema
+from hydration_core.db import schema
 from hydration_core.jobs.model import PartId
 from hydration_core.replay.run import run_part
 from hydration_core.service import Service

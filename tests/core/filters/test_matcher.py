@@ -1,7 +1,8 @@
 import pytest
 
 from cli.options import gather_filters
-from hydration_core.filters.matcher import Matcher, field_names
+from hydration_core.fields import field_names
+from hydration_core.filters.matcher import Matcher
 from hydration_core.record import Record
 
 LABELS = {"level": "error", "namespace": "staging-prod-us", "a.b": {"c": "dotted"}, "empty": "", "gone": None}

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hydration_core.archive.archive import StoredObject
 from hydration_core.jobs import leases, listing, offers
 from hydration_core.jobs.leases import Checkpoint, LeaseLostError
 from hydration_core.jobs.model import Bookmark, Counters, PartId
 from hydration_core.jobs.release import Exit, Why, release
+from hydration_core.storage.base import StoredObject
 from tests.support.numbered import write_numbered
 
 POINT = Checkpoint(

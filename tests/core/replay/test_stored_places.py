@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.core.archive.reading import read_bytes
 from tests.support import archives
 from tests.support.archives import START_MS, Event, iso, lines
 from tests.support.numbered import put
+from tests.support.reading import read_bytes
 
 GOLDEN = json.loads(Path(__file__).with_name("stored_places.json").read_text())
 

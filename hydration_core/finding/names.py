@@ -1,0 +1,26 @@
+"""Which archives there are."""
+
+import time
+from collections.abc import Iterable
+
+from hydration_core.background import chain
+from hydration_core.errors import UnavailableError
+from hydration_core.storage import open_storage
+
+_PATIENCE_SECONDS = 6
+
+
+def archive_names(storage_url: str, configured: Iterable[str]) -> list[str]:
+    storage = open_storage(storage_url)
+    names = set(configured)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+
+    def tick() -> None:
+        if time.monotonic() > deadline:
+            raise UnavailableError(f"storage {storage.url}: no answer within {_PATIENCE_SECONDS} s")
+
+    for page in chain([storage.pages("", shallow=True)], tick, width=1):
+        names.update(folder[:-1] for folder in page.folders)
+        if page.folders or page.objects:
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+    return sorted(names - {"", ".", ".."})

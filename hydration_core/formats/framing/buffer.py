@@ -1,0 +1,98 @@
+"""A window that moves forward over a stream of text."""
+
+import re
+from collections.abc import Iterator
+
+import stringzilla
+
+from hydration_core.formats.errors import Faults
+
+MAX_RECORD_BYTES = 16 * 2**20
+
+
+class Buffer:
+    """`data[pos:]` is unread. Lines end in LF, and so does the last one, unless the stream was cut off."""
+
+    def __init__(self, chunks: Iterator[bytes], faults: Faults) -> None:
+        self.data = b""
+        self.pos = 0
+        # The stream has ended before the object did.
+        self.cut = False
+        self._ended = False
+        self._dropped = 0
+        self._chunks = self._with_plain_newlines(chunks, faults)
+
+    def _with_plain_newlines(self, chunks: Iterator[bytes], faults: Faults) -> Iterator[bytes]:
+        """Each ends where a line does, if it can, so that a block of lines is seldom copied again."""
+        held, last = b"", b"\n"
+        for chunk in filter(None, chunks):
+            end = chunk.rfind(b"\n") + 1 or len(chunk) - chunk.endswith(b"\r")
+            text, held, last = b"".join([held, memoryview(chunk)[:end]]), chunk[end:], chunk[-1:]
+            if text:
+                yield _without_crlf(text) if b"\r" in text else text
+        self.cut = faults.stopped is not None
+        if last != b"\n" and not self.cut:
+            yield held.removesuffix(b"\r") + b"\n"
+        elif held:
+            yield held
+
+    def tell(self) -> int:
+        return self._dropped + self.pos
+
+    @property
+    def unread(self) -> int:
+        return len(self.data) - self.pos
+
+    def ensure(self, size: int) -> bool:
+        """Whether that many bytes are now unread."""
+        missing = size - self.unread
+        if missing > 0 and not self._ended:
+            parts = [self.data[self.pos :]] if self.unread else []
+            while missing > 0 and (chunk := next(self._chunks, b"")):
+                parts.append(chunk)
+                missing -= len(chunk)
+            self._ended = missing > 0
+            self._dropped += self.pos
+            self.data, self.pos = b"".join(parts), 0
+        return missing <= 0
+
+    def grow(self) -> bool:
+        """Whether there was more. It doubles, so that a long record is copied only a few times."""
+        before = self.unread
+        self.ensure(max(before + 1, min(2 * before, MAX_RECORD_BYTES + 2)))
+        return self.unread > before
+
+    def looking_at(self, pattern: re.Pattern[bytes], skip: int = 0) -> bool:
+        """For a pattern that needs at most a few thousand bytes."""
+        self.ensure(skip + 4096)
+        return pattern.match(self.data, self.pos + skip, self.pos + skip + 4096) is not None
+
+    def skip(self, run: re.Pattern[bytes]) -> bytes:
+        """Passes a run of bytes from one set, and returns the byte after it."""
+        while self.ensure(1):
+            if match := run.match(self.data, self.pos):
+                self.pos = match.end()
+            if self.unread:
+                break
+        return self.data[self.pos : self.pos + 1]
+
+    def line(self) -> bytes | None:
+        """The rest of this line, without passing it. None if it is oversized or cut off."""
+        while not (end := self.data.find(b"\n", self.pos, self.pos + MAX_RECORD_BYTES + 1) + 1):
+            if self.unread > MAX_RECORD_BYTES or not self.grow():
+                return None
+        return self.data[self.pos : end]
+
+    def skip_line(self) -> None:
+        while self.ensure(1):
+            end = self.data.find(b"\n", self.pos) + 1
+            self.pos = end or len(self.data)
+            if end:
+                return
+
+
+def _without_crlf(text: bytes) -> bytes:
+    # Replacing one byte is ten times as fast as replacing two.
+    if stringzilla.count(text, b"\r") == stringzilla.count(text, b"\r\n"):
+        return text.replace(b"\r", b"")
+    return text.replace(b"\r\n", b"\n")

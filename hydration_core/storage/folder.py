@@ -1,0 +1,107 @@
+"""A folder, listed and read as if it were a bucket."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from hydration_core.errors import InvalidError
+from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
+from hydration_core.storage.errors import UnreadableError
+
+_CHUNK_BYTES = 256 * 1024
+# A key must be valid Unicode. A byte of a file's name that is not stands in it as a private-use character.
+_PRIVATE = 0x10FE00
+_NOT_PLAIN = re.compile("[\udc80-\udcff\U0010fe80-\U0010feff]")
+_STANDS_FOR_BYTE = {_PRIVATE + byte: 0xDC00 + byte for byte in range(0x80, 0x100)}
+
+
+class FolderStorage:
+    remote = False
+
+    def __init__(self, path: str) -> None:
+        self.url = path
+        self._root = os.path.join(os.path.expanduser(path), "")
+
+    def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
+        if not os.path.isdir(self._root):
+            raise InvalidError(f"the storage folder {self.url} does not exist, or is not a folder")
+        page, room = Page(), first
+        for entry in self._walk(prefix, shallow, after):
+            if not room:
+                yield Page(page.objects, page.folders, more=True)
+                page, room = Page(), PAGE_SIZE
+            if isinstance(entry, str):
+                page.folders.append(entry)
+            else:
+                page.objects.append(entry)
+            room -= 1
+        yield page
+
+    def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
+        folder = prefix[: prefix.rfind("/") + 1]
+        try:
+            with os.scandir(self._path(folder)) as entries:
+                keys = [
+                    key + "/" if entry.is_dir() else key
+                    for entry in entries
+                    if (key := folder + _key_of(entry.name)).startswith(prefix) and not _loops(entry)
+                ]
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            raise InvalidError(f"cannot list the folder {self.url}/{folder}: {error.strerror}") from None
+        if folder and prefix == folder > after and not keys:
+            yield StoredObject(folder, "", 0)
+        for key in sorted(keys):
+            if key.endswith("/") and not shallow:
+                yield from self._walk(key, shallow, after)
+            elif key > after:
+                yield key if key.endswith("/") else self._describe(key)
+
+    def _describe(self, key: str) -> StoredObject:
+        try:
+            status = os.stat(self._path(key))
+        except OSError:
+            # A broken link, say. It is listed all the same, so that reading it fails by name.
+            return StoredObject(key, "unknown", 1)
+        return StoredObject(key, _etag(status), status.st_size if stat.S_ISREG(status.st_mode) else 0)
+
+    def chunks(self, stored: StoredObject) -> Iterator[bytes]:
+        try:
+            with open(self._path(stored.key), "rb", buffering=0) as file:
+                while True:
+                    chunk = file.read(_CHUNK_BYTES)
+                    if _etag(os.fstat(file.fileno())) != stored.etag:
+                        raise UnreadableError(f"{stored.key}: replaced or changed after it was listed")
+                    if not chunk:
+                        return
+                    yield chunk
+        except FileNotFoundError:
+            raise UnreadableError(f"{stored.key}: deleted after it was listed, or a broken link") from None
+        except OSError as error:
+            raise UnreadableError(f"{stored.key}: {error.strerror}") from None
+
+    def restore(self, stored: StoredObject, tier: str, days: int) -> None:
+        """A folder has no cold tier."""
+
+    def _path(self, key: str) -> str:
+        return self._root + (key if key.isascii() else key.translate(_STANDS_FOR_BYTE))
+
+
+def _key_of(name: str) -> str:
+    if name.isascii():
+        return name
+    return _NOT_PLAIN.sub(lambda match: "".join(chr(_PRIVATE + byte) for byte in os.fsencode(match[0])), name)
+
+
+def _etag(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns:x}-{status.st_size:x}"
+
+
+def _loops(entry: os.DirEntry[str]) -> bool:
+    """A link to a folder above it would list the same files again and again."""
+    if not (entry.is_symlink() and entry.is_dir()):
+        return False
+    parts = os.path.abspath(entry.path).split("/")
+    return any(os.path.samefile(entry, "/".join(parts[:end]) or "/") for end in range(1, len(parts)))

@@ -1,0 +1,62 @@
+"""Migrations, and the promise that what an earlier release stored opens whole."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from hydration_core.db import schema, tokens
+from hydration_core.db.database import Database
+from tests.support.client import complete, outcome
+from tests.support.numbered import numbers
+from tests.support.rig import Rig
+from tests.support.s3 import S3Server
+
+# A pg_dump of schema 1, with a job in each state over `OBJECTS`. Neither is ever edited.
+DUMP = Path(__file__).with_name("schema_1.sql")
+OBJECTS = {
+    f"a/20240703/{10 + hour}/0.json": "".join(
+        json.dumps({"time": 1_720_000_800 + hour * 3600 + n, "message": f"line {n}", "n": n}) + "\n"
+        for n in range(hour * 4, hour * 4 + 4)
+    ).encode()
+    for hour in range(3)
+}
+
+
+def test_migrations_run_once_when_several_start_at_once(database_url):
+    with ThreadPoolExecutor(4) as pool:
+        results = sorted(pool.map(lambda _: schema.migrate(Database(database_url)), range(4)))
+    latest = len(schema.MIGRATIONS)
+    assert results == [(0, latest)] + [(latest, latest)] * 3
+
+
+def test_a_migration_that_fails_leaves_nothing_behind(database_url, tmp_path, monkeypatch):
+    (broken := tmp_path / "broken.sql").write_text("CREATE TABLE half (a int); SELECT 1 / 0")
+    schema.migrate(db := Database(database_url))
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, broken])
+    with pytest.raises(Exception, match="division by zero"):
+        schema.migrate(db)
+    assert (schema.version(db), db.value("SELECT to_regclass('half')")) == (len(schema.MIGRATIONS) - 1, None)
+
+
+def test_the_first_schema_opens_whole_and_its_jobs_go_on(
+    database_url, redis_url, receiver, tmp_path, monkeypatch
+):
+    Database(database_url).rows(DUMP.read_text())
+    with S3Server() as s3:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", s3.url)
+        s3.put_all(OBJECTS)
+        rig = Rig(tmp_path, database_url, redis_url, receiver)
+        jobs = {job["jobStatus"]: job["jobId"] for job in rig.ok("list-jobs")}
+        lines = {status: len(rig.logs(job)) for status, job in jobs.items()}
+        assert lines == {"INIT": 0, "HYDRATING": 4, "PAUSED": 6, "DONE": 12, "FAILED": 4, "CANCELED": 4}
+        assert {status: rig.progress(job)["deliveredLines"] for status, job in jobs.items()} == lines
+        assert "maxLines" in rig.progress(jobs["FAILED"])["errorMsg"]
+        assert [each["key"] for each in rig.act("job-objects", jobs["DONE"])["objects"]] == list(OBJECTS)
+        assert tokens.identify(rig.db, "a token of the first release", "") == ("viewer", True)
+        rig.act("resume", jobs["PAUSED"])
+        rig.act("retry", jobs["FAILED"], maxLines=12)
+        for status in ("PAUSED", "FAILED", "HYDRATING", "INIT"):
+            assert outcome(rig.finish(jobs[status])) == complete(12)
+            assert numbers(rig.logs(jobs[status])) == list(range(12))

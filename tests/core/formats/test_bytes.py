@@ -1,0 +1,214 @@
+"""Compression, encodings and framings."""
+
+import bz2
+import io
+import json
+import lzma
+import random
+import zipfile
+
+import pytest
+
+from hydration_core.formats.compression import zstd
+from hydration_core.storage.errors import UnreadableError
+from tests.support import archives
+from tests.support.archives import START_MS, Event, gz, lines
+from tests.support.reading import KEY, in_chunks, line, read_bytes, read_folder
+
+DOCUMENTS = [line(f"é {n}", n, nested={"a": [{"timestamp": n}, "}{"]}) for n in range(40)]
+MESSAGES = [document["message"] for document in DOCUMENTS]
+NDJSON = lines(DOCUMENTS, ensure_ascii=False)
+BOM = b"\xef\xbb\xbf"
+COMPRESSORS = {"gzip": gz, "zstd": zstd.compress, "bzip2": bz2.compress, "xz": lzma.compress}
+FRAMINGS = {
+    "lines": NDJSON,
+    "windows": BOM + NDJSON.replace(b"\n", b"\r\n \r\n").rstrip(),
+    "blank start": b"\n\n\n" + NDJSON,
+    "two files with a BOM each": BOM + lines(DOCUMENTS[:9]) + BOM + lines(DOCUMENTS[9:]),
+    "two files with no last newline": lines(DOCUMENTS[:9]).rstrip() + lines(DOCUMENTS[9:]).rstrip(),
+    "indented": b" " + NDJSON.replace(b"\n", b"\n  "),
+    "array": json.dumps(DOCUMENTS).encode(),
+    "pretty array": json.dumps(DOCUMENTS, indent=2).encode(),
+    "array with no indent": json.dumps(DOCUMENTS, indent=0).encode(),
+    "joined arrays": b"[]" + json.dumps(DOCUMENTS[:9]).encode() + json.dumps(DOCUMENTS[9:]).encode(),
+    "an array on each line": lines([DOCUMENTS[:9], [], DOCUMENTS[9:]]),
+    "joined": NDJSON.replace(b"\n", b""),
+    "joined by spaces": NDJSON.replace(b"\n", b" "),
+    "carriage returns": NDJSON.replace(b"\n", b"\r"),
+    "pretty": "\n".join(json.dumps(each, indent=2) for each in DOCUMENTS).encode(),
+    "pretty after lines": lines(DOCUMENTS[:9]) + lines(DOCUMENTS[9:], indent="\t"),
+    "pretty CloudTrail": json.dumps({"Records": DOCUMENTS}, indent=1).encode(),
+}
+
+
+@pytest.mark.parametrize("size", [1, 50, 10**6])
+@pytest.mark.parametrize("framing", FRAMINGS)
+def test_every_framing_gives_the_same_records(framing, size):
+    outcome = read_bytes(in_chunks(FRAMINGS[framing], size))
+    assert (outcome.messages, outcome.times, outcome.errors) == (MESSAGES, list(range(40)), [])
+
+
+@pytest.mark.parametrize("name", COMPRESSORS)
+def test_compression_is_known_by_content_and_every_member_is_read(name, tmp_path):
+    members = b"".join(map(COMPRESSORS[name], [NDJSON[:100], b"", NDJSON[100:]]))
+    assert read_folder(tmp_path, {"a.txt": members, "b.gz": NDJSON}).messages == MESSAGES * 2
+    assert read_bytes(in_chunks(members, 3)).messages == MESSAGES
+
+
+def test_two_layers_padding_and_skippable_frames_are_read():
+    skippable = b"\x50\x2a\x4d\x18\x02\x00\x00\x00hi"
+    for data in (
+        gz(gz(NDJSON[:9]) + gz(NDJSON[9:])),
+        gz(NDJSON) + bytes(99),
+        skippable + zstd.compress(NDJSON),
+    ):
+        outcome = read_bytes(data)
+        assert (outcome.messages, outcome.errors) == (MESSAGES, [])
+
+
+def test_a_third_layer_is_refused_by_name():
+    assert read_bytes(gz(gz(gz(NDJSON)))).error == f"{KEY}: compressed more than 2 times over"
+
+
+@pytest.mark.parametrize("name", COMPRESSORS)
+@pytest.mark.parametrize("damage", ["cut", "garbage"])
+def test_damage_is_named_after_the_members_before_it_are_read(name, damage):
+    whole = COMPRESSORS[name](NDJSON)
+    outcome = read_bytes(whole + (whole[:12] if damage == "cut" else b"something else"))
+    assert outcome.messages == MESSAGES
+    assert isinstance(outcome.errors[0], UnreadableError) and outcome.error.startswith(KEY)
+
+
+def test_a_wrong_checksum_is_named():
+    data = bytearray(gz(NDJSON))
+    data[-6] ^= 1
+    outcome = read_bytes(bytes(data))
+    assert f"{KEY}: corrupt gzip data" in outcome.error and outcome.messages[:20] == MESSAGES[:20]
+
+
+EVENTS = [Event(START_MS + n, "info", f"{n}") for n in range(40)]
+CUTTABLE = {name: FRAMINGS[name] for name in ("lines", "array", "joined", "pretty", "pretty CloudTrail")} | {
+    "text": archives.fluentd(EVENTS),
+    "cloudwatch": json.dumps(archives.cloudwatch(EVENTS)).encode(),
+    "otlp": json.dumps(archives.otlp(EVENTS)).encode(),
+    "protobuf": archives.protobuf(archives.otlp(EVENTS)),
+}
+
+
+@pytest.mark.parametrize("name", CUTTABLE)
+def test_a_cut_anywhere_gives_a_true_beginning_and_fails(name):
+    data = CUTTABLE[name]
+    whole = read_bytes(data).records
+    for end in [*range(0, len(data), 37), *range(len(data) - 9, len(data))]:
+        outcome = read_bytes(gz(data[:end])[:-8])
+        assert outcome.records == whole[: len(outcome.records)] and "cut off" in outcome.error
+        assert len(outcome.records) >= 40 * end // len(data) - 4
+
+
+@pytest.mark.parametrize("name", ["array", "pretty", "pretty CloudTrail", "cloudwatch", "otlp"])
+def test_a_cut_in_an_uncompressed_document_is_noticed_too(name):
+    outcome = read_bytes(CUTTABLE[name][:-30])
+    assert (outcome.total, outcome.error) == (39, f"{KEY}: cut off: it ends inside a JSON value")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "panic: oh no",
+            '{"message": "half',
+            '{"a":',
+            '{"a": 1,}',
+            '{"a": NaN}',
+            "{",
+            '{"a": 1} and more',
+            "42",
+        ),
+        *('[{"a": 1}, oops]', '[{"a": 1}] and more', "[INFO] hi", "{'a': 1}", '["a", "b"]', "a\x00b", "}"),
+    ],
+)
+def test_a_line_that_is_not_a_json_object_is_a_text_record(text):
+    outcome = read_bytes(lines([line("a", 3)]) + text.encode() + b"\n" + lines([line("b", 4), line("c", 5)]))
+    assert (outcome.messages, outcome.times, outcome.errors) == (["a", text, "b", "c"], [3, 3, 4, 5], [])
+
+
+def test_half_an_object_does_not_swallow_the_text_after_it():
+    data = lines([line("a")]) + b'{"half": 1,\n' + b"2024-07-03T10:00:01Z text\n" * 3 + b"}\n"
+    assert read_bytes(data).times == [0, 0, 1000, 1000, 1000, 1000]
+
+
+def test_text_lines_may_end_in_a_lone_carriage_return():
+    assert read_bytes(b"2024-07-03T09:00:00Z early\r2024-07-03T10:00:01Z wanted\r").times == [1000]
+
+
+def test_a_long_first_line_does_not_decide_what_a_carriage_return_is():
+    long = "x" * 5000
+    assert read_bytes(f"{long}\rb\r".encode()).messages == [long, "b"]
+    assert read_bytes(f"1%\r{long}\nb\n".encode()).messages == [f"1%\r{long}", "b"]
+
+
+@pytest.mark.parametrize("text", ["[]", '[{"id": 1}, {"id": 2}]'])
+def test_an_array_printed_inside_a_text_log_stays_a_line(text):
+    outcome = read_bytes(f"2024-07-03T10:00:01Z got\n{text}\n".encode(), dated=False)
+    assert (outcome.messages[1:], outcome.times, outcome.errors) == ([text], [1000] * 2, [])
+
+
+@pytest.mark.parametrize("text", ["[][main] 2024-07-03 10:00:00 started", '[{"a": [1]}] and more'])
+def test_a_first_line_that_only_starts_like_an_array_stays_whole(text):
+    assert read_bytes(f"{text}\n{text}\n".encode()).messages == [text, text]
+
+
+def test_a_title_does_not_hide_the_pretty_json_under_it():
+    assert read_bytes(b"# exported logs\n" + FRAMINGS["pretty array"]).messages == [
+        "# exported logs",
+        *MESSAGES,
+    ]
+
+
+def test_json_printed_inside_a_text_log_stays_with_its_line():
+    outcome = read_bytes(b'2024-07-03T10:00:01Z got\n{\n "time": 1\n}\n', dated=False)
+    assert (outcome.times, outcome.errors) == ([1000] * 4, [])
+
+
+@pytest.mark.parametrize("wrap", [b"%b", b"[%b]", b"%b{}"])
+@pytest.mark.parametrize(
+    ("spelt", "value"),
+    [
+        (b'"caf\xe9"', "caf\ufffd"),
+        (rb'"\ud83d \ud83d\ude00 \\ud83d \uDE00"', "\ufffd 😀 \\ud83d \ufffd"),
+        (b"1e999", "1e999"),
+        pytest.param(b"7" * 5000, "7" * 5000, id="huge"),
+    ],
+)
+def test_values_that_python_cannot_hold_keep_their_record(spelt, value, wrap):
+    record = read_bytes(wrap % (b'{"ts":1720000801,"v":%b}' % spelt)).records[0]
+    assert (record.facets, record.undated) == ({"v": value}, False)
+
+
+def test_a_broken_array_is_named_and_later_lines_are_read():
+    elements = [json.dumps(line(name)) for name in "abc"]
+    outcome = read_bytes(f'[{elements[0]},\n{{"half": "of,\n{elements[1]},\n{elements[2]}]'.encode())
+    assert (outcome.messages, outcome.error) == (list("abc"), f"{KEY}: corrupt: an array holds broken JSON")
+
+
+def zipped():
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as file:
+        file.writestr("a.json", NDJSON)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"PAR1\x15\x04" + NDJSON, "Parquet"),
+        (NDJSON.decode().encode("utf-16"), "UTF-16"),
+        (gz(NDJSON.decode().encode("utf-16-le")), "UTF-16"),
+        (NDJSON.decode().encode("utf-16-be"), "UTF-16"),
+        (zipped(), "zip"),
+        (random.Random(1).randbytes(5000), "binary data"),
+    ],
+    ids=range(6),
+)
+def test_what_is_not_text_fails_by_name_with_the_cause(data, cause):
+    outcome = read_bytes(data)
+    assert outcome.records == [] and outcome.error.startswith(KEY) and cause in outcome.error

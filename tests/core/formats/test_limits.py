@@ -1,0 +1,124 @@
+import itertools
+import json
+import subprocess
+import sys
+import tracemalloc
+
+import pytest
+
+from hydration_core.formats.decoding import MAX_DEPTH
+from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES
+from hydration_core.record import ndjson
+from tests.support import archives
+from tests.support.archives import START_MS, Event, gz, lines
+from tests.support.reading import KEY, in_chunks, line, read_bytes
+
+MIB = 2**20
+BEFORE, AFTER = (json.dumps(line(name)).encode() for name in ("before", "after"))
+OVERSIZED = f"{KEY}: a record is larger than 16 MiB"
+
+
+def of_size(size):
+    return json.dumps(line("x" * (size - len(json.dumps(line("")))))).encode()
+
+
+@pytest.mark.parametrize("frame", [b"%b\n%b\n%b", b"[%b,%b,%b]", b"%b%b%b"])
+def test_a_record_may_be_16_mib_and_a_larger_one_is_named_and_passed(frame):
+    fits = read_bytes(in_chunks(frame % (BEFORE, of_size(MAX_RECORD_BYTES), AFTER), MIB))
+    assert (len(fits.records), fits.errors) == (3, [])
+    for size in (MAX_RECORD_BYTES + 1, 19 * MIB):
+        outcome = read_bytes(in_chunks(frame % (BEFORE, of_size(size), AFTER), MIB))
+        assert (outcome.messages, outcome.error) == (["before", "after"], OVERSIZED)
+
+
+def test_a_fault_before_the_cursor_still_fails_the_object():
+    outcome = read_bytes(b"\n".join([BEFORE, b"x" * (17 * MIB), AFTER]), cursor=2)
+    assert (outcome.records, outcome.error) == ([], OVERSIZED)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [lambda events: archives.otlp(events), archives.cloudtrail, archives.cloudwatch],
+    ids=["otlp", "cloudtrail", "cloudwatch"],
+)
+def test_an_envelope_may_be_larger_than_a_record(document):
+    events = [Event(START_MS + n, "info", "x" * MIB) for n in range(18)]
+    outcome = read_bytes(in_chunks(json.dumps(document(events)).encode() + b"\n" + AFTER, MIB))
+    small = read_bytes(lines([document(events[:2])]))
+    assert (outcome.times, outcome.errors, outcome.records[:2]) == ([*range(18), 0], [], small.records)
+    assert max(len(block.records) for block in outcome.blocks) <= 2
+
+
+def test_protobuf_names_an_oversized_record_and_an_oversized_document():
+    events = [Event(START_MS, "info", text) for text in ("before", "x" * (17 * MIB), "after")]
+    outcome = read_bytes(archives.protobuf(archives.otlp(events)))
+    assert (outcome.messages, outcome.error) == (["before", "after"], OVERSIZED)
+    assert "larger than 256 MiB" in read_bytes(b"\n\x81\x80\x80\x80\x01\x12\x00").error
+
+
+def nested(depth):
+    return b'{"ts":1720000801,"message":"deep","a":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"
+
+
+@pytest.mark.parametrize("options", [{}, {"count_only": True}, {"cursor": 900}, {"where": ["message!=x"]}])
+@pytest.mark.parametrize("depth", [MAX_DEPTH + 1, 100_000])
+def test_json_nested_too_deep_is_named_and_passed(depth, options):
+    filler = [BEFORE] * 400
+    outcome = read_bytes(in_chunks(b"\n".join([*filler, nested(depth), *filler * 2]), 8000), **options)
+    assert outcome.error == f"{KEY}: a record is JSON nested more than {MAX_DEPTH} deep"
+    assert (outcome.total, outcome.matched) == (1201, 301 if "cursor" in options else 1200)
+
+
+def test_deep_json_is_named_inside_an_array_and_as_one():
+    for data in (b"[%b,%b]" % (nested(5000), AFTER), b"[" * 5000 + b"]" * 5000 + b"\n" + AFTER):
+        outcome = read_bytes(data)
+        assert outcome.messages == ["after"] and "nested more than" in outcome.error
+
+
+def test_the_deepest_record_can_be_filtered_and_written_and_brackets_in_text_are_not_depth():
+    outcome = read_bytes(
+        nested(MAX_DEPTH) + b"\n" + lines([line('\\"{[' * 5000 + "\\", b="{" * 500)]), where=["a!=x"]
+    )
+    assert (ndjson(outcome.records).count(b"\n"), outcome.errors) == (2, [])
+
+
+PEAK = """
+import resource, sys
+from tests.support.reading import read_bytes
+start, filler, mebibytes, end = sys.argv[1:]
+chunk = filler.encode() * (2**20 // len(filler))
+outcome = read_bytes([start.encode(), *[chunk] * int(mebibytes), end.encode(), b'\\n{"message":"after"}'])
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], outcome.messages, outcome.error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(
+    ("start", "filler", "mebibytes", "end"),
+    [("", "x", 1024, ""), ('{"message":"', "x", 1024, '"}'), ('{"a":[', "{},", 15, "{}]}")],
+)
+def test_a_monstrous_line_is_named_in_little_memory(start, filler, mebibytes, end):
+    command = [sys.executable, "-c", PEAK, start, filler, str(mebibytes), end]
+    kilobytes, rest = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split(" ", 1)
+    assert int(kilobytes) < 300_000 and rest.startswith(f"['after'] {KEY}: a record")
+
+
+@pytest.mark.parametrize(("start", "joint", "end"), [(b"", b"\n", b""), (b"[", b",", b"]")])
+def test_memory_is_flat_when_an_object_grows_tenfold(start, joint, end):
+    member = gz((of_size(1000) + joint) * 1000)
+
+    def peak(members):
+        tracemalloc.start()
+        try:
+            chunks = itertools.chain([gz(start)], itertools.repeat(member, members), [gz(AFTER + end)])
+            outcome = read_bytes(chunks, where=["message=after"])
+            assert (outcome.messages, outcome.total) == (["after"], members * 1000 + 1)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(40) < 1.2 * peak(4)
+
+
+def test_blocks_are_bounded_however_short_the_lines():
+    assert max(len(block.records) for block in read_bytes(b"x\n" * 20_000).blocks) <= 2000
