@@ -35,6 +35,8 @@ class Block(msgspec.Struct):
     matched: int = 0
     # How many of this block's matches took the time of their key.
     undated: int = 0
+    # How many undated records passed the filters, and were left out since the time that they took is out of range.
+    undated_outside: int = 0
     # About how many of the stored bytes have been read.
     offset: int = 0
 
