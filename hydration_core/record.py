@@ -53,15 +53,25 @@ def _up_to_decimals(seconds: int) -> str:
     return f"{EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}."
 
 
-def native(record: Record) -> dict[str, Any]:
+class _NativeLine(msgspec.Struct, gc=False):
     """The shape in which a line is printed, returned and exported."""
-    return {
-        "timestamp": format_time(record.time_ns),
-        "message": record.message,
-        "labels": record.labels,
-        "facets": record.facets,
-    }
+
+    timestamp: str
+    message: str
+    labels: dict[str, Any]
+    facets: dict[str, Any]
+
+
+def _native_lines(records: list[Record]) -> list[_NativeLine]:
+    return [
+        _NativeLine(format_time(each.time_ns), each.message, each.labels, each.facets) for each in records
+    ]
+
+
+def native(record: Record) -> dict[str, Any]:
+    (line,) = _native_lines([record])
+    return msgspec.structs.asdict(line)
 
 
 def ndjson(records: list[Record]) -> bytes:
-    return msgspec.json.Encoder().encode_lines([native(record) for record in records])
+    return msgspec.json.Encoder().encode_lines(_native_lines(records))

@@ -12,7 +12,7 @@ _CLASSES = {
     "otlp": "otlp:Otlp",
     "opensearch": "opensearch:OpenSearch",
     "loki": "loki:Loki",
-    "files": "files:Files",
+    "files": "files.destination:Files",
 }
 
 

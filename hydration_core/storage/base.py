@@ -1,6 +1,6 @@
 """What every storage does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import msgspec
@@ -49,5 +49,39 @@ class Storage(Protocol):
     def chunks(self, stored: StoredObject) -> Iterator[bytes]:
         """The bytes of exactly the version that was listed, or UnreadableError."""
 
+    def read(self, stored: StoredObject, start: int, end: int) -> bytes:
+        """The bytes `[start:end]` of exactly the version that was listed, or UnreadableError.
+
+        `start` is at least 0. As in a slice, `end` may lie past the object's end.
+        """
+
     def restore(self, stored: StoredObject, tier: str, days: int) -> None:
         """Returns once the restore is asked for, which is hours before the object can be read."""
+
+
+class WritableStorage(Storage, Protocol):
+    """A write or a delete makes one attempt, is safe to repeat, and raises only WriteError.
+
+    A `folder` is a prefix that ends in a slash.
+    """
+
+    def make_folder(self, folder: str) -> None:
+        """Comes before the first write in it."""
+
+    def write(self, folder: str, name: str, data: bytes, content_type: str) -> None:
+        """Stores the key `folder + name` durably. A reader sees all of the object or none of it.
+
+        `name` may hold slashes. Where folders are real, a deleted `folder` is a FolderGoneError, and stays gone.
+        """
+
+    def delete(self, keys: Sequence[str]) -> None:
+        """A key that does not exist is no error."""
+
+    def delete_folder(self, folder: str) -> None:
+        """Deletes every key under it."""
+
+
+def check_folder(folder: str) -> None:
+    """Deleting under any other prefix would take the folder's neighbours too, or the whole storage."""
+    if not folder.endswith("/") or not folder.strip("/"):
+        raise ValueError(f"{folder!r} is not a folder's name with a slash at its end")

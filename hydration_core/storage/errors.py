@@ -1,4 +1,4 @@
-"""Why one object cannot be read. The other objects of a job go on."""
+"""Why one object cannot be read, while the others of its job go on; and why a write failed."""
 
 from hydration_core.errors import HydrationError
 
@@ -9,3 +9,18 @@ class UnreadableError(HydrationError):
 
 class ColdError(UnreadableError):
     """The object is in an archive tier, and must be restored first."""
+
+
+class WriteError(HydrationError):
+    """A write or a delete failed. That does not prove that nothing changed."""
+
+    def __init__(self, url: str, problem: str, *, temporary: bool, retry_after_header: str = "") -> None:
+        super().__init__(f"storage {url} {problem}")
+        # The message without its subject, such as "is unreachable: ReadTimeoutError".
+        self.problem = problem
+        self.temporary = temporary
+        self.retry_after_header = retry_after_header
+
+
+class FolderGoneError(WriteError):
+    """The folder to write in was never made, or has been deleted."""

@@ -1,6 +1,6 @@
 import pytest
 
-from hydration_core.storage import s3
+from hydration_core.storage.s3 import reading
 from tests.support.s3 import S3Server
 
 
@@ -8,5 +8,5 @@ from tests.support.s3 import S3Server
 def server(monkeypatch):
     with S3Server() as running:
         monkeypatch.setenv("AWS_ENDPOINT_URL", running.url)
-        monkeypatch.setattr(s3, "RETRY_WAITS", (0.001,) * 4)
+        monkeypatch.setattr(reading, "RETRY_WAITS", (0.001,) * 4)
         yield running

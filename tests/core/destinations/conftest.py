@@ -1,6 +1,6 @@
 import pytest
 
-from hydration_core.destinations import files_bucket
+from hydration_core.storage.s3.client import forget_clients
 from tests.core.destinations import rigs
 from tests.support.loki import Loki
 from tests.support.otlp import Receiver
@@ -10,7 +10,7 @@ from tests.support.stand_in import Proxy
 @pytest.fixture(autouse=True)
 def fresh_s3_client():
     """The process keeps its client, and with it the endpoint and keys of an earlier test."""
-    files_bucket._client.cache_clear()
+    forget_clients()
 
 
 @pytest.fixture

@@ -19,10 +19,9 @@ both = pytest.mark.parametrize(
 
 KILLED_BEFORE_THE_RENAME = """
 import os, pathlib, signal, sys
-from hydration_core.destinations.files_folder import Folder
-from hydration_core.destinations.settings import FilesSettings
+from hydration_core.storage import open_writable_storage
 pathlib.Path.replace = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-Folder("backend", FilesSettings(url=sys.argv[1]), sys.argv[2]).put(sys.argv[3], b"half")
+open_writable_storage(sys.argv[1], 1).write(sys.argv[2] + "/", sys.argv[3], b"half", "text/plain")
 """
 
 
@@ -50,7 +49,13 @@ def test_a_file_holds_exactly_the_native_shape(folder_rig):
     records = job.tag([line("é", {"n": n % 2}, {"f": 1.5}, T0 + n) for n in offsets])
     job.deliver(records)
     (data,) = folder_rig.objects(job.id).values()
-    assert gzip.decompress(data) == ndjson(records)
+    rows = gzip.decompress(data).decode().splitlines()
+    times = ["00:00.000", "00:00.000000001", "00:00.000001", "00:00.001001", "00:00.999", "01:01.100"]
+    assert rows == [
+        f'{{"timestamp":"2024-07-03T10:{time}Z","message":"é",'
+        f'"labels":{{"n":{n % 2},"hydration_job_id":"{job.id}"}},"facets":{{"f":1.5}}}}'
+        for n, time in zip(offsets, [*times, "59:59.999999999"], strict=True)
+    ]
 
 
 @both

@@ -12,8 +12,9 @@ from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.finding.names import archive_names
 from hydration_core.settings import Settings, StorageSettings
 from hydration_core.source import ArchiveSettings
-from hydration_core.storage import s3
 from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.storage.s3 import reading as s3
+from hydration_core.storage.s3.client import forget_clients
 from tests.support.archives import gz, lines, write
 from tests.support.reading import KEY, archive_at, line, listed, read
 
@@ -40,7 +41,7 @@ def test_keys_are_used_exactly_as_listed(server):
 
 def test_moto_lists_reads_and_restores_the_same_way(monkeypatch):
     monkeypatch.setenv("MOTO_S3_CUSTOM_ENDPOINTS", os.environ["AWS_ENDPOINT_URL"])
-    s3._client_for.cache_clear()
+    forget_clients()
     with mock_aws():
         client = boto3.client("s3")
         client.create_bucket(Bucket="archives")

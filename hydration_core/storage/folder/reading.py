@@ -1,9 +1,11 @@
-"""A folder, listed and read as if it were a bucket."""
+"""Listing and reading a folder."""
 
 import os
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
 
 from hydration_core.errors import InvalidError
 from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
@@ -65,18 +67,33 @@ class FolderStorage:
         except OSError:
             # A broken link, say. It is listed all the same, so that reading it fails by name.
             return StoredObject(key, "unknown", 1)
-        return StoredObject(key, _etag(status), status.st_size if stat.S_ISREG(status.st_mode) else 0)
+        size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+        return StoredObject(key, _etag(status), size, modified_ms=status.st_mtime_ns // 1_000_000)
 
     def chunks(self, stored: StoredObject) -> Iterator[bytes]:
+        with self._open(stored) as file:
+            while True:
+                chunk = file.read(_CHUNK_BYTES)
+                _check_unchanged(file, stored)
+                if not chunk:
+                    return
+                yield chunk
+
+    def read(self, stored: StoredObject, start: int, end: int) -> bytes:
+        end = min(end, stored.size)
+        if start >= end:
+            return b""
+        with self._open(stored) as file:
+            file.seek(start)
+            data = file.read(end - start)
+            _check_unchanged(file, stored)
+        return data
+
+    @contextmanager
+    def _open(self, stored: StoredObject) -> Iterator[BinaryIO]:
         try:
-            with open(self._path(stored.key), "rb", buffering=0) as file:
-                while True:
-                    chunk = file.read(_CHUNK_BYTES)
-                    if _etag(os.fstat(file.fileno())) != stored.etag:
-                        raise UnreadableError(f"{stored.key}: replaced or changed after it was listed")
-                    if not chunk:
-                        return
-                    yield chunk
+            with open(self._path(stored.key), "rb") as file:
+                yield file
         except FileNotFoundError:
             raise UnreadableError(f"{stored.key}: deleted after it was listed, or a broken link") from None
         except OSError as error:
@@ -93,6 +110,11 @@ def _key_of(name: str) -> str:
     if name.isascii():
         return name
     return _NOT_PLAIN.sub(lambda match: "".join(chr(_PRIVATE + byte) for byte in os.fsencode(match[0])), name)
+
+
+def _check_unchanged(file: BinaryIO, stored: StoredObject) -> None:
+    if _etag(os.fstat(file.fileno())) != stored.etag:
+        raise UnreadableError(f"{stored.key}: replaced or changed after it was listed")
 
 
 def _etag(status: os.stat_result) -> str:

@@ -1,0 +1,1 @@
+"""A folder, used as if it were a bucket."""

@@ -1,0 +1,1 @@
+"""A bucket in S3, or in anything that speaks its protocol."""

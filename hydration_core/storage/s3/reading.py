@@ -1,0 +1,163 @@
+"""Listing and reading a bucket, and restoring its cold objects."""
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from hydration_core.errors import HydrationError, InvalidError, UnavailableError
+from hydration_core.record import EPOCH
+from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
+from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.s3.client import s3_client
+from hydration_core.storage.s3.failures import S3_ERRORS, Cause, failure_of, read_error
+
+if TYPE_CHECKING:
+    from botocore.response import StreamingBody
+    from mypy_boto3_s3 import S3Client
+
+STALL_SECONDS = 8.0
+RETRY_WAITS = (0.1, 0.3, 0.8, 1.6)
+_CONNECT_SECONDS = 3
+_CHUNK_BYTES = 128 * 1024
+_COLD_CLASSES = ("GLACIER", "DEEP_ARCHIVE")
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+class S3Storage:
+    remote = True
+
+    def __init__(self, location: str) -> None:
+        self.url = f"s3://{location}"
+        self._bucket, _, prefix = location.partition("/")
+        self._root = prefix.rstrip("/") + "/" if prefix.strip("/") else ""
+
+    def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
+        request: dict[str, Any] = {"Bucket": self._bucket, "Prefix": self._root + prefix, "MaxKeys": first}
+        if shallow:
+            request["Delimiter"] = "/"
+        if after:
+            request["StartAfter"] = self._root + after
+        retries = _Retries()
+        while True:
+            try:
+                answer = _client().list_objects_v2(**request, OptionalObjectAttributes=["RestoreStatus"])
+            except S3_ERRORS as error:
+                retries.wait(self._explain(error, "", "s3:ListBucket"))
+                yield Page(more=True)
+                continue
+            if "IsTruncated" not in answer:
+                raise InvalidError(f"storage {self.url}: the endpoint does not answer as S3 does")
+            folders = [each["Prefix"][len(self._root) :] for each in answer.get("CommonPrefixes", [])]
+            yield Page(list(map(self._describe, answer.get("Contents", []))), folders, answer["IsTruncated"])
+            if not answer["IsTruncated"]:
+                return
+            request.update(ContinuationToken=answer["NextContinuationToken"], MaxKeys=PAGE_SIZE)
+            retries = _Retries()
+
+    def _describe(self, entry: Any) -> StoredObject:
+        restored = "RestoreExpiryDate" in entry.get("RestoreStatus", {})
+        cold = entry.get("StorageClass") in _COLD_CLASSES and not restored
+        key = entry["Key"][len(self._root) :]
+        etag = entry.get("ETag", "").strip('"')
+        modified = entry.get("LastModified")
+        modified_ms = (modified - EPOCH) // _MILLISECOND if modified and modified.tzinfo else None
+        return StoredObject(key, etag, entry["Size"], cold=cold, modified_ms=modified_ms)
+
+    def chunks(self, stored: StoredObject) -> Iterator[bytes]:
+        return self._stream(stored, 0, stored.size)
+
+    def read(self, stored: StoredObject, start: int, end: int) -> bytes:
+        end = min(end, stored.size)
+        if start >= end:
+            return b""
+        data = b"".join(self._stream(stored, start, end))
+        if len(data) != end - start:
+            raise UnreadableError(f"{stored.key}: the storage sent {len(data)} bytes for {end - start}")
+        return data
+
+    def _stream(self, stored: StoredObject, start: int, end: int) -> Iterator[bytes]:
+        """boto3 does not retry a body that fails while it streams, so this asks again for what is left."""
+        offset, retries = start, _Retries()
+        while True:
+            try:
+                with closing(self._get(stored, offset, end)) as body:
+                    while chunk := body.read(_CHUNK_BYTES):
+                        offset += len(chunk)
+                        yield chunk
+                        retries = _Retries()
+                return
+            except S3_ERRORS as error:
+                if offset == end:
+                    return
+                retries.wait(self._explain(error, stored.key, "s3:GetObject"))
+                yield b""
+
+    def _get(self, stored: StoredObject, start: int, end: int) -> "StreamingBody":
+        request: dict[str, Any] = {"Bucket": self._bucket, "Key": self._root + stored.key}
+        if stored.etag:
+            request["IfMatch"] = f'"{stored.etag}"'
+        is_part = (start, end) != (0, stored.size)
+        if is_part:
+            request["Range"] = f"bytes={start}-{end - 1 if end < stored.size else ''}"
+        answer = _client().get_object(**request)
+        # Not every server honours If-Match and Range.
+        same_etag = answer.get("ETag", stored.etag).strip('"') == stored.etag
+        same_length = answer.get("ContentLength", end - start) == end - start
+        span = f"bytes {start}-{end - 1}/"
+        status = answer["ResponseMetadata"]["HTTPStatusCode"]
+        is_that_part = status == 206 and answer.get("ContentRange", span).startswith(span)
+        if same_etag and is_part and not is_that_part:
+            problem = "the storage does not honour requests for a range of bytes"
+        elif not (same_etag and same_length):
+            problem = "replaced after it was listed"
+        else:
+            return answer["Body"]
+        answer["Body"].close()
+        raise UnreadableError(f"{stored.key}: {problem}")
+
+    def restore(self, stored: StoredObject, tier: str, days: int) -> None:
+        retries = _Retries()
+        while True:
+            try:
+                return self._restore(self._root + stored.key, tier, days)
+            except S3_ERRORS as error:
+                if failure_of(error, self._bucket).cause is Cause.RESTORE_NOT_NEEDED:
+                    return None
+                retries.wait(self._explain(error, stored.key, "s3:RestoreObject"))
+
+    def _restore(self, key: str, tier: str, days: int) -> None:
+        head = _client().head_object(Bucket=self._bucket, Key=key)
+        # Only Intelligent-Tiering has an ArchiveStatus. It moves the object back for good, so takes no days.
+        place = head.get("ArchiveStatus") or head.get("StorageClass", "")
+        if "Restore" in head or not (place in _COLD_CLASSES or "ArchiveStatus" in head):
+            return
+        if tier == "Expedited" and place.startswith("DEEP_ARCHIVE"):
+            tier = "Standard"  # the fastest that there is
+        request: Any = {"GlacierJobParameters": {"Tier": tier}}
+        if "ArchiveStatus" not in head:
+            request["Days"] = days
+        _client().restore_object(Bucket=self._bucket, Key=key, RestoreRequest=request)
+
+    def _explain(self, error: Exception, key: str, permission: str) -> HydrationError:
+        return read_error(failure_of(error, self._bucket), self.url, self._bucket, key, permission)
+
+
+def _client() -> "S3Client":
+    return s3_client(_CONNECT_SECONDS, STALL_SECONDS)
+
+
+class _Retries:
+    """A few quick tries. Waiting out a long outage is the caller's choice."""
+
+    def __init__(self) -> None:
+        self._waits = iter(RETRY_WAITS)
+        self._deadline = time.monotonic() + 1.5 * STALL_SECONDS + sum(RETRY_WAITS)
+
+    def wait(self, error: HydrationError) -> None:
+        seconds = next(self._waits, None)
+        if not isinstance(error, UnavailableError) or seconds is None or time.monotonic() > self._deadline:
+            raise error from None
+        time.sleep(seconds * random.uniform(0.5, 1))
