@@ -27,7 +27,7 @@ _OBJECT_BYTES = 4096
 
 
 class Request(msgspec.Struct, frozen=True):
-    archive: Archive
+    source: Source
     span: TimeRange
     filters: list[Filter]
     count_only: bool
@@ -46,9 +46,7 @@ class Request(msgspec.Struct, frozen=True):
         if start_ms >= end_ms:
             raise InvalidError("--from must be before --to")
         configured = settings.load(config).archives.get(name.rstrip("/"), ArchiveSettings())
-        return cls(
-            Archive(Source(storage, name, configured)), TimeRange(start_ms, end_ms), filters, count_only
-        )
+        return cls(Source(storage, name, configured), TimeRange(start_ms, end_ms), filters, count_only)
 
 
 class Step(msgspec.Struct, array_like=True):
@@ -74,9 +72,9 @@ def run(request: Request, processes: int | None) -> int:
 
 
 def _run(request: Request, processes: int, output: Output, progress: Progress) -> int:
-    archive, span = request.archive, request.span
+    archive, span = Archive(request.source, progress.draw), request.span
     objects = []
-    for _, stored in archive.list_range(archive.survey(span, progress.draw), span, progress.draw):
+    for _, stored in archive.list_range(archive.survey(span), span):
         objects.append(stored)
         progress.found(stored.size)
     objects.sort(key=lambda stored: stored.period_start_ms or 0)
@@ -119,7 +117,7 @@ def _share(objects: list[StoredObject], processes: int) -> list[list[StoredObjec
 
 
 def _read(request: Request, objects: list[StoredObject], output: Output) -> Iterator[Step]:
-    reader = Reader(request.archive, request.span, request.filters, count_only=request.count_only)
+    reader = Reader(Archive(request.source), request.span, request.filters, count_only=request.count_only)
     with closing(reader.read((stored, 0) for stored in objects)) as each:
         for stored, blocks in each:
             offset = end = 0

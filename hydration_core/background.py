@@ -70,21 +70,39 @@ def ticking(items: Iterable[T], tick: Tick) -> Iterator[T]:
         yield item
 
 
-def chain(generators: Iterable[Iterator[T]], tick: Tick, width: int) -> Iterator[T]:
-    """All their items, in order, with up to `width` of them running at once. With 0, on this thread."""
-    if not width:
-        for generator in ticking(generators, tick):
-            yield from ticking(generator, tick)
-        return
-    running: deque[Stream[T]] = deque()
-    try:
-        for generator in generators:
-            running.append(Stream(generator, tick, depth=2))
-            if len(running) == width:
-                yield from running[0]
-                running.popleft()
-        for stream in running:
-            yield from stream
-    finally:
-        for stream in running:
-            stream.close()
+def call_in_background(function: Callable[[], T], tick: Tick) -> T:
+    """Ticks until the function returns or raises. If a tick raises first, the function runs on unwatched."""
+
+    def one_result() -> Iterator[T]:
+        yield function()
+
+    (result,) = Stream(one_result(), tick, depth=1)
+    return result
+
+
+class Waiter:
+    """Waits for generators that make requests, and ticks meanwhile. What `tick` raises ends the wait."""
+
+    def __init__(self, tick: Tick, at_once: int) -> None:
+        self.tick = tick
+        # How many generators run side by side. With 0, they run on the caller's thread.
+        self._at_once = at_once
+
+    def chain(self, generators: Iterable[Iterator[T]]) -> Iterator[T]:
+        """All their items, in order."""
+        if not self._at_once:
+            for generator in ticking(generators, self.tick):
+                yield from ticking(generator, self.tick)
+            return
+        running: deque[Stream[T]] = deque()
+        try:
+            for generator in generators:
+                running.append(Stream(generator, self.tick, depth=2))
+                if len(running) == self._at_once:
+                    yield from running[0]
+                    running.popleft()
+            for stream in running:
+                yield from stream
+        finally:
+            for stream in running:
+                stream.close()

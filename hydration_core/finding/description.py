@@ -1,15 +1,16 @@
 """What an archive holds, from a few requests at its two ends."""
 
 from collections.abc import Generator, Iterator
+from datetime import date, timedelta
 
 import msgspec
 
-from hydration_core.background import Tick, chain
-from hydration_core.finding.layouts import Calendar, Layout
+from hydration_core.background import Waiter
+from hydration_core.finding.layouts import DAY, KeyDates, Layout
 from hydration_core.finding.listing import Listing
-from hydration_core.finding.survey import LISTINGS_AT_ONCE, Survey, holds_logs
+from hydration_core.finding.survey import Survey, holds_logs
 from hydration_core.record import LAST_MS
-from hydration_core.storage.base import Page, Storage, StoredObject
+from hydration_core.storage.base import PAGE_SIZE, Page, Storage, StoredObject
 from hydration_core.time_range import Period
 
 _SAMPLES = 3
@@ -28,12 +29,12 @@ class Description(msgspec.Struct, frozen=True):
     samples: list[StoredObject]
 
 
-def describe(storage: Storage, calendar: Calendar, tick: Tick) -> Description:
+def describe(storage: Storage, key_dates: KeyDates, waiter: Waiter) -> Description:
     # A range before any date makes the survey stop where the dates begin.
-    plan = Survey(storage, calendar, Period(-LAST_MS, -LAST_MS)).run(tick)
-    layouts = [_in_words(calendar.layouts[name]) for name in plan.roots]
+    plan = Survey(storage, key_dates, Period(-LAST_MS, -LAST_MS)).run(waiter)
+    layouts = [_in_words(key_dates.layouts[name]) for name in plan.roots]
     searches = [
-        _Ends(Listing(storage, calendar, calendar.layouts[name], _ALL_TIME), root).both()
+        _Ends(Listing(storage, key_dates, key_dates.layouts[name], _ALL_TIME), root).both()
         for name, roots in plan.roots.items()
         for root in roots
     ]
@@ -41,9 +42,7 @@ def describe(storage: Storage, calendar: Calendar, tick: Tick) -> Description:
         layouts.append("no date in the key")
     for folder in [*plan.undated, *plan.mixed][:_SAMPLES]:
         searches.append(_some_objects(storage.pages(folder, shallow=folder in plan.mixed, first=20)))
-    found = {
-        each for some in chain(searches, tick, LISTINGS_AT_ONCE if storage.remote else 0) for each in some
-    }
+    found = {each for some in waiter.chain(searches) for each in some}
     starts = [each.period_start_ms for each in found if each.period_start_ms is not None]
     recent = sorted(found, key=lambda each: (each.period_start_ms or 0, each.key), reverse=True)
     samples = [each for each in recent if not each.cold][:_SAMPLES]
@@ -101,29 +100,26 @@ class _Ends:
         """A listing cannot run backwards, so a long run of dated names is halved until its end is near."""
         storage, layout = self._listing.storage, self._listing.layout
         pages = storage.pages(prefix, shallow=True)
-        if newest and "/" not in layout.template and layout.finest >= 3:
+        if newest and "/" not in layout.template and layout.finest >= DAY:
             yield (page := next(pages))
             if page.more and self._dated(page):
-                low, high = 1970 * 372, 2100 * 372
-                while high - low > 1:
-                    middle = (low + high) // 2
+                low, high = date(1970, 1, 1), date(2100, 1, 1)
+                while high - low > timedelta(days=1):
+                    middle = low + (high - low) // 2
                     page = next(
                         each for each in self._from_day(prefix, middle, 4) if each.objects or not each.more
                     )
                     low, high = (middle, high) if self._dated(page) else (low, middle)
                     yield Page(more=True)
-                pages = self._from_day(prefix, low, 1000)
+                pages = self._from_day(prefix, low, PAGE_SIZE)
         yield from pages
 
-    def _from_day(self, prefix: str, number: int, first: int) -> Iterator[Page]:
-        """Days are numbered as if each month had 31."""
-        after = self._root + self._listing.layout.prefix(
-            (number // 372, number % 372 // 31 + 1, number % 31 + 1)
-        )
+    def _from_day(self, prefix: str, day: date, first: int) -> Iterator[Page]:
+        after = self._root + self._listing.layout.prefix((day.year, day.month, day.day))
         return self._listing.storage.pages(prefix, shallow=True, after=after, first=first)
 
     def _is_ours(self, folder: str) -> bool:
-        place = self._listing.calendar.locate(folder) or self._listing.calendar.locate_begun(folder)
+        place = self._listing.key_dates.locate(folder) or self._listing.key_dates.locate_begun(folder)
         return place is not None and place.root == self._root
 
     def _dated(self, page: Page) -> _Found:

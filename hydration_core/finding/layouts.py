@@ -102,7 +102,7 @@ def is_log(key: str) -> bool:
     return not _NOT_LOGS.search(key)
 
 
-class Calendar:
+class KeyDates:
     """Reads the keys of one archive, under its settings."""
 
     def __init__(self, prefix: str, settings: ArchiveSettings) -> None:

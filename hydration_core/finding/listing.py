@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from hydration_core.finding.layouts import DAY, HOUR, MINUTE, MONTH, YEAR, Calendar, Date, Layout
+from hydration_core.finding.layouts import DAY, HOUR, MINUTE, MONTH, YEAR, Date, KeyDates, Layout
 from hydration_core.finding.survey import holds_logs
 from hydration_core.storage.base import Storage, StoredObject
 from hydration_core.time_range import Period
@@ -15,7 +15,7 @@ _YEAR_MS = 31_556_952_000
 
 class Listing(msgspec.Struct, frozen=True):
     storage: Storage
-    calendar: Calendar
+    key_dates: KeyDates
     layout: Layout
     window: Period
     # The caller has no use for periods that start before this, so they need not be listed.
@@ -28,7 +28,7 @@ class Listing(msgspec.Struct, frozen=True):
             yield from self._cover((year,))
 
     def _cover(self, date: Date) -> Iterator[tuple[str, bool]]:
-        layout, period = self.layout, self.calendar.period(date)
+        layout, period = self.layout, self.key_dates.period(date)
         if not period.overlaps(self.window):
             return
         wanted = self.floor_ms is None or period.start_ms >= self.floor_ms
@@ -50,21 +50,21 @@ class Listing(msgspec.Struct, frozen=True):
         for page in self.storage.pages(root + prefix, shallow=shallow):
             yield [dated for stored in page.objects if (dated := self.dated(root, stored))]
             for folder in page.folders:
-                place = self.calendar.locate(folder)
-                if place and self.calendar.period(place.date).overlaps(self.window):
+                place = self.key_dates.locate(folder)
+                if place and self.key_dates.period(place.date).overlaps(self.window):
                     yield from self.objects(root, folder[len(root) :], False)
 
     def dated(self, root: str, stored: StoredObject) -> StoredObject | None:
-        place = self.calendar.locate(stored.key) if holds_logs(stored) else None
+        place = self.key_dates.locate(stored.key) if holds_logs(stored) else None
         # A prefix can also match another root's keys, which that root lists.
         if not place or place.layout is not self.layout.base or place.root != root:
             return None
         if self.layout.skip and len(place.date) >= MINUTE and self.layout.skip.search(stored.key):
             return None
         # An object named after its first record holds later ones, so its whole hour counts.
-        if not self.calendar.period(place.date[:HOUR]).overlaps(self.window):
+        if not self.key_dates.period(place.date[:HOUR]).overlaps(self.window):
             return None
-        start_ms, end_ms = self.calendar.period(place.date)
+        start_ms, end_ms = self.key_dates.period(place.date)
         return msgspec.structs.replace(stored, period_start_ms=start_ms, period_end_ms=end_ms)
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from hydration_core.background import chain
+from hydration_core.background import Waiter
 from hydration_core.errors import UnavailableError
 from hydration_core.storage import open_storage
 
@@ -15,11 +15,11 @@ def archive_names(storage_url: str, configured: Iterable[str]) -> list[str]:
     names = set(configured)
     deadline = time.monotonic() + _PATIENCE_SECONDS
 
-    def tick() -> None:
+    def give_up_if_silent() -> None:
         if time.monotonic() > deadline:
             raise UnavailableError(f"storage {storage.url}: no answer within {_PATIENCE_SECONDS} s")
 
-    for page in chain([storage.pages("", shallow=True)], tick, width=1):
+    for page in Waiter(give_up_if_silent, at_once=1).chain([storage.pages("", shallow=True)]):
         names.update(folder[:-1] for folder in page.folders)
         if page.folders or page.objects:
             deadline = time.monotonic() + _PATIENCE_SECONDS

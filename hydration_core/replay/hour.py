@@ -20,16 +20,16 @@ def list_hour(
     """False if the job is not to go on."""
     span, hour = lease.job.spec.span, lease.part.hour
     while (plan := keeper.insist(listing.plan_of)) is None:
-        publish(keeper.insist(listing.save_plan, archive.survey(span, tick)))
+        publish(keeper.insist(listing.save_plan, archive.survey(span)))
     if lease.epoch > 1:
         keeper.insist(listing.clear)
-    objects, count, size = archive.list_hour(plan, span, hour, tick), 0, 0
+    objects, count, size = archive.list_hour(plan, span, hour), 0, 0
     while page := list(islice(objects, _PAGE)):
         keeper.insist(listing.add, count, page)
         count += len(page)
         size += sum(stored.size for stored in page)
         tick()
-    empty = not count and not archive.covered(plan, span, hour, tick)
+    empty = not count and not archive.covered(plan, span, hour)
     go_on, offers = keeper.insist(listing.finish, count, size, empty=empty)
     publish(offers)
     return go_on

@@ -12,6 +12,7 @@ from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import HOUR_MS, LAST_MS, Record
 from hydration_core.scan.reader import Reader
+from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.time_range import TimeRange
@@ -61,11 +62,12 @@ class Description(msgspec.Struct, rename="camel"):
     complete: bool = False
 
 
-def estimate(archive: Archive, span: TimeRange) -> Estimate:
+def estimate(source: Source, span: TimeRange) -> Estimate:
     found = Estimate([HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)])
     tick = _timer(LISTING_SECONDS)
+    archive = Archive(source, tick)
     with suppress(_TimeUpError):
-        for hour, stored in archive.list_range(archive.survey(span, tick), span, tick):
+        for hour, stored in archive.list_range(archive.survey(span), span):
             for tally in (found, found.hours[hour]):
                 tally.objects += 1
                 tally.bytes += stored.size
@@ -78,8 +80,9 @@ def estimate(archive: Archive, span: TimeRange) -> Estimate:
     return found
 
 
-def preview(archive: Archive, span: TimeRange, filters: list[Filter], limit: int) -> Preview:
+def preview(source: Source, span: TimeRange, filters: list[Filter], limit: int) -> Preview:
     found, tick = Preview(), _timer(READING_SECONDS)
+    archive = Archive(source, tick)
     try:
         found.stopped_by = _fill(
             found, Reader(archive, span, filters, tick=tick), _listed(archive, span, tick), limit, tick
@@ -89,10 +92,11 @@ def preview(archive: Archive, span: TimeRange, filters: list[Filter], limit: int
     return found
 
 
-def describe(archive: Archive, name: str) -> Description:
+def describe(source: Source, name: str) -> Description:
     found, names, tick = Description(name), set[str](), _timer(LISTING_SECONDS)
+    archive = Archive(source, tick)
     with suppress(_TimeUpError):
-        seen = archive.describe(tick)
+        seen = archive.describe()
         found.layout = ", ".join(seen.layouts) or None
         found.first_hour_ts_ms, found.last_hour_ts_ms = (
             None if ms is None else ms - ms % HOUR_MS for ms in (seen.first_ms, seen.last_ms)
@@ -137,7 +141,7 @@ def _fill(
 def _listed(archive: Archive, span: TimeRange, tick: Callable[[], None]) -> Iterator[StoredObject]:
     """The margins come last: they seldom hold a match, and could use up all the time."""
     margins = []
-    for _, stored in archive.list_range(archive.survey(span, tick), span, tick):
+    for _, stored in archive.list_range(archive.survey(span), span):
         if stored.period_end_ms is not None and stored.period_end_ms <= span.start_ms:
             margins.append(stored)
         else:

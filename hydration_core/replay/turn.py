@@ -46,7 +46,7 @@ class Turn:
     def take(self) -> Exit:
         """Raises whatever cuts the turn short. Call `wind_down` afterwards, in any case."""
         lease = self._lease
-        self._archive = Archive(self._spec.source)
+        self._archive = Archive(self._spec.source, self._tick)
         if not lease.listed:
             if lease.deaths >= MOST_DEATHS:
                 raise InvalidError(
@@ -132,7 +132,7 @@ class Turn:
                 mark = Mark(number, mark.cursor, stored.size, "read")
             except ColdError as error:
                 if self._lease.job.restore_cold:
-                    self._archive.restore(stored, self._tick)
+                    self._archive.restore(stored)
                     mark = Mark(number, mark.cursor, mark.read_bytes, "restoring")
                 else:
                     mark = Mark(number, mark.cursor, mark.read_bytes, "cold", str(error))

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from hydration_core.errors import UnavailableError
+from hydration_core.finding.archive import Archive
 from hydration_core.scan.reader import Reader
 from hydration_core.storage.errors import UnreadableError
 from tests.support.archives import gz, lines
@@ -71,7 +72,7 @@ def test_what_tick_raises_during_a_stall_comes_out_unchanged(error, on, many, se
 
     with pytest.raises(type(error)) as raised:
         if on == "list":
-            many.survey(SPAN, tick)
+            Archive(many.source, tick).survey(SPAN)
         with closing(Reader(many, SPAN, [], tick=tick).read([(objects[0], 0)])) as each:
             list(next(each)[1])
     assert raised.value is error
