@@ -67,7 +67,7 @@ def _finish(response: Response) -> Response:
         response.headers["Cache-Control"] = "no-store"
         # Clients poll, so a call that only reports is logged at debug level.
         notable = response.status_code != 200 or any(
-            call.full and call.name == request.endpoint for call in CALLS
+            call.needs_full_token and call.name == request.endpoint for call in CALLS
         )
         fields = {"call": request.endpoint, "account": g.get("account"), "job": g.get("job")}
         fields |= {"status": response.status_code, "ms": round((time.monotonic() - g.started) * 1000)}

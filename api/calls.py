@@ -50,8 +50,7 @@ class Call:
     # None for a GET.
     body: type[Schema] | None
     answer: Schema
-    # It changes something or shows log content, so a read-only token may not make it.
-    full: bool
+    needs_full_token: bool
     slow: bool
 
     @property
@@ -83,7 +82,7 @@ class Call:
         if account is None:
             raise Unauthorized("Authorization: the token is wrong or revoked")
         g.account = account.name
-        if self.full and account.read_only:
+        if self.needs_full_token and account.read_only:
             raise Forbidden(
                 f"Authorization: token {account.name} is read-only, and {self.name} needs a full one"
             )
@@ -94,12 +93,17 @@ CALLS: list[Call] = []
 
 
 def call(
-    name: str, body: type[Schema] | None, answer: Schema, *, full: bool = False, slow: bool = False
+    name: str,
+    body: type[Schema] | None,
+    answer: Schema,
+    *,
+    needs_full_token: bool = False,
+    slow: bool = False,
 ) -> Callable[[View], View]:
     """Declares a call. The view's docstring is its summary in the OpenAPI document."""
 
     def declare(view: View) -> View:
-        CALLS.append(Call(name, view, body, answer, full, slow))
+        CALLS.append(Call(name, view, body, answer, needs_full_token, slow))
         return view
 
     return declare

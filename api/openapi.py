@@ -53,7 +53,7 @@ def _operation(call: Call) -> dict[str, Any]:
         | {
             code: {"description": text, "content": plain}
             for code, text in _ERRORS.items()
-            if call.full or code != "403"
+            if call.needs_full_token or code != "403"
         },
     }
     if call.body:

@@ -26,14 +26,15 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from benchmarks.corpus import CACHE, START_MS, Corpus
 from benchmarks.timing import Comparison, Row, compare
-from hydration_core.destinations.delivery import Courier
+from hydration_core.destinations.labels import JOB_LABEL
 from hydration_core.destinations.registry import open_destination
+from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.settings import DestinationSettings, FilesSettings, OtlpSettings
-from hydration_core.destinations.tagging import JOB_LABEL, Tagger
+from hydration_core.destinations.tagging import Tagger
 from hydration_core.finding.archive import Archive
 from hydration_core.jobs.model import Bookmark, Counters
-from hydration_core.replay.ledger import Ledger, Mark
-from hydration_core.replay.outbox import Outbox
+from hydration_core.replay.ack_tracker import AckTracker, Mark
+from hydration_core.replay.batcher import Batcher
 from hydration_core.replay.window import Window
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
@@ -58,26 +59,28 @@ def replay(corpus: Corpus, settings: DestinationSettings) -> None:
     archive, span = Archive(Source(str(CACHE), corpus.name)), TimeRange(START_MS, corpus.end_ms)
     objects = [stored for _, stored in archive.list_range(archive.survey(span), span)]
     destination = open_destination("benchmark", settings, JOB_ID)
-    tagger, ledger = Tagger(JOB_ID, {}, None, 0, settings), Ledger(Counters())
-    ledger.track([Bookmark(number=number) for number in range(len(objects))])
+    tagger, tracker = Tagger(JOB_ID, {}, None, 0, settings), AckTracker(Counters())
+    tracker.track([Bookmark(number=number) for number in range(len(objects))])
 
     def tick() -> None:
-        outbox.collect()
-        if outbox.error:
-            raise outbox.error
+        batcher.collect()
+        if batcher.error:
+            raise batcher.error
 
-    courier = Courier(destination, None)
+    sender = Sender(destination, None)
     window = Window(destination.limits.in_flight, settings.timeout_seconds)
-    outbox = Outbox(courier, destination.limits, window, ledger, tick=tick, before_sending=lambda lines: None)
+    batcher = Batcher(
+        sender, destination.limits, window, tracker, tick=tick, before_sending=lambda lines: None
+    )
     with closing(Reader(archive, span, [], tick=tick).read((stored, 0) for stored in objects)) as opened:
         for number, (stored, blocks) in enumerate(opened):
             for block in blocks:
                 tagger.apply(stored.key, stored.etag, block.records)
-                outbox.add(number, block.records)
-                ledger.mark(Mark(number, block.end, block.offset))
-            outbox.end_object()
-    outbox.drain()
-    outbox.stop()
+                batcher.add(number, block.records)
+                tracker.mark(Mark(number, block.end, block.offset))
+            batcher.end_object()
+    batcher.drain()
+    batcher.stop()
 
 
 def _duckdb() -> duckdb.DuckDBPyConnection:

@@ -9,7 +9,7 @@ from celery.exceptions import SecurityWarning
 
 from hydration_core.jobs import presence
 from hydration_core.jobs.model import PartId
-from hydration_core.replay.run import run_part
+from hydration_core.replay.task import run_part
 from hydration_core.service import Service
 from workers.app import TASK
 from workers.dispatch import Dispatcher

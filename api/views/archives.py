@@ -6,7 +6,7 @@ from api.calls import Context, MissingArchiveError, call
 from api.schemas import answers, requests
 from hydration_core.destinations.settings import promise
 from hydration_core.record import native
-from hydration_core.replay import preview as looks
+from hydration_core.replay import describe, estimate, preview
 from hydration_core.source import Source
 
 
@@ -40,23 +40,23 @@ def list_destinations(context: Context, body: dict[str, Any]) -> Any:
     ]
 
 
-@call("describe-archive", requests.ArchiveRequest, answers.Description(), full=True, slow=True)
+@call("describe-archive", requests.ArchiveRequest, answers.Description(), needs_full_token=True, slow=True)
 def describe_archive(context: Context, body: dict[str, Any]) -> Any:
     """An archive's layout, its first and last hour, and the field names in a sample."""
-    return looks.describe(source_named(context, body["archive"]), body["archive"])
+    return describe.describe(source_named(context, body["archive"]), body["archive"])
 
 
 @call("estimate", requests.HydrateRequest, answers.Estimate(), slow=True)
-def estimate(context: Context, body: dict[str, Any]) -> Any:
+def estimate_job(context: Context, body: dict[str, Any]) -> Any:
     """The objects and bytes that a job would read, from listings alone."""
-    return looks.estimate(source_named(context, body["archive"]), body["span"])
+    return estimate.estimate(source_named(context, body["archive"]), body["span"])
 
 
-@call("preview", requests.PreviewRequest, answers.Preview(), full=True, slow=True)
-def preview(context: Context, body: dict[str, Any]) -> Any:
+@call("preview", requests.PreviewRequest, answers.Preview(), needs_full_token=True, slow=True)
+def preview_job(context: Context, body: dict[str, Any]) -> Any:
     """The first lines that a job would replay."""
     source = source_named(context, body["archive"])
-    found = looks.preview(source, body["span"], body["filters"], body["limit"])
+    found = preview.preview(source, body["span"], body["filters"], body["limit"])
     return {
         "lines": [native(record) | {"labels": record.labels | body["tags"]} for record in found.records],
         "complete": not (found.stopped_by or found.errors),

@@ -10,7 +10,7 @@ from hydration_core.jobs import controls, flags, retention
 from hydration_core.jobs.model import Allowance, Status
 
 
-@call("pause", requests.JobRequest, answers.Changed(), full=True)
+@call("pause", requests.JobRequest, answers.Changed(), needs_full_token=True)
 def pause(context: Context, body: dict[str, Any]) -> Any:
     """Pauses a HYDRATING job."""
     controls.pause(context.service.db, body["job"], context.account.name)
@@ -18,14 +18,14 @@ def pause(context: Context, body: dict[str, Any]) -> Any:
     return _changed(body["job"], Status.PAUSED, "paused")
 
 
-@call("resume", requests.JobRequest, answers.Changed(), full=True)
+@call("resume", requests.JobRequest, answers.Changed(), needs_full_token=True)
 def resume(context: Context, body: dict[str, Any]) -> Any:
     """Resumes a PAUSED job."""
     controls.resume(context.service.db, body["job"], context.service.settings.max_concurrent_jobs)
     return _woken(context, body["job"], "resumed")
 
 
-@call("cancel", requests.JobRequest, answers.Changed(), full=True)
+@call("cancel", requests.JobRequest, answers.Changed(), needs_full_token=True)
 def cancel(context: Context, body: dict[str, Any]) -> Any:
     """Stops a job for good. What it delivered stays."""
     updated = controls.cancel(context.service.db, body["job"], context.account.name)
@@ -33,7 +33,7 @@ def cancel(context: Context, body: dict[str, Any]) -> Any:
     return _changed(body["job"], Status.CANCELED, "canceled", updated)
 
 
-@call("retry", requests.RetryRequest, answers.Changed(), full=True)
+@call("retry", requests.RetryRequest, answers.Changed(), needs_full_token=True)
 def retry(context: Context, body: dict[str, Any]) -> Any:
     """Continues a FAILED job, repeating nothing that it delivered."""
     cap = context.service.settings.max_concurrent_jobs
@@ -41,7 +41,7 @@ def retry(context: Context, body: dict[str, Any]) -> Any:
     return _woken(context, body["job"], "retried")
 
 
-@call("purge", requests.JobRequest, answers.Changed(), full=True, slow=True)
+@call("purge", requests.JobRequest, answers.Changed(), needs_full_token=True, slow=True)
 def purge(context: Context, body: dict[str, Any]) -> Any:
     """Deletes an ended job's hydrated lines now."""
     job = retention.purge(context.service, body["job"])

@@ -16,7 +16,7 @@ from hydration_core.jobs import admission
 from hydration_core.jobs.model import Allowance, Spec
 
 
-@call("hydrate", requests.HydrateRequest, answers.Submitted(), full=True)
+@call("hydrate", requests.HydrateRequest, answers.Submitted(), needs_full_token=True)
 def hydrate(context: Context, body: dict[str, Any]) -> Any:
     """Submits a job."""
     db, idempotency = context.service.db, _idempotency(body)

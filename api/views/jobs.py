@@ -81,7 +81,7 @@ def job_objects(context: Context, body: dict[str, Any]) -> Any:
     return {"objects": objects, "cursor": "{hour}.{number}".format(**rows[-2]) if len(rows) > count else None}
 
 
-@call("job-logs", requests.JobLogsRequest, answers.Lines(), full=True, slow=True)
+@call("job-logs", requests.JobLogsRequest, answers.Lines(), needs_full_token=True, slow=True)
 def job_logs(context: Context, body: dict[str, Any]) -> Any:
     """A job's hydrated lines in time order, from a postgres destination."""
     job, after = store.get(context.service.db, body["job"]), None

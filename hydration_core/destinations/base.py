@@ -28,7 +28,7 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
     # How many the backend will never take, and its reason.
     rejected: int = 0
     reason: str | None = None
-    # Those still to send, in order, and what held them back, if anything did.
+    # The records still to send, in order, and what held them back, if anything did.
     unsent: list[Record] = []
     error: BusyError | RefusedError | None = None
 

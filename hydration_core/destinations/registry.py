@@ -8,10 +8,10 @@ from hydration_core.destinations.base import Destination
 from hydration_core.destinations.settings import DestinationSettings, promise
 
 _CLASSES = {
-    "postgres": "postgres:Postgres",
-    "otlp": "otlp:Otlp",
-    "opensearch": "opensearch:OpenSearch",
-    "loki": "loki:Loki",
+    "postgres": "postgres.destination:Postgres",
+    "otlp": "otlp.destination:Otlp",
+    "opensearch": "opensearch.destination:OpenSearch",
+    "loki": "loki.destination:Loki",
     "files": "files.destination:Files",
 }
 

@@ -5,12 +5,11 @@ from typing import Any
 
 import msgspec
 
+from hydration_core.destinations.labels import JOB_LABEL, RETENTION_LABEL, once_per_label_set
 from hydration_core.destinations.settings import DestinationSettings
 from hydration_core.errors import InvalidError
 from hydration_core.record import Record, format_time
 
-JOB_LABEL = "hydration_job_id"
-RETENTION_LABEL = "hydration_retention"
 ORIGINAL_TIME_FACET = "hydration_original_time"
 
 _CACHE_BYTES = 1 << 20
@@ -41,11 +40,8 @@ class Tagger:
         """Changes the records, which all come from one object, in place."""
         source = "\0".join((self._job_id, etag, key)).encode(errors="surrogatepass")
         origin = hashlib.sha256(source).hexdigest()[:32]
-        # Records often share their labels already. Holding these keeps their ids from being reused.
-        distinct = {id(record.labels): record.labels for record in records}
-        merged = dict(zip(distinct, map(self._merge, distinct.values()), strict=True))
-        for record in records:
-            record.labels = merged[id(record.labels)]
+        for record, labels in zip(records, once_per_label_set(records, self._merge), strict=True):
+            record.labels = labels
             record.origin = origin
             record.size += self._added_bytes
         if self._shift_ns:

@@ -20,7 +20,7 @@ class Idempotency(NamedTuple):
     request_hash: str
 
 
-def hold_door(db: Database) -> None:
+def lock_admission(db: Database) -> None:
     """Lets one transaction at a time make a job active. Take it before a job's own lock."""
     db.rows("SELECT pg_advisory_xact_lock(hashtext('hydration.admission'))")
 
@@ -56,7 +56,7 @@ def submit(
     """Writes the job and its hours in one transaction, and returns its id."""
     job_id = str(uuid.uuid4())
     with db.transaction():
-        hold_door(db)
+        lock_admission(db)
         if earlier := earlier_job(db, idempotency):
             return earlier
         require_room(db, cap)

@@ -47,7 +47,7 @@ def pause(db: Database, job_id: str, by: str) -> None:
 
 def resume(db: Database, job_id: str, cap: int) -> None:
     with db.transaction():
-        admission.hold_door(db)
+        admission.lock_admission(db)
         require(store.get(db, job_id, lock=True), "resume", Status.PAUSED)
         admission.require_room(db, cap)
         db.rows(_WAKE, job=job_id)
@@ -67,7 +67,7 @@ def cancel(db: Database, job_id: str, by: str) -> bool:
 def retry(db: Database, job_id: str, allowance: Allowance, cap: int) -> None:
     """Goes on from where a failed job stopped. What `allowance` leaves out stays as it was."""
     with db.transaction():
-        admission.hold_door(db)
+        admission.lock_admission(db)
         job = store.get(db, job_id, lock=True)
         require(job, "retry", Status.FAILED)
         changes = {

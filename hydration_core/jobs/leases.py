@@ -40,7 +40,7 @@ class Lease(NamedTuple):
 class Checkpoint(NamedTuple):
     # Absolute, so that writing a checkpoint twice is harmless.
     counters: Counters
-    # Those that changed since the last checkpoint. Any at all is progress.
+    # The bookmarks that changed since the last checkpoint. Any at all is progress.
     bookmarks: list[Bookmark]
     rejection: str | None = None
     waiting_for: str | None = None

@@ -2,7 +2,7 @@
 
 import time
 
-from hydration_core.destinations.postgres import PAGE_BYTES, read_lines
+from hydration_core.destinations.postgres.reading import PAGE_BYTES, read_lines
 from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.errors import InvalidError
 from hydration_core.filters.matcher import Matcher

@@ -140,6 +140,6 @@ class Bookmark(msgspec.Struct, kw_only=True):
     error: str | None = None
     # Every record before the cursor is settled: passed over, delivered or rejected.
     cursor: int = 0
-    # So is each of these [from, to), whose batches were acknowledged out of turn.
+    # Also settled: each of these [from, to), whose batches were acknowledged out of turn.
     ahead: list[tuple[int, int]] = []
     read_bytes: int = 0

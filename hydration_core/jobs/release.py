@@ -13,9 +13,9 @@ _LONGEST_BACKOFF = 30
 _RESTORE_POLL = (2, 900)
 
 
-class Why(Enum):
+class ReleaseReason(Enum):
     FINISHED = auto()
-    # It was told to stop, or its turn was over.
+    # The worker was told to stop, or has held the part long enough.
     STOPPED = auto()
     STORAGE_DOWN = auto()
     DESTINATION_DOWN = auto()
@@ -23,13 +23,13 @@ class Why(Enum):
     RESTORING = auto()
     # Something that trying again cannot mend: the job fails.
     REFUSED = auto()
-    # An exception that we did not foresee. It counts as a lost lease does.
+    # An exception that we did not foresee. The part is charged a death, as for a lost lease.
     CRASHED = auto()
 
 
-class Exit(NamedTuple):
-    why: Why = Why.STOPPED
-    reason: str | None = None
+class Release(NamedTuple):
+    reason: ReleaseReason = ReleaseReason.STOPPED
+    detail: str | None = None
     retry_after: float | None = None
 
 
@@ -59,22 +59,24 @@ _SET_BACK = f"""
     WHERE id = %(job)s AND %(whole_job)s"""
 
 
-def release(db: Database, lease: Lease, point: Checkpoint, exit: Exit, max_outage: int) -> list[Offer]:
+def give_back(
+    db: Database, lease: Lease, point: Checkpoint, release: Release, max_outage: int
+) -> list[Offer]:
     """Writes the last checkpoint and ends the lease. `max_outage` is in seconds."""
     with db.transaction():
         leases.checkpoint(db, lease, point)
-        (part,) = db.rows(_RELEASE, crashed=exit.why is Why.CRASHED, **lease.values)
-        error = exit.reason if exit.why is Why.REFUSED else None
+        (part,) = db.rows(_RELEASE, crashed=release.reason is ReleaseReason.CRASHED, **lease.values)
+        error = release.detail if release.reason is ReleaseReason.REFUSED else None
         if part["state"] == "finished":
             db.rows(_COMPLETE_HOUR, **lease.values)
-        elif exit.why is Why.RESTORING:
-            _set_back(db, lease, exit, _restore_poll(lease))
-        elif exit.why in (Why.STORAGE_DOWN, Why.DESTINATION_DOWN):
+        elif release.reason is ReleaseReason.RESTORING:
+            _set_back(db, lease, release, _restore_poll(lease))
+        elif release.reason in (ReleaseReason.STORAGE_DOWN, ReleaseReason.DESTINATION_DOWN):
             left = max_outage - part["stuck_seconds"]
             if left <= 0:
-                error = f"gave up after {part['stuck_seconds']:,.0f} s (max_outage): {exit.reason}"
+                error = f"gave up after {part['stuck_seconds']:,.0f} s (max_outage): {release.detail}"
             backoff = min(2 ** part["setbacks"], _LONGEST_BACKOFF) * random.uniform(0.5, 1)
-            _set_back(db, lease, exit, min(max(backoff, exit.retry_after or 0), left))
+            _set_back(db, lease, release, min(max(backoff, release.retry_after or 0), left))
         job = store.get(db, lease.job.id)
         # A paused job stays paused, and meets the same error again when it is resumed.
         if error and job.status.active:
@@ -84,15 +86,15 @@ def release(db: Database, lease: Lease, point: Checkpoint, exit: Exit, max_outag
         return offers.top_up(db, job.id) if ending.settle(db, job) else []
 
 
-def _set_back(db: Database, lease: Lease, exit: Exit, wait: float) -> None:
+def _set_back(db: Database, lease: Lease, release: Release, wait: float) -> None:
     db.rows(
         _SET_BACK,
         **lease.values,
         wait=wait,
-        reason=storable(exit.reason),
-        cold=exit.why is Why.RESTORING,
+        reason=storable(release.detail),
+        cold=release.reason is ReleaseReason.RESTORING,
         # Every other part would meet the same destination. The storage may be failing for one key only.
-        whole_job=exit.why is Why.DESTINATION_DOWN,
+        whole_job=release.reason is ReleaseReason.DESTINATION_DOWN,
     )
 
 

@@ -73,7 +73,8 @@ def test_a_preview_is_bounded(rig, monkeypatch, bound, cause):
 
 def test_a_listing_that_runs_out_of_time_says_so(rig, monkeypatch):
     write_numbered(rig.root, "a", objects=2)
-    monkeypatch.setattr("hydration_core.replay.preview.LISTING_SECONDS", 0)
+    monkeypatch.setattr("hydration_core.replay.estimate.LISTING_SECONDS", 0)
+    monkeypatch.setattr("hydration_core.replay.describe.SAMPLING_SECONDS", 0)
     assert rig.ok("estimate", hydrate_body("a"))["complete"] is False
 
 
@@ -94,7 +95,7 @@ def test_slow_calls_leave_threads_for_the_others(rig, monkeypatch):
     write_numbered(rig.root, "a")
     entered, leave = [], threading.Event()
     monkeypatch.setattr(
-        "hydration_core.replay.preview.estimate", lambda *_: entered.append(1) or leave.wait()
+        "hydration_core.replay.estimate.estimate", lambda *_: entered.append(1) or leave.wait()
     )
     threads = [
         threading.Thread(target=rig.call, args=["estimate", hydrate_body("a")])

@@ -11,10 +11,10 @@ import signal
 from pathlib import Path
 
 from cli.main import main
-from hydration_core.destinations.delivery import Courier
+from hydration_core.destinations.sender import Sender
 from hydration_core.scan.reader import Reader
 
-read, deliver = Reader.read, Courier.deliver
+read, deliver = Reader.read, Sender.deliver
 
 
 def die():
@@ -48,5 +48,5 @@ def deliver_and_die(self, records, stop):
 PROGRAM = ("-m", "tests.faults.saboteur")
 
 if __name__ == "__main__":
-    Reader.read, Courier.deliver = read_with_poison, deliver_and_die
+    Reader.read, Sender.deliver = read_with_poison, deliver_and_die
     main()

@@ -10,7 +10,7 @@ from api.calls import CALLS
 from hydration_core import settings
 from hydration_core.db import schema
 from hydration_core.jobs.model import PartId
-from hydration_core.replay.run import run_part
+from hydration_core.replay.task import run_part
 from hydration_core.service import Service
 from tests.support.client import ENDED, TOKEN, Client
 from tests.support.otlp import Receiver

@@ -5,8 +5,8 @@ import uuid
 
 import msgspec
 
-from hydration_core.destinations.delivery import Courier
 from hydration_core.destinations.registry import open_destination
+from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.tagging import Tagger
 from hydration_core.record import Record
 
@@ -65,8 +65,8 @@ class Job:
         return records
 
     def deliver(self, tagged, patience=30):
-        """With a new courier, as a worker has that takes over a part."""
-        return Courier(self.destination, None, patience).deliver(tagged, threading.Event())
+        """With a new sender, as a worker has that takes over a part."""
+        return Sender(self.destination, None, patience).deliver(tagged, threading.Event())
 
     def replay(self, records, patience=30):
         return self.deliver(self.tag(records), patience)

@@ -16,7 +16,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hydration_core.destinations import settings as kinds
-from hydration_core.destinations.postgres import read_lines
+from hydration_core.destinations.postgres.reading import read_lines
 
 SECRET = "s3cr3t-credential"
 

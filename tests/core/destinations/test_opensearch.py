@@ -89,7 +89,7 @@ def test_lines_can_be_found_and_counted_the_way_the_manual_says(opensearch_rig, 
     job.replay(
         [
             line("connection refused", labels, {"http": {"status": 503}, "level": "error"}, T0 + 1),
-            line("fine", {"service": "ledger"}, {"http": {"status": "OK"}}, T0 + 2),
+            line("fine", {"service": "tracker"}, {"http": {"status": "OK"}}, T0 + 2),
         ]
     )
     assert len(opensearch.documents(job.id, "audit")) == 2
@@ -108,7 +108,7 @@ def test_lines_can_be_found_and_counted_the_way_the_manual_says(opensearch_rig, 
             "connection refused"
         ]
     answer = search(aggs={"by": {"terms": {"field": "service"}}})
-    assert [bucket["key"] for bucket in answer["aggregations"]["by"]["buckets"]] == ["cart", "ledger"]
+    assert [bucket["key"] for bucket in answer["aggregations"]["by"]["buckets"]] == ["cart", "tracker"]
     assert answer["_shards"]["total"] == 2
 
 

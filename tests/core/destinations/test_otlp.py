@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from hydration_core.destinations.errors import BusyError, RefusedError
-from hydration_core.destinations.otlp_encoding import encode
+from hydration_core.destinations.otlp.encoding import encode
 from hydration_core.destinations.settings import OtlpSettings
 from tests.core.destinations.lines import Job, counts, line, numbered
 from tests.support.otlp import decode

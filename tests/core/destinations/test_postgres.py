@@ -9,10 +9,10 @@ import psycopg2
 import pytest
 from msgspec.structs import replace
 
-from hydration_core.destinations import postgres as destination
-from hydration_core.destinations.delivery import Courier
 from hydration_core.destinations.errors import BusyError, RefusedError
-from hydration_core.destinations.postgres import read_lines
+from hydration_core.destinations.postgres import reading
+from hydration_core.destinations.postgres.reading import read_lines
+from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.errors import UnavailableError
 from tests.core.destinations.lines import T0, Job, counts, line, numbered
@@ -21,7 +21,7 @@ from tests.support.waiting import wait_for
 # Stops itself when it has sent all of a COPY's rows, but not yet its end.
 FREEZING_SENDER = """
 import io, os, signal, sys, types
-from hydration_core.destinations import postgres
+from hydration_core.destinations.postgres import destination as postgres
 from hydration_core.destinations.settings import PostgresSettings
 from tests.core.destinations.lines import Job, numbered
 
@@ -103,7 +103,7 @@ def test_pages_follow_time_order_without_gap_or_repeat_among_equal_times(setting
 
 
 def test_a_page_is_bounded_in_bytes_but_never_empty_before_the_end(settings, monkeypatch):
-    monkeypatch.setattr(destination, "PAGE_BYTES", 2500)
+    monkeypatch.setattr(reading, "PAGE_BYTES", 2500)
     job = Job(settings)
     job.replay([line("x" * size, ns=T0 + n) for n, size in enumerate([1000, 1000, 1000, 9000, 10])])
     first = read_lines(settings, job.id, None, 100)
@@ -148,14 +148,14 @@ def test_a_role_needs_no_right_beyond_a_schema_that_it_owns(settings):
 
 def test_an_outage_is_temporary_and_a_restart_goes_unnoticed(settings, postgres):
     job = Job(settings)
-    courier, records = Courier(job.destination, None, patience=0), job.tag(numbered(2))
-    courier.deliver(records[:1], threading.Event())
+    sender, records = Sender(job.destination, None, patience=0), job.tag(numbered(2))
+    sender.deliver(records[:1], threading.Event())
     postgres.stop()
     postgres.start()
     assert len(read_lines(settings, job.id, None, 10)) == 1
     postgres.stop()
-    assert isinstance(courier.deliver(records[1:], threading.Event()).error, BusyError)
+    assert isinstance(sender.deliver(records[1:], threading.Event()).error, BusyError)
     with pytest.raises(UnavailableError, match="Postgres is unreachable"):
         read_lines(settings, job.id, None, 10)
     postgres.start()
-    assert counts(courier.deliver(records[1:], threading.Event())) == (1, 0, 0)
+    assert counts(sender.deliver(records[1:], threading.Event())) == (1, 0, 0)

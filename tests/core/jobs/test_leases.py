@@ -7,7 +7,7 @@ import pytest
 from hydration_core.jobs import leases, listing, offers
 from hydration_core.jobs.leases import Checkpoint, LeaseLostError
 from hydration_core.jobs.model import Bookmark, Counters, PartId
-from hydration_core.jobs.release import Exit, Why, release
+from hydration_core.jobs.release import Release, ReleaseReason, give_back
 from hydration_core.storage.base import StoredObject
 from tests.support.numbered import write_numbered
 
@@ -63,7 +63,7 @@ def test_a_worker_that_lost_its_lease_changes_nothing(rig, part, taken_over):
     before = everything(rig)
     for write in [
         lambda: leases.checkpoint(rig.db, stale, POINT),
-        lambda: release(rig.db, stale, POINT, Exit(Why.REFUSED, "no"), 60),
+        lambda: give_back(rig.db, stale, POINT, Release(ReleaseReason.REFUSED, "no"), 60),
         lambda: listing.clear(rig.db, stale),
         lambda: list_objects(rig, stale, [1, 2]),
         lambda: listing.finish(rig.db, stale, 0, 0, empty=True),
@@ -81,10 +81,10 @@ def test_a_live_lease_is_left_alone(rig, part):
 def test_progress_resets_the_count_of_deaths_and_a_clean_stop_adds_none(rig, part):
     list_objects(rig, claim(rig, part), [1])
     run_out(rig)
-    release(rig.db, claim(rig, part), Checkpoint(Counters(), []), Exit(), 60)
+    give_back(rig.db, claim(rig, part), Checkpoint(Counters(), []), Release(), 60)
     lease = claim(rig, part)
     assert lease.deaths == 1
-    release(rig.db, lease, POINT, Exit(), 60)
+    give_back(rig.db, lease, POINT, Release(), 60)
     lease = claim(rig, part)
     assert (lease.deaths, lease.counters, listing.unread(rig.db, lease)[0][1]) == (
         0,

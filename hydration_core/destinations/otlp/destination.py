@@ -12,7 +12,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
 
 from hydration_core.destinations.base import Destination, Limits, Receipt
 from hydration_core.destinations.http import Answer, Client
-from hydration_core.destinations.otlp_encoding import encode
+from hydration_core.destinations.otlp.encoding import encode
 from hydration_core.destinations.settings import OtlpSettings
 from hydration_core.record import Record
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from hydration_core.destinations.tagging import JOB_LABEL, RETENTION_LABEL
+from hydration_core.destinations.labels import JOB_LABEL, RETENTION_LABEL, once_per_label_set
 from hydration_core.record import HOUR_MS, Record, format_time
 
 _HOUR_LABEL = "hydration_hour"
@@ -63,13 +63,13 @@ def push_body(records: list[Record], stream_labels: tuple[str, ...]) -> tuple[by
     A line that Loki will probably find too long goes alone, since a 400 counts against its whole request.
     """
     streams: dict[tuple[tuple[str, str], ...], list[tuple[str, str, dict[str, str]]]] = {}
-    known_labels: dict[tuple[int, int], _Fields] = {}
+    sorted_labels: list[dict[int, _Fields]] = once_per_label_set(records, lambda _: {})
     count = 0
-    for record in records:
+    for record, by_hour in zip(records, sorted_labels, strict=True):
         # A stream refuses a line more than an hour behind its newest, and hours run in any order.
         hour = record.time_ns // _HOUR_NS
-        if (labels := known_labels.get((id(record.labels), hour))) is None:
-            labels = known_labels[id(record.labels), hour] = _sort_labels(record.labels, hour, stream_labels)
+        if (labels := by_hour.get(hour)) is None:
+            labels = by_hour[hour] = _sort_labels(record.labels, hour, stream_labels)
         line, metadata = _entry(record, labels)
         is_long = len(line.encode()) > _LINE_BYTES
         if is_long and count:

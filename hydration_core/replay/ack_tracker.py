@@ -1,4 +1,4 @@
-"""What a part has settled, and so what a checkpoint may say.
+"""Tracks what the destination has acknowledged, and so what a checkpoint may say.
 
 Batches and marks queue in the order of reading. A mark moves its object's cursor only when
 every batch before it is acknowledged. A batch that is acknowledged out of turn is noted in
@@ -13,7 +13,7 @@ from operator import attrgetter
 import msgspec
 
 from hydration_core.db.database import storable
-from hydration_core.destinations.delivery import Outcome
+from hydration_core.destinations.sender import Outcome
 from hydration_core.jobs.leases import Checkpoint
 from hydration_core.jobs.model import Bookmark, Counters, ObjectState
 from hydration_core.record import Record
@@ -41,7 +41,7 @@ class Mark:
     error: str | None = None
 
 
-class Ledger:
+class AckTracker:
     def __init__(self, counters: Counters) -> None:
         self.counters = msgspec.structs.replace(counters)
         self.unsaved_lines = 0
@@ -77,12 +77,12 @@ class Ledger:
         self._advance()
 
     def acknowledge(self, batch: Batch, outcome: Outcome) -> None:
-        unsent = set(map(id, outcome.unsent))
+        unsent = {record.id for record in outcome.unsent}
         for number, records in batch.records.items():
             if not unsent:
                 self._settle(number, records)
                 continue
-            for left_out, run in groupby(records, lambda record: id(record) in unsent):
+            for left_out, run in groupby(records, lambda record: record.id in unsent):
                 if not left_out:
                     self._settle(number, list(run))
         self.counters.delivered_lines += outcome.delivered

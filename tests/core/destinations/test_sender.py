@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hydration_core.destinations.base import Destination, Limits, Receipt
-from hydration_core.destinations.delivery import Courier
 from hydration_core.destinations.errors import BusyError, RefusedError, TooLargeError
 from hydration_core.destinations.registry import open_destination
+from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.settings import FilesSettings, PostgresSettings
 from hydration_core.destinations.throttle import Throttle
 from tests.core.destinations.lines import counts, numbered
@@ -66,17 +66,17 @@ def throttle(redis_url):
 
 def test_the_destination_is_prepared_once_and_not_for_nothing():
     destination = Scripted()
-    courier = Courier(destination, None)
-    assert (counts(courier.deliver([], NoWaiting())), destination.prepared) == ((0, 0, 0), 0)
+    sender = Sender(destination, None)
+    assert (counts(sender.deliver([], NoWaiting())), destination.prepared) == ((0, 0, 0), 0)
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda _: courier.deliver(sized(1), NoWaiting()), range(20)))
+        list(threads.map(lambda _: sender.deliver(sized(1), NoWaiting()), range(20)))
     assert (destination.prepared, len(destination.sent)) == (1, 20)
 
 
 def test_backoff_grows_with_jitter_and_ends_with_the_patience():
     error, stops = BusyError("down"), [NoWaiting(), NoWaiting()]
     for stop in stops:
-        outcome = Courier(Scripted(*[error] * 99), None, patience=5).deliver(sized(3), stop)
+        outcome = Sender(Scripted(*[error] * 99), None, patience=5).deliver(sized(3), stop)
         assert (counts(outcome), outcome.error, outcome.retries) == ((0, 0, 3), error, len(stop.waits))
         assert len(stop.waits) >= 3
         assert stop.waits[:4] == sorted(stop.waits[:4])
@@ -86,22 +86,22 @@ def test_backoff_grows_with_jitter_and_ends_with_the_patience():
 
 def test_only_what_the_backend_asked_for_is_resent():
     destination = Scripted(lambda r: Receipt(rejected=1, reason="no", unsent=r[1::2], error=BusyError("429")))
-    outcome = Courier(destination, None).deliver(sized(5), NoWaiting())
+    outcome = Sender(destination, None).deliver(sized(5), NoWaiting())
     assert destination.sent == [[0, 1, 2, 3, 4], [1, 3]]
     assert (*counts(outcome), outcome.reason, outcome.retries) == (4, 1, 0, "no", 1)
 
 
 def test_a_refusal_half_way_keeps_what_was_delivered():
     error, records = RefusedError("401"), sized(8)
-    outcome = Courier(Scripted(lambda _: Receipt(), error, most_lines=2), None).deliver(records, NoWaiting())
+    outcome = Sender(Scripted(lambda _: Receipt(), error, most_lines=2), None).deliver(records, NoWaiting())
     assert (outcome.delivered, outcome.unsent, outcome.error) == (2, records[2:], error)
 
 
 def test_a_size_that_was_too_large_is_not_tried_again():
     destination = Scripted(most_lines=2)
-    courier = Courier(destination, None)
-    courier.deliver(sized(8), NoWaiting())
-    courier.deliver(sized(8), NoWaiting())
+    sender = Sender(destination, None)
+    sender.deliver(sized(8), NoWaiting())
+    sender.deliver(sized(8), NoWaiting())
     assert list(map(len, destination.sent)) == [8, 4] + [2] * 8
 
 
@@ -125,7 +125,7 @@ def test_every_line_is_accounted_for_once_whatever_the_backend_does(steps, count
         "reject": lambda records: take(records, 1),
     }
     records = sized(count)
-    outcome = Courier(Scripted(*map(kinds.get, steps), *[take] * 40), None).deliver(records, NoWaiting())
+    outcome = Sender(Scripted(*map(kinds.get, steps), *[take] * 40), None).deliver(records, NoWaiting())
     assert (outcome.delivered, outcome.rejected) == (len(taken), len(dropped))
     assert outcome.unsent == [record for record in records if record not in taken + dropped]
     assert sum(counts(outcome)) == count
@@ -138,41 +138,41 @@ def throw(error):
 
 def test_stop_ends_a_retry_wait_and_starts_no_request():
     destination, stop = Scripted(BusyError("backend answered 429", retry_after=500)), threading.Event()
-    courier = Courier(destination, None, patience=1000)
+    sender = Sender(destination, None, patience=1000)
     with ThreadPoolExecutor(1) as thread:
-        delivery = thread.submit(courier.deliver, sized(3), stop)
-        reason = wait_for(lambda: courier.waiting_for)
+        delivery = thread.submit(sender.deliver, sized(3), stop)
+        reason = wait_for(lambda: sender.waiting_for)
         stop.set()
         outcome = delivery.result(60)
-    assert (reason, courier.waiting_for) == ("backend answered 429", None)
+    assert (reason, sender.waiting_for) == ("backend answered 429", None)
     assert (counts(outcome), outcome.error, len(destination.sent)) == ((0, 0, 3), None, 1)
 
 
 def test_stop_ends_a_wait_for_the_rate_limit(throttle):
     throttle(1).book(500)
     destination, stop = Scripted(), threading.Event()
-    courier = Courier(destination, throttle(1))
+    sender = Sender(destination, throttle(1))
     with ThreadPoolExecutor(1) as thread:
-        delivery = thread.submit(courier.deliver, sized(3), stop)
-        reason = wait_for(lambda: courier.waiting_for)
+        delivery = thread.submit(sender.deliver, sized(3), stop)
+        reason = wait_for(lambda: sender.waiting_for)
         stop.set()
         outcome = delivery.result(60)
     assert "max_lines_per_second = 1" in reason
     assert (counts(outcome), outcome.error, destination.sent) == ((0, 0, 3), None, [])
 
 
-def test_the_rate_holds_across_couriers_and_in_small_bursts(throttle):
+def test_the_rate_holds_across_senders_and_in_small_bursts(throttle):
     destination, started = Scripted(), time.monotonic()
     with ThreadPoolExecutor(3) as threads:
         for _ in range(3):
-            threads.submit(Courier(destination, throttle(500)).deliver, sized(150), threading.Event())
+            threads.submit(Sender(destination, throttle(500)).deliver, sized(150), threading.Event())
     assert list(map(len, destination.sent)) == [50] * 9
     assert all(moment - started >= 0.099 * turn for turn, moment in enumerate(sorted(destination.times)))
 
 
 def test_a_span_waits_for_all_its_lines_and_goes_whole(throttle):
     destination, stop = Scripted(spans=True), NoWaiting()
-    Courier(destination, throttle(1)).deliver(sized(100), stop)
+    Sender(destination, throttle(1)).deliver(sized(100), stop)
     assert list(map(len, destination.sent)) == [100]
     assert 60 < stop.waits[-1] <= 99
 
@@ -184,14 +184,14 @@ def test_each_destination_has_its_own_rate(throttle):
 
 def test_nothing_is_sent_while_redis_is_down(throttle, redis_server):
     destination = Scripted()
-    courier = Courier(destination, throttle(100), patience=0)
+    sender = Sender(destination, throttle(100), patience=0)
     redis_server.stop()
-    outcome = courier.deliver(sized(3), NoWaiting())
+    outcome = sender.deliver(sized(3), NoWaiting())
     assert isinstance(outcome.error, BusyError)
     assert "Redis is down" in str(outcome.error)
     assert destination.sent == []
     redis_server.start()
-    assert counts(courier.deliver(outcome.unsent, NoWaiting())) == (3, 0, 0)
+    assert counts(sender.deliver(outcome.unsent, NoWaiting())) == (3, 0, 0)
 
 
 def test_a_low_rate_shrinks_batches_but_never_spans():
@@ -203,7 +203,7 @@ def test_a_low_rate_shrinks_batches_but_never_spans():
 
 
 def test_a_retry_after_holds_back_the_other_batches_too():
-    courier, stop = Courier(Scripted(BusyError("429", retry_after=3)), None), NoWaiting()
-    courier.deliver(sized(1), NoWaiting())
-    courier.deliver(sized(1), stop)
+    sender, stop = Sender(Scripted(BusyError("429", retry_after=3)), None), NoWaiting()
+    sender.deliver(sized(1), NoWaiting())
+    sender.deliver(sized(1), stop)
     assert max(stop.waits) > 1

@@ -1,4 +1,4 @@
-"""How a turn at a part ends."""
+"""How a worker's run of a part ends."""
 
 import threading
 import time
@@ -56,7 +56,7 @@ def test_an_outage_fails_the_job_only_after_max_outage_and_retry_goes_on(rig, re
     assert outcome(rig.finish(job)) == complete(10)
 
 
-def test_a_long_turn_yields_between_objects_to_a_job_that_waits(rig, receiver):
+def test_a_long_run_yields_between_objects_to_a_job_that_waits(rig, receiver):
     rig.configure("lease_seconds = 1")
     written = write_numbered(rig.root, "a", objects=3, lines=30_000)
     long, receiver.delay = rig.submit("a", 64), 0.6

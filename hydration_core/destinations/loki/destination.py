@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from hydration_core.destinations.base import Destination, Limits, Receipt
 from hydration_core.destinations.http import Client
-from hydration_core.destinations.loki_streams import push_body
+from hydration_core.destinations.loki.streams import push_body
 from hydration_core.destinations.settings import LokiSettings
 from hydration_core.record import Record
 

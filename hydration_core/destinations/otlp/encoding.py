@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from hydration_core.destinations.labels import once_per_label_set
 from hydration_core.record import Record
 
 _UID = "log.record.uid"
@@ -42,11 +43,16 @@ _SHORT_VARINTS = [bytes([n]) for n in range(0x80)] + [
 
 
 def encode(records: list[Record]) -> bytes:
-    groups: dict[int, list[Record]] = {}
-    for record in records:
-        groups.setdefault(id(record.labels), []).append(record)
+    groups: list[list[Record]] = []
+
+    def new_group(labels: dict[str, Any]) -> list[Record]:
+        groups.append([])
+        return groups[-1]
+
+    for record, group in zip(records, once_per_label_set(records, new_group), strict=True):
+        group.append(record)
     encoder = _Encoder()
-    return b"".join([_field(1, encoder.resource_logs(group)) for group in groups.values()])
+    return b"".join([_field(1, encoder.resource_logs(group)) for group in groups])
 
 
 class _Encoder:

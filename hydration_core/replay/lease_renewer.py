@@ -7,7 +7,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from hydration_core.db.database import Database, DatabaseDownError
 from hydration_core.jobs import flags, leases
 from hydration_core.jobs.leases import Lease
-from hydration_core.replay.ledger import Ledger
+from hydration_core.replay.ack_tracker import AckTracker
 from hydration_core.service import Service
 
 P = ParamSpec("P")
@@ -21,9 +21,9 @@ _FLAG_SECONDS = 0.2
 _RECONNECT_SECONDS = 0.2
 
 
-class Keeper:
-    def __init__(self, service: Service, lease: Lease, ledger: Ledger, deadline: Deadline) -> None:
-        self._service, self._lease, self._ledger, self._deadline = service, lease, ledger, deadline
+class LeaseRenewer:
+    def __init__(self, service: Service, lease: Lease, tracker: AckTracker, deadline: Deadline) -> None:
+        self._service, self._lease, self._tracker, self._deadline = service, lease, tracker, deadline
         self._interval = min(_CHECKPOINT_SECONDS, lease.seconds / 4)
         self._saved_at = time.monotonic()
         self._next_poll = self._saved_at + _FLAG_SECONDS
@@ -43,7 +43,7 @@ class Keeper:
         if now - self._saved_at >= self._interval:
             return True
         # With a cap on lines, the other workers must learn of every batch.
-        if self._ledger.unsaved_lines and self._lease.job.max_lines is not None:
+        if self._tracker.unsaved_lines and self._lease.job.max_lines is not None:
             return True
         if now < self._next_poll:
             return False
@@ -54,11 +54,13 @@ class Keeper:
 
     def checkpoint(self, waiting_for: str | None = None) -> None:
         """Raises LeaseLostError."""
-        self._wanted &= self.insist(leases.checkpoint, self._ledger.checkpoint(waiting_for))
-        self._ledger.saved()
+        self._wanted &= self.retry_while_postgres_is_down(
+            leases.checkpoint, self._tracker.checkpoint(waiting_for)
+        )
+        self._tracker.saved()
         self._saved_at = time.monotonic()
 
-    def insist(
+    def retry_while_postgres_is_down(
         self, call: Callable[Concatenate[Database, Lease, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Sits out an outage of Postgres: to let go would repeat what was sent since the last checkpoint."""

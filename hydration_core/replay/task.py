@@ -1,4 +1,4 @@
-"""What a worker does with a message: claim the part, take a turn at it, give it back."""
+"""What a worker does with a message: claim the part, run it, give it back."""
 
 import logging
 
@@ -9,10 +9,10 @@ from hydration_core.errors import HydrationError, UnavailableError
 from hydration_core.jobs import leases
 from hydration_core.jobs.leases import Lease, LeaseLostError
 from hydration_core.jobs.model import PartId
-from hydration_core.jobs.release import Exit, Why, release
+from hydration_core.jobs.release import Release, ReleaseReason, give_back
 from hydration_core.replay.hour import Publish
-from hydration_core.replay.keeper import Deadline
-from hydration_core.replay.turn import StopError, Turn
+from hydration_core.replay.lease_renewer import Deadline
+from hydration_core.replay.part_run import PartRun, StopError
 from hydration_core.service import Service
 
 log = logging.getLogger(__name__)
@@ -35,34 +35,42 @@ def run_part(service: Service, part: PartId, publish: Publish, deadline: Deadlin
 
 
 def _run(service: Service, lease: Lease, publish: Publish, deadline: Deadline) -> str:
-    turn, exit = Turn(service, lease, publish, deadline), None
+    part_run, release = PartRun(service, lease, publish, deadline), None
     try:
-        exit = _take(turn, lease)
+        release = _until_released(part_run, lease)
     finally:
-        turn.wind_down(held=exit is not None)
+        part_run.wind_down(held=release is not None)
     max_outage = durations.seconds(service.settings.max_outage)
-    publish(turn.keeper.insist(release, turn.ledger.checkpoint(), exit, max_outage))
+    publish(
+        part_run.renewer.retry_while_postgres_is_down(
+            give_back, part_run.tracker.checkpoint(), release, max_outage
+        )
+    )
     # The reason stays out of the log and of Flower: a backend's answer may quote a line.
-    outcome, lines = exit.why.name.lower().replace("_", " "), turn.ledger.counters.filtered_lines
-    level = logging.INFO if exit.why in (Why.FINISHED, Why.STOPPED, Why.RESTORING) else logging.WARNING
+    outcome, lines = release.reason.name.lower().replace("_", " "), part_run.tracker.counters.filtered_lines
+    level = (
+        logging.INFO
+        if release.reason in (ReleaseReason.FINISHED, ReleaseReason.STOPPED, ReleaseReason.RESTORING)
+        else logging.WARNING
+    )
     log.log(level, "part released", extra=lease.part._asdict() | {"reason": outcome, "lines": lines})
     return f"{outcome} after {lines} lines"
 
 
-def _take(turn: Turn, lease: Lease) -> Exit:
+def _until_released(part_run: PartRun, lease: Lease) -> Release:
     try:
-        return turn.take()
+        return part_run.run()
     except (LeaseLostError, DatabaseDownError):
         raise
     except StopError:
-        return Exit()
+        return Release()
     except BusyError as error:
-        return Exit(Why.DESTINATION_DOWN, str(error), error.retry_after)
+        return Release(ReleaseReason.DESTINATION_DOWN, str(error), error.retry_after)
     except UnavailableError as error:
-        return Exit(Why.STORAGE_DOWN, str(error))
+        return Release(ReleaseReason.STORAGE_DOWN, str(error))
     except HydrationError as error:
-        return Exit(Why.REFUSED, str(error))
+        return Release(ReleaseReason.REFUSED, str(error))
     except Exception:
         # MemoryError too, which would otherwise stop the whole worker.
         log.exception("part crashed", extra=lease.part._asdict())
-        return Exit(Why.CRASHED)
+        return Release(ReleaseReason.CRASHED)

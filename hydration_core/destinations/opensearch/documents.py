@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from hydration_core.destinations.tagging import JOB_LABEL
+from hydration_core.destinations.labels import JOB_LABEL, once_per_label_set
 from hydration_core.record import Record, format_time
 
 # Flat fields cannot be aggregated, so these labels or facets are also copied to keywords.
@@ -32,11 +32,7 @@ def mappings(flat_type: str) -> dict[str, Any]:
 
 def bulk_body(records: list[Record]) -> bytes:
     lines: list[dict[str, Any]] = []
-    known_labels: dict[int, tuple[dict[str, Any], dict[str, Any]]] = {}
-    for record in records:
-        if id(record.labels) not in known_labels:
-            known_labels[id(record.labels)] = _split(record.labels)
-        labels, other_labels = known_labels[id(record.labels)]
+    for record, (labels, other_labels) in zip(records, once_per_label_set(records, _split), strict=True):
         facets, other_facets = _split(record.facets)
         document: dict[str, Any] = {"@timestamp": format_time(record.time_ns), "message": record.message}
         for name in _KEYWORDS:

@@ -9,9 +9,9 @@ from itertools import accumulate, chain
 from operator import attrgetter
 
 from hydration_core.destinations.base import Limits
-from hydration_core.destinations.delivery import Courier, Outcome
+from hydration_core.destinations.sender import Outcome, Sender
 from hydration_core.record import Record
-from hydration_core.replay.ledger import Batch, Ledger
+from hydration_core.replay.ack_tracker import AckTracker, Batch
 from hydration_core.replay.window import Window
 
 # How long a batch waits to fill up, so that the lines of a rare match are not held back.
@@ -20,15 +20,15 @@ _SLOW_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 
 
-class Outbox:
-    """Only the couriers run on other threads. `tick` is called during every wait, and may raise."""
+class Batcher:
+    """Only the senders run on other threads. `tick` is called during every wait, and may raise."""
 
     def __init__(
         self,
-        courier: Courier,
+        sender: Sender,
         limits: Limits,
         window: Window,
-        ledger: Ledger,
+        tracker: AckTracker,
         *,
         tick: Callable[[], None],
         before_sending: Callable[[int], None],
@@ -36,13 +36,13 @@ class Outbox:
         self.limits = limits
         # The first error of a batch that could not be delivered. Nothing more is sent after it.
         self.error: BaseException | None = None
-        self._courier, self._window, self._ledger = courier, window, ledger
+        self._sender, self._window, self._tracker = sender, window, tracker
         self._tick, self._before_sending = tick, before_sending
         self._filling: Batch | None = None
         self._filling_since = 0.0
         self._in_flight: dict[Future[Outcome], tuple[Batch, float]] = {}
         self._stop = threading.Event()
-        self._threads = ThreadPoolExecutor(limits.in_flight, "courier")
+        self._threads = ThreadPoolExecutor(limits.in_flight, "sender")
 
     @property
     def lines_in_flight(self) -> int:
@@ -52,7 +52,7 @@ class Outbox:
     def waiting_for(self) -> str | None:
         age = max((time.monotonic() - sent for _, sent in self._in_flight.values()), default=0)
         slow = f"the destination is slow: a batch has waited {age:.0f} s for its answer"
-        return self._courier.waiting_for or (slow if age > _SLOW_SECONDS else None)
+        return self._sender.waiting_for or (slow if age > _SLOW_SECONDS else None)
 
     def add(self, number: int, records: list[Record]) -> None:
         """Where a batch is cut depends on its own records alone, so a rerun cuts at the same places."""
@@ -60,7 +60,7 @@ class Outbox:
         first = 0
         while first < len(records):
             if self._filling is None:
-                self._filling, self._filling_since = self._ledger.open_batch(), time.monotonic()
+                self._filling, self._filling_since = self._tracker.open_batch(), time.monotonic()
             batch = self._filling
             full = bisect_left(sizes, sizes[first] + self.limits.bytes - batch.size)
             end = min(len(records), first + self.limits.lines - batch.lines, full)
@@ -84,14 +84,14 @@ class Outbox:
         self._wait_while(lambda: bool(self._in_flight))
 
     def collect(self, timeout: float = 0) -> None:
-        """Passes the answers that have come to the ledger."""
+        """Passes the answers that have come to the tracker."""
         if timeout:
             wait(self._in_flight, timeout, FIRST_COMPLETED)
         for future in [future for future in self._in_flight if future.done()]:
             batch, _ = self._in_flight.pop(future)
             error = future.exception()
             if error is None:
-                self._ledger.acknowledge(batch, future.result())
+                self._tracker.acknowledge(batch, future.result())
                 error = future.result().error
             self.error = self.error or error
 
@@ -111,7 +111,7 @@ class Outbox:
 
     def _deliver(self, batch: Batch, fills_window: bool) -> Outcome:
         started = time.monotonic()
-        outcome = self._courier.deliver(list(chain.from_iterable(batch.records.values())), self._stop)
+        outcome = self._sender.deliver(list(chain.from_iterable(batch.records.values())), self._stop)
         troubled = bool(outcome.retries or outcome.unsent)
         self._window.note(time.monotonic() - started, was_full=fills_window, troubled=troubled)
         return outcome

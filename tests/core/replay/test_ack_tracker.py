@@ -5,40 +5,44 @@ import random
 
 import pytest
 
-from hydration_core.destinations.delivery import Outcome
+from hydration_core.destinations.sender import Outcome
 from hydration_core.jobs.model import Bookmark, Counters
 from hydration_core.record import Record
-from hydration_core.replay.ledger import Ledger, Mark
+from hydration_core.replay.ack_tracker import AckTracker, Mark
 
 
-def take_turn(chance, objects, counters, bookmarks, delivered):
-    ledger, out = Ledger(counters), []
-    ledger.track(copy.deepcopy(list(bookmarks.values())))
+def run_once(chance, objects, counters, bookmarks, delivered):
+    tracker, out = AckTracker(counters), []
+    tracker.track(copy.deepcopy(list(bookmarks.values())))
 
     def answer(batch):
         records = [record for each in batch.records.values() for record in each]
         unsent = [record for record in records if chance.random() < 0.3] if chance.random() < 0.2 else []
         delivered.extend(record.message for record in records if record not in unsent)
-        ledger.acknowledge(batch, Outcome(delivered=len(records) - len(unsent), unsent=unsent))
+        tracker.acknowledge(batch, Outcome(delivered=len(records) - len(unsent), unsent=unsent))
 
     batch = None
     for number, (length, matching) in objects.items():
         cursor = bookmarks[number].cursor
         while bookmarks[number].state == "pending" and cursor < length and chance.random() > 0.05:
             end = min(length, cursor + chance.randint(1, 9))
-            block = [Record(0, f"{number}/{at}", {}, {}, at) for at in range(cursor, end) if at in matching]
-            for record in ledger.unsettled(number, block):
-                batch = batch or ledger.open_batch()
+            block = [
+                Record(0, f"{number}/{at}", {}, {}, at, origin=str(number))
+                for at in range(cursor, end)
+                if at in matching
+            ]
+            for record in tracker.unsettled(number, block):
+                batch = batch or tracker.open_batch()
                 batch.records.setdefault(number, []).append(record)
                 if chance.random() < 0.25:
                     out.append(batch)
                     batch = None
-            ledger.mark(Mark(number, cursor := end, 0, "read" if end == length else "pending"))
+            tracker.mark(Mark(number, cursor := end, 0, "read" if end == length else "pending"))
             while out and chance.random() < 0.4:
                 answer(out.pop(chance.randrange(len(out))))
     for each in [*out, batch] if batch and chance.random() < 0.7 else out:
         answer(each)
-    point = ledger.checkpoint()
+    point = tracker.checkpoint()
     return point.counters, bookmarks | {bookmark.number: bookmark for bookmark in point.bookmarks}
 
 
@@ -56,7 +60,7 @@ def test_stopping_and_going_on_neither_loses_nor_repeats(seed):
             [],
         )
         while any(bookmark.state == "pending" for bookmark in bookmarks.values()):
-            counters, bookmarks = take_turn(chance, objects, counters, bookmarks, delivered)
+            counters, bookmarks = run_once(chance, objects, counters, bookmarks, delivered)
             assert counters.delivered_lines == len(delivered)
         expected = [f"{number}/{at}" for number, (_, matching) in objects.items() for at in matching]
         assert sorted(delivered) == sorted(expected)

@@ -8,7 +8,7 @@ import msgspec
 from hydration_core.destinations.base import Destination, Limits, Receipt
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.http import BUSY_STATUSES, Answer, Client
-from hydration_core.destinations.opensearch_documents import bulk_body, mappings
+from hydration_core.destinations.opensearch.documents import bulk_body, mappings
 from hydration_core.destinations.settings import OpenSearchSettings
 from hydration_core.record import Record
 

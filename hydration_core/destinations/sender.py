@@ -29,7 +29,7 @@ class Outcome(msgspec.Struct):
     error: BusyError | RefusedError | None = None
 
 
-class Courier:
+class Sender:
     """Several threads may deliver at once."""
 
     def __init__(self, destination: Destination, throttle: Throttle | None, patience: float = 5.0) -> None:
@@ -92,7 +92,7 @@ class Courier:
         return self._too_large is not None and len(piece) > 1 and _bytes(piece) >= self._too_large
 
     def _wait_for_turn(self, lines: int, stop: threading.Event) -> bool:
-        """False if it was stopped. A span is booked bit by bit, so that stopping wastes little."""
+        """False if `stop` was set meanwhile. A span is booked bit by bit, so that stopping wastes little."""
         if throttle := self._throttle:
             for booked in range(0, lines, throttle.burst):
                 if pause := throttle.book(min(throttle.burst, lines - booked)):

@@ -1,0 +1,72 @@
+"""The built-in destination: one table for each job, keyed on the stable id, and read back by `job-logs`."""
+
+import io
+
+from psycopg2 import errors
+from psycopg2.extensions import cursor as Cursor
+
+from hydration_core.destinations.base import Destination, Limits, Receipt
+from hydration_core.destinations.errors import RefusedError
+from hydration_core.destinations.postgres import pool, rows, statements
+from hydration_core.destinations.postgres.table import Table
+from hydration_core.destinations.settings import PostgresSettings
+from hydration_core.record import Record
+
+
+class Postgres(Destination):
+    # Each batch in flight takes a connection, and a server has only about a hundred.
+    limits = Limits(lines=5000, bytes=4 << 20, in_flight=2)
+
+    def __init__(self, name: str, settings: PostgresSettings, job_id: str) -> None:
+        self._who = f"destination {name}"
+        self._settings = settings
+        self._table = Table(job_id)
+
+    def prepare(self) -> None:
+        def create(cursor: Cursor) -> None:
+            if not self._table.ask(cursor, statements.EXISTS):
+                self._table.execute(cursor, statements.CREATE)
+
+        pool.run(self._who, self._settings, create)
+
+    def send(self, records: list[Record]) -> Receipt:
+        def load(cursor: Cursor) -> None:
+            try:
+                self._load(cursor, records)
+            except (errors.UndefinedTable, errors.InvalidSchemaName):
+                raise RefusedError(f"{self._who} has no table for this job: it was purged") from None
+            except errors.LockNotAvailable:
+                self._table.evict_frozen(cursor)
+                raise
+
+        pool.run(self._who, self._settings, load)
+        return Receipt()
+
+    def purge(self) -> None:
+        def drop(cursor: Cursor) -> None:
+            try:
+                self._table.execute(cursor, statements.DROP)
+            except errors.LockNotAvailable:
+                self._table.evict_frozen(cursor)
+                self._table.execute(cursor, statements.DROP)
+
+        pool.run(self._who, self._settings, drop)
+
+    def _load(self, cursor: Cursor, records: list[Record]) -> None:
+        table, max_bytes = self._table, self._settings.max_bytes
+        if table.ask(cursor, statements.TOTAL_BYTES) + sum(r.size for r in records) > max_bytes:
+            if table.ask(cursor, statements.COUNT_PRESENT, **rows.keys(records)) < len(records):
+                raise RefusedError(
+                    f"{self._who} is full: its jobs' lines would pass max_bytes = {max_bytes}; "
+                    "purge other jobs or raise it, then retry"
+                )
+        else:
+            try:
+                cursor.copy_expert(
+                    table.statement(statements.COPY), io.BytesIO(rows.copy_data(records)), 1 << 20
+                )
+            except errors.UniqueViolation:
+                table.execute(
+                    cursor, statements.INSERT_MISSING, **rows.keys(records), **rows.contents(records)
+                )
+        table.execute(cursor, statements.NOTE_SIZE)

@@ -1,0 +1,45 @@
+"""Reading a job's lines back, a page at a time, for `job-logs`."""
+
+from typing import Any
+
+import msgspec
+from psycopg2 import errors
+from psycopg2.extensions import cursor as Cursor
+
+from hydration_core.destinations.errors import BusyError, RefusedError
+from hydration_core.destinations.postgres import pool, statements
+from hydration_core.destinations.postgres.table import Table
+from hydration_core.destinations.settings import PostgresSettings
+from hydration_core.errors import UnavailableError
+from hydration_core.record import Record
+
+PAGE_BYTES = 8 << 20
+
+_BEFORE_ALL = (-(2**63), "0" * 32, -1)
+
+
+def read_lines(
+    settings: PostgresSettings, job_id: str, after: tuple[int, str, int] | None, count: int
+) -> list[Record]:
+    """The lines that follow `after`, a (time_ns, origin, position). Only an empty page means the end."""
+    time_ns, origin, position = after or _BEFORE_ALL
+    bounds = {"time_ns": time_ns, "origin": origin, "position": position, "count": count, "bytes": PAGE_BYTES}
+
+    def page(cursor: Cursor) -> list[tuple[Any, ...]]:
+        try:
+            Table(job_id).execute(cursor, statements.PAGE, **bounds)
+        except errors.UndefinedTable:
+            return []
+        return cursor.fetchall()
+
+    try:
+        rows = pool.run("the destination's Postgres", settings, page)
+    except (BusyError, RefusedError) as error:
+        raise UnavailableError(str(error)) from None
+    decode = msgspec.json.decode
+    return [
+        Record(
+            time_ns, message, decode(labels), decode(facets), position, size, origin=origin.replace("-", "")
+        )
+        for time_ns, origin, position, size, message, labels, facets in rows
+    ]
