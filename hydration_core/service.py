@@ -9,7 +9,6 @@ from redis.retry import Retry
 from hydration_core.db.database import Database
 from hydration_core.destinations.settings import DestinationSettings, PostgresSettings, address
 from hydration_core.errors import InvalidError
-from hydration_core.jobs.model import Spec
 from hydration_core.settings import Settings
 
 
@@ -28,14 +27,14 @@ class Service:
             return "the service's own database"
         return address(destination)
 
-    def destination_of(self, spec: Spec) -> DestinationSettings:
-        """Refuses a destination that is no longer where the job's lines went."""
-        destination = self.settings.destinations.get(spec.destination)
-        if destination is None or self.address_of(destination) != spec.address:
+    def destination_at(self, name: str, submitted_address: str) -> DestinationSettings:
+        """A job's destination. Refuses one that is no longer where the job's lines went."""
+        destination = self.settings.destinations.get(name)
+        if destination is None or self.address_of(destination) != submitted_address:
             change = "is no longer configured" if destination is None else "has changed its address"
             raise InvalidError(
-                f"destination {spec.destination} {change} since the job was submitted: "
-                f"set it back to {spec.address}, or submit a new job"
+                f"destination {name} {change} since the job was submitted: "
+                f"set it back to {submitted_address}, or submit a new job"
             )
         return destination
 

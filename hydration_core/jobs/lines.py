@@ -24,7 +24,7 @@ def page(
     """Up to `count` lines in time order, and where to go on, if more may follow."""
     if job.spec.dry_run or job.purge_started_at:
         return [], None
-    settings = service.destination_of(job.spec)
+    settings = service.destination_at(job.spec.destination, job.spec.address)
     if not isinstance(settings, PostgresSettings):
         raise InvalidError(
             f"jobId: this job's lines went to destination {job.spec.destination}, and job-logs reads only "

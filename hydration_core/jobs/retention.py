@@ -39,7 +39,7 @@ def purge(service: Service, job_id: str) -> Job:
                 f"Can't purge job={job.id}, lines cannot be deleted from destination {job.spec.destination}: "
                 "delete them in the backend, by the label hydration_job_id"
             )
-        service.destination_of(job.spec)
+        service.destination_at(job.spec.destination, job.spec.address)
         service.db.rows(_START, job=job_id, now=None)
     _delete(service, job, None)
     return job
@@ -63,7 +63,7 @@ def expire(service: Service, job_id: str, now: datetime | None = None) -> bool:
 
 def _delete(service: Service, job: Job, now: datetime | None) -> None:
     try:
-        settings = service.destination_of(job.spec)
+        settings = service.destination_at(job.spec.destination, job.spec.address)
         with closing(open_destination(job.spec.destination, settings, job.id)) as destination:
             destination.purge()
     except HydrationError as error:

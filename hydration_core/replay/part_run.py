@@ -82,7 +82,7 @@ class PartRun:
 
     def _open_batcher(self) -> None:
         spec, job_id = self._spec, self._lease.job.id
-        settings = self._service.destination_of(spec)
+        settings = self._service.destination_at(spec.destination, spec.address)
         destination = self._open.enter_context(closing(open_destination(spec.destination, settings, job_id)))
         rate = settings.max_lines_per_second
         self._tagger = Tagger(job_id, spec.tags, spec.retention, spec.shift_ms, settings)
