@@ -8,6 +8,8 @@ from typing import Any
 import msgspec
 import stringzilla
 
+from hydration_core.formats.errors import RecordError as RecordError
+
 MAX_DEPTH = 200
 # Each takes up to 200 bytes of memory, for as few as 3 of text.
 _MAX_CONTAINERS = 1_000_000
@@ -17,10 +19,6 @@ _STEPS = dict(zip(b"{}[]", (1, -1, 1, -1), strict=True))
 # Other escapes and whole pairs are matched too, so that the search never starts inside one.
 _SURROGATE = re.compile(r"(\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\[^u])|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _HUGE_INTEGER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(?<![0-9.eE+-])(-?[1-9][0-9]{4000,}+)(?![.eE])')
-
-
-class RecordError(Exception):
-    """This record is left out, and its object fails. The message is the cause."""
 
 
 _TOO_DEEP = f"a record is JSON nested more than {MAX_DEPTH} deep"

@@ -1,23 +1,34 @@
 """What goes wrong while one object is read."""
 
+import re
+
 from hydration_core.errors import HydrationError
 from hydration_core.storage.errors import UnreadableError
 
+MAX_RECORD_BYTES = 16 * 2**20
+OVERSIZED = "a record is larger than 16 MiB"
 
-class Faults:
-    """What goes wrong while one object is read. It is raised last, after all that was readable."""
+_OUTLINE_LENGTH = 60
+
+
+class RecordError(Exception):
+    """This record is left out, and its object fails. The message is the cause."""
+
+
+class ReadErrors:
+    """Collects an object's errors, to raise them last, after all that was readable."""
 
     def __init__(self, key: str) -> None:
         self._key = key
-        self._first_skip = ""
-        self._skips = 0
+        self._first_cause = ""
+        self._count = 0
         # Why the bytes ended before the object did. What they ended on may be half a record.
         self.stopped: HydrationError | None = None
 
-    def skip(self, cause: str) -> None:
-        """A record is left out, and reading goes on."""
-        self._first_skip = self._first_skip or cause
-        self._skips += 1
+    def note(self, cause: str) -> None:
+        """Reading goes on, and the object fails at its end."""
+        self._first_cause = self._first_cause or cause
+        self._count += 1
 
     def stop(self, cause: str) -> None:
         self.stopped = self.stopped or UnreadableError(f"{self._key}: {cause}")
@@ -25,6 +36,12 @@ class Faults:
     def raise_any(self) -> None:
         if self.stopped:
             raise self.stopped
-        if self._skips:
-            others = f" (and {self._skips - 1} more left out)" if self._skips > 1 else ""
-            raise UnreadableError(f"{self._key}: {self._first_skip}{others}")
+        if self._count:
+            others = f" (and {self._count - 1} more)" if self._count > 1 else ""
+            raise UnreadableError(f"{self._key}: {self._first_cause}{others}")
+
+
+def outline(text: str) -> str:
+    """The shape of a line without its content, which an error must not show: `99/99/9999 aaaa`."""
+    start = re.sub("[0-9]", "9", text[:_OUTLINE_LENGTH].partition("\n")[0].replace("\t", " "))
+    return re.sub(r"[^9 -/:-@\[-`{-~]", "a", start)

@@ -9,10 +9,12 @@ from hydration_core.filters.matcher import Matcher
 from hydration_core.filters.spec import Filter
 from hydration_core.formats import compression, content
 from hydration_core.formats.decoding import RecordError, is_shallow_object
-from hydration_core.formats.errors import Faults
+from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Framer, Lines
+from hydration_core.formats.members import ObjectBytes, SkippedRows
 from hydration_core.formats.shapes import Parser
 from hydration_core.formats.shapes.common import INHERITED, NO_TIME
+from hydration_core.formats.unpacking import unpack
 from hydration_core.record import Record
 from hydration_core.scan.fast.columns import Columns
 from hydration_core.scan.fast.prefilter import Prefilter
@@ -61,13 +63,19 @@ class Selection:
     """
 
     def __init__(
-        self, query: Query, stored: StoredObject, cursor: int, count_only: bool, faults: Faults, tick: Tick
+        self,
+        query: Query,
+        stored: StoredObject,
+        cursor: int,
+        count_only: bool,
+        errors: ReadErrors,
+        tick: Tick,
     ) -> None:
         self._query = query
         self._stored = stored
         self._cursor = cursor
         self._count_only = count_only
-        self._faults = faults
+        self._errors = errors
         self._tick = tick
         self._block = Block()
         self._passed = 0
@@ -75,25 +83,30 @@ class Selection:
         self._previous: int | bytes = NO_TIME
         self._mostly_dropped = False
 
-    def blocks(self, chunks: Iterator[bytes]) -> Iterator[Block]:
-        """Records before the cursor are judged too, so that a resumed read ends with the same faults."""
-        chunks = compression.decompress(chunks, self._faults, self._tick)
+    def blocks(self, stored: ObjectBytes) -> Iterator[Block]:
+        """Records before the cursor are judged too, so that a resumed read ends with the same errors."""
+        for member in unpack(stored, self._errors, lambda names, spans: False):
+            if isinstance(member, SkippedRows):
+                self._passed += member.count
+                yield from self._flush(self._passed)
+            else:
+                yield from self._of_member(member.chunks)
+
+    def _of_member(self, chunks: Iterator[bytes]) -> Iterator[Block]:
         head, chunks = compression.peek(chunks, content.HEAD_BYTES)
         if content.is_protobuf(head):
             # Loaded only here, since protobuf is slow to import.
             from hydration_core.formats.shapes import otlp_protobuf
 
-            yield from self._keep(self._numbered(otlp_protobuf.records(chunks, self._faults, self._tick)))
+            yield from self._keep(self._numbered(otlp_protobuf.records(chunks, self._errors, self._tick)))
             yield from self._flush(self._passed)
-        elif kind := content.foreign_kind(head):
-            self._faults.stop(f"not UTF-8 text, JSON or OTLP: it is {kind}")
         else:
             if b"\n" not in head:
                 head, chunks = compression.peek(chunks, _MAX_BYTES)
             if b"\r" in head and b"\n" not in head:
                 chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
             self._query.columns.forget()
-            for lines in Framer(chunks, self._faults, self._tick).blocks():
+            for lines in Framer(chunks, self._errors, self._tick).blocks():
                 yield from self._of_lines(lines)
 
     def _of_lines(self, source: Lines) -> Iterator[Block]:
@@ -150,7 +163,7 @@ class Selection:
             try:
                 parsed = parse(line)
             except RecordError as error:
-                self._faults.skip(str(error))
+                self._errors.note(str(error))
                 parsed = None
             if isinstance(parsed, Record) and parsed.time_ns != INHERITED:
                 self._previous = parsed.time_ns
@@ -205,7 +218,7 @@ class Selection:
                 self._passed += 1
                 yield record
         except RecordError as error:
-            self._faults.skip(str(error))
+            self._errors.note(str(error))
 
     def _keep(self, records: Iterator[Record], may_end: bool = True) -> Iterator[Block]:
         matcher, span = self._query.matcher, self._query.span
@@ -238,7 +251,7 @@ class Selection:
         """Whether a record with no time of its own is kept."""
         start_ms, end_ms, span = self._stored.period_start_ms, self._stored.period_end_ms, self._query.span
         if start_ms is None or end_ms is None:
-            self._faults.skip(
+            self._errors.note(
                 "a record has no readable time, and the key has none: set the archive's time_field or layout"
             )
             return False

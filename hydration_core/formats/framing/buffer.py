@@ -5,24 +5,23 @@ from collections.abc import Iterator
 
 import stringzilla
 
-from hydration_core.formats.errors import Faults
-
-MAX_RECORD_BYTES = 16 * 2**20
+from hydration_core.formats.errors import MAX_RECORD_BYTES as MAX_RECORD_BYTES
+from hydration_core.formats.errors import ReadErrors
 
 
 class Buffer:
     """`data[pos:]` is unread. Lines end in LF, and so does the last one, unless the stream was cut off."""
 
-    def __init__(self, chunks: Iterator[bytes], faults: Faults) -> None:
+    def __init__(self, chunks: Iterator[bytes], errors: ReadErrors) -> None:
         self.data = b""
         self.pos = 0
         # The stream has ended before the object did.
         self.cut = False
         self._ended = False
         self._dropped = 0
-        self._chunks = self._with_plain_newlines(chunks, faults)
+        self._chunks = self._with_plain_newlines(chunks, errors)
 
-    def _with_plain_newlines(self, chunks: Iterator[bytes], faults: Faults) -> Iterator[bytes]:
+    def _with_plain_newlines(self, chunks: Iterator[bytes], errors: ReadErrors) -> Iterator[bytes]:
         """Each ends where a line does, if it can, so that a block of lines is seldom copied again."""
         held, last = b"", b"\n"
         for chunk in filter(None, chunks):
@@ -30,7 +29,7 @@ class Buffer:
             text, held, last = b"".join([held, memoryview(chunk)[:end]]), chunk[end:], chunk[-1:]
             if text:
                 yield _without_crlf(text) if b"\r" in text else text
-        self.cut = faults.stopped is not None
+        self.cut = errors.stopped is not None
         if last != b"\n" and not self.cut:
             yield held.removesuffix(b"\r") + b"\n"
         elif held:

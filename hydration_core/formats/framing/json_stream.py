@@ -7,11 +7,11 @@ import msgspec
 import stringzilla
 
 from hydration_core.background import Tick
-from hydration_core.formats.errors import Faults
+from hydration_core.formats.errors import OVERSIZED as OVERSIZED
+from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES, Buffer
 from hydration_core.formats.framing.json_end import Unfit, peek_value, skip_value
 
-OVERSIZED = "a record is larger than 16 MiB"
 CUT_OFF = "cut off: it ends inside a JSON value"
 
 _BATCH_BYTES = 128 * 1024
@@ -38,9 +38,9 @@ def as_line(value: bytes) -> bytes:
 
 
 class Documents:
-    def __init__(self, buffer: Buffer, faults: Faults, tick: Tick) -> None:
+    def __init__(self, buffer: Buffer, errors: ReadErrors, tick: Tick) -> None:
         self._buffer = buffer
-        self._faults = faults
+        self._errors = errors
         self._tick = tick
         self._batch_from = 0
 
@@ -130,11 +130,11 @@ class Documents:
                 keys.add(key)
                 head += key + b":" + value + b","
             else:
-                self._faults.skip(OVERSIZED)
+                self._errors.note(OVERSIZED)
                 return False
         buffer.pos += 1
         if not entered:
-            self._faults.skip(OVERSIZED)
+            self._errors.note(OVERSIZED)
         return True
 
     def _take(self) -> bytes | Unfit:
@@ -146,10 +146,10 @@ class Documents:
     def _unfit(self, why: Unfit) -> bool:
         """Notes the fault. Returns whether the buffer is now at the end of the value."""
         if why is Unfit.CUT_OFF:
-            self._faults.stop(CUT_OFF)
+            self._errors.stop(CUT_OFF)
             self._buffer.pos = len(self._buffer.data)
             return False
-        self._faults.skip(OVERSIZED if why is Unfit.OVERSIZED else "corrupt: an array holds broken JSON")
+        self._errors.note(OVERSIZED if why is Unfit.OVERSIZED else "corrupt: an array holds broken JSON")
         return why is Unfit.OVERSIZED and skip_value(self._buffer, self._tick)
 
     def _next_value(self) -> bytes:

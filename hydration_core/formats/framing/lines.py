@@ -14,7 +14,7 @@ import stringzilla
 
 from hydration_core.background import Tick
 from hydration_core.formats.decoding import is_json
-from hydration_core.formats.errors import Faults
+from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES, Buffer
 from hydration_core.formats.framing.json_end import Unfit, peek_value
 from hydration_core.formats.framing.json_stream import CUT_OFF, ENVELOPE, OVERSIZED, Documents, as_line
@@ -60,10 +60,10 @@ class Lines(msgspec.Struct):
 
 
 class Framer:
-    def __init__(self, chunks: Iterator[bytes], faults: Faults, tick: Tick) -> None:
-        self._buffer = Buffer(chunks, faults)
-        self._documents = Documents(self._buffer, faults, tick)
-        self._faults = faults
+    def __init__(self, chunks: Iterator[bytes], errors: ReadErrors, tick: Tick) -> None:
+        self._buffer = Buffer(chunks, errors)
+        self._documents = Documents(self._buffer, errors, tick)
+        self._errors = errors
         self._tick = tick
         # In a text log, an array, or JSON printed over several lines, belongs to the line before it.
         self._is_text_log = False
@@ -155,7 +155,7 @@ class Framer:
             yield from self._values()
         line = buffer.line()
         if line is None and buffer.unread > MAX_RECORD_BYTES:
-            self._faults.skip(OVERSIZED)
+            self._errors.note(OVERSIZED)
         buffer.skip_line()
         if line and not line.isspace():
             yield line
@@ -190,7 +190,7 @@ class Framer:
             elif value is Unfit.OVERSIZED:
                 documents.skip_oversized()
             elif buffer.cut or (not self._is_text_log and buffer.looking_at(_LONE_BRACE)):
-                self._faults.stop(CUT_OFF)
+                self._errors.stop(CUT_OFF)
                 buffer.pos = len(buffer.data)
             else:
                 return

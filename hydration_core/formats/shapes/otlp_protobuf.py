@@ -13,7 +13,7 @@ from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.resource.v1 import resource_pb2
 
 from hydration_core.background import Tick
-from hydration_core.formats.errors import Faults
+from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES
 from hydration_core.formats.framing.json_stream import OVERSIZED
 from hydration_core.formats.shapes import otlp
@@ -24,7 +24,7 @@ _CORRUPT = "corrupt or cut off: not whole OTLP protobuf"
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
-def records(chunks: Iterator[bytes], faults: Faults, tick: Tick) -> Iterator[Record]:
+def records(chunks: Iterator[bytes], errors: ReadErrors, tick: Tick) -> Iterator[Record]:
     data = bytearray()
 
     def fill(size: int) -> bool:
@@ -38,26 +38,26 @@ def records(chunks: Iterator[bytes], faults: Faults, tick: Tick) -> Iterator[Rec
             if number != 1:
                 raise DecodeError
             if end - start > _MAX_DOCUMENT_BYTES:
-                faults.stop("a protobuf document is larger than 256 MiB")
+                errors.stop("a protobuf document is larger than 256 MiB")
                 return
             fill(end)
-            yield from _of_resource(data, start, end, faults, tick)
+            yield from _of_resource(data, start, end, errors, tick)
         except DecodeError:
-            faults.stop(_CORRUPT)
+            errors.stop(_CORRUPT)
             return
         del data[:end]
 
 
-def _of_resource(data: bytearray, start: int, end: int, faults: Faults, tick: Tick) -> Iterator[Record]:
+def _of_resource(data: bytearray, start: int, end: int, errors: ReadErrors, tick: Tick) -> Iterator[Record]:
     def decoded(kind: str, start: int, end: int) -> Any:
         if end > len(data):
             raise DecodeError
         try:
             if end - start <= MAX_RECORD_BYTES:
                 return _message_class(kind).FromString(bytes(data[start:end]))
-            faults.skip(OVERSIZED)
+            errors.note(OVERSIZED)
         except DecodeError:
-            faults.skip("a protobuf record is corrupt, or nested too deep")
+            errors.note("a protobuf record is corrupt, or nested too deep")
         return None
 
     place = next(_fields(data, start, end, 1, tick), None)

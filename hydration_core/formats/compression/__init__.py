@@ -11,7 +11,7 @@ from typing import Any
 from isal import igzip_lib
 
 from hydration_core.background import Tick
-from hydration_core.formats.errors import Faults
+from hydration_core.formats.errors import ReadErrors
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -41,27 +41,27 @@ def peek(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     return head[:size], itertools.chain([head], chunks)
 
 
-def decompress(chunks: Iterator[bytes], faults: Faults, tick: Tick) -> Iterator[bytes]:
-    """Ends early, with the cause in `faults`, where the data is cut off or corrupt."""
+def decompress(chunks: Iterator[bytes], errors: ReadErrors, tick: Tick) -> Iterator[bytes]:
+    """Ends early, with the cause in `errors`, where the data is cut off or corrupt."""
     for layer in itertools.count():
         head, chunks = peek(chunks, _MAGIC_BYTES)
         if not _codec(head):
             break
         if layer == _MAX_LAYERS:
-            faults.stop(f"compressed more than {_MAX_LAYERS} times over")
+            errors.stop(f"compressed more than {_MAX_LAYERS} times over")
             return iter(())
-        chunks = _gathered(_members(_pieces(chunks), faults, tick))
+        chunks = _gathered(_members(_pieces(chunks), errors, tick))
     return chunks
 
 
-def _members(chunks: Iterator[bytes], faults: Faults, tick: Tick) -> Iterator[bytes]:
+def _members(chunks: Iterator[bytes], errors: ReadErrors, tick: Tick) -> Iterator[bytes]:
     data, produced = b"", 0
     while data := _at_least(data, chunks, _MAGIC_BYTES):
         if data[0] == 0:
             data = data.lstrip(b"\0")  # padding between members
             continue
         if not (codec := _codec(data)):
-            faults.stop("corrupt or cut off: other bytes follow its compressed data")
+            errors.stop("corrupt or cut off: other bytes follow its compressed data")
             return
         name, member = codec
         while not member.eof:
@@ -71,13 +71,13 @@ def _members(chunks: Iterator[bytes], faults: Faults, tick: Tick) -> Iterator[by
                 # A call that meets damage loses all that it had decoded, so the first calls ask for little.
                 plain, data = member.decompress(data, min(1024 + produced // 2, CHUNK_BYTES)), b""
             except _CORRUPT as error:
-                faults.stop(f"corrupt {name} data ({error})")
+                errors.stop(f"corrupt {name} data ({error})")
                 return
             if plain:
                 produced += len(plain)
                 yield plain
             elif starved and not member.eof:
-                faults.stop(f"cut off: its {name} data ends early")
+                errors.stop(f"cut off: its {name} data ends early")
                 return
         data = member.unused_data
 
