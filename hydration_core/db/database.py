@@ -1,7 +1,6 @@
-"""Connections to Postgres: one per thread, opened on first use, and again after a fork or an outage."""
+"""The service's own database. Each thread connects on first use, and again after a fork or an outage."""
 
 import os
-import select
 import socket
 import threading
 from collections.abc import Iterator
@@ -10,48 +9,41 @@ from datetime import datetime
 from typing import Any
 
 import psycopg2
-import psycopg2.errors
-import psycopg2.extensions
 
-from hydration_core.errors import InvalidError, UnavailableError
+from hydration_core.db import failures
+from hydration_core.db.connection import Connection, connect, parse_url
+from hydration_core.errors import UnavailableError
 
 Row = dict[str, Any]
 
-_DEFAULTS = {
-    "application_name": "hydration",
-    "connect_timeout": "5",
-    "keepalives_idle": "15",
-    "keepalives_interval": "5",
-    "keepalives_count": "3",
-    "tcp_user_timeout": "30000",
+_PARAMETERS = {"application_name": "hydration", "tcp_user_timeout": "30000"}
+_SESSION = {
+    # A process that freezes inside a transaction must not hold a job's row lock for long.
+    "idle_in_transaction_session_timeout": "5s",
+    "statement_timeout": "60s",
+    # A job's rows are newer than the planner's statistics, which would sort thousands of parts to find the next.
+    "enable_sort": "off",
+    "enable_bitmapscan": "off",
+    "jit": "off",
 }
-# A process that freezes inside a transaction must not hold a job's row lock for long.
-# A job's rows are newer than the planner's statistics, so it would sort thousands of parts to find the next one.
-_SESSION = """SET idle_in_transaction_session_timeout = '5s'; SET statement_timeout = '60s';
-    SET enable_sort = off; SET enable_bitmapscan = off; SET jit = off"""
 
 
 class DatabaseDownError(UnavailableError):
     summary = "Postgres is unreachable"
 
     def __init__(self, cause: psycopg2.Error) -> None:
-        super().__init__(f"{self.summary}: {str(cause).strip().partition(chr(10))[0]}")
+        super().__init__(f"{self.summary}: {failures.words_of(cause)}")
+
+
+class _ThreadState(threading.local):
+    connection: Connection | None = None
+    in_transaction = False
 
 
 class Database:
     def __init__(self, url: str) -> None:
-        try:
-            self._options: dict[str, Any] = _DEFAULTS | psycopg2.extensions.parse_dsn(url)
-            # After an unescaped @ or / in a password, the rest of it is taken for the host or the name.
-            if any("@" in self._options.get(name, "") for name in ("host", "port", "dbname")):
-                raise psycopg2.ProgrammingError
-        except psycopg2.ProgrammingError:
-            # Its message would quote the URL, password and all.
-            raise InvalidError(
-                "database_url is not valid: write postgresql://USER:PASSWORD@HOST/NAME, "
-                "with the password percent-encoded"
-            ) from None
-        self._local = threading.local()
+        self._parameters = _PARAMETERS | parse_url(url, "database_url")
+        self._local = _ThreadState()
         # Seconds to wait for an answer. The server's own timeouts are no use when it is the server that hangs.
         self.patience: float | None = None
 
@@ -65,12 +57,9 @@ class Database:
                     return []
                 names = [column.name for column in cursor.description]
                 return [dict(zip(names, row, strict=True)) for row in cursor]
-        except (
-            psycopg2.OperationalError,
-            psycopg2.InterfaceError,
-            psycopg2.errors.IdleInTransactionSessionTimeout,
-            psycopg2.errors.ReadOnlySqlTransaction,  # a former primary, after a failover
-        ) as error:
+        except psycopg2.Error as error:
+            if not failures.is_temporary(error):
+                raise
             self.close()
             raise DatabaseDownError(error) from None
 
@@ -88,45 +77,33 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         self.rows("BEGIN")
-        connection = self._local.connection
-        self._local.pinned = True
+        self._local.in_transaction = True
         try:
             yield
             self.rows("COMMIT")
         except BaseException:
-            if not connection.closed:
+            if not self._connection().closed:
                 self.rows("ROLLBACK")
             raise
         finally:
-            self._local.pinned = False
+            self._local.in_transaction = False
 
     def close(self) -> None:
         """Closes this thread's connection. Call it before a fork, so that no child inherits one."""
-        if getattr(self._local, "pid", None) == os.getpid():
+        if self._local.connection:
             self._local.connection.close()
 
-    def _connection(self) -> psycopg2.extensions.connection:
+    def _connection(self) -> Connection:
+        """Inside a transaction it is never a new one, which would commit the rest by itself."""
         local = self._local
-        if not getattr(local, "pinned", False) and not self._usable():
+        if local.connection is None or not (local.in_transaction or local.connection.is_reusable()):
             self.close()
-            local.connection, local.pid = psycopg2.connect(**self._options), os.getpid()
-            local.connection.autocommit = True
-            local.connection.set_client_encoding("UTF8")
-            local.connection.cursor().execute(_SESSION)
-        connection: psycopg2.extensions.connection = local.connection
-        return connection
-
-    def _usable(self) -> bool:
-        if getattr(self._local, "pid", None) != os.getpid() or self._local.connection.closed:
-            return False
-        # An idle connection has nothing to read, unless the server has hung up.
-        poll = select.poll()
-        poll.register(self._local.connection.fileno(), select.POLLIN)
-        return not poll.poll(0)
+            local.connection = connect(self._parameters, _SESSION)
+        return local.connection
 
 
 @contextmanager
-def _hanging_up(connection: psycopg2.extensions.connection, seconds: float | None) -> Iterator[None]:
+def _hanging_up(connection: Connection, seconds: float | None) -> Iterator[None]:
     if seconds is None:
         yield
         return

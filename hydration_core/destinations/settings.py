@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 import msgspec
 
 from hydration_core import durations
-from hydration_core.errors import InvalidError
 
 UNLIMITED = "unlimited"
 # Loki takes 15. Three are ours, and it adds service_name itself.
@@ -55,20 +54,10 @@ class PostgresSettings(Common, frozen=True, kw_only=True, tag="postgres"):
 
     def parameters(self) -> dict[str, str]:
         """The url as libpq reads it."""
-        import psycopg2.extensions
+        # Imported on use, since psycopg2 is slow to load.
+        from hydration_core.db.connection import parse_url
 
-        try:
-            given = psycopg2.extensions.parse_dsn(self.url)
-        except psycopg2.Error:
-            # libpq's own message quotes the url, password and all.
-            given = None
-        # A bare @ or / in the password moves the rest of it to where messages would show it.
-        if given is None or "@" in given.get("host", "") + given.get("port", "") + given.get("dbname", ""):
-            raise InvalidError(
-                "the url of the postgres destination is not valid: write it as "
-                "postgresql://user:password@host/database, with any @, / or % in the password percent-encoded"
-            )
-        return given
+        return parse_url(self.url, "the url of the postgres destination")
 
     def location(self) -> str:
         given = self.parameters()
