@@ -43,7 +43,8 @@ class Storage(Protocol):
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         """The keys with this prefix, in order, `first` of them on the first page.
 
-        A shallow listing stops at the next slash. A folder that exists lists at least its own marker.
+        A shallow listing stops at the next slash, and leaves out a folder that `after` lies in.
+        A folder that exists lists at least its own marker.
         """
 
     def chunks(self, stored: StoredObject) -> Iterator[bytes]:

@@ -11,8 +11,10 @@ import socket
 import struct
 import threading
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
+from xml.etree import ElementTree
 
 ARCHIVE_CLASSES = ("GLACIER", "DEEP_ARCHIVE")
 
@@ -26,6 +28,7 @@ class Stored:
     # "", "ongoing" or "done".
     restore: str = ""
     restore_request: str = ""
+    modified: datetime = field(default_factory=lambda: datetime.now(UTC))
     etag: str = field(init=False)
 
     def __post_init__(self):
@@ -38,7 +41,7 @@ class Stored:
 
 @dataclass
 class Request:
-    # "list", "get", "head" or "restore".
+    # "list", "get", "head", "restore", "put" or "delete".
     kind: str
     # For a listing, its prefix.
     key: str
@@ -48,7 +51,12 @@ class Request:
 
 
 class S3Server(ThreadingHTTPServer):
-    """Use it in a `with`. Set `latency` (seconds) or `down` (503 to everything) at any time."""
+    """Use it in a `with`. These can be set at any time.
+
+    latency  seconds before each answer
+    down     503 to everything
+    ignored  request headers, such as Range, of which it takes no notice
+    """
 
     request_queue_size = 256
 
@@ -58,7 +66,7 @@ class S3Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.storage_url = f"s3://{bucket}"
         self.objects, self.requests = {}, []
-        self.latency, self.down = 0.0, False
+        self.latency, self.down, self.ignored = 0.0, False, ()
         self.most_at_once = 0
         self.lock, self.closing = threading.Lock(), threading.Event()
         self._keys, self._faults, self._at_once = [], collections.deque(), 0
@@ -144,7 +152,8 @@ class S3Server(ThreadingHTTPServer):
                 if len(entries) == limit:
                     return entries, self._keys[at - 1]
                 if delimiter and (cut := key.find(delimiter, len(prefix))) >= 0:
-                    entries.append((key[: cut + 1], None))
+                    if key[: cut + 1] > after:
+                        entries.append((key[: cut + 1], None))
                     at = bisect.bisect_left(self._keys, key[: cut + 1] + "\U0010ffff")
                 else:
                     entries.append((key, self.objects[key]))
@@ -161,8 +170,11 @@ class _Handler(BaseHTTPRequestHandler):
         bucket, _, key = unquote(address.path[1:]).partition("/")
         self.query = dict(parse_qsl(address.query, keep_blank_values=True))
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        kind = {"GET": "get" if key else "list", "HEAD": "head", "POST": "restore"}[self.command]
+        on_object = {"GET": "get", "HEAD": "head", "PUT": "put", "POST": "restore"}
+        kind = (on_object if key else {"GET": "list", "POST": "delete"})[self.command]
         request = Request(kind, key or self.query.get("prefix", ""), dict(self.headers))
+        for name in server.ignored:
+            del self.headers[name]
         with server.serving(request):
             server.closing.wait(server.latency)
             self.fault, self.after_bytes, self.until = server.take_fault(request)
@@ -174,11 +186,16 @@ class _Handler(BaseHTTPRequestHandler):
                 return self.refuse(404, "NoSuchBucket")
             if kind == "list":
                 return self.list_objects(request)
+            if kind == "put":
+                server.put(key, self.body)
+                return self.start(200, 0, {"ETag": server.objects[key].etag})
+            if kind == "delete":
+                return self.delete_objects()
             if not (stored := server.objects.get(key)):
                 return self.refuse(404, "NoSuchKey")
             return getattr(self, f"{kind}_object")(stored)
 
-    do_GET = do_HEAD = do_POST = handle_request
+    do_GET = do_HEAD = do_PUT = do_POST = handle_request
 
     def list_objects(self, request):
         token = bytes.fromhex(self.query.get("continuation-token", "")).decode()
@@ -197,8 +214,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.answer(200, f"<ListBucketResult>{''.join(parts)}</ListBucketResult>".encode())
 
     def listed_details(self, stored):
+        modified = stored.modified.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         details = (
-            f"<LastModified>2024-07-03T10:00:00.000Z</LastModified><ETag>{stored.etag}</ETag>"
+            f"<LastModified>{modified}</LastModified><ETag>{stored.etag}</ETag>"
             f"<Size>{len(stored.data)}</Size><StorageClass>{stored.storage_class}</StorageClass>"
         )
         if not stored.restore or "RestoreStatus" not in self.headers.get(
@@ -215,9 +233,14 @@ class _Handler(BaseHTTPRequestHandler):
             return self.refuse(412, "PreconditionFailed")
         if stored.cold:
             return self.refuse(403, "InvalidObjectState")
-        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").removesuffix("-"))
-        body = memoryview(stored.data)[start:]
-        self.start(206 if start else 200, len(body), {"ETag": stored.etag})
+        body, headers = memoryview(stored.data), {"ETag": stored.etag}
+        if wanted := self.headers.get("Range"):
+            first, _, last = wanted.removeprefix("bytes=").partition("-")
+            start = int(first)
+            if not (body := body[start : int(last) + 1 if last else None]):
+                return self.refuse(416, "InvalidRange")
+            headers["Content-Range"] = f"bytes {start}-{start + len(body) - 1}/{len(stored.data)}"
+        self.start(206 if wanted else 200, len(body), headers)
         if self.fault:
             sent = len(body) // 2 if self.after_bytes is None else self.after_bytes
             self.wfile.write(body[:sent])
@@ -241,6 +264,14 @@ class _Handler(BaseHTTPRequestHandler):
             return self.refuse(400, "InvalidArgument")
         stored.restore, stored.restore_request = "ongoing", self.body.decode()
         return self.answer(202, b"")
+
+    def delete_objects(self):
+        keys = [element.text for element in ElementTree.fromstring(self.body).iterfind(".//{*}Key")]
+        if not 1 <= len(keys) <= 1000:
+            return self.refuse(400, "MalformedXML")
+        for key in self.server.objects.keys() & keys:
+            self.server.delete(key)
+        return self.answer(200, b"<DeleteResult></DeleteResult>")
 
     def interrupt(self):
         """Returns whether to go on with the answer."""

@@ -37,7 +37,9 @@ class WritableFolderStorage(FolderStorage):
         with self._as_write_errors("delete from"):
             changed_folders = set()
             for path in (Path(self._path(key)) for key in keys):
-                with suppress(FileNotFoundError):
+                if path.is_dir():
+                    continue
+                with suppress(FileNotFoundError, NotADirectoryError):
                     path.unlink()
                     changed_folders.add(path.parent)
             for folder in changed_folders:
@@ -49,8 +51,8 @@ class WritableFolderStorage(FolderStorage):
         with self._as_write_errors("delete from"):
             try:
                 shutil.rmtree(path)
-            except FileNotFoundError:
-                if path.exists():
+            except (FileNotFoundError, NotADirectoryError):
+                if path.is_dir():
                     raise
 
     @contextmanager
