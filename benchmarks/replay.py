@@ -30,11 +30,11 @@ from hydration_core.destinations.labels import JOB_LABEL
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.settings import DestinationSettings, FilesSettings, OtlpSettings
-from hydration_core.destinations.tagging import Tagger
 from hydration_core.finding.archive import Archive
 from hydration_core.jobs.model import Bookmark, Counters
 from hydration_core.replay.ack_tracker import AckTracker, Mark
 from hydration_core.replay.batcher import Batcher
+from hydration_core.replay.transform import Transform, job_tags, origin_of
 from hydration_core.replay.window import Window
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
@@ -59,7 +59,7 @@ def replay(corpus: Corpus, settings: DestinationSettings) -> None:
     archive, span = Archive(Source(str(CACHE), corpus.name)), TimeRange(START_MS, corpus.end_ms)
     objects = [stored for _, stored in archive.list_range(archive.survey(span), span)]
     destination = open_destination("benchmark", settings, JOB_ID)
-    tagger, tracker = Tagger(JOB_ID, {}, None, 0, settings), AckTracker(Counters())
+    transform, tracker = Transform(job_tags(JOB_ID, None, settings)), AckTracker(Counters())
     tracker.track([Bookmark(number=number) for number in range(len(objects))])
 
     def tick() -> None:
@@ -75,7 +75,7 @@ def replay(corpus: Corpus, settings: DestinationSettings) -> None:
     with closing(Reader(archive, span, [], tick=tick).read((stored, 0) for stored in objects)) as opened:
         for number, (stored, blocks) in enumerate(opened):
             for block in blocks:
-                tagger.apply(stored.key, stored.etag, block.records)
+                transform.apply(block.records, origin_of(JOB_ID, stored.key, stored.etag))
                 batcher.add(number, block.records)
                 tracker.mark(Mark(number, block.end, block.offset))
             batcher.end_object()

@@ -56,9 +56,9 @@ def estimate_job(context: Context, body: dict[str, Any]) -> Any:
 def preview_job(context: Context, body: dict[str, Any]) -> Any:
     """The first lines that a job would replay."""
     source = source_named(context, body["archive"])
-    found = preview.preview(source, body["span"], body["filters"], body["limit"])
+    found = preview.preview(source, body["span"], body["filters"], body["tags"], body["limit"])
     return {
-        "lines": [native(record) | {"labels": record.labels | body["tags"]} for record in found.records],
+        "lines": list(map(native, found.records)),
         "complete": not (found.stopped_by or found.errors),
         "stoppedBy": found.stopped_by,
         "errors": found.errors,

@@ -10,10 +10,10 @@ from flask import g, request
 from api.calls import Context, call
 from api.schemas import answers, requests
 from api.views.archives import source_named
-from hydration_core.destinations.tagging import shift_for
 from hydration_core.errors import InvalidError
 from hydration_core.jobs import admission
 from hydration_core.jobs.model import Allowance, Spec
+from hydration_core.replay.transform import shift_for
 
 
 @call("hydrate", requests.HydrateRequest, answers.Submitted(), needs_full_token=True)

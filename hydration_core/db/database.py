@@ -76,6 +76,10 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """Inside another, it is part of that one."""
+        if self._local.in_transaction:
+            yield
+            return
         self.rows("BEGIN")
         self._local.in_transaction = True
         try:

@@ -4,6 +4,7 @@ A claim raises the part's epoch and every later write checks it, so a worker tha
 lost its lease changes nothing. All clocks are Postgres's.
 """
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -37,6 +38,9 @@ class Lease(NamedTuple):
         return self.part._asdict() | {"epoch": self.epoch}
 
 
+Write = Callable[[Database], None]
+
+
 class Checkpoint(NamedTuple):
     # Absolute, so that writing a checkpoint twice is harmless.
     counters: Counters
@@ -44,6 +48,8 @@ class Checkpoint(NamedTuple):
     bookmarks: list[Bookmark]
     rejection: str | None = None
     waiting_for: str | None = None
+    # Runs in the transaction that stores the bookmarks.
+    consumer_state: Write | None = None
 
 
 _CLAIM = f"""
@@ -109,6 +115,18 @@ def claim(db: Database, part: PartId, seconds: int) -> tuple[Lease | None, list[
 
 def checkpoint(db: Database, lease: Lease, point: Checkpoint) -> bool:
     """Stores `point` and renews the lease. False if the job wants its workers to stop."""
+    if point.consumer_state is None:
+        return _store(db, lease, point)
+    with db.transaction():
+        stored = db.row(f"{store.LOCK} SELECT {', '.join(COUNTERS)} FROM parts WHERE {HELD}", **lease.values)
+        go_on = _store(db, lease, point)
+        # The same counters mean the same checkpoint, sent again because the answer to its commit was lost.
+        if stored != msgspec.structs.asdict(point.counters):
+            point.consumer_state(db)
+    return go_on
+
+
+def _store(db: Database, lease: Lease, point: Checkpoint) -> bool:
     go_on: bool | None = db.value(
         _CHECKPOINT,
         **lease.values,

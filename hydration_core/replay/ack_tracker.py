@@ -62,7 +62,7 @@ class AckTracker:
         return records
 
     def count(self, matched: int, undated: int) -> None:
-        """For a dry run, where no batch stands between a block and its mark."""
+        """Call it directly only where no batch stands between a block and its mark."""
         self.counters.filtered_lines += matched
         self.counters.undated_lines += undated
 
@@ -93,9 +93,9 @@ class AckTracker:
         batch.records, batch.acknowledged = {}, not unsent
         self._advance()
 
-    def checkpoint(self, waiting_for: str | None = None) -> Checkpoint:
+    def checkpoint(self) -> Checkpoint:
         changed = [self._bookmarks[number] for number in self._changed]
-        return Checkpoint(self.counters, changed, self._rejection, waiting_for)
+        return Checkpoint(self.counters, changed, self._rejection)
 
     def saved(self) -> None:
         self._changed.clear()

@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from hydration_core.db.database import Database, DatabaseDownError
 from hydration_core.jobs import flags, leases
-from hydration_core.jobs.leases import Lease
+from hydration_core.jobs.leases import Checkpoint, Lease
 from hydration_core.replay.ack_tracker import AckTracker
 from hydration_core.service import Service
 
@@ -52,12 +52,9 @@ class LeaseRenewer:
         self._next_poll = now + max(_FLAG_SECONDS, 20 * (time.monotonic() - now))
         return raised
 
-    def checkpoint(self, waiting_for: str | None = None) -> None:
+    def checkpoint(self, point: Checkpoint) -> None:
         """Raises LeaseLostError."""
-        self._wanted &= self.retry_while_postgres_is_down(
-            leases.checkpoint, self._tracker.checkpoint(waiting_for)
-        )
-        self._tracker.saved()
+        self._wanted &= self.retry_while_postgres_is_down(leases.checkpoint, point)
         self._saved_at = time.monotonic()
 
     def retry_while_postgres_is_down(

@@ -1,31 +1,25 @@
-"""One worker's run of one part: list it if need be, then read, filter, tag and send."""
+"""One worker's run of one part: list it if need be, then scan its objects and feed the matches to a consumer."""
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 
-from hydration_core.destinations.registry import open_destination
-from hydration_core.destinations.sender import Sender
-from hydration_core.destinations.tagging import Tagger
-from hydration_core.destinations.throttle import Throttle
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.finding.archive import Archive
 from hydration_core.jobs import listing
-from hydration_core.jobs.leases import Lease
+from hydration_core.jobs.leases import Checkpoint, Lease
 from hydration_core.jobs.model import Bookmark, ObjectState
 from hydration_core.jobs.release import Release, ReleaseReason
 from hydration_core.replay.ack_tracker import AckTracker, Mark
-from hydration_core.replay.batcher import Batcher
+from hydration_core.replay.consumers import open_consumer
+from hydration_core.replay.consumers.base import Consumer, Context
 from hydration_core.replay.hour import Publish, list_hour
 from hydration_core.replay.lease_renewer import Deadline, LeaseRenewer
-from hydration_core.replay.window import window_of
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
 
-# Lines sent and not yet checkpointed: the most that a killed process can repeat.
-MOST_UNSAVED = 20_000
 MOST_DEATHS = 5
 
 
@@ -39,8 +33,8 @@ class PartRun:
         self.renewer = LeaseRenewer(service, lease, self.tracker, deadline)
         self._service, self._lease, self._publish = service, lease, publish
         self._spec = lease.job.spec
-        self._batcher: Batcher | None = None
-        self._open = ExitStack()
+        # Until there are objects to read, there is nothing to consume.
+        self._consumer = Consumer()
         self._ends_at = time.monotonic() + lease.seconds
 
     def run(self) -> Release:
@@ -61,39 +55,25 @@ class PartRun:
             stored, bookmark = objects.pop(0)
             error = f"{stored.key}: a worker died or crashed {MOST_DEATHS} times in a row while it read this object"
             self.tracker.mark(Mark(bookmark.number, 0, 0, "failed", error))
-        if not self._spec.dry_run:
-            self._open_batcher()
+        self._consumer = open_consumer(
+            Context(self._service, lease.job, self.tracker, self._tick, self._checkpoint)
+        )
         try:
             release = self._replay(objects)
         except UnavailableError:
-            self._drain()
+            self._consumer.drain()
             raise
-        self._drain()
+        self._consumer.drain()
         return release
 
     def wind_down(self, *, held: bool) -> None:
         """Waits for the requests that are out, so that none is repeated, unless the lease or time is gone."""
-        with self._open:
-            if self._batcher:
-                self._batcher.stop()
-                while held and self._batcher.lines_in_flight and not self.renewer.out_of_time:
-                    self._batcher.collect(timeout=0.1)
-                    self._keep()
+        with closing(self._consumer):
+            while held and not self.renewer.out_of_time and not self._consumer.finish_started_work():
+                self._checkpoint_if_due()
 
-    def _open_batcher(self) -> None:
-        spec, job_id = self._spec, self._lease.job.id
-        settings = self._service.destination_at(spec.destination, spec.address)
-        destination = self._open.enter_context(closing(open_destination(spec.destination, settings, job_id)))
-        rate = settings.max_lines_per_second
-        self._tagger = Tagger(job_id, spec.tags, spec.retention, spec.shift_ms, settings)
-        self._batcher = Batcher(
-            Sender(destination, Throttle(self._service.redis, spec.destination, rate) if rate else None),
-            destination.limits,
-            window_of(job_id, destination.limits.in_flight, settings.timeout_seconds),
-            self.tracker,
-            tick=self._tick,
-            before_sending=self._before_sending,
-        )
+    def unsaved(self) -> Checkpoint:
+        return self.tracker.checkpoint()._replace(consumer_state=self._consumer.unsaved_state())
 
     def _replay(self, objects: list[tuple[StoredObject, Bookmark]]) -> Release:
         # After a death, go one object at a time, so that one which kills its process can be named.
@@ -102,7 +82,7 @@ class PartRun:
             self._archive,
             spec.span,
             spec.filters,
-            count_only=spec.dry_run,
+            count_only=not self._consumer.needs_records,
             tick=self._tick,
             fetch_ahead=not careful,
         )
@@ -112,21 +92,24 @@ class PartRun:
                 if self.tracker.progressed and time.monotonic() > self._ends_at:
                     return Release()
                 if careful:
-                    self._drain()
-                    self.renewer.checkpoint()
-                restoring |= self._replay_object(stored, bookmark.number, blocks) == "restoring"
+                    self._consumer.drain()
+                    self._checkpoint()
+                restoring |= self._replay_object(stored, bookmark, blocks) == "restoring"
         return (
             Release(ReleaseReason.RESTORING, "Glacier is restoring objects that the job needs")
             if restoring
             else Release(ReleaseReason.FINISHED)
         )
 
-    def _replay_object(self, stored: StoredObject, number: int, blocks: Iterator[Block]) -> ObjectState:
+    def _replay_object(
+        self, stored: StoredObject, bookmark: Bookmark, blocks: Iterator[Block]
+    ) -> ObjectState:
+        number = bookmark.number
         mark = Mark(number, 0, 0)
         try:
             try:
                 for block in blocks:
-                    self._hand_over(stored, number, block)
+                    self._consumer.take(stored, bookmark, block)
                     self.tracker.mark(mark := Mark(number, block.end, min(block.offset, stored.size)))
                     self._tick()
                 mark = Mark(number, mark.cursor, stored.size, "read")
@@ -139,39 +122,21 @@ class PartRun:
         except UnreadableError as error:
             mark = Mark(number, mark.cursor, mark.read_bytes, "failed", str(error))
         self.tracker.mark(mark)
-        if self._batcher:
-            self._batcher.end_object()
+        self._consumer.end_object()
         self._tick()
         return mark.state
 
-    def _hand_over(self, stored: StoredObject, number: int, block: Block) -> None:
-        if self._batcher is None:
-            self.tracker.count(block.matched, block.undated)
-            return
-        records = self.tracker.unsettled(number, block.records)
-        if records:
-            self._tagger.apply(stored.key, stored.etag, records)
-        self._batcher.add(number, records)
-
-    def _before_sending(self, lines: int) -> None:
-        assert self._batcher
-        if self.tracker.unsaved_lines + self._batcher.lines_in_flight + lines > MOST_UNSAVED:
-            self.renewer.checkpoint()
-            self._tick()
-
-    def _drain(self) -> None:
-        if self._batcher:
-            self._batcher.drain()
-
     def _tick(self) -> None:
-        if self._batcher:
-            self._batcher.collect()
-            if self._batcher.error:
-                raise self._batcher.error
-        self._keep()
+        self._consumer.poll()
+        self._checkpoint_if_due()
         if self.renewer.must_stop:
             raise StopError
 
-    def _keep(self) -> None:
+    def _checkpoint_if_due(self) -> None:
         if self.renewer.checkpoint_is_due():
-            self.renewer.checkpoint(self._batcher.waiting_for if self._batcher else None)
+            self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        self.renewer.checkpoint(self.unsaved()._replace(waiting_for=self._consumer.waiting_for))
+        self.tracker.saved()
+        self._consumer.saved()

@@ -9,6 +9,7 @@ from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import Record
 from hydration_core.replay.time_limit import TimeUpError, time_limit
+from hydration_core.replay.transform import Transform
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
@@ -28,7 +29,10 @@ class Preview(msgspec.Struct):
     errors: list[str] = []
 
 
-def preview(source: Source, span: TimeRange, filters: list[Filter], limit: int) -> Preview:
+def preview(
+    source: Source, span: TimeRange, filters: list[Filter], tags: dict[str, str], limit: int
+) -> Preview:
+    """The lines carry the request's tags. With no job yet, they have no job's label and keep their times."""
     found, tick = Preview(), time_limit(READING_SECONDS)
     archive = Archive(source, tick)
     try:
@@ -37,6 +41,7 @@ def preview(source: Source, span: TimeRange, filters: list[Filter], limit: int) 
         )
     except TimeUpError:
         found.stopped_by = "time"
+    Transform(tags).apply(found.records)
     return found
 
 

@@ -41,11 +41,7 @@ def _run(service: Service, lease: Lease, publish: Publish, deadline: Deadline) -
     finally:
         part_run.wind_down(held=release is not None)
     max_outage = durations.seconds(service.settings.max_outage)
-    publish(
-        part_run.renewer.retry_while_postgres_is_down(
-            give_back, part_run.tracker.checkpoint(), release, max_outage
-        )
-    )
+    publish(part_run.renewer.retry_while_postgres_is_down(give_back, part_run.unsaved(), release, max_outage))
     # The reason stays out of the log and of Flower: a backend's answer may quote a line.
     outcome, lines = release.reason.name.lower().replace("_", " "), part_run.tracker.counters.filtered_lines
     level = (

@@ -2,6 +2,7 @@
 
 import json
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -9,6 +10,7 @@ from api.app import create_app
 from api.calls import CALLS
 from hydration_core import settings
 from hydration_core.db import schema
+from hydration_core.jobs import leases
 from hydration_core.jobs.model import PartId
 from hydration_core.replay.task import run_part
 from hydration_core.service import Service
@@ -76,6 +78,16 @@ class Rig(Client):
         """Until the queue is empty."""
         while part := self.next_part():
             self.run(part)
+
+    def work_until_killed(self):
+        """A SystemExit stands for the death of the process: nothing more is saved, and its lease runs out."""
+        try:
+            self.work()
+        except SystemExit:
+            leases.expire(self.db, datetime.max.replace(tzinfo=UTC))
+            self.reconcile()
+            return True
+        return False
 
     def reconcile(self):
         reconciler.reconcile(self.service, self.dispatcher)

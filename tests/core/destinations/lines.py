@@ -7,8 +7,8 @@ import msgspec
 
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.sender import Sender
-from hydration_core.destinations.tagging import Tagger
 from hydration_core.record import Record
+from hydration_core.replay.transform import Transform, job_tags, origin_of
 
 T0 = 1_720_000_800 * 10**9  # 2024-07-03T10:00:00Z
 HOUR = 3600 * 10**9
@@ -56,12 +56,12 @@ class Job:
     def __init__(self, settings, retention=None, job_id=None):
         self.id, self.settings = job_id or str(uuid.uuid4()), settings
         self.destination = open_destination("backend", settings, self.id)
-        self._tagger = Tagger(self.id, {}, retention, 0, settings)
+        self._transform = Transform(job_tags(self.id, retention, settings))
 
     def tag(self, records, key="20240703/10/a.json.gz"):
         for position, record in enumerate(records):
             record.position, record.size = position, len(msgspec.json.encode(record))
-        self._tagger.apply(key, "etag", records)
+        self._transform.apply(records, origin_of(self.id, key, "etag"))
         return records
 
     def deliver(self, tagged, patience=30):

@@ -1,8 +1,8 @@
 import pytest
 
 from hydration_core.destinations.settings import OtlpSettings, PostgresSettings
-from hydration_core.destinations.tagging import Tagger, shift_for
 from hydration_core.errors import InvalidError
+from hydration_core.replay.transform import Transform, job_tags, origin_of, shift_for
 from tests.core.destinations.lines import HOUR, T0, line
 
 DAY_MS = 86_400_000
@@ -14,7 +14,8 @@ def otlp(**more):
 
 
 def tagged(records, job="job", key="key", etag="etag", tags=None, shift_ms=0):
-    Tagger(job, tags or {}, None, shift_ms, PostgresSettings()).apply(key, etag, records)
+    transform = Transform((tags or {}) | job_tags(job, None, PostgresSettings()), shift_ms)
+    transform.apply(records, origin_of(job, key, etag))
     return records
 
 

@@ -1,4 +1,4 @@
-"""What a job adds to each record on its way out: the stable id, labels and, if need be, a new time."""
+"""What a job or a preview adds to each matching record: tags, the stable id and, if need be, a new time."""
 
 import hashlib
 from typing import Any
@@ -15,31 +15,31 @@ ORIGINAL_TIME_FACET = "hydration_original_time"
 _CACHE_BYTES = 1 << 20
 
 
-class Tagger:
-    """Records with equal labels leave it sharing one dict, so a destination can group them by identity."""
+def origin_of(job_id: str, key: str, etag: str) -> str:
+    """The first half of the stable id of each line that this job takes from this object."""
+    source = "\0".join((job_id, etag, key)).encode(errors="surrogatepass")
+    return hashlib.sha256(source).hexdigest()[:32]
 
-    def __init__(
-        self,
-        job_id: str,
-        tags: dict[str, str],
-        retention: str | None,
-        shift_ms: int,
-        settings: DestinationSettings,
-    ) -> None:
-        self._job_id = job_id
+
+def job_tags(job_id: str, retention: str | None, settings: DestinationSettings) -> dict[str, str]:
+    """The labels that a job adds besides those that its request names."""
+    hint = {RETENTION_LABEL: retention} if retention and not settings.enforces_retention else {}
+    return {JOB_LABEL: job_id} | hint
+
+
+class Transform:
+    """Records with equal labels leave it sharing one dict, which `once_per_label_set` gains from."""
+
+    def __init__(self, tags: dict[str, str], shift_ms: int = 0) -> None:
+        self._tags = tags
         self._shift_ns = shift_ms * 1_000_000
-        self._tags = tags | {JOB_LABEL: job_id}
-        if retention and not settings.enforces_retention:
-            self._tags[RETENTION_LABEL] = retention
         self._added_bytes = len(msgspec.json.encode(self._tags))
         # By the labels' JSON, which is quick to make and, unlike ==, tells 1 from true.
         self._merged: dict[bytes, dict[str, Any]] = {}
         self._cached_bytes = 0
 
-    def apply(self, key: str, etag: str, records: list[Record]) -> None:
-        """Changes the records, which all come from one object, in place."""
-        source = "\0".join((self._job_id, etag, key)).encode(errors="surrogatepass")
-        origin = hashlib.sha256(source).hexdigest()[:32]
+    def apply(self, records: list[Record], origin: str = "") -> None:
+        """Changes the records in place. Those that go to a destination need their object's `origin`."""
         for record, labels in zip(records, once_per_label_set(records, self._merge), strict=True):
             record.labels = labels
             record.origin = origin

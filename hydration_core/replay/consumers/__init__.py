@@ -1,0 +1,9 @@
+"""What a job does with its matching records. A new consumer is one file here, and one case below."""
+
+from hydration_core.replay.consumers.base import Consumer, Context
+from hydration_core.replay.consumers.counting import Counting
+from hydration_core.replay.consumers.sending import Sending
+
+
+def open_consumer(context: Context) -> Consumer:
+    return Counting(context) if context.job.spec.dry_run else Sending(context)

@@ -1,0 +1,70 @@
+"""A real run: it transforms the matches, and sends them to the job's destination."""
+
+from hydration_core.destinations.registry import open_destination
+from hydration_core.destinations.sender import Sender
+from hydration_core.destinations.throttle import Throttle
+from hydration_core.jobs.model import Bookmark
+from hydration_core.replay.batcher import Batcher
+from hydration_core.replay.consumers.base import Consumer, Context
+from hydration_core.replay.transform import Transform, job_tags, origin_of
+from hydration_core.replay.window import window_of
+from hydration_core.scan.reader import Block
+from hydration_core.storage.base import StoredObject
+
+# Lines sent and not yet checkpointed: the most that a killed process can repeat.
+MOST_UNSAVED = 20_000
+
+
+class Sending(Consumer):
+    needs_records = True
+
+    def __init__(self, context: Context) -> None:
+        service, job, spec = context.service, context.job, context.job.spec
+        settings = service.destination_at(spec.destination, spec.address)
+        rate = settings.max_lines_per_second
+        self._context = context
+        self._transform = Transform(spec.tags | job_tags(job.id, spec.retention, settings), spec.shift_ms)
+        self._destination = open_destination(spec.destination, settings, job.id)
+        self._batcher = Batcher(
+            Sender(self._destination, Throttle(service.redis, spec.destination, rate) if rate else None),
+            self._destination.limits,
+            window_of(job.id, self._destination.limits.in_flight, settings.timeout_seconds),
+            context.tracker,
+            tick=context.tick,
+            before_sending=self._bound_repeats,
+        )
+
+    def take(self, stored: StoredObject, bookmark: Bookmark, block: Block) -> None:
+        records = self._context.tracker.unsettled(bookmark.number, block.records)
+        if records:
+            self._transform.apply(records, origin_of(self._context.job.id, stored.key, stored.etag))
+        self._batcher.add(bookmark.number, records)
+
+    def end_object(self) -> None:
+        self._batcher.end_object()
+
+    def poll(self) -> None:
+        self._batcher.collect()
+        if self._batcher.error:
+            raise self._batcher.error
+
+    def drain(self) -> None:
+        self._batcher.drain()
+
+    def finish_started_work(self) -> bool:
+        self._batcher.stop()
+        self._batcher.collect(timeout=0.1)
+        return not self._batcher.lines_in_flight
+
+    def close(self) -> None:
+        self._batcher.stop()
+        self._destination.close()
+
+    @property
+    def waiting_for(self) -> str | None:
+        return self._batcher.waiting_for
+
+    def _bound_repeats(self, lines: int) -> None:
+        if self._context.tracker.unsaved_lines + self._batcher.lines_in_flight + lines > MOST_UNSAVED:
+            self._context.checkpoint()
+            self._context.tick()
