@@ -11,7 +11,7 @@ from marshmallow import Schema, ValidationError
 from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, TooManyRequests, Unauthorized
 
 from api.archive_names import ArchiveNames
-from api.schemas.base import first_problem
+from api.schemas.base import Fault, Problem, first_problem
 from hydration_core.db import tokens
 from hydration_core.errors import InvalidError
 from hydration_core.service import Service
@@ -121,7 +121,7 @@ def _load(schema: type[Schema]) -> dict[str, Any]:
         loaded: dict[str, Any] = schema().load(document or {})
     except ValidationError as error:
         problem = first_problem(error)
-        raise (
-            MissingArchiveError("") if problem == "archiveName: is required" else InvalidError(problem)
-        ) from None
+        if problem == Problem("archiveName", Fault.MISSING):
+            raise MissingArchiveError("") from None
+        raise InvalidError(str(problem)) from None
     return loaded

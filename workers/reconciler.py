@@ -60,7 +60,7 @@ def enforce_retention(service: Service, now: datetime | None = None) -> None:
             if retention.expire(service, job_id, now):
                 log.info("lines purged", extra={"job": job_id})
         except HydrationError as error:
-            log.warning("purge failed", extra={"job": job_id, "reason": str(error)})
+            log.warning("purge failed", extra={"job": job_id, "reason": error.reason.text})
 
 
 def run(service: Service) -> None:

@@ -3,15 +3,37 @@
 import re
 import uuid
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from enum import Enum
+from typing import Any, ClassVar, NamedTuple
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate
 
 INT64 = 2**63 - 1
 
 
+class Fault(Enum):
+    """The faults that code must tell apart. marshmallow passes them on in place of its own messages."""
+
+    UNKNOWN = "unknown field"
+    MISSING = "is required"
+
+
+class Problem(NamedTuple):
+    # Such as filters[0].value, or empty for the whole body.
+    field: str
+    fault: Fault | str
+
+    def __str__(self) -> str:
+        text = self.fault.value if isinstance(self.fault, Fault) else self.fault
+        text = text[0].lower() + text[1:].removesuffix(".")
+        return f"{self.field}: {text}" if self.field else text
+
+
 class Body(Schema):
-    error_messages: ClassVar[dict[str, str]] = {"unknown": "unknown field", "type": "must be an object"}  # type: ignore[misc]
+    error_messages: ClassVar[dict[str, Any]] = {"unknown": Fault.UNKNOWN, "type": "must be an object"}  # type: ignore[misc]
+
+    def on_bind_field(self, field_name: str, field_obj: "fields.Field[Any]") -> None:
+        field_obj.error_messages = field_obj.error_messages | {"required": [Fault.MISSING]}
 
     @pre_load
     def drop_nulls(self, data: Any, **_: Any) -> Any:
@@ -55,21 +77,15 @@ def without_nulls(data: Any) -> Any:
     )
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: ValidationError) -> Problem:
     """An unknown field comes first, since it is often a required one misspelt."""
-    where, problem = min(_problems(error.messages, ""), key=lambda found: found[1] != "unknown field")
-    if problem == "Missing data for required field.":
-        problem = "is required"
-    problem = problem[0].lower() + problem[1:].removesuffix(".")
-    return f"{where}: {problem}" if where else problem
+    return min(_problems(error.messages, ""), key=lambda problem: problem.fault is not Fault.UNKNOWN)
 
 
-def _problems(messages: Any, where: str) -> Iterator[tuple[str, str]]:
+def _problems(messages: Any, where: str) -> Iterator[Problem]:
     if not isinstance(messages, dict):
-        yield where.removeprefix("."), messages[0]
+        yield Problem(where.removeprefix("."), messages[0])
         return
     for key, inner in messages.items():
         step = f"[{key}]" if isinstance(key, int) else f".{key[:100]}"
-        yield from _problems(
-            inner, where if key == "_schema" and inner != ["unknown field"] else where + step
-        )
+        yield from _problems(inner, where if key == "_schema" and inner != [Fault.UNKNOWN] else where + step)

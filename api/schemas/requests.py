@@ -78,7 +78,6 @@ class Tags(fields.Dict):
 
 
 class ArchiveRequest(Body):
-    # The view words the error for a missing one.
     archive = fields.String(
         data_key="archiveName", required=True, metadata=_about("From list-archives.", "k8s-production")
     )

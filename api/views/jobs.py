@@ -1,6 +1,7 @@
 """Calls that report on jobs."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -9,8 +10,7 @@ from flask import Response
 
 from api.calls import Context, call
 from api.schemas import answers, requests
-from hydration_core.destinations.errors import without_reason
-from hydration_core.jobs import audit, lines, store
+from hydration_core.jobs import audit, lines, reasons, store
 from hydration_core.jobs.report import report
 from hydration_core.record import HOUR_MS, native
 
@@ -44,7 +44,7 @@ def list_jobs(context: Context, body: dict[str, Any]) -> Any:
 def job_hours(context: Context, body: dict[str, Any]) -> Any:
     """Each hour's state, counters and first error."""
     job = store.get(context.service.db, body["job"])
-    shown = without_reason if context.account.read_only else lambda message: message
+    shown = partial(reasons.shown, may_read_logs=not context.account.read_only)
     hours = [
         {
             "hour": row["hour"],

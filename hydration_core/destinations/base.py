@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import msgspec
 
 from hydration_core.destinations.errors import BusyError, RefusedError
+from hydration_core.errors import Reason
 from hydration_core.record import Record
 
 
@@ -27,7 +28,7 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
 
     # How many the backend will never take, and its reason.
     rejected: int = 0
-    reason: str | None = None
+    reason: Reason | None = None
     # The records still to send, in order, and what held them back, if anything did.
     unsent: list[Record] = []
     error: BusyError | RefusedError | None = None

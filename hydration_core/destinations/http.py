@@ -16,6 +16,7 @@ from isal import igzip
 
 from hydration_core.destinations.errors import BusyError, RefusedError, TooLargeError
 from hydration_core.destinations.settings import HttpSettings
+from hydration_core.errors import Reason
 
 BUSY_STATUSES = (429, 502, 503, 504)
 
@@ -72,17 +73,21 @@ class Client:
         wait = retry_after(response.headers.get("Retry-After", ""))
         return Answer(response.status, response.headers.get("Content-Type", "").lower(), received, wait)
 
-    def failure(self, answer: Answer, reason: str, *, busy: bool = False) -> BusyError | RefusedError:
-        """The error for an answer that is no success, given the backend's own words for it."""
+    def failure(
+        self, answer: Answer, backend_words: str = "", *, meaning: str = "", busy: bool = False
+    ) -> BusyError | RefusedError:
+        """The error for an answer that is no success."""
         if 300 <= answer.status < 400:
-            reason = "a redirect, which is never followed; set url to the final address"
-        message = self.describe(answer.status, reason)
+            backend_words, meaning = "", "a redirect, which is never followed; set url to the final address"
+        reason = self.describe(answer.status, backend_words, meaning=meaning)
         if busy or answer.status in BUSY_STATUSES:
-            return BusyError(message, answer.retry_after)
-        return TooLargeError(message) if answer.status == 413 else RefusedError(message)
+            return BusyError(*reason, retry_after=answer.retry_after)
+        return TooLargeError(*reason) if answer.status == 413 else RefusedError(*reason)
 
-    def describe(self, status: int, reason: str) -> str:
-        return f"destination {self._name} answered {status}: {self._clean(reason)}".removesuffix(": ")
+    def describe(self, status: int, backend_words: str = "", *, meaning: str = "") -> Reason:
+        """`meaning` is our own reading of the answer, and so never quotes it."""
+        text = f"destination {self._name} answered {status}"
+        return Reason(f"{text}: {meaning}" if meaning else text, self._clean(backend_words) or None)
 
     def _clean(self, text: str) -> str:
         """One short line. Secrets go first, since cutting could leave half of one."""

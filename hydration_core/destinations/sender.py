@@ -10,6 +10,7 @@ import msgspec
 from hydration_core.destinations.base import Destination, Receipt
 from hydration_core.destinations.errors import BusyError, RefusedError, TooLargeError
 from hydration_core.destinations.throttle import Throttle
+from hydration_core.errors import Reason
 from hydration_core.record import Record
 
 _FIRST_BACKOFF = 0.2
@@ -21,7 +22,7 @@ class Outcome(msgspec.Struct):
     delivered: int = 0
     rejected: int = 0
     # The backend's reason for the first rejection.
-    reason: str | None = None
+    reason: Reason | None = None
     # Neither delivered nor rejected, in order.
     unsent: list[Record] = []
     retries: int = 0
@@ -38,14 +39,14 @@ class Sender:
         self._patience = patience
         self._prepared = False
         self._preparing = threading.Lock()
-        self._waits: dict[int, str] = {}
+        self._waits: dict[int, Reason] = {}
         # The smallest request of several lines that was too large. Later ones are halved without asking.
         self._too_large: int | None = None
         # A Retry-After is meant for all our requests, not only the one that got it.
         self._not_before = 0.0
 
     @property
-    def waiting_for(self) -> str | None:
+    def waiting_for(self) -> Reason | None:
         """Why a batch is being held back right now, if one is."""
         return next(iter(self._waits.copy().values()), None)
 
@@ -73,7 +74,7 @@ class Sender:
                     if lost_seconds > self._patience:
                         raise
                     self._not_before = max(self._not_before, time.monotonic() + (error.retry_after or 0))
-                    self._waits[threading.get_ident()] = str(error)
+                    self._waits[threading.get_ident()] = error.reason
                     if not stop.wait(pause):
                         outcome.retries += 1
         except (BusyError, RefusedError) as error:
@@ -96,7 +97,7 @@ class Sender:
         if throttle := self._throttle:
             for booked in range(0, lines, throttle.burst):
                 if pause := throttle.book(min(throttle.burst, lines - booked)):
-                    self._waits[threading.get_ident()] = (
+                    self._waits[threading.get_ident()] = Reason(
                         f"destination {throttle.name} is held to "
                         f"max_lines_per_second = {throttle.lines_per_second}"
                     )
@@ -119,7 +120,8 @@ class Sender:
                 self._too_large = _bytes(piece)
                 _halve_first(pieces)
                 return
-            receipt = Receipt(rejected=1, reason=f"{error}, for one line of about {piece[0].size:,} bytes")
+            text = f"{error.reason.text} for one line of about {piece[0].size:,} bytes"
+            receipt = Receipt(rejected=1, reason=error.reason._replace(text=text))
         _settle(pieces, receipt, outcome)
         if receipt.error:
             raise receipt.error
@@ -141,7 +143,7 @@ class Sender:
         while pieces:
             fresh = [record for record in pieces[0] if record.time_ns >= oldest]
             if aged := len(pieces[0]) - len(fresh):
-                reason = (
+                reason = Reason(
                     "they had grown older than the destination's max_age by the time they were to be sent"
                 )
                 _settle(pieces, Receipt(rejected=aged, reason=reason, unsent=fresh), outcome)

@@ -11,7 +11,7 @@ from hydration_core.jobs.model import Allowance, Job, Status
 _WAKE = """
     UPDATE jobs SET status = 'HYDRATING', not_before = '-infinity', updated_at = now() WHERE id = %(job)s;
     UPDATE parts SET offered_at = NULL, not_before = now(), deaths = 0, setbacks = 0, stuck_since = NULL,
-        error = NULL, waiting_for = CASE WHEN cold THEN waiting_for END
+        error = NULL, error_words = NULL, waiting_for = CASE WHEN cold THEN waiting_for END, waiting_for_words = NULL
     WHERE job_id = %(job)s AND state = 'waiting';"""
 
 # A part that is still stopping keeps its failed objects: its worker holds its counters.
@@ -30,8 +30,8 @@ _REOPEN = """
                 total_hours - count(DISTINCT hour) FILTER (WHERE state <> 'finished')
             FROM parts WHERE job_id = %(job)s),
         max_scan_bytes = %(max_scan_bytes)s, max_lines = %(max_lines)s, restore_cold = %(restore_cold)s,
-        error = NULL, retried_at = now(), ended_at = NULL, expires_at = NULL, purge_due_at = NULL,
-        notify_due_at = NULL
+        error = NULL, error_words = NULL, retried_at = now(), ended_at = NULL, expires_at = NULL,
+        purge_due_at = NULL, notify_due_at = NULL
     WHERE id = %(job)s;"""
 
 

@@ -3,7 +3,9 @@
 from datetime import timedelta
 
 from hydration_core import durations
-from hydration_core.db.database import Database, storable
+from hydration_core.db.database import Database
+from hydration_core.errors import Reason
+from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job, Status
 
 _NAMED = 10
@@ -13,30 +15,31 @@ def settle(db: Database, job: Job) -> bool:
     """Ends an active job that has finished or overspent. True if it goes on."""
     if not job.status.active:
         return False
-    if error := overspent(job):
-        end(db, job, Status.FAILED, error=error)
+    if excess := overspent(job):
+        end(db, job, Status.FAILED, error=Reason(excess))
     elif job.completed_hours == job.total_hours:
-        error = "; ".join(_shortfalls(db, job))
-        end(db, job, Status.FAILED if error else Status.DONE, error=error or None)
+        error = _shortfall(db, job)
+        end(db, job, Status.FAILED if error else Status.DONE, error=error)
     else:
         return True
     return False
 
 
 def end(
-    db: Database, job: Job, status: Status, *, error: str | None = None, canceled_by: str | None = None
+    db: Database, job: Job, status: Status, *, error: Reason | None = None, canceled_by: str | None = None
 ) -> None:
     """Also starts the retention clock, and makes the webhook due."""
     retention = job.spec.retention and timedelta(seconds=durations.seconds(job.spec.retention))
     db.rows(
-        """UPDATE jobs SET status = %(status)s, error = %(error)s, canceled_by = %(canceled_by)s,
+        """UPDATE jobs SET status = %(status)s, error = %(error)s, error_words = %(error_words)s,
+            canceled_by = %(canceled_by)s,
             updated_at = now(), ended_at = now(), expires_at = now() + %(retention)s::interval,
             purge_due_at = CASE WHEN %(purgeable)s THEN now() + %(retention)s::interval END,
             notify_due_at = now(), notify_attempts = 0
         WHERE id = %(job)s""",
         job=job.id,
         status=status.value,
-        error=storable(error),
+        **reasons.values("error", error),
         canceled_by=canceled_by,
         retention=retention,
         purgeable=job.spec.purgeable,
@@ -57,7 +60,7 @@ def overspent(job: Job) -> str | None:
     return None
 
 
-def _shortfalls(db: Database, job: Job) -> list[str]:
+def _shortfall(db: Database, job: Job) -> Reason | None:
     """Everything that stands between a finished job and DONE."""
     found = []
     if job.cold_objects:
@@ -71,10 +74,11 @@ def _shortfalls(db: Database, job: Job) -> list[str]:
         if job.failed_objects > len(errors):
             errors.append(f"job-objects lists the other {job.failed_objects - len(errors):,}")
         found.append(f"{_count(job.failed_objects, 'object')} could not be read whole: {'; '.join(errors)}")
-    # Last, since all that follows a backend's own words is hidden from read-only tokens.
     if job.rejected_lines:
-        found.append(f"the destination rejected {_count(job.rejected_lines, 'line')}: {job.rejection}")
-    return found
+        found.append(f"the destination rejected {_count(job.rejected_lines, 'line')}")
+        if job.rejection:
+            return job.rejection.after("; ".join(found))
+    return Reason("; ".join(found)) if found else None
 
 
 def _first(db: Database, job: Job, state: str, column: str, count: int) -> list[str]:

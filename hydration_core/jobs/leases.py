@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hydration_core.db.database import Database, storable
-from hydration_core.jobs import ending, offers, store
+from hydration_core.db.database import Database
+from hydration_core.errors import Reason
+from hydration_core.jobs import ending, offers, reasons, store
 from hydration_core.jobs.model import COUNTERS, Bookmark, Counters, Job, Offer, PartId, Status
 
 PART = "job_id = %(job)s AND hour = %(hour)s AND part = %(part)s"
@@ -46,8 +47,8 @@ class Checkpoint(NamedTuple):
     counters: Counters
     # The bookmarks that changed since the last checkpoint. Any at all is progress.
     bookmarks: list[Bookmark]
-    rejection: str | None = None
-    waiting_for: str | None = None
+    rejection: Reason | None = None
+    waiting_for: Reason | None = None
     # Runs in the transaction that stores the bookmarks.
     consumer_state: Write | None = None
 
@@ -70,7 +71,9 @@ _CHECKPOINT = f"""{store.LOCK}
             setbacks = CASE WHEN %(progress)s THEN 0 ELSE setbacks END,
             stuck_since = CASE WHEN NOT %(progress)s THEN stuck_since END,
             cold = cold AND NOT %(progress)s,
-            waiting_for = coalesce(%(waiting_for)s, CASE WHEN NOT %(progress)s THEN waiting_for END)
+            waiting_for = coalesce(%(waiting_for)s, CASE WHEN NOT %(progress)s THEN waiting_for END),
+            waiting_for_words = CASE WHEN %(waiting_for)s IS NOT NULL THEN %(waiting_for_words)s
+                WHEN NOT %(progress)s THEN waiting_for_words END
         WHERE {HELD}
     ), marked AS (
         UPDATE objects SET state = new.state, error = new.error, cursor = new.cursor, ahead = new.ahead,
@@ -81,6 +84,7 @@ _CHECKPOINT = f"""{store.LOCK}
     )
     UPDATE jobs SET {", ".join(f"{name} = jobs.{name} + (%({name})s - old.{name})" for name in COUNTERS)},
         rejection = coalesce(rejection, %(rejection)s),
+        rejection_words = CASE WHEN rejection IS NULL THEN %(rejection_words)s ELSE rejection_words END,
         updated_at = CASE WHEN %(progress)s THEN now() ELSE updated_at END
     FROM old WHERE id = %(job)s
     RETURNING status = 'HYDRATING' AND coalesce(jobs.delivered_lines <= max_lines, true)"""
@@ -135,8 +139,8 @@ def _store(db: Database, lease: Lease, point: Checkpoint) -> bool:
         bookmarks=msgspec.json.encode(point.bookmarks).decode(),
         numbers=[bookmark.number for bookmark in point.bookmarks],
         progress=bool(point.bookmarks),
-        rejection=storable(point.rejection),
-        waiting_for=storable(point.waiting_for),
+        **reasons.values("rejection", point.rejection),
+        **reasons.values("waiting_for", point.waiting_for),
     )
     if go_on is None:
         raise LeaseLostError

@@ -26,7 +26,7 @@ _CUT = f"""
         INSERT INTO parts (job_id, hour, part, objects) SELECT %(job)s, %(hour)s, part, objects FROM cut WHERE part > 0
     )
     UPDATE parts SET objects = coalesce((SELECT objects FROM cut WHERE part = 0), int4range(0, 0)), empty = %(empty)s,
-        deaths = 0, setbacks = 0, stuck_since = NULL, waiting_for = NULL
+        deaths = 0, setbacks = 0, stuck_since = NULL, waiting_for = NULL, waiting_for_words = NULL
     WHERE {PART};
     UPDATE jobs SET listed_hours = listed_hours + 1, empty_hours = empty_hours + %(empty)s::integer,
         total_objects = total_objects + %(count)s, total_bytes = total_bytes + %(size)s, updated_at = now()

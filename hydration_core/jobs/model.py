@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from hydration_core.db.database import Row
+from hydration_core.errors import Reason
 from hydration_core.filters.spec import Filter
 from hydration_core.source import Source
 from hydration_core.time_range import TimeRange
@@ -79,8 +80,8 @@ class Job(Counters, kw_only=True):
     number: int
     spec: Spec
     status: Status
-    error: str | None
-    rejection: str | None
+    error: Reason | None
+    rejection: Reason | None
     max_scan_bytes: int | None
     max_lines: int | None
     restore_cold: bool
@@ -100,8 +101,8 @@ class Job(Counters, kw_only=True):
     expires_at: datetime | None
     purge_started_at: datetime | None
     purged_at: datetime | None
-    purge_error: str | None
-    waiting_for: str | None
+    purge_error: Reason | None
+    waiting_for: Reason | None
     # Postgres's clock when the row was read.
     now: datetime
 

@@ -4,8 +4,9 @@ import random
 from enum import Enum, auto
 from typing import NamedTuple
 
-from hydration_core.db.database import Database, storable
-from hydration_core.jobs import ending, leases, offers, store
+from hydration_core.db.database import Database
+from hydration_core.errors import Reason
+from hydration_core.jobs import ending, leases, offers, reasons, store
 from hydration_core.jobs.leases import HELD, PART, Checkpoint, Lease
 from hydration_core.jobs.model import Offer, Status
 
@@ -29,7 +30,7 @@ class ReleaseReason(Enum):
 
 class Release(NamedTuple):
     reason: ReleaseReason = ReleaseReason.STOPPED
-    detail: str | None = None
+    detail: Reason | None = None
     retry_after: float | None = None
 
 
@@ -41,7 +42,7 @@ _RELEASE = f"""
                 AND number >= lower(parts.objects) AND number < upper(parts.objects)
                 AND o.state IN ('pending', 'restoring') LIMIT 1
         ) THEN 'waiting' ELSE 'finished' END,
-        waiting_for = CASE WHEN cold THEN waiting_for END
+        waiting_for = CASE WHEN cold THEN waiting_for END, waiting_for_words = NULL
     WHERE {HELD}
     RETURNING state, setbacks, coalesce(extract(epoch FROM now() - stuck_since), 0)::float AS stuck_seconds"""
 
@@ -51,7 +52,8 @@ _COMPLETE_HOUR = """
         SELECT FROM parts WHERE job_id = %(job)s AND hour = %(hour)s AND state <> 'finished')"""
 
 _SET_BACK = f"""
-    UPDATE parts SET not_before = now() + %(wait)s * interval '1 second', waiting_for = %(reason)s,
+    UPDATE parts SET not_before = now() + %(wait)s * interval '1 second',
+        waiting_for = %(waiting_for)s, waiting_for_words = %(waiting_for_words)s,
         cold = %(cold)s, setbacks = setbacks + 1,
         stuck_since = CASE WHEN NOT %(cold)s THEN coalesce(stuck_since, now()) END
     WHERE {PART};
@@ -74,13 +76,18 @@ def give_back(
         elif release.reason in (ReleaseReason.STORAGE_DOWN, ReleaseReason.DESTINATION_DOWN):
             left = max_outage - part["stuck_seconds"]
             if left <= 0:
-                error = f"gave up after {part['stuck_seconds']:,.0f} s (max_outage): {release.detail}"
+                assert release.detail
+                error = release.detail.after(f"gave up after {part['stuck_seconds']:,.0f} s (max_outage)")
             backoff = min(2 ** part["setbacks"], _LONGEST_BACKOFF) * random.uniform(0.5, 1)
             _set_back(db, lease, release, min(max(backoff, release.retry_after or 0), left))
         job = store.get(db, lease.job.id)
         # A paused job stays paused, and meets the same error again when it is resumed.
         if error and job.status.active:
-            db.rows(f"UPDATE parts SET error = %(error)s WHERE {PART}", error=storable(error), **lease.values)
+            db.rows(
+                f"UPDATE parts SET error = %(error)s, error_words = %(error_words)s WHERE {PART}",
+                **reasons.values("error", error),
+                **lease.values,
+            )
             ending.end(db, job, Status.FAILED, error=error)
             return []
         return offers.top_up(db, job.id) if ending.settle(db, job) else []
@@ -91,7 +98,7 @@ def _set_back(db: Database, lease: Lease, release: Release, wait: float) -> None
         _SET_BACK,
         **lease.values,
         wait=wait,
-        reason=storable(release.detail),
+        **reasons.values("waiting_for", release.detail),
         cold=release.reason is ReleaseReason.RESTORING,
         # Every other part would meet the same destination. The storage may be failing for one key only.
         whole_job=release.reason is ReleaseReason.DESTINATION_DOWN,

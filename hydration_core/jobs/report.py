@@ -2,25 +2,26 @@
 
 import json
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from hydration_core.destinations.errors import without_reason
+from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job
 from hydration_core.record import EPOCH
 
 
 def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
-    if not may_read_logs:
-        texts = {name: without_reason(getattr(job, name)) for name in ("error", "waiting_for", "purge_error")}
-        job = msgspec.structs.replace(job, **texts)
+    shown = partial(reasons.shown, may_read_logs=may_read_logs)
     spec = job.spec
     return {
         "jobId": job.id,
         "jobStatus": job.status.value,
-        "jobSummary": json.dumps(_summary(job), separators=(",", ":")),
-        "errorMsg": job.error,
+        "jobSummary": json.dumps(
+            _summary(job) | {"waitingFor": shown(job.waiting_for)}, separators=(",", ":")
+        ),
+        "errorMsg": shown(job.error),
         "archiveName": spec.source.name,
         "archiveStartTsMs": spec.span.start_ms,
         "archiveEndTsMs": spec.span.end_ms,
@@ -42,7 +43,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "endedAtMs": _ms(job.ended_at),
         "expiresAtMs": _ms(job.expires_at),
         "purgedAtMs": _ms(job.purged_at),
-        "purgeError": job.purge_error,
+        "purgeError": shown(job.purge_error),
     }
 
 
@@ -63,7 +64,6 @@ def _summary(job: Job) -> dict[str, Any]:
         "coldObjects": job.cold_objects,
         "bytesRead": job.read_bytes,
         "bytesTotal": job.total_bytes,
-        "waitingFor": job.waiting_for,
     }
 
 

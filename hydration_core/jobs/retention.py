@@ -3,10 +3,10 @@
 from contextlib import closing
 from datetime import datetime
 
-from hydration_core.db.database import Database, storable
+from hydration_core.db.database import Database
 from hydration_core.destinations.registry import open_destination
 from hydration_core.errors import HydrationError, InvalidError
-from hydration_core.jobs import controls, store
+from hydration_core.jobs import controls, reasons, store
 from hydration_core.jobs.model import Job, Status
 from hydration_core.service import Service
 
@@ -20,7 +20,8 @@ _START = f"""
 
 # A worker that was still stopping may write after the first purge, so one more follows a lease later.
 _FINISH = f"""
-    UPDATE jobs SET purged_at = coalesce(purged_at, {_NOW}), purge_error = NULL, updated_at = now(),
+    UPDATE jobs SET purged_at = coalesce(purged_at, {_NOW}), updated_at = now(),
+        purge_error = NULL, purge_error_words = NULL,
         purge_due_at = CASE WHEN purged_at IS NULL OR purged_at + %(lease)s * interval '1 second' > {_NOW}
             OR EXISTS (SELECT FROM parts WHERE job_id = %(job)s AND state = 'running')
         THEN {_NOW} + %(lease)s * interval '1 second' END
@@ -68,9 +69,9 @@ def _delete(service: Service, job: Job, now: datetime | None) -> None:
             destination.purge()
     except HydrationError as error:
         service.db.rows(
-            "UPDATE jobs SET purge_error = %(error)s WHERE id = %(job)s",
+            "UPDATE jobs SET purge_error = %(error)s, purge_error_words = %(error_words)s WHERE id = %(job)s",
             job=job.id,
-            error=storable(str(error)),
+            **reasons.values("error", error.reason),
         )
         raise
     service.db.rows(_FINISH, job=job.id, now=now, lease=service.settings.lease_seconds)

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 from hydration_core.db.database import Database
 from hydration_core.errors import InvalidError
+from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job
 
 _PAGE = 200
-_COLUMNS = ", ".join(name for name in Job.__struct_fields__ if name not in ("waiting_for", "now"))
+_REASONS = ("error", "rejection", "purge_error")
+_COLUMNS = [name for name in Job.__struct_fields__ if name not in (*_REASONS, "waiting_for", "now")]
+_COLUMNS += [f"{reasons.selected(name)} AS {name}" for name in _REASONS]
 _SELECT = f"""
-    SELECT {_COLUMNS}, now(), CASE WHEN status = 'HYDRATING' THEN (
-        SELECT waiting_for FROM parts WHERE job_id = jobs.id AND waiting_for IS NOT NULL ORDER BY cold LIMIT 1
+    SELECT {", ".join(_COLUMNS)}, now(), CASE WHEN status = 'HYDRATING' THEN (
+        SELECT {reasons.selected("waiting_for")} FROM parts
+        WHERE job_id = jobs.id AND waiting_for IS NOT NULL ORDER BY cold LIMIT 1
     ) END AS waiting_for
     FROM jobs"""
 

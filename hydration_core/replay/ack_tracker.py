@@ -14,6 +14,7 @@ import msgspec
 
 from hydration_core.db.database import storable
 from hydration_core.destinations.sender import Outcome
+from hydration_core.errors import Reason
 from hydration_core.jobs.leases import Checkpoint
 from hydration_core.jobs.model import Bookmark, Counters, ObjectState
 from hydration_core.record import Record
@@ -49,7 +50,7 @@ class AckTracker:
         self._bookmarks: dict[int, Bookmark] = {}
         self._changed: set[int] = set()
         self._queue: deque[Batch | Mark] = deque()
-        self._rejection: str | None = None
+        self._rejection: Reason | None = None
 
     def track(self, bookmarks: list[Bookmark]) -> None:
         self._bookmarks = {bookmark.number: bookmark for bookmark in bookmarks}

@@ -10,6 +10,7 @@ from operator import attrgetter
 
 from hydration_core.destinations.base import Limits
 from hydration_core.destinations.sender import Outcome, Sender
+from hydration_core.errors import Reason
 from hydration_core.record import Record
 from hydration_core.replay.ack_tracker import AckTracker, Batch
 from hydration_core.replay.window import Window
@@ -49,10 +50,10 @@ class Batcher:
         return sum(batch.lines for batch, _ in self._in_flight.values())
 
     @property
-    def waiting_for(self) -> str | None:
+    def waiting_for(self) -> Reason | None:
         age = max((time.monotonic() - sent for _, sent in self._in_flight.values()), default=0)
         slow = f"the destination is slow: a batch has waited {age:.0f} s for its answer"
-        return self._sender.waiting_for or (slow if age > _SLOW_SECONDS else None)
+        return self._sender.waiting_for or (Reason(slow) if age > _SLOW_SECONDS else None)
 
     def add(self, number: int, records: list[Record]) -> None:
         """Where a batch is cut depends on its own records alone, so a rerun cuts at the same places."""

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
-from hydration_core.errors import InvalidError, UnavailableError
+from hydration_core.errors import InvalidError, Reason, UnavailableError
 from hydration_core.finding.archive import Archive
 from hydration_core.jobs import listing
 from hydration_core.jobs.leases import Checkpoint, Lease
@@ -96,7 +96,7 @@ class PartRun:
                     self._checkpoint()
                 restoring |= self._replay_object(stored, bookmark, blocks) == "restoring"
         return (
-            Release(ReleaseReason.RESTORING, "Glacier is restoring objects that the job needs")
+            Release(ReleaseReason.RESTORING, Reason("Glacier is restoring objects that the job needs"))
             if restoring
             else Release(ReleaseReason.FINISHED)
         )

@@ -61,11 +61,11 @@ def _until_released(part_run: PartRun, lease: Lease) -> Release:
     except StopError:
         return Release()
     except BusyError as error:
-        return Release(ReleaseReason.DESTINATION_DOWN, str(error), error.retry_after)
+        return Release(ReleaseReason.DESTINATION_DOWN, error.reason, error.retry_after)
     except UnavailableError as error:
-        return Release(ReleaseReason.STORAGE_DOWN, str(error))
+        return Release(ReleaseReason.STORAGE_DOWN, error.reason)
     except HydrationError as error:
-        return Release(ReleaseReason.REFUSED, str(error))
+        return Release(ReleaseReason.REFUSED, error.reason)
     except Exception:
         # MemoryError too, which would otherwise stop the whole worker.
         log.exception("part crashed", extra=lease.part._asdict())

@@ -54,3 +54,24 @@ def test_a_backend_that_quotes_a_line_shows_it_to_full_tokens_only(rig, receiver
         assert "card=4111" in rig.call(name, request).text
         text = rig.call(name, request, token=viewer).text
         assert f"answered {status}" in text and "card" not in text
+
+
+def test_a_rejection_that_quotes_a_line_is_shown_to_full_tokens_only(rig, receiver):
+    write_numbered(rig.root, "a")
+    receiver.rejects = lambda line: line["facets"]["n"] == 3
+    body, viewer = {"jobId": rig.submit("a")}, tokens.create(rig.db, "viewer", read_only=True)
+    rig.work()
+    ours = "the destination rejected 1 line: destination otlp answered 200"
+    assert rig.ok("job-progress", body)["errorMsg"] == f"{ours}: not wanted here"
+    assert rig.ok("job-progress", body, token=viewer)["errorMsg"] == ours
+    assert rig.ok("job-hours", body, token=viewer)["hours"][0]["errorMsg"] == "destination otlp answered 200"
+
+
+def test_postgres_that_quotes_a_line_shows_it_to_full_tokens_only(rig):
+    write_numbered(rig.root, "a", hours=2)
+    job, viewer = rig.started("a", 2, destination="local"), tokens.create(rig.db, "viewer", read_only=True)
+    rig.db.rows(f"ALTER TABLE hydrated.job_{job.replace('-', '')} ADD CHECK (message::int > 0) NOT VALID")
+    assert rig.finish(job)["errorMsg"].endswith('invalid input syntax for type integer: "line 10"')
+    assert (
+        rig.ok("job-progress", {"jobId": job}, token=viewer)["errorMsg"] == "destination local answered 22P02"
+    )

@@ -59,5 +59,5 @@ class Files(Destination):
         except WriteError as error:
             message = f"destination {self._name} {error.problem}"
             if error.temporary:
-                raise BusyError(message, retry_after(error.retry_after_header)) from None
+                raise BusyError(message, retry_after=retry_after(error.retry_after_header)) from None
             raise RefusedError(message) from None

@@ -35,9 +35,9 @@ class Loki(Destination):
             reason = self._client.describe(400, answer.text)
             return Receipt(rejected=count, reason=reason, unsent=records[count:])
         if answer.status == _BLOCKED:
-            raise self._client.failure(answer, f"ingestion is blocked. {answer.text}", busy=True)
+            raise self._client.failure(answer, answer.text, meaning="ingestion is blocked", busy=True)
         if 200 <= answer.status < 300:
             # An operator can give blocked ingestion the status 200, too.
-            raise self._client.failure(answer, f"only 204 shows that Loki took the lines. {answer.text}")
+            raise self._client.failure(answer, answer.text, meaning="only 204 shows that Loki took the lines")
         # Loki answers 500 while too few of its ingesters are up.
         raise self._client.failure(answer, answer.text, busy=answer.status == 500)

@@ -1,6 +1,5 @@
 """OpenSearch and Elasticsearch: one index for each job, written through an alias."""
 
-import re
 from typing import Any
 
 import msgspec
@@ -10,6 +9,7 @@ from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.http import BUSY_STATUSES, Answer, Client
 from hydration_core.destinations.opensearch.documents import bulk_body, mappings
 from hydration_core.destinations.settings import OpenSearchSettings
+from hydration_core.errors import Reason
 from hydration_core.record import Record
 
 # Without require_alias, a late batch would make a purged index again.
@@ -24,9 +24,7 @@ class _Cause(msgspec.Struct):
     reason: str | None = None
 
     def __str__(self) -> str:
-        # The server goes on to quote the line, and errors are shown to those who may not read logs.
-        reason = re.split(r"Preview of field|The prefix of the first", self.reason or "")[0]
-        return f"{self.type}: {reason.strip()}"
+        return f"{self.type}: {self.reason}" if self.reason else self.type
 
 
 class _Item(msgspec.Struct):
@@ -59,7 +57,7 @@ class OpenSearch(Destination):
             raise self._failure(answer)
         # Trying both names needs no right beyond the job's own index, unlike asking for the version.
         answer = self._create("flat_object")
-        if answer.status == 400 and "[flat_object]" in answer.text:
+        if _error_type(answer) == "mapper_parsing_exception":
             answer = self._create("flattened")
         if answer.status != 200 and _error_type(answer) != "resource_already_exists_exception":
             raise self._failure(answer)
@@ -72,7 +70,9 @@ class OpenSearch(Destination):
             raise self._failure(answer)
         items = [item for entry in _parse(answer).items for item in entry.values()]
         if len(items) != len(records):
-            raise self._client.failure(answer, "an answer that does not account for every line; check url")
+            raise self._client.failure(
+                answer, meaning="an answer that does not account for every line; check url"
+            )
         return self._receipt(records, items)
 
     def purge(self) -> None:
@@ -97,18 +97,18 @@ class OpenSearch(Destination):
                 continue
             if item.status in BUSY_STATUSES:
                 unsent.append(record)
-                error = error or BusyError(self._describe(item))
+                error = error or BusyError(*self._describe(item))
             elif item.status in _REFUSING_STATUSES or item.error.type in _REFUSING_TYPES:
                 unsent.append(record)
-                error = error if isinstance(error, RefusedError) else RefusedError(self._describe(item))
+                error = error if isinstance(error, RefusedError) else RefusedError(*self._describe(item))
             else:
                 rejected += 1
                 reason = reason or self._describe(item)
         return Receipt(rejected=rejected, reason=reason, unsent=unsent, error=error)
 
-    def _describe(self, item: _Item) -> str:
+    def _describe(self, item: _Item) -> Reason:
         if item.error.type == "index_not_found_exception":
-            return self._client.describe(item.status, "the job's index was purged or deleted")
+            return self._client.describe(item.status, meaning="the job's index was purged or deleted")
         return self._client.describe(item.status, str(item.error))
 
     def _failure(self, answer: Answer) -> BusyError | RefusedError:

@@ -27,13 +27,14 @@ class Otlp(Destination):
     def send(self, records: list[Record]) -> Receipt:
         answer = self._client.request("POST", self._url, encode(records), "application/x-protobuf")
         if answer.status not in (200, 201, 202, 204):
-            raise self._client.failure(answer, _reason(answer))
+            raise self._client.failure(answer, _backend_words(answer))
         if "html" in answer.content_type and answer.body.lstrip().startswith(b"<"):
-            raise self._client.failure(answer, "a web page, not an OTLP answer; check url")
+            raise self._client.failure(answer, meaning="a web page, not an OTLP answer; check url")
         partial = _partial_success(answer)
         if partial.rejected_log_records <= 0:
             return Receipt()
-        reason = self._client.describe(answer.status, partial.error_message or "it gave no reason")
+        meaning = "" if partial.error_message else "it gave no reason"
+        reason = self._client.describe(answer.status, partial.error_message, meaning=meaning)
         return Receipt(rejected=min(partial.rejected_log_records, len(records)), reason=reason)
 
 
@@ -48,7 +49,7 @@ def _partial_success(answer: Answer) -> ExportLogsPartialSuccess:
     return response.partial_success
 
 
-def _reason(answer: Answer) -> str:
+def _backend_words(answer: Answer) -> str:
     if "protobuf" in answer.content_type:
         # The body is a google.rpc.Status. This class has the same first two fields, and saves a dependency.
         with contextlib.suppress(DecodeError):

@@ -69,11 +69,11 @@ def _connect(who: str, settings: PostgresSettings) -> Connection:
     except psycopg2.Error as error:
         failure = failures.read_connect_failure(error)
         if failure.is_wrong_login:
-            raise RefusedError(f"{who} refused the connection: {failure.words}") from None
-        raise BusyError(f"{who} is unreachable: {failure.words}") from None
+            raise RefusedError(f"{who} refused the connection", failure.words) from None
+        raise BusyError(f"{who} is unreachable", failure.words) from None
 
 
 def _translate(who: str, error: psycopg2.Error) -> BusyError | RefusedError:
     if failures.is_temporary(error):
-        return BusyError(f"{who} is unavailable: {failures.words_of(error)}")
-    return RefusedError(f"{who} answered {error.pgcode}: {failures.words_of(error)}")
+        return BusyError(f"{who} is unavailable", failures.words_of(error))
+    return RefusedError(f"{who} answered {error.pgcode}", failures.words_of(error))

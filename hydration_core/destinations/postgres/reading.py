@@ -35,7 +35,7 @@ def read_lines(
     try:
         rows = pool.run("the destination's Postgres", settings, page)
     except (BusyError, RefusedError) as error:
-        raise UnavailableError(str(error)) from None
+        raise UnavailableError(*error.reason) from None
     decode = msgspec.json.decode
     return [
         Record(

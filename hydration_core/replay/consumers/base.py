@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hydration_core.errors import Reason
 from hydration_core.jobs.leases import Write
 from hydration_core.jobs.model import Bookmark, Job
 from hydration_core.replay.ack_tracker import AckTracker
@@ -54,7 +55,7 @@ class Consumer:
         """Never blocks. What was not settled is read again by the next run."""
 
     @property
-    def waiting_for(self) -> str | None:
+    def waiting_for(self) -> Reason | None:
         """What holds it up right now, for the job's summary."""
         return None
 

@@ -3,6 +3,7 @@
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.throttle import Throttle
+from hydration_core.errors import Reason
 from hydration_core.jobs.model import Bookmark
 from hydration_core.replay.batcher import Batcher
 from hydration_core.replay.consumers.base import Consumer, Context
@@ -61,7 +62,7 @@ class Sending(Consumer):
         self._destination.close()
 
     @property
-    def waiting_for(self) -> str | None:
+    def waiting_for(self) -> Reason | None:
         return self._batcher.waiting_for
 
     def _bound_repeats(self, lines: int) -> None:

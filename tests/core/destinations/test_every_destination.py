@@ -129,7 +129,9 @@ def test_a_partial_refusal_is_counted_with_its_reason_and_never_resent(rig):
     rig.spoil(records[4])
     outcome = job.replay(records)
     assert (*counts(outcome), outcome.retries, outcome.error) == (9, 1, 0, 0, None)
-    assert any(words in outcome.reason for words in ("not wanted", "max entry size", "mapper_parsing"))
+    assert any(
+        words in outcome.reason.backend_words for words in ("not wanted", "max entry size", "mapper_parsing")
+    )
     assert messages(rig, job) == all_of(records[:4] + records[5:])
 
 
@@ -140,7 +142,7 @@ def test_a_413_halves_the_batch_and_rejects_only_a_line_that_is_too_large_alone(
     rig.front.max_bytes = 8000
     outcome = job.replay(records)
     assert counts(outcome) == (199, 1, 0)
-    assert "413" in outcome.reason
+    assert "413" in outcome.reason.text
     assert messages(rig, job) == all_of(records[:77] + records[78:])
 
 
@@ -149,7 +151,7 @@ def test_a_line_that_outgrew_max_age_while_its_job_waited_is_rejected_unsent(rig
     job, now = Job(replace(rig.settings, max_age="2h")), time.time_ns()
     outcome = job.replay([line("old", ns=now - 3 * HOUR), line("young", ns=now - HOUR)])
     assert (counts(outcome), messages(rig, job)) == ((1, 1, 0), ["young"])
-    assert "max_age" in outcome.reason
+    assert "max_age" in outcome.reason.text
     assert (counts(job.replay([line(ns=now - 3 * HOUR)])), len(rig.front.requests)) == ((0, 1, 0), 1)
 
 

@@ -97,7 +97,7 @@ def test_a_400_rejects_the_whole_batch_though_loki_kept_some(loki):
     job = job_for(loki)
     outcome = job.replay([line("kept", ns=RECENT), line("too old", ns=RECENT - 200 * HOUR)])
     assert (counts(outcome), len(loki.requests)) == ((0, 2, 0), 1)
-    assert "400: entry has timestamp too old" in outcome.reason
+    assert "400: entry has timestamp too old" in str(outcome.reason)
 
 
 def test_backfill_lifts_the_age_limit(loki):

@@ -46,11 +46,12 @@ def test_only_the_items_that_were_told_to_wait_are_resent(playing):
     assert [row["message"] for row in server.bodies[-1][1::2]] == ["line 1", "line 4"]
 
 
-def test_a_rejection_does_not_quote_the_line(playing):
+def test_a_rejection_keeps_the_servers_words_apart_since_they_quote_the_line(playing):
     reason = "failed to parse field [facets]. Preview of field's value: 'card 4111'"
     job, _ = playing(EXISTS, items(400, type="mapper_parsing_exception", reason=reason))
-    assert job.replay([line()]).reason.endswith(
-        "400: mapper_parsing_exception: failed to parse field [facets]."
+    assert job.replay([line()]).reason == (
+        "destination backend answered 400",
+        f"mapper_parsing_exception: {reason}",
     )
 
 

@@ -13,6 +13,7 @@ from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.settings import FilesSettings, PostgresSettings
 from hydration_core.destinations.throttle import Throttle
+from hydration_core.errors import Reason
 from tests.core.destinations.lines import counts, numbered
 from tests.support.waiting import wait_for
 
@@ -144,7 +145,7 @@ def test_stop_ends_a_retry_wait_and_starts_no_request():
         reason = wait_for(lambda: sender.waiting_for)
         stop.set()
         outcome = delivery.result(60)
-    assert (reason, sender.waiting_for) == ("backend answered 429", None)
+    assert (reason, sender.waiting_for) == (Reason("backend answered 429"), None)
     assert (counts(outcome), outcome.error, len(destination.sent)) == ((0, 0, 3), None, 1)
 
 
@@ -157,7 +158,7 @@ def test_stop_ends_a_wait_for_the_rate_limit(throttle):
         reason = wait_for(lambda: sender.waiting_for)
         stop.set()
         outcome = delivery.result(60)
-    assert "max_lines_per_second = 1" in reason
+    assert "max_lines_per_second = 1" in reason.text
     assert (counts(outcome), outcome.error, destination.sent) == ((0, 0, 3), None, [])
 
 
