@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -11,20 +12,12 @@ import msgspec
 
 from hydration_core import durations
 from hydration_core.errors import InvalidError
-from hydration_core.filters.spec import Filter, Operation, check
+from hydration_core.filters.signs import ANY_SIGN, OPERATION_OF
+from hydration_core.filters.spec import Filter, check
 from hydration_core.record import EPOCH, LAST_MS
 
+T = TypeVar("T")
 Command = TypeVar("Command", bound=Callable[..., Any])
-
-_OPERATIONS: dict[str, Operation] = {
-    "!*=": "ncontains",
-    "*=": "contains",
-    "=~": "regex",
-    "!~": "nregex",
-    "!=": "neq",
-    "=": "eq",
-}
-_WHERE = re.compile(f"(.*?)({'|'.join(map(re.escape, _OPERATIONS))})(.*)", re.DOTALL)
 
 
 def parse_time(text: str) -> int:
@@ -55,17 +48,19 @@ def _milliseconds(text: str) -> int:
 
 
 def parse_where(expr: str) -> Filter:
-    match = _WHERE.fullmatch(expr)
+    sign = ANY_SIGN.search(expr)
+    field = expr[: sign.start()].strip() if sign else ""
     # Taken as written, `status>=500` and `level==error` would find nothing, and say nothing.
-    if not match or not (field := match[1].strip()) or field[-1] in "<>~":
+    if not sign or not field or field[-1] in "<>~":
+        signs = " ".join(OPERATION_OF)
         raise InvalidError(
-            f"--where {expr!r}: write a field, one of = != =~ !~ *= !*= and a value, such as level=error"
+            f"--where {expr!r}: write a field, one of {signs} and a value, such as level=error"
         )
-    operation, value = _OPERATIONS[match[2]], match[3]
-    if match[2] in ("=", "!=") and value.startswith("="):
+    operation, value = OPERATION_OF[sign[0]], expr[sign.end() :]
+    if operation in ("eq", "neq") and value.startswith("="):
         raise InvalidError(f"--where {expr!r}: write one =, or use --filters for a value that starts with =")
-    # In `level = error` the spaces belong to the operator. In `message*= error` the space is wanted.
-    if match[1].endswith(" "):
+    # In `level = error` the spaces belong to the sign. In `message*= error` the space is wanted.
+    if expr[sign.start() - 1] == " ":
         value = value.lstrip(" ")
     if field == "message":
         return Filter(type="message", operation=operation, value=value)
@@ -81,18 +76,31 @@ def gather_filters(filters_json: str | None, where: Sequence[str]) -> list[Filte
 
 def _parse_filters(text: str) -> list[Filter]:
     try:
-        entries = msgspec.json.decode(text, type=list[dict[str, Any]] | None) or []
-        # As in a request, null means absent, and so does an empty type.
-        stated = [
-            {key: value for key, value in entry.items() if value is not None and (key, value) != ("type", "")}
-            for entry in entries
-        ]
-        return msgspec.convert(stated, list[Filter])
+        entries = msgspec.json.decode(text, type=list[Any] | None) or []
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
-        problem, _, place = str(error).partition(" - at `$")
-        if place:
-            raise InvalidError(f"filters{place.rstrip('`')}: {problem}") from None
-        raise InvalidError(f"--filters must be a JSON array of filters: {problem}") from None
+        raise InvalidError(f"--filters must be a JSON array of filters: {error}") from None
+    return [_parse_filter(entry, f"filters[{index}]") for index, entry in enumerate(entries)]
+
+
+def _parse_filter(entry: Any, place: str) -> Filter:
+    # As in a request, null means absent, and so does an empty type.
+    stated = {
+        key: value
+        for key, value in _convert(entry, dict, place).items()
+        if value is not None and (key, value) != ("type", "")
+    }
+    # Field by field first, so that a refusal names the field as the API's would.
+    for field in msgspec.structs.fields(Filter):
+        if field.name in stated:
+            _convert(stated[field.name], field.type, f"{place}.{field.name}")
+    return _convert(stated, Filter, place)
+
+
+def _convert(value: Any, kind: type[T], place: str) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise InvalidError(f"{place}: {error}") from None
 
 
 def _time_option(context: click.Context, option: click.Parameter, text: str) -> int:
@@ -104,13 +112,16 @@ def _time_option(context: click.Context, option: click.Parameter, text: str) -> 
 
 def range_options(command: Command) -> Command:
     """Adds --from and --to, as the parameters start_ms and end_ms."""
-    start = "Start of the range: RFC 3339, a date (UTC), Unix milliseconds, or an age such as 36h."
-    end = "End of the range, which is left out: the same forms, or now."
-    for flag, name, words in (("--to", "end_ms", end), ("--from", "start_ms", start)):
-        command = click.option(flag, name, required=True, metavar="TIME", callback=_time_option, help=words)(
-            command
-        )
-    return command
+    time_option = partial(click.option, required=True, metavar="TIME", callback=_time_option)
+    add_from = time_option(
+        "--from",
+        "start_ms",
+        help="Start of the range: RFC 3339, a date (UTC), Unix milliseconds, or an age such as 36h.",
+    )
+    add_to = time_option(
+        "--to", "end_ms", help="End of the range, which is left out: the same forms, or now."
+    )
+    return add_from(add_to(command))
 
 
 def filter_options(command: Command) -> Command:

@@ -7,10 +7,10 @@ from typing import Any
 
 from cli.client.output import bar, count, duration, facts, moment, note, say, size, table
 from cli.client.progress import share_done, summary_of
+from hydration_core.filters.signs import spell
+from hydration_core.record import HOUR_MS
 
-_HOUR_MS = 3_600_000
 _CHART_ROWS = 48
-_SIGNS = {"eq": "=", "neq": "!=", "contains": "*=", "ncontains": "!*=", "regex": "=~", "nregex": "!~"}
 
 
 def archive(described: dict[str, Any]) -> None:
@@ -20,7 +20,7 @@ def archive(described: dict[str, Any]) -> None:
             "Archive": described["archiveName"],
             "Layout": described["layout"] or "no time in its keys",
             "From": None if first is None else moment(first),
-            "To": None if last is None else moment(last + _HOUR_MS),
+            "To": None if last is None else moment(last + HOUR_MS),
             "Fields": ", ".join(described["fields"]) or "none seen",
         }
     )
@@ -167,7 +167,7 @@ def _range(found: dict[str, Any]) -> str:
 
 
 def _filter(each: dict[str, str]) -> str:
-    return f"{each.get('field') or 'message'}{_SIGNS[each['operation']]}{each['value']}"
+    return spell(each.get("field") or "message", each["operation"], each["value"])
 
 
 def _also(summary: dict[str, Any], **keys: str) -> str:

@@ -37,12 +37,12 @@ def doctor(config: str | None, timeout: int, probe: str | None) -> None:
       kubectl exec deploy/hydration-worker -- hydration doctor
     """
     if probe:
-        from cli.doctor_probe import check_heartbeat
+        from cli.doctor.probe import check_heartbeat
 
         click.echo(check_heartbeat(settings.load(config), "worker" if probe == "worker" else "reconciler"))
         return
 
-    from cli.doctor import examine
+    from cli.doctor.examine import examine
 
     failed = []
     for verdict, name, text in examine(config, timeout):

@@ -1,10 +1,13 @@
 """The commands that run the whole service on this machine."""
 
 import contextlib
-import os
 from pathlib import Path
 
 import click
+
+from cli.cores import usable_cores
+
+_MOST_WORKERS = 64
 
 
 @click.command()
@@ -27,7 +30,7 @@ import click
 )
 @click.option(
     "--workers",
-    type=click.IntRange(1, 64),
+    type=click.IntRange(1, _MOST_WORKERS),
     metavar="N",
     help="Worker processes. [default: one for each core]",
 )
@@ -52,8 +55,8 @@ def up(config: Path | None, state: Path | None, port: int, workers: int | None) 
     with contextlib.suppress(stack.Stopped):
         loaded = settings.load(config)
         archives = archive_names(loaded.storage_url, loaded.archives) if config or loaded.storage else None
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        plan = stack.Plan(state or default_state_folder(), loaded, config, port, workers or min(cores, 64))
+        workers = workers or min(usable_cores(), _MOST_WORKERS)
+        plan = stack.Plan(state or default_state_folder(), loaded, config, port, workers)
         with stack.running(plan, banner.say) as running:
             banner.welcome(plan, running, archives)
             with contextlib.suppress(stack.Stopped):

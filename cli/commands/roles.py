@@ -1,14 +1,13 @@
 """One process for each role of the service."""
 
 import os
-import socket
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
+from cli.stack.ports import listen
 from hydration_core import logs, settings
-from hydration_core.errors import InvalidError
 
 if TYPE_CHECKING:
     from hydration_core.service import Service
@@ -29,8 +28,8 @@ def api(config: str | None, host: str, port: int, processes: int) -> None:
     from api import server
 
     service = _start(config)
-    _ = service.settings.storage_url
-    server.run(service, _listen(host, port), processes)
+    _ = service.settings.storage_url  # raises if no storage is set
+    server.run(service, listen(host, port), processes)
 
 
 @click.command()
@@ -65,7 +64,7 @@ def flower(config: str | None, host: str, port: int) -> None:
     loaded.require("redis_url", "flower_password")
     logs.configure(loaded.log_level)
     check_redis(redis_client(loaded.redis_url))
-    run(loaded.redis_url, loaded.flower_password, _listen(host, port))
+    run(loaded.redis_url, loaded.flower_password, listen(host, port))
 
 
 @click.command()
@@ -91,12 +90,3 @@ def _start(config: str | None) -> "Service":
     service.db.close()
     check_redis(service.redis)
     return service
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    """Bound here, so that a port in use is one line and not a server's retries."""
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (")[0].lower()
-        raise InvalidError(f"cannot listen on {host} port {port}: {reason}") from None

@@ -41,8 +41,8 @@ def scan(
 
     A pattern must match the whole value, and `.` stops at a newline unless it starts with (?s).
     """
-    from cli import scan_run
+    from cli.scan.run import Request, run
 
     filters = gather_filters(filters_json, where)
-    request = scan_run.Request.of(storage, archive, config, start_ms, end_ms, filters, count)
-    sys.exit(scan_run.run(request, processes))
+    request = Request.of(storage, archive, config, start_ms, end_ms, filters, count)
+    sys.exit(run(request, processes))

@@ -7,8 +7,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from cli.sample.archive import ARCHIVE
 from cli.stack.folders import default_state_folder
-from cli.stack.sample import ARCHIVE
 from cli.stack.stack import Plan, Stack
 from hydration_core.text import printable
 

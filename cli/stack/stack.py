@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.stack import ports, sample
+from cli.sample.archive import write_sample
+from cli.stack import ports
 from cli.stack.folders import make_own
 from cli.stack.roles import Role, WebRole, guarded
 from cli.stack.servers import Postgres, Redis, require_reachable
@@ -75,7 +76,7 @@ def running(plan: Plan, say: Callable[[str], None]) -> Iterator[Stack]:
             cleanup.callback(supervisor.stop)
             cleanup.callback(_ignore_signals)
             # Only now, since a killed stack's API may have held it.
-            ports.check(plan.port)
+            ports.reserve(plan.port)
             supervisor.launch(guard)
             supervisor.keep(guard)
             stack = _start(plan, state, supervisor)
@@ -135,7 +136,7 @@ def _start(plan: Plan, state: State, supervisor: Supervisor) -> Stack:
 def _source(plan: Plan, state: State) -> dict[str, str]:
     """With absolute paths, for commands that run in another working folder."""
     if plan.settings.storage is None:
-        storage = str(sample.write(state.folder / "sample").parent)
+        storage = str(write_sample(state.folder / "sample").parent)
     else:
         storage = plan.settings.storage_url
         storage = storage if "://" in storage else os.path.abspath(os.path.expanduser(storage))

@@ -9,12 +9,13 @@ from cli.client import output, views
 from cli.client.connection import Client
 from cli.client.follow import follow
 from cli.client.progress import summary_of
+from cli.sample.archive import ARCHIVE
+from cli.sample.incident import FIRST_HOUR
 from cli.stack import ports, stack
 from cli.stack.folders import scratch
-from cli.stack.incident import FIRST_HOUR
-from cli.stack.sample import ARCHIVE
 from hydration_core import settings
 from hydration_core.errors import HydrationError
+from hydration_core.filters.signs import spell
 from hydration_core.record import HOUR_MS
 
 _START_MS = int(FIRST_HOUR.timestamp()) * 1000
@@ -44,8 +45,8 @@ def _look(client: Client) -> None:
 
 
 def _replay(client: Client, running: stack.Stack) -> None:
-    _step(f"Replaying that day's lines with {' and '.join(f'{k}={v}' for k, v in _FILTERS.items())}")
     filters = [{"field": name, "operation": "eq", "value": value} for name, value in _FILTERS.items()]
+    _step(f"Replaying that day's lines with {' and '.join(spell(**each) for each in filters)}")
     job_id = client.call("hydrate", _DAY | {"filters": filters})["jobId"]
     job = follow(client, job_id, lambda seconds: _wait(running, seconds))
     if job["jobStatus"] != "DONE":

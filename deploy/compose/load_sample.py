@@ -8,7 +8,7 @@ from pathlib import Path
 import boto3
 from botocore.config import Config
 
-from cli.stack import sample
+from cli.sample.archive import ARCHIVE, write_sample
 
 
 def load(bucket: str) -> None:
@@ -17,9 +17,9 @@ def load(bucket: str) -> None:
     with contextlib.suppress(s3.exceptions.BucketAlreadyOwnedByYou):
         s3.create_bucket(Bucket=bucket)
     with tempfile.TemporaryDirectory() as folder:
-        for path in sorted(sample.write(Path(folder)).rglob("*.gz")):
+        for path in sorted(write_sample(Path(folder)).rglob("*.gz")):
             s3.put_object(Bucket=bucket, Key=str(path.relative_to(folder)), Body=path.read_bytes())
-    print(f"The sample archive is in s3://{bucket}/{sample.ARCHIVE}")
+    print(f"The sample archive is in s3://{bucket}/{ARCHIVE}")
 
 
 if __name__ == "__main__":

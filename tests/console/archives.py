@@ -3,7 +3,7 @@
 import gzip
 import json
 
-from cli.stack import sample
+from cli.sample.archive import write_sample
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, packed
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -14,7 +14,7 @@ YEAR = 365 * 24
 
 
 def fill(s3, folder):
-    for path in sample.write(folder).rglob("*.gz"):
+    for path in write_sample(folder).rglob("*.gz"):
         s3.put(str(path.relative_to(folder)), path.read_bytes())
     s3.put_all(dict(numbered("numbers", hours=6, lines=40)))
     awkward = [

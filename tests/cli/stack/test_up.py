@@ -197,5 +197,5 @@ def test_a_port_in_use_gets_one_line_before_any_server_starts():
     with scratch() as folder, socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         done = hydration("up", "--state", folder, "--port", port)
-        assert done.stderr == f"hydration: cannot listen on port {port}: address already in use\n"
+        assert done.stderr == f"hydration: cannot listen on 127.0.0.1 port {port}: address already in use\n"
         assert not (folder / "postgres").exists()

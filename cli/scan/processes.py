@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cli.scan_output import Output
+from cli.scan.output import Output
 from hydration_core.errors import HydrationError
 
 if TYPE_CHECKING:

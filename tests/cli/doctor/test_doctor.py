@@ -8,7 +8,7 @@ import trustme
 from click.testing import CliRunner
 
 from cli.commands.doctor import doctor
-from cli.doctor import examine
+from cli.doctor.examine import examine
 from cli.stack.ports import HOST, free_port
 from hydration_core.db import tokens
 from hydration_core.jobs import presence

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cli.stack import sample
+from cli.sample.archive import write_sample
 from tests.support.local import hydration
 
 DAY = ["--from", 1720000000000, "--to", 1720086400000]
@@ -14,7 +14,7 @@ DAY = ["--from", 1720000000000, "--to", 1720086400000]
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    return sample.write(tmp_path_factory.mktemp("storage"))
+    return write_sample(tmp_path_factory.mktemp("storage"))
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
-from cli import doctor_checks as checks
+from cli.doctor import checks
 from cli.stack.state import local_environment
 from hydration_core import settings
 from hydration_core.errors import HydrationError

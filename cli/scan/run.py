@@ -1,15 +1,14 @@
 """Runs a scan: lists the range, shares the objects among the cores, and reports."""
 
 import json
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import closing
 
 import msgspec
 
-from cli.scan_output import Output, Progress
-from cli.scan_processes import in_processes
+from cli.cores import usable_cores
+from cli.scan.output import Output, Progress
+from cli.scan.processes import in_processes
 from hydration_core import settings
 from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
@@ -65,7 +64,7 @@ def run(request: Request, processes: int | None) -> int:
     output = Output()
     try:
         with closing(Progress(output)) as progress:
-            return _run(request, processes or _cores(), output, progress)
+            return _run(request, processes or usable_cores(), output, progress)
     except BrokenPipeError:
         # Whoever read the lines has enough of them, as `head` does.
         return 0
@@ -98,10 +97,6 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
     if done.cold > 1:
         progress.say(f"{done.cold} objects are cold: restore them, or submit a job with restoreColdObjects")
     return 1 if failures else 0
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _share(objects: list[StoredObject], processes: int) -> list[list[StoredObject]]:

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from cli.scan_run import _share
+from cli.scan.run import _share
 from hydration_core.storage.base import StoredObject
 from tests.support.archives import END_MS, START_MS, gz, lines, write
 from tests.support.reading import KEY, line

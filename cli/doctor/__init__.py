@@ -1,0 +1,1 @@
+"""`hydration doctor`: the checks, the order in which they run, and the liveness probe."""

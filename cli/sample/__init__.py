@@ -1,0 +1,1 @@
+"""The sample archive, which `demo` and `up` serve."""

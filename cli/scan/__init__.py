@@ -1,0 +1,1 @@
+"""`hydration scan`: sharing out the objects, the processes that read them, and their output."""

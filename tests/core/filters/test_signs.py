@@ -1,0 +1,12 @@
+import pytest
+
+from hydration_core.filters.signs import ANY_SIGN, OPERATION_OF, SIGN_OF, spell
+
+
+@pytest.mark.parametrize("operation", SIGN_OF)
+def test_the_sign_found_in_a_spelt_filter_is_its_own(operation):
+    assert OPERATION_OF[ANY_SIGN.search(spell("url", operation, "a=b"))[0]] == operation
+
+
+def test_an_operation_with_no_sign_is_spelt_by_its_name():
+    assert spell("status", "above", "499") == "status above 499"
