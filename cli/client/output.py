@@ -1,11 +1,9 @@
-"""Prints tables, lines and JSON. All text passes through `printable`, so none of it acts on a terminal."""
+"""Prints lines and JSON. All text passes through `printable`, so none of it acts on a terminal."""
 
 import json
-import shutil
-import sys
-import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -13,7 +11,7 @@ import click
 from hydration_core.record import EPOCH
 from hydration_core.text import printable
 
-_COLOURS = {
+COLOUR_OF = {
     "DONE": "green",
     "FAILED": "red",
     "HYDRATING": "cyan",
@@ -23,6 +21,7 @@ _COLOURS = {
     "warn": "yellow",
     "warning": "yellow",
 }
+_SECONDS_IN = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
 def say(text: str) -> None:
@@ -39,30 +38,11 @@ def print_json(value: Any) -> None:
     say(_json(value))
 
 
-def table(
-    header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[str] = (), spare: int = 0
-) -> None:
-    """Never cuts a cell, so that ids can be copied. A narrow terminal loses the last `spare` columns."""
-    cells = [list(header), *([printable(cell) for cell in row] for row in rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    for _ in range(spare if sys.stdout.isatty() else 0):
-        if sum(widths) + 2 * (len(widths) - 1) > shutil.get_terminal_size().columns:
-            widths.pop()
-    for number, row in enumerate(cells):
-        shown = []
-        for name, cell, width in zip(header, row, widths, strict=False):
-            gap = " " * (width - _width(cell))
-            styled = click.style(cell, bold=True) if number == 0 else _coloured(cell)
-            shown.append(gap + styled if name in right else styled + gap)
-        click.echo("  ".join(shown).rstrip())
-
-
-def facts(pairs: Mapping[str, str | None]) -> None:
-    """One to a line. Those with no value are left out."""
-    known = {name: value for name, value in pairs.items() if value}
-    width = max(map(len, known))
-    for name, value in known.items():
-        click.echo(f"{click.style(name.ljust(width), bold=True)}  {_coloured(printable(value))}")
+def show(answer: Any, for_people: Callable[[Any], None], as_json: bool) -> None:
+    if as_json:
+        print_json(answer)
+    else:
+        for_people(answer)
 
 
 def log_lines(lines: Iterable[dict[str, Any]], with_fields: bool) -> None:
@@ -108,25 +88,15 @@ def moment(ms: int) -> str:
 def duration(seconds: float) -> str:
     """In its two largest units."""
     left = max(round(seconds), 0)
-    for large, large_name, small, small_name in (
-        (86_400, "d", 3600, "h"),
-        (3600, "h", 60, "m"),
-        (60, "m", 1, "s"),
-    ):
+    for (large_unit, large), (small_unit, small) in pairwise(_SECONDS_IN.items()):
         if left >= large:
             rest = left % large // small
-            return f"{left // large}{large_name}" + (f"{rest}{small_name}" if rest else "")
+            return f"{left // large}{large_unit}" + (f"{rest}{small_unit}" if rest else "")
     return f"{left}s"
 
 
 def _coloured(text: str) -> str:
-    return click.style(text, fg=_COLOURS[text]) if text in _COLOURS else text
-
-
-def _width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(each) in "WF" else not unicodedata.combining(each) for each in text
-    )
+    return click.style(text, fg=COLOUR_OF[text]) if text in COLOUR_OF else text
 
 
 def _json(value: Any) -> str:

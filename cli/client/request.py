@@ -9,6 +9,8 @@ import msgspec
 
 from cli.options import gather_filters
 
+_SIZE = re.compile(r"(?P<number>[0-9]{1,18}(?:\.[0-9]+)?) ?(?:(?P<prefix>[kmgtp])(?P<binary>i?))?b?")
+_POWER_OF = {"k": 1, "m": 2, "g": 3, "t": 4, "p": 5}
 _RETENTION_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -28,9 +30,11 @@ def present(**fields: Any) -> dict[str, Any]:
 def _size(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
     if text is None:
         return None
-    match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?) ?(?:([kmgtp])(i?))?b?", text.strip().lower())
-    power = " kmgtp".index(match[2] or " ") if match else 0
-    if not match or (size := int(Decimal(match[1]) * (1024 if match[3] else 1000) ** power)) < 1:
+    size = 0
+    if match := _SIZE.fullmatch(text.strip().lower()):
+        base = 1024 if match["binary"] else 1000
+        size = int(Decimal(match["number"]) * base ** _POWER_OF.get(match["prefix"], 0))
+    if size < 1:
         raise click.BadParameter(f"{text!r} is not a size: write it as 500MB, 2GiB or a number of bytes")
     return size
 

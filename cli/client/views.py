@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from cli.client.output import bar, count, duration, facts, moment, note, say, size, table
+from cli.client.output import bar, count, duration, moment, note, say, size
 from cli.client.progress import share_done, summary_of
+from cli.client.tables import print_facts, print_table
 from hydration_core.filters.signs import spell
 from hydration_core.record import HOUR_MS
 
@@ -15,7 +16,7 @@ _CHART_ROWS = 48
 
 def archive(described: dict[str, Any]) -> None:
     first, last = described["firstHourTsMs"], described["lastHourTsMs"]
-    facts(
+    print_facts(
         {
             "Archive": described["archiveName"],
             "Layout": described["layout"] or "no time in its keys",
@@ -54,7 +55,7 @@ def volume(hours: list[dict[str, Any]]) -> None:
         ]
         for group, held in zip(groups, stored, strict=True)
     )
-    table(["FROM", "OBJECTS", "STORED", ""], rows, right=("OBJECTS", "STORED"))
+    print_table(["FROM", "OBJECTS", "STORED", ""], rows, right_aligned=("OBJECTS", "STORED"))
 
 
 def jobs(found: list[dict[str, Any]]) -> None:
@@ -75,13 +76,14 @@ def jobs(found: list[dict[str, Any]]) -> None:
         for each in found
     )
     header = ["JOB", "STATUS", "READ", "LINES", "ARCHIVE", "AGE", "RANGE", "DESTINATION"]
-    table(header, rows, right=("READ", "LINES", "AGE"), spare=4)
+    print_table(header, rows, right_aligned=("READ", "LINES", "AGE"), optional_columns=4)
 
 
 def job(found: dict[str, Any]) -> None:
     summary = summary_of(found)
+    shift_ms = found["timeShiftMs"]
     caps = {"--max-scan-bytes": found["maxScanBytes"], "--max-lines": found["maxLines"]}
-    facts(
+    print_facts(
         {
             "Job": found["jobId"],
             "Status": found["jobStatus"],
@@ -92,16 +94,17 @@ def job(found: dict[str, Any]) -> None:
             "Filters": " and ".join(map(_filter, found["archiveFilters"])) or "none",
             "Tags": ", ".join(f"{name}={value}" for name, value in found["addTags"].items()),
             "Destination": "none: a dry run" if found["isDryRun"] else found["destination"],
-            "Restamped": found["timeShiftMs"]
-            and f"times moved on by {duration(found['timeShiftMs'] / 1000)}",
+            "Restamped": f"times moved on by {duration(shift_ms / 1000)}" if shift_ms else None,
             "Caps": ", ".join(f"{name} {value}" for name, value in caps.items() if value),
             "Hours": f"{summary['completedHours']:,} of {summary['totalHours']:,} done"
-            + _also(summary, empty="emptyHours"),
+            + _nonzero_counts(summary, empty="emptyHours"),
             "Objects": f"{summary['totalObjects']:,} listed"
-            + _also(summary, failed="failedObjects", cold="coldObjects"),
+            + _nonzero_counts(summary, failed="failedObjects", cold="coldObjects"),
             "Read": f"{size(summary['bytesRead'])} of {size(summary['bytesTotal'])} listed",
             "Lines": f"{summary['totalLines']:,} read, {summary['filteredLines']:,} matched"
-            + _also(summary, delivered="deliveredLines", rejected="rejectedLines", undated="undatedLines"),
+            + _nonzero_counts(
+                summary, delivered="deliveredLines", rejected="rejectedLines", undated="undatedLines"
+            ),
             "Submitted": f"{_when(found['createdAtMs'])} by {found['submittedBy']}",
             "Last paused by": found["pausedBy"],
             "Canceled by": found["canceledBy"],
@@ -125,7 +128,7 @@ def hours(answer: dict[str, Any]) -> None:
         for hour in answer["hours"]
     )
     figures = ["OBJECTS", "READ", "MATCHED", "DELIVERED"]
-    table(["FROM", "STATE", *figures, ""], rows, right=figures)
+    print_table(["FROM", "STATE", *figures, ""], rows, right_aligned=figures)
 
 
 def objects(found: Iterable[dict[str, Any]]) -> None:
@@ -140,7 +143,7 @@ def objects(found: Iterable[dict[str, Any]]) -> None:
         ]
         for each in found
     )
-    table(["KEY", "ETAG", "SIZE", "LINES", "OUTCOME", ""], rows, right=("SIZE", "LINES"))
+    print_table(["KEY", "ETAG", "SIZE", "LINES", "OUTCOME", ""], rows, right_aligned=("SIZE", "LINES"))
 
 
 def outcome(done: dict[str, Any]) -> str:
@@ -170,7 +173,8 @@ def _filter(each: dict[str, str]) -> str:
     return spell(each.get("field") or "message", each["operation"], each["value"])
 
 
-def _also(summary: dict[str, Any], **keys: str) -> str:
+def _nonzero_counts(summary: dict[str, Any], **keys: str) -> str:
+    """Such as ", 3 failed, 2 cold". Each keyword is the word for the summary's key that it is given."""
     return "".join(f", {summary[key]:,} {word}" for word, key in keys.items() if summary[key])
 
 

@@ -108,12 +108,13 @@ def jobs(job: str | None, hours: bool, objects: bool, limit: int, offset: int, a
         raise click.UsageError("give a JOB, and one of --hours and --objects")
     client = connect()
     if job is None:
-        found = client.call("list-jobs", {"count": limit and limit + 1, "offset": offset})
-        (output.print_json if as_json else views.jobs)(found[: limit or None])
+        # One more than the limit tells whether there are older ones. A count of 0 asks for all.
+        found = client.call("list-jobs", {"count": limit + 1 if limit else 0, "offset": offset})
+        output.show(found[: limit or None], views.jobs, as_json)
         if limit and len(found) > limit:
             output.note("There are older jobs: --limit 0 lists all.")
     elif hours:
-        (output.print_json if as_json else views.hours)(client.call("job-hours", {"jobId": job}))
+        output.show(client.call("job-hours", {"jobId": job}), views.hours, as_json)
     elif objects:
         listed = client.items("job-objects", {"jobId": job}, "objects")
         if as_json:
@@ -122,7 +123,7 @@ def jobs(job: str | None, hours: bool, objects: bool, limit: int, offset: int, a
         else:
             views.objects(listed)
     else:
-        (output.print_json if as_json else views.job)(client.call("job-progress", {"jobId": job}))
+        output.show(client.call("job-progress", {"jobId": job}), views.job, as_json)
 
 
 @click.command()

@@ -61,7 +61,7 @@ def up(config: Path | None, state: Path | None, port: int, workers: int | None) 
             banner.welcome(plan, running, archives)
             with contextlib.suppress(stack.Stopped):
                 while True:
-                    running.supervisor.tend(0.2)
+                    running.supervisor.wait_and_restart(0.2)
             banner.say("Stopping. Running jobs go on at the next start.")
 
 

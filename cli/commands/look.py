@@ -25,9 +25,7 @@ def archives(archive: str | None, as_json: bool) -> None:
       hydration archives k8s-production
     """
     if archive is not None:
-        (output.print_json if as_json else views.archive)(
-            connect().call("describe-archive", {"archiveName": archive})
-        )
+        output.show(connect().call("describe-archive", {"archiveName": archive}), views.archive, as_json)
         return
     found = connect().call("list-archives")
     if as_json:
@@ -56,7 +54,7 @@ def estimate(
       hydration estimate k8s-production --from 2024-07-03 --to 2024-07-04
     """
     body = request.body_of(archive, start_ms, end_ms, filters=request.filters_of(filters_json, where))
-    (output.print_json if as_json else views.estimate)(connect().call("estimate", body))
+    output.show(connect().call("estimate", body), views.estimate, as_json)
 
 
 @click.command()

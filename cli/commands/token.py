@@ -37,16 +37,19 @@ def create(name: str, read_only: bool, config: str | None) -> None:
 @config_option
 def list_tokens(config: str | None) -> None:
     """List the tokens by name, revoked ones included."""
+    from cli.client.tables import print_table
     from hydration_core.db import tokens
 
-    rows = tokens.every(_database(config))
-    width = max([4, *(len(row["name"]) for row in rows)])
-    click.echo(f"{'NAME':{width}}  ACCESS     CREATED     REVOKED")
-    for row in rows:
-        access, revoked = "read-only" if row["read_only"] else "full", row["revoked_at"]
-        click.echo(
-            f"{row['name']:{width}}  {access:9}  {row['created_at'].date()}  {revoked.date() if revoked else '-'}"
-        )
+    rows = [
+        [
+            row["name"],
+            "read-only" if row["read_only"] else "full",
+            str(row["created_at"].date()),
+            str(row["revoked_at"].date()) if row["revoked_at"] else "-",
+        ]
+        for row in tokens.every(_database(config))
+    ]
+    print_table(["NAME", "ACCESS", "CREATED", "REVOKED"], rows)
 
 
 @token.command()

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from redis import AuthenticationError, RedisError
 
+from cli.client.output import count
 from hydration_core.db import schema, tokens
 from hydration_core.db.database import Database
 from hydration_core.destinations.errors import RefusedError
@@ -30,7 +31,7 @@ _MOST_LISTINGS = 30
 _EMPTY_PUSH = "at least one valid stream is required"
 
 
-class AilmentError(HydrationError):
+class CheckFailedError(HydrationError):
     """A failure with a fix of its own, in place of the check's usual one."""
 
     def __init__(self, cause: str, fix: str) -> None:
@@ -40,7 +41,9 @@ class AilmentError(HydrationError):
 
 def postgres(settings: Settings) -> str:
     if not settings.database_url:
-        raise AilmentError("database_url is not set", "set HYDRATION_DATABASE_URL, or start `hydration up`")
+        raise CheckFailedError(
+            "database_url is not set", "set HYDRATION_DATABASE_URL, or start `hydration up`"
+        )
     with closing(Database(settings.database_url)) as db:
         version = db.value("SHOW server_version").split()[0]
     return f"Postgres {version} at {PostgresSettings(url=settings.database_url).location()}"
@@ -56,21 +59,23 @@ def live_tokens(settings: Settings) -> str:
     with closing(Database(settings.database_url)) as db:
         live = [row for row in tokens.every(db) if not row["revoked_at"]]
     if not settings.admin_token and all(row["read_only"] for row in live):
-        raise AilmentError("no token can submit a job", "run `hydration token create NAME`")
-    return _count(len(live), "token") + (", and the admin token" if settings.admin_token else "")
+        raise CheckFailedError("no token can submit a job", "run `hydration token create NAME`")
+    return count(len(live), "token") + (", and the admin token" if settings.admin_token else "")
 
 
 def redis(settings: Settings) -> str:
     if not settings.redis_url:
-        raise AilmentError("redis_url is not set", "set HYDRATION_REDIS_URL, or start `hydration up`")
+        raise CheckFailedError("redis_url is not set", "set HYDRATION_REDIS_URL, or start `hydration up`")
     with redis_client(settings.redis_url) as client:
         # The start of such a password would be taken for the port, and shown.
         if "@" in settings.redis_url and "@" not in urlsplit(settings.redis_url).netloc:
-            raise AilmentError("redis_url is not valid", "percent-encode any /, ? or # in its password")
+            raise CheckFailedError("redis_url is not valid", "percent-encode any /, ? or # in its password")
         try:
             client.ping()
         except AuthenticationError:
-            raise AilmentError("Redis refused the user or password", "correct them in redis_url") from None
+            raise CheckFailedError(
+                "Redis refused the user or password", "correct them in redis_url"
+            ) from None
         except RedisError as error:
             raise UnavailableError(f"Redis is unreachable: {error}") from None
         where = client.get_connection_kwargs()
@@ -79,7 +84,7 @@ def redis(settings: Settings) -> str:
 
 def workers(settings: Settings) -> str:
     alive = _alive(settings, "worker", "no job can run")
-    return f"{len(alive)} alive, running up to {_count(sum(alive.values()), 'part')} at once"
+    return f"{len(alive)} alive, running up to {count(sum(alive.values()), 'part')} at once"
 
 
 def reconcilers(settings: Settings) -> str:
@@ -90,29 +95,33 @@ def _alive(settings: Settings, role: presence.Role, harm: str) -> dict[str, int]
     with redis_client(settings.redis_url) as client:
         if alive := presence.alive(client, role):
             return alive
-    raise AilmentError(f"none is alive, so {harm}", f"start `hydration {role}` with these settings")
+    raise CheckFailedError(f"none is alive, so {harm}", f"start `hydration {role}` with these settings")
 
 
 def storage(settings: Settings) -> str:
     if settings.storage is None:
-        raise AilmentError("no storage is set", "give [storage] a url, or set HYDRATION_STORAGE_URL")
+        raise CheckFailedError("no storage is set", "give [storage] a url, or set HYDRATION_STORAGE_URL")
     store, names = open_storage(settings.storage_url), archive_names(settings.storage_url, settings.archives)
     if not names:
-        raise AilmentError(f"{store.url} holds no archive", "set the url to the folder above the archives")
+        raise CheckFailedError(
+            f"{store.url} holds no archive", "set the url to the folder above the archives"
+        )
     for name in settings.archives:
         page = _first_page(store, prefix := settings.source_of(name).prefix)
         if not (page.objects or page.folders):
-            raise AilmentError(f"archive {name} has nothing under {prefix}", f"correct archives.{name}.path")
-    seen, is_cold = f"{_count(len(names), 'archive')} in {store.url}", False
+            raise CheckFailedError(
+                f"archive {name} has nothing under {prefix}", f"correct archives.{name}.path"
+            )
+    seen, is_cold = f"{count(len(names), 'archive')} in {store.url}", False
     pages = (page for name in names for page in _newest_first(store, settings.source_of(name).prefix))
     for page in islice(pages, _MOST_LISTINGS):
         if objects := [each for each in page.objects if each.size]:
-            if _is_read(store, newest := objects[-1]):
+            if _can_read(store, newest := objects[-1]):
                 return f"{seen}; read the start of {newest.key}"
             is_cold = True
     if is_cold:
         return f"{seen}; reading is untested, since the objects that it tried are in cold storage"
-    raise AilmentError(f"{seen}, but it found no object", "set the url to the folder above the archives")
+    raise CheckFailedError(f"{seen}, but it found no object", "set the url to the folder above the archives")
 
 
 def storage_fix(settings: Settings) -> str:
@@ -135,7 +144,7 @@ def _first_page(store: Storage, prefix: str) -> Page:
     return next((page for page in store.pages(prefix, shallow=True) if page.objects or page.folders), Page())
 
 
-def _is_read(store: Storage, stored: StoredObject) -> bool:
+def _can_read(store: Storage, stored: StoredObject) -> bool:
     try:
         return any(store.chunks(stored))
     except ColdError:
@@ -166,7 +175,3 @@ def destination_fix(name: str, settings: DestinationSettings) -> str:
         return f"check destinations.{name}.url, and that {who} may list, write and delete there"
     rights = ", which must allow it to create and delete" if settings.enforces_retention else ""
     return f"check that the backend runs, and the url and credentials in destinations.{name}{rights}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

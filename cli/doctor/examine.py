@@ -18,48 +18,72 @@ class Finding(NamedTuple):
     text: str
 
 
+class _Check(NamedTuple):
+    name: str
+    run: Callable[[], str]
+    # It is skipped unless the checks with these names have passed.
+    needs: list[str]
+    # The advice for a failure that brings none of its own.
+    fix: str = ""
+
+
 def examine(config: str | None, seconds: int) -> Iterator[Finding]:
-    found: dict[str, Finding] = {}
+    loaded, of_settings = _load_settings(config)
+    yield of_settings
+    passed = {"settings"} if of_settings.verdict == "ok" else set()
+    checks_to_run = _service_checks(loaded) + (_destination_checks(loaded) if "settings" in passed else [])
+    for check in checks_to_run:
+        if unmet := [need for need in check.needs if need not in passed]:
+            yield Finding("skip", check.name, f"fix {unmet[0]} first")
+            continue
+        finding = _attempt(check, seconds)
+        if finding.verdict == "ok":
+            passed.add(check.name)
+        yield finding
+    if "settings" not in passed:
+        yield Finding("skip", "destinations", "fix settings first")
 
-    def run(name: str, check: Callable[[], str], *needs: str | None, fix: str = "") -> Finding:
-        if unmet := [need for need in needs if need and found[need].verdict != "ok"]:
-            found[name] = Finding("skip", name, f"fix {unmet[0]} first")
-        else:
-            found[name] = _attempt(name, check, fix, seconds)
-        return found[name]
 
+def _service_checks(loaded: settings.Settings) -> list[_Check]:
+    def settings_if_missing(value: object) -> list[str]:
+        """A value that the environment does not give may well be in a file that could not be read."""
+        return [] if value else ["settings"]
+
+    def check(
+        name: str, function: Callable[[settings.Settings], str], needs: list[str], fix: str = ""
+    ) -> _Check:
+        return _Check(name, partial(function, loaded), needs, fix)
+
+    return [
+        check("postgres", checks.postgres, settings_if_missing(loaded.database_url), checks.POSTGRES_FIX),
+        check("schema", checks.schema_version, ["postgres"]),
+        check("tokens", checks.live_tokens, ["schema", *settings_if_missing(loaded.admin_token)]),
+        check("redis", checks.redis, settings_if_missing(loaded.redis_url), checks.REDIS_FIX),
+        check("workers", checks.workers, ["redis"]),
+        check("reconciler", checks.reconcilers, ["redis"]),
+        check("storage", checks.storage, settings_if_missing(loaded.storage), checks.storage_fix(loaded)),
+    ]
+
+
+def _destination_checks(loaded: settings.Settings) -> list[_Check]:
+    found = []
+    for name, entry in loaded.destinations.items():
+        is_own_database = name == settings.LOCAL and entry.url == loaded.database_url
+        needs = ["postgres"] if is_own_database else []
+        run = partial(checks.destination, name, entry)
+        found.append(_Check(f"destination {name}", run, needs, checks.destination_fix(name, entry)))
+    return found
+
+
+def _load_settings(config: str | None) -> tuple[settings.Settings, Finding]:
+    """If the file is wrong, the environment's settings alone."""
     try:
         loaded = _service_settings(config)
-        source = config or os.environ.get("HYDRATION_CONFIG")
-        found["settings"] = Finding("ok", "settings", f"read {source or 'the environment; there is no file'}")
     except HydrationError as error:
-        loaded = _environment_alone()
         fix = "correct it in the configuration file, or in its HYDRATION_ variable"
-        found["settings"] = Finding("FAIL", "settings", f"{error}. Fix: {fix}")
-    yield found["settings"]
-
-    # What the environment does not say may well be in the file that could not be read.
-    def unless(given: object) -> str | None:
-        return None if given else "settings"
-
-    yield run(
-        "postgres", partial(checks.postgres, loaded), unless(loaded.database_url), fix=checks.POSTGRES_FIX
-    )
-    yield run("schema", partial(checks.schema_version, loaded), "postgres")
-    yield run("tokens", partial(checks.live_tokens, loaded), "schema", unless(loaded.admin_token))
-    yield run("redis", partial(checks.redis, loaded), unless(loaded.redis_url), fix=checks.REDIS_FIX)
-    yield run("workers", partial(checks.workers, loaded), "redis")
-    yield run("reconciler", partial(checks.reconcilers, loaded), "redis")
-    yield run(
-        "storage", partial(checks.storage, loaded), unless(loaded.storage), fix=checks.storage_fix(loaded)
-    )
-    if found["settings"].verdict != "ok":
-        yield Finding("skip", "destinations", "fix settings first")
-        return
-    for name, entry in loaded.destinations.items():
-        is_own = name == settings.LOCAL and entry.url == loaded.database_url
-        check, fix = partial(checks.destination, name, entry), checks.destination_fix(name, entry)
-        yield run(f"destination {name}", check, "postgres" if is_own else None, fix=fix)
+        return _environment_alone(), Finding("FAIL", "settings", f"{error}. Fix: {fix}")
+    source = config or os.environ.get("HYDRATION_CONFIG") or "the environment; there is no file"
+    return loaded, Finding("ok", "settings", f"read {source}")
 
 
 def _service_settings(config: str | None) -> settings.Settings:
@@ -79,7 +103,8 @@ def _environment_alone() -> settings.Settings:
         return settings.Settings()
 
 
-def _attempt(name: str, check: Callable[[], str], fix: str, seconds: int) -> Finding:
+def _attempt(check: _Check, seconds: int) -> Finding:
+    name, fix = check.name, check.fix
     findings = []
 
     def failure(cause: str, advice: str) -> Finding:
@@ -87,8 +112,8 @@ def _attempt(name: str, check: Callable[[], str], fix: str, seconds: int) -> Fin
 
     def work() -> None:
         try:
-            findings.append(Finding("ok", name, check()))
-        except checks.AilmentError as error:
+            findings.append(Finding("ok", name, check.run()))
+        except checks.CheckFailedError as error:
             findings.append(failure(str(error), error.fix))
         except HydrationError as error:
             findings.append(failure(str(error), fix))

@@ -17,7 +17,7 @@ _DRAW_SECONDS = 0.2
 class Output:
     def __init__(self) -> None:
         # Processes that share the output take turns, so that lines stay whole.
-        self.turn: AbstractContextManager[Any] = nullcontext()
+        self.lock: AbstractContextManager[Any] = nullcontext()
         self._descriptor = sys.stdout.fileno()
         self._to_terminal = sys.stdout.isatty()
         self.shows_progress = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
@@ -26,7 +26,7 @@ class Output:
         if self._to_terminal:
             # JSON leaves C1 controls and the marks that reorder text as they are. Escaped, it is still JSON.
             lines = "\n".join(map(printable, lines.decode().split("\n"))).encode()
-        with self.turn:
+        with self.lock:
             if self._to_terminal:
                 self.status("")
             rest = memoryview(lines)

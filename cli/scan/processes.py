@@ -28,7 +28,8 @@ def in_processes(
 
     # A fork starts at once, with the engine loaded. The listing's threads have ended by now.
     context = multiprocessing.get_context("fork")
-    output.turn = context.Lock()
+    output.lock = context.Lock()
+    # Each process, under the end of its pipe that this one reads.
     processes: dict[Any, Any] = {}
     try:
         for items in work:

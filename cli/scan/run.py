@@ -21,8 +21,8 @@ from hydration_core.storage.errors import ColdError, UnreadableError
 from hydration_core.time_range import TimeRange
 
 # Less than this is read sooner than processes start. An object costs about as much as 4 KiB does.
-_BYTES_PER_PROCESS = 2**20
-_OBJECT_BYTES = 4096
+_LEAST_BYTES_PER_PROCESS = 2**20
+_OPENING_COST_BYTES = 4096
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -77,7 +77,7 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
         objects.append(stored)
         progress.found(stored.size)
     objects.sort(key=lambda stored: stored.period_start_ms or 0)
-    shares = _share(objects, processes)
+    shares = _share_out(objects, processes)
     work = [_read(request, share, output) for share in shares]
     done, failures = Step(), 0
     with closing(in_processes(work, output, progress.draw)) as steps:
@@ -99,15 +99,18 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
     return 1 if failures else 0
 
 
-def _share(objects: list[StoredObject], processes: int) -> list[list[StoredObject]]:
-    """Each object goes to whoever has the least so far."""
-    worth = sum(stored.size + _OBJECT_BYTES for stored in objects) // _BYTES_PER_PROCESS
-    shares: list[list[StoredObject]] = [[] for _ in range(max(1, min(processes, worth, len(objects))))]
+def _share_out(objects: list[StoredObject], processes: int) -> list[list[StoredObject]]:
+    """Each object goes to the process that has the least so far."""
+    processes_worth_starting = (
+        sum(stored.size + _OPENING_COST_BYTES for stored in objects) // _LEAST_BYTES_PER_PROCESS
+    )
+    count = max(1, min(processes, processes_worth_starting, len(objects)))
+    shares: list[list[StoredObject]] = [[] for _ in range(count)]
     loads = [0] * len(shares)
     for stored in objects:
         lightest = loads.index(min(loads))
         shares[lightest].append(stored)
-        loads[lightest] += stored.size + _OBJECT_BYTES
+        loads[lightest] += stored.size + _OPENING_COST_BYTES
     return shares
 
 

@@ -22,7 +22,7 @@ class Child:
     def __init__(self, name: str, log: Path) -> None:
         self.name = name
         self.log = log
-        # In a session of its own it gets no Ctrl-C, so that its parent can stop things in order.
+        # In a session of its own a child gets no Ctrl-C, so that its parent can stop things in order.
         self.own_session = False
 
     def launch(self) -> None:
@@ -44,15 +44,15 @@ class Child:
         while not self.ready():
             if not self.running or time.monotonic() > deadline:
                 self.stop()
-                raise UnavailableError(f"{self.name} did not start: {self.last_words()}")
+                raise UnavailableError(f"{self.name} did not start: {self.reason_from_log()}")
             time.sleep(0.02)
 
     def stop(self) -> None:
         if self.running:
-            end([psutil.Process(self.process.pid)], self.stop_signal)
+            end_processes([psutil.Process(self.process.pid)], self.stop_signal)
             self.process.wait()
 
-    def last_words(self) -> str:
+    def reason_from_log(self) -> str:
         """The line of its log that best says why it ended."""
         with self.log.open("rb") as file:
             file.seek(max(self._log_start, self.log.stat().st_size - 4096))
@@ -88,10 +88,10 @@ def family(process: psutil.Process) -> list[psutil.Process]:
         return []
 
 
-def end(parents: list[psutil.Process], polite: signal.Signals) -> None:
+def end_processes(parents: list[psutil.Process], stop_signal: signal.Signals) -> None:
     """Asks each to stop, then kills what is left of it and its children. psutil spares a reused pid."""
     everyone = [member for parent in parents for member in family(parent)]
-    signal_each(parents, polite)
+    signal_each(parents, stop_signal)
     signal_each(parents, signal.SIGCONT)
     _wait(parents)
     everyone += [member for parent in parents for member in family(parent)]

@@ -24,7 +24,7 @@ def unprivileged() -> dict[str, Any]:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def hand_over(path: Path) -> None:
+def give_to_unprivileged(path: Path) -> None:
     """Gives a file that we have just made to the user who runs Postgres."""
     if user := unprivileged():
         os.chown(path, user["user"], user["group"], follow_symlinks=False)
@@ -53,19 +53,19 @@ def _default(variable: str, under_home: str, for_root: str) -> Path:
     return (base if reachable(base) else Path(for_root)) / "hydration"
 
 
-def make_own(folder: Path) -> Path:
+def make_own_folder(folder: Path) -> Path:
     """Makes `folder` if need be, and returns its real path. Refuses one that another user could swap."""
     try:
         for each in (folder.absolute(), *folder.absolute().parents):
             if each.is_symlink():
-                _refuse_planted(folder, each)
+                _refuse_if_planted_by_another(folder, each)
         folder = Path(os.path.realpath(folder))
         for each in reversed((folder, *folder.parents)):
             with contextlib.suppress(FileExistsError):
                 if not each.exists():
                     each.mkdir(0o700)
                     each.chmod(0o755)  # whatever the umask: each secret in it has a mode of its own
-            _refuse_planted(folder, each)
+            _refuse_if_planted_by_another(folder, each)
         if folder.stat().st_uid != os.geteuid():
             raise InvalidError(f"cannot use {folder}: it belongs to another user")
         if not folder.is_dir():
@@ -77,7 +77,7 @@ def make_own(folder: Path) -> Path:
     return folder
 
 
-def _refuse_planted(folder: Path, part: Path) -> None:
+def _refuse_if_planted_by_another(folder: Path, part: Path) -> None:
     if part.parent.stat().st_mode & stat.S_IWOTH and part.lstat().st_uid not in (os.geteuid(), 0):
         raise InvalidError(f"cannot use {folder}: {part} belongs to another user")
 

@@ -9,34 +9,36 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from cli.stack.folders import cache_folder, make_own, unprivileged
+from cli.stack.folders import cache_folder, make_own_folder, unprivileged
 from hydration_core.errors import UnavailableError
 
 OLDEST_POSTGRES = 14
 OLDEST_REDIS = 6
+_ANY_POSTGRES = f"postgresql>={OLDEST_POSTGRES}"
 
 
 def postgres_folder(major: int | None = None) -> Path:
     """The folder that holds `postgres` and `initdb`. Existing data needs the `major` version that made it."""
     for folder in _postgres_folders():
-        found = _major(folder / "postgres")
-        if (found == major if major else found >= OLDEST_POSTGRES) and (folder / "initdb").exists():
+        found = _major_version(folder / "postgres")
+        suits = found == major if major else found >= OLDEST_POSTGRES
+        if suits and (folder / "initdb").exists():
             return folder
     if major is None:
-        return conda_prefix(f"postgresql>={OLDEST_POSTGRES}") / "bin"
+        return conda_prefix(_ANY_POSTGRES) / "bin"
     return conda_prefix(f"postgresql {major}.*") / "bin"
 
 
 def redis_program() -> Path:
     for name in ("redis-server", "valkey-server"):
-        if (found := shutil.which(name)) and _major(Path(found).absolute()) >= OLDEST_REDIS:
+        if (found := shutil.which(name)) and _major_version(Path(found).absolute()) >= OLDEST_REDIS:
             return Path(found).absolute()
     return conda_prefix("valkey-server") / "bin" / "valkey-server"
 
 
 def conda_prefix(*specs: str) -> Path:
     """A folder in which these conda-forge packages are installed. Only the first call installs them."""
-    cache = make_own(cache_folder())
+    cache = make_own_folder(cache_folder())
     prefix = _prefix(cache, *specs)
     with prefix.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -69,11 +71,11 @@ def _postgres_folders() -> Iterator[Path]:
         if answer:
             yield Path(answer)
             yield from sorted(Path(answer).parent.parent.glob("[0-9]*/bin"), reverse=True)
-    if (_prefix(cache_folder(), newest := f"postgresql>={OLDEST_POSTGRES}") / ".installed").exists():
-        yield conda_prefix(newest) / "bin"
+    if (_prefix(cache_folder(), _ANY_POSTGRES) / ".installed").exists():
+        yield conda_prefix(_ANY_POSTGRES) / "bin"
 
 
-def _major(program: Path) -> int:
+def _major_version(program: Path) -> int:
     """0 for a program that is missing, or that `nobody` cannot run."""
     try:
         done = subprocess.run(
@@ -81,5 +83,6 @@ def _major(program: Path) -> int:
         )
     except OSError:
         return 0
+    # As in "postgres (PostgreSQL) 16.2" and "Redis server v=7.0.15".
     match = re.search(r"(?:\) |v=)([0-9]+)", done.stdout)
     return int(match[1]) if match else 0

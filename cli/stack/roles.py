@@ -2,13 +2,14 @@
 
 import contextlib
 import fcntl
-import http.client
 import os
 import sys
 from collections.abc import Iterator
 
+import urllib3
+
 from cli.stack.child import Child
-from cli.stack.leftovers import MARK, sweep
+from cli.stack.leftovers import MARK, end_leftovers
 from cli.stack.ports import HOST
 from cli.stack.state import State
 
@@ -35,10 +36,9 @@ class WebRole(Role):
 
     def ready(self) -> bool:
         try:
-            with contextlib.closing(http.client.HTTPConnection(HOST, self._port, timeout=2)) as connection:
-                connection.request("GET", self._probe)
-                return connection.getresponse().status < 500
-        except (OSError, http.client.HTTPException):
+            with urllib3.HTTPConnectionPool(HOST, self._port, timeout=2, retries=False) as server:
+                return server.request("GET", self._probe).status < 500
+        except urllib3.exceptions.HTTPError:
             return False
 
 
@@ -59,13 +59,14 @@ def guarded(state: State) -> Iterator[Guard]:
     with state.open_lock("guard.lock") as lock:
         # The guard of a killed `up` holds this lock until it is done, so it never meets our processes.
         fcntl.flock(lock, fcntl.LOCK_EX)
-        sweep(state.folder)
-        lifeline, ours = os.pipe()
+        end_leftovers(state.folder)
+        # The guard reads this pipe, which ends when this process does.
+        lifeline, held_open = os.pipe()
         guard = Guard(state, lock.fileno(), lifeline)
         try:
             yield guard
         finally:
-            sweep(state.folder)
+            end_leftovers(state.folder)
             guard.stop()
             os.close(lifeline)
-            os.close(ours)
+            os.close(held_open)

@@ -15,14 +15,14 @@ from redis.retry import Retry
 
 from cli.stack import leftovers, programs
 from cli.stack.child import Child
-from cli.stack.folders import hand_over, make_own, reachable, unprivileged, write_private
+from cli.stack.folders import give_to_unprivileged, make_own_folder, reachable, unprivileged, write_private
 from cli.stack.ports import HOST, free_port
 from hydration_core.errors import InvalidError, UnavailableError
 
 
 class Server(Child):
     def __init__(self, name: str, folder: Path) -> None:
-        self.folder = make_own(folder)
+        self.folder = make_own_folder(folder)
         super().__init__(name, self.folder / f"{name}.log")
         # Kept, so that the url stays the same from one run to the next, unless the port has been taken.
         file = self.folder / f"{name}.json"
@@ -78,8 +78,8 @@ class Postgres(Server):
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(0o700)
         write_private(password, self._password)
-        hand_over(draft)
-        hand_over(password)
+        give_to_unprivileged(draft)
+        give_to_unprivileged(password)
         command = [str(self._programs / "initdb"), f"--pgdata={draft}", f"--pwfile={password}"]
         command += ["--username=hydration", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
         command += [] if self._durable else ["--no-sync"]

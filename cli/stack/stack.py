@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cli.sample.archive import write_sample
 from cli.stack import ports
-from cli.stack.folders import make_own
+from cli.stack.folders import make_own_folder
 from cli.stack.roles import Role, WebRole, guarded
 from cli.stack.servers import Postgres, Redis, require_reachable
 from cli.stack.state import State
@@ -18,8 +18,8 @@ from hydration_core.errors import InvalidError
 from hydration_core.settings import Settings
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# These belong to some other project, and would point our libraries at its servers.
-_FOREIGN = ("CELERY_", "FLOWER_", "GUNICORN_")
+# Variables with these prefixes belong to some other project, and would point our libraries at its servers.
+_FOREIGN_PREFIXES = ("CELERY_", "FLOWER_", "GUNICORN_")
 
 
 class Stopped(KeyboardInterrupt):
@@ -68,17 +68,17 @@ def _ignore_signals() -> None:
 def running(plan: Plan, say: Callable[[str], None]) -> Iterator[Stack]:
     """Yields when the API takes jobs. Leaves no process behind."""
     require_reachable(plan.folder)
-    state, supervisor = State(make_own(plan.folder)), Supervisor(say)
+    state, supervisor = State(make_own_folder(plan.folder)), Supervisor(say)
     with contextlib.ExitStack() as cleanup:
         try:
             cleanup.enter_context(state.held())
             guard = cleanup.enter_context(guarded(state))
             cleanup.callback(supervisor.stop)
             cleanup.callback(_ignore_signals)
-            # Only now, since a killed stack's API may have held it.
+            # The port is checked only now, since a killed stack's API may have held it.
             ports.reserve(plan.port)
             supervisor.launch(guard)
-            supervisor.keep(guard)
+            supervisor.keep_running(guard)
             stack = _start(plan, state, supervisor)
         except OSError as error:
             raise InvalidError(f"cannot use {error.filename or state.folder}: {error.strerror}") from None
@@ -91,7 +91,7 @@ def _start(plan: Plan, state: State, supervisor: Supervisor) -> Stack:
     for server in (postgres, redis):
         supervisor.launch(server)
         supervisor.await_ready(server)
-        supervisor.keep(server)
+        supervisor.keep_running(server)
 
     flower_port = ports.free_port()
     stack = Stack(
@@ -103,13 +103,13 @@ def _start(plan: Plan, state: State, supervisor: Supervisor) -> Stack:
         password_file=state.secret("flower-password", plan.settings.flower_password),
     )
     token = stack.token_file.read_text().strip()
-    variables = _source(plan, state) | {
+    variables = _storage_variables(plan, state) | {
         "HYDRATION_DATABASE_URL": postgres.url,
         "HYDRATION_REDIS_URL": redis.url,
         "HYDRATION_ADMIN_TOKEN": token,
         "HYDRATION_FLOWER_PASSWORD": stack.password_file.read_text().strip(),
     }
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN)}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN_PREFIXES)}
     environment = inherited | variables
     supervisor.run(Role(state, environment, "migrate"))
     state.publish(variables | {"HYDRATION_URL": stack.url, "HYDRATION_TOKEN": token})
@@ -121,19 +121,19 @@ def _start(plan: Plan, state: State, supervisor: Supervisor) -> Stack:
     ]
     for role in (api, *others):
         supervisor.launch(role)
-    supervisor.keep(*others)
+    supervisor.keep_running(*others)
     flower = WebRole(state, environment, "flower", flower_port, "/healthcheck")
     if not plan.throwaway:
         supervisor.launch(flower)
-        supervisor.keep(flower)
+        supervisor.keep_running(flower)
     supervisor.await_ready(api)
-    supervisor.keep(api)
+    supervisor.keep_running(api)
     if not plan.throwaway:
         supervisor.await_ready(flower)
     return stack
 
 
-def _source(plan: Plan, state: State) -> dict[str, str]:
+def _storage_variables(plan: Plan, state: State) -> dict[str, str]:
     """With absolute paths, for commands that run in another working folder."""
     if plan.settings.storage is None:
         storage = str(write_sample(state.folder / "sample").parent)

@@ -14,7 +14,7 @@ from cli.stack.folders import default_state_folder, write_private
 from hydration_core.errors import InvalidError
 
 _LOCK = "up.lock"
-# What holds only while `up` runs.
+# The subfolder for files that are true only while `up` runs.
 _RUNNING = "running"
 _ENVIRONMENT = "environment.json"
 
@@ -24,7 +24,9 @@ def local_environment() -> dict[str, str]:
     folder = Path(os.environ.get("HYDRATION_STATE") or default_state_folder())
     try:
         with (folder / _LOCK).open() as lock, (folder / _RUNNING / _ENVIRONMENT).open() as file:
-            if os.fstat(file.fileno()).st_uid != os.geteuid() or _take(lock, fcntl.LOCK_SH):
+            is_ours = os.fstat(file.fileno()).st_uid == os.geteuid()
+            # A lock that can be taken means that `up` was killed, and left the file behind.
+            if not is_ours or _try_lock(lock, fcntl.LOCK_SH):
                 return {}
             variables: dict[str, str] = json.load(file)
             return variables
@@ -54,7 +56,7 @@ class State:
         with self.open_lock(_LOCK) as lock:
             # A client that asks whether the stack runs holds the lock for a moment.
             deadline = time.monotonic() + 1
-            while not _take(lock, fcntl.LOCK_EX):
+            while not _try_lock(lock, fcntl.LOCK_EX):
                 if time.monotonic() > deadline:
                     raise InvalidError(
                         f"`hydration up` is already running on {self.folder}: stop it, or change --state"
@@ -62,22 +64,22 @@ class State:
                 time.sleep(0.05)
             self.logs.mkdir(0o700, exist_ok=True)
             self._running.mkdir(0o700, exist_ok=True)
-            self._forget()
+            self._remove_running_files()
             try:
                 yield
             finally:
-                self._forget()
+                self._remove_running_files()
 
     def open_lock(self, name: str) -> IO[str]:
         (self.folder / name).touch(0o600)
         return (self.folder / name).open("a")
 
-    def _forget(self) -> None:
+    def _remove_running_files(self) -> None:
         for name in (_ENVIRONMENT, "admin-token", "flower-password"):
             (self._running / name).unlink(missing_ok=True)
 
 
-def _take(lock: IO[str], kind: int) -> bool:
+def _try_lock(lock: IO[str], kind: int) -> bool:
     try:
         fcntl.flock(lock, kind | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -9,7 +9,7 @@ import pytest
 import requests
 
 from cli.stack.child import Child
-from cli.stack.folders import hand_over, scratch, unprivileged
+from cli.stack.folders import give_to_unprivileged, scratch, unprivileged
 from cli.stack.ports import HOST, free_port
 from cli.stack.programs import conda_prefix
 from tests.support.servers import running
@@ -86,7 +86,7 @@ class OpenSearch(_Backend):
         for name in ("plugins", "logs", "tmp"):
             (home / name).mkdir(exist_ok=True)
         for path in (home, *home.rglob("*")):
-            hand_over(path)
+            give_to_unprivileged(path)
 
     def documents(self, job_id, prefix="hydration"):
         """Every document of the job, with its id under `_id`; none if it has no index."""
@@ -95,7 +95,7 @@ class OpenSearch(_Backend):
             return found
         page = requests.post(f"{index}/_search?scroll=1m&size=5000", timeout=60).json()
         while hits := page["hits"]["hits"]:
-            found += [hit["_source"] | {"_id": hit["_id"]} for hit in hits]
+            found += [hit["_storage_variables"] | {"_id": hit["_id"]} for hit in hits]
             more = {"scroll": "1m", "scroll_id": page["_scroll_id"]}
             page = requests.post(f"{self.url}/_search/scroll", json=more, timeout=60).json()
         return found

@@ -1,14 +1,19 @@
 """What a real service cannot be made to do on cue: proxies, redirects and outages."""
 
+import base64
 import json
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import trustme
 
-from cli.client import connection, follow
+from cli.client import connection, follow, transport
 from cli.client.connection import Client, connect
+from cli.stack.ports import free_port
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
+from tests.support.stand_in import StandIn
 
 SUMMARY = dict.fromkeys(
     ["totalHours", "listedHours", "completedHours", "filteredLines", "bytesRead", "bytesTotal"], 1
@@ -112,3 +117,54 @@ def test_watching_gives_up_in_the_end(server, monkeypatch):
     server.script = [(503, {}, "Postgres is unreachable")]
     with pytest.raises(UnavailableError, match=r"gave up watching.*Postgres is unreachable"):
         follow.follow(Client(server.url, "secret"), "j")
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    """Answers in the service's place."""
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with StandIn() as server:
+        server.status = (200, {}, b"[]")
+        monkeypatch.setenv("http_proxy", f"me:p%40ss@127.0.0.1:{server.server_port}")
+        # Loopback stands for a remote host here, so that no name is ever looked up.
+        monkeypatch.setattr(transport, "_is_loopback", lambda host: False)
+        yield server
+
+
+def test_any_other_service_is_reached_through_the_proxy_with_its_login(proxy):
+    assert Client("http://127.0.0.1:9", "secret").call("list-archives") == []
+    (request,) = proxy.requests
+    assert request.path == "http://127.0.0.1:9/hydration/query/list-archives"
+    assert request.headers["Proxy-Authorization"] == f"Basic {base64.b64encode(b'me:p@ss').decode()}"
+
+
+def test_no_proxy_is_honoured(proxy, server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server.script = [(200, {}, "[1]")]
+    assert (Client(server.url, "secret").call("list-archives"), proxy.requests) == ([1], [])
+
+
+@pytest.mark.parametrize("address", ["socks5://me:secret@127.0.0.1:9", "http://me:secret@127.0.0.1:x"])
+def test_a_wrong_proxy_is_refused_without_repeating_it(address, proxy, server, monkeypatch):
+    monkeypatch.setenv("http_proxy", address)
+    with pytest.raises(InvalidError, match=r"^HTTP_PROXY is not valid: write it as http://HOST:PORT$"):
+        Client(server.url, "secret").call("list-archives")
+
+
+def test_a_closed_port_is_one_plain_line():
+    url = f"http://127.0.0.1:{free_port()}"
+    with pytest.raises(UnavailableError, match=f"^cannot reach {url}: Connection refused$"):
+        Client(url, "secret").call("list-archives")
+
+
+def test_a_private_authority_is_trusted_only_through_ssl_cert_file(monkeypatch, tmp_path):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with StandIn(tls=context) as secure:
+        secure.status = (200, {}, b"[]")
+        with pytest.raises(InvalidError, match=r"cannot trust .* set SSL_CERT_FILE"):
+            Client(secure.root, "secret").call("list-archives")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        assert Client(secure.root, "secret").call("list-archives") == []

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from cli.scan.run import _share
+from cli.scan.run import _share_out
 from hydration_core.storage.base import StoredObject
 from tests.support.archives import END_MS, START_MS, gz, lines, write
 from tests.support.reading import KEY, line
@@ -67,8 +67,8 @@ def test_several_processes_print_whole_lines_in_order_within_each_object(server)
 
 def test_work_is_shared_evenly_and_little_work_not_at_all():
     objects = [StoredObject(str(n), "", 2**20) for n in range(8)]
-    assert [len(share) for share in _share(objects, 4)] == [2] * 4
-    assert len(_share([StoredObject(str(n), "", 10) for n in range(8)], 4)) == 1
+    assert [len(share) for share in _share_out(objects, 4)] == [2] * 4
+    assert len(_share_out([StoredObject(str(n), "", 10) for n in range(8)], 4)) == 1
 
 
 def test_count(large):

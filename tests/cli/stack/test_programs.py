@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cli.stack import programs
-from cli.stack.folders import make_own
+from cli.stack.folders import make_own_folder
 from hydration_core.errors import UnavailableError
 from tests.support.servers import scratch
 
@@ -26,7 +26,7 @@ def script(path, output):
 
 
 def install_postgres(machine, major):
-    folder = make_own(machine / str(major) / "bin")
+    folder = make_own_folder(machine / str(major) / "bin")
     for name in ("postgres", "initdb"):
         script(folder / name, f"{name} (PostgreSQL) {major}.2 (Debian)")
     script(machine / "pg_config", folder)
