@@ -27,8 +27,8 @@ POSTGRES_FIX = "check that Postgres runs, and the host, database, user and passw
 REDIS_FIX = "check that Redis runs, and the host, port and password in redis_url (rediss:// for TLS)"
 
 _MOST_LISTINGS = 30
-# Loki says this of an empty push, and only after it has accepted the credentials and the tenant.
-_EMPTY_PUSH = "at least one valid stream is required"
+# Loki answers an empty push with this status, and only after it has accepted the credentials and the tenant.
+_EMPTY_PUSH_STATUS = 422
 
 
 class CheckFailedError(HydrationError):
@@ -164,7 +164,7 @@ def destination(name: str, settings: DestinationSettings) -> str:
         try:
             place.send([])
         except RefusedError as error:
-            if _EMPTY_PUSH not in str(error):
+            if error.status != _EMPTY_PUSH_STATUS:
                 raise
     return f"{kind}: answered an empty batch"
 

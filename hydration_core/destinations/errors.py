@@ -17,6 +17,11 @@ class BusyError(HydrationError):
 class RefusedError(HydrationError):
     """The backend will go on refusing until someone acts, as with a wrong credential or a full store."""
 
+    def __init__(self, text: str, backend_words: str | None = None, *, status: int | None = None) -> None:
+        super().__init__(text, backend_words)
+        # The HTTP status, where the refusal was a log server's answer.
+        self.status = status
+
 
 class TooLargeError(RefusedError):
     """The backend took none of a request because of its size."""

@@ -82,7 +82,8 @@ class Client:
         reason = self.describe(answer.status, backend_words, meaning=meaning)
         if busy or answer.status in BUSY_STATUSES:
             return BusyError(*reason, retry_after=answer.retry_after)
-        return TooLargeError(*reason) if answer.status == 413 else RefusedError(*reason)
+        kind = TooLargeError if answer.status == 413 else RefusedError
+        return kind(*reason, status=answer.status)
 
     def describe(self, status: int, backend_words: str = "", *, meaning: str = "") -> Reason:
         """`meaning` is our own reading of the answer, and so never quotes it."""
