@@ -1,14 +1,14 @@
-"""Tables, laid out by rich. No cell is ever cut or wrapped, so that ids can be copied and rows piped."""
+"""Tables, laid out by rich. No cell is ever cut or wrapped, so that ids can be copied and rows piped.
+
+rich is imported on first use, since most commands print no table.
+"""
 
 import shutil
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import click
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from cli.client.output import COLOUR_OF
 from hydration_core.text import printable
@@ -16,6 +16,12 @@ from hydration_core.text import printable
 _GAP = 2
 # An audit trail can have a million rows. In pieces, its layout takes constant memory.
 _ROWS_AT_ONCE = 200
+
+
+class _Column(NamedTuple):
+    width: int
+    justify: Literal["left", "right"] = "left"
+    style: str = ""
 
 
 def print_table(
@@ -27,7 +33,7 @@ def print_table(
     """A terminal that is too narrow loses up to `optional_columns` columns, from the right."""
     cells = [[printable(cell) for cell in row] for row in rows]
     columns = [
-        Column(width=width, no_wrap=True, justify="right" if name in right_aligned else "left")
+        _Column(width, "right" if name in right_aligned else "left")
         for name, width in zip(header, _widths([header, *cells]), strict=True)
     ]
     for _ in range(optional_columns if sys.stdout.isatty() else 0):
@@ -42,19 +48,27 @@ def print_facts(facts: Mapping[str, str | None]) -> None:
     """Each name and value on a line. Those with no value are left out."""
     rows = [(name, printable(value)) for name, value in facts.items() if value]
     name_width, value_width = _widths(rows)
-    _print_rows([Column(width=name_width, style="bold"), Column(width=value_width, no_wrap=True)], rows)
+    _print_rows([_Column(name_width, style="bold"), _Column(value_width)], rows)
 
 
 def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    from rich.cells import cell_len
+
     return [max(1, *map(cell_len, column)) for column in zip(*rows, strict=True)]
 
 
-def _whole_width(columns: list[Column]) -> int:
-    return sum(column.width or 0 for column in columns) + _GAP * (len(columns) - 1)
+def _whole_width(columns: list[_Column]) -> int:
+    return sum(column.width for column in columns) + _GAP * (len(columns) - 1)
 
 
-def _print_rows(columns: list[Column], rows: Sequence[Sequence[str]], style: str = "") -> None:
-    table = Table.grid(*(column.copy() for column in columns), padding=(0, _GAP))
+def _print_rows(columns: list[_Column], rows: Sequence[Sequence[str]], style: str = "") -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, _GAP))
+    for column in columns:
+        table.add_column(width=column.width, justify=column.justify, style=column.style, no_wrap=True)
     # Text, and not str, which rich would read as markup. One tall row is twice as quick as many.
     tall_cells = [
         Text("\n").join(Text(row[index], style or COLOUR_OF.get(row[index], "")) for row in rows)
