@@ -4,11 +4,13 @@ import re
 
 from hydration_core.errors import HydrationError
 from hydration_core.storage.errors import UnreadableError
+from hydration_core.text import printable
 
 MAX_RECORD_BYTES = 16 * 2**20
 OVERSIZED = "a record is larger than 16 MiB"
 
 _OUTLINE_LENGTH = 60
+_NAME_LENGTH = 200
 
 
 class RecordError(Exception):
@@ -22,16 +24,26 @@ class ReadErrors:
         self._key = key
         self._first_cause = ""
         self._count = 0
+        self._member = ""
+        self._stop_cause = ""
         # Why the bytes ended before the object did. What they ended on may be half a record.
         self.stopped: HydrationError | None = None
 
     def note(self, cause: str) -> None:
         """Reading goes on, and the object fails at its end."""
-        self._first_cause = self._first_cause or cause
+        self._first_cause = self._first_cause or self._member + cause
         self._count += 1
 
     def stop(self, cause: str) -> None:
-        self.stopped = self.stopped or UnreadableError(f"{self._key}: {cause}")
+        if not self.stopped:
+            self.stopped, self._stop_cause = UnreadableError(f"{self._key}: {self._member}{cause}"), cause
+
+    def move_to_member(self, name: str) -> None:
+        """Later causes name this file of a container, or none. What stopped the last file does not stop it."""
+        if self._stop_cause:
+            self.note(self._stop_cause)
+            self.stopped, self._stop_cause = None, ""
+        self._member = name and f"member {printable(name[-_NAME_LENGTH:])}: "
 
     def raise_any(self) -> None:
         if self.stopped:

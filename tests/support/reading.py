@@ -52,6 +52,9 @@ class Chunks:
     def chunks(self, stored):
         yield from self._chunks
 
+    def read(self, stored, start, end):
+        return b"".join(self._chunks)[start:end]
+
 
 def line(message, ms=0, **fields):
     return {"timestamp": iso(START_MS + ms), "message": message, **fields}
@@ -88,12 +91,14 @@ def read_folder(root, objects, settings=None, **options):
     return read(archive_at(root, **(settings or {})), **options)
 
 
-def read_bytes(data, settings=None, dated=True, **options):
+def read_bytes(data, settings=None, dated=True, key=KEY, **options):
     """One object, as bytes or as chunks, whose key names the range's first hour."""
     archive = archive_at("unused", **(settings or {}))
-    archive.storage = Chunks([data] if isinstance(data, bytes) else data)
+    chunks = [data] if isinstance(data, bytes) else data
+    archive.storage = Chunks(chunks)
+    size = sum(map(len, chunks)) if isinstance(chunks, list) else 1
     period = (START_MS, START_MS + HOUR_MS) if dated else (None, None)
-    return read(archive, [StoredObject(KEY, "etag", 1, *period)], **options)
+    return read(archive, [StoredObject(key, "etag", size, *period)], **options)
 
 
 def in_chunks(data, size):

@@ -1,0 +1,105 @@
+"""The files of a tar, in one pass.
+
+`tarfile` parses each header. Its own loop is not used: that keeps every header, and takes damage for the end.
+"""
+
+import io
+import math
+import tarfile
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from hydration_core.formats.byte_stream import ByteStream, DamageError
+from hydration_core.formats.containers.entry import Entry
+from hydration_core.formats.errors import ReadErrors
+
+_BLOCK_BYTES = tarfile.BLOCKSIZE
+_EMPTY_BLOCK = bytes(_BLOCK_BYTES)
+# With its long name, its attributes and its map of holes.
+_MAX_HEADER_BYTES = 2**20
+_USUAL_HEADER_BYTES = 4096
+# What tarfile lets out when the numbers in a header make no sense.
+_BAD_HEADER = (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError)
+_CUT = "cut off: its tar data ends early"
+
+
+def is_tar(head: bytes) -> bool:
+    """Also one that is cut or damaged in its first header. The oldest kind has only its checksum."""
+    return head[257:265] in (tarfile.POSIX_MAGIC, tarfile.GNU_MAGIC) or _is_header(head[:_BLOCK_BYTES])
+
+
+def entries(stream: ByteStream, errors: ReadErrors) -> Iterator[Entry]:
+    """Goes on after an end marker, since tars can be joined, and from the next header after damage."""
+    has_ended = is_lost = False
+    while block := stream.peek(_BLOCK_BYTES):
+        if _is_header(block) and (info := _read_header(stream)):
+            has_ended = is_lost = False
+            body = _Body(stream, _stored_size(info))
+            if info.isreg() and body.size:
+                modified_ms = int(info.mtime * 1000) if math.isfinite(info.mtime * 1000) else None
+                yield Entry(info.name, modified_ms, body.chunks())
+            body.skip_rest()
+        elif _EMPTY_BLOCK.startswith(block):
+            has_ended |= len(stream.read(_BLOCK_BYTES)) == _BLOCK_BYTES
+        elif len(block) < _BLOCK_BYTES and not has_ended:
+            break
+        else:
+            if not is_lost:
+                errors.note("corrupt or cut off: a tar header cannot be read")
+            is_lost = True
+            stream.read(len(block))
+    stream.raise_early_end()
+    if not has_ended and not is_lost:
+        raise DamageError(_CUT)
+
+
+def _is_header(block: bytes) -> bool:
+    if b"\0" not in block:
+        return False
+    try:
+        tarfile.TarInfo.frombuf(block, "utf-8", "replace")
+    except _BAD_HEADER:
+        return False
+    return True
+
+
+def _read_header(stream: ByteStream) -> tarfile.TarInfo | None:
+    """Reads nothing if it is damaged."""
+    for size in (_USUAL_HEADER_BYTES, _MAX_HEADER_BYTES):
+        file = io.BytesIO(stream.peek(size))
+        with suppress(*_BAD_HEADER), tarfile.TarFile(fileobj=file, encoding="utf-8", errors="replace") as tar:
+            if (info := tar.next()) and _stored_size(info) >= 0:
+                break
+    else:
+        return None
+    stream.read(info.offset_data)
+    return info
+
+
+def _stored_size(info: tarfile.TarInfo) -> int:
+    if info.sparse is not None:
+        # The holes are not stored, and a log loses only NULs with them.
+        stretches: Any = info.sparse
+        return sum(size for _, size in stretches)
+    return info.size if info.isreg() or info.type not in tarfile.SUPPORTED_TYPES else 0
+
+
+class _Body:
+    def __init__(self, stream: ByteStream, size: int) -> None:
+        self.size = size
+        self._stream = stream
+        self._unread = size
+
+    def chunks(self) -> Iterator[bytes]:
+        while self._unread:
+            chunk = self._stream.read_some(self._unread)
+            if not chunk:
+                raise DamageError(_CUT)
+            self._unread -= len(chunk)
+            yield chunk
+
+    def skip_rest(self) -> None:
+        for _ in self.chunks():
+            pass
+        self._stream.read(-self.size % _BLOCK_BYTES)

@@ -1,0 +1,104 @@
+"""The files of a zip, in the order in which they are stored.
+
+`zipfile` reads the index. Our codecs read the data: its own have no bound on bzip2 and LZMA, and no zstd.
+"""
+
+import copy
+import stat
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from hydration_core.formats.byte_stream import ByteStream, DamageError
+from hydration_core.formats.compression import Codec, streaming
+from hydration_core.formats.containers.entry import Entry
+from hydration_core.formats.containers.range_file import RangeFile
+from hydration_core.formats.errors import ReadErrors
+
+# The index is held whole, at up to 12 times this size.
+_MAX_INDEX_BYTES = 8 * 2**20
+_ENCRYPTED = 0x01
+_LZMA_HAS_END_MARK = 0x02
+_UNIX_TIME_FIELD = 0x5455
+_BAD_HEADER = "corrupt: its zip header cannot be read"
+
+_METHODS: dict[int, Codec] = {
+    zipfile.ZIP_STORED: ByteStream.chunks,
+    zipfile.ZIP_DEFLATED: streaming.DEFLATE,
+    zipfile.ZIP_BZIP2: streaming.BZIP2,
+    zipfile.ZIP_LZMA: streaming.XZ,
+    93: streaming.ZSTD,
+    95: streaming.XZ,
+}
+
+
+def entries(file: RangeFile, errors: ReadErrors) -> Iterator[Entry]:
+    with (
+        file.reads_limited_to(_MAX_INDEX_BYTES, "the list of its zip members is larger than 8 MiB"),
+        file.errors_as_damage("corrupt or cut off: the list of its zip members cannot be read"),
+    ):
+        archive = zipfile.ZipFile(file)
+    infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
+    if (infos[0].header_offset if infos else archive.start_dir) > 0:
+        errors.note("corrupt, or several zip files joined: its first members are not in its list")
+    file.expect([(0, file.size)])
+    taken_until = 0
+    for info in infos:
+        # Members that share their bytes make a small file unpack without end.
+        overlaps = info.header_offset < taken_until
+        if not overlaps:
+            taken_until = info.header_offset + 1 + info.compress_size
+        is_file = not info.filename.endswith("/") and not stat.S_ISLNK(info.external_attr >> 16)
+        if is_file and (info.file_size or info.CRC):
+            yield Entry(info.filename, _modified_ms(info), _chunks(file, archive, info, overlaps))
+
+
+def _chunks(
+    file: RangeFile, archive: zipfile.ZipFile, info: zipfile.ZipInfo, overlaps: bool
+) -> Iterator[bytes]:
+    if overlaps:
+        raise DamageError("corrupt: it overlaps another zip member")
+    if info.flag_bits & _ENCRYPTED:
+        raise DamageError("it is encrypted")
+    if info.compress_type not in _METHODS:
+        raise DamageError(f"zip's compression method {info.compress_type} is not supported")
+    checksum = 0
+    for chunk in _METHODS[info.compress_type](ByteStream(_stored_chunks(file, archive, info))):
+        checksum = zlib.crc32(chunk, checksum)
+        yield chunk
+    if checksum != info.CRC:
+        raise DamageError("corrupt zip data (wrong checksum)")
+
+
+def _stored_chunks(file: RangeFile, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+    as_stored = copy.copy(info)
+    as_stored.compress_type, as_stored.file_size = zipfile.ZIP_STORED, info.compress_size
+    del as_stored.CRC  # which is that of the plain bytes
+    with file.errors_as_damage(_BAD_HEADER):
+        member = archive.open(as_stored)
+        # The older .lzma format differs only in its header: the same five properties, then the size.
+        if info.compress_type == zipfile.ZIP_LZMA:
+            size = -1 if info.flag_bits & _LZMA_HAS_END_MARK else info.file_size
+            chunk = member.read(9)[4:] + struct.pack("<q", size)
+        else:
+            chunk = member.read(streaming.CHUNK_BYTES)
+    while chunk:
+        yield chunk
+        with file.errors_as_damage("cut off: its zip data ends early"):
+            chunk = member.read(streaming.CHUNK_BYTES)
+
+
+def _modified_ms(info: zipfile.ZipInfo) -> int | None:
+    """The Unix time that most writers add, or else the writer's clock time, taken as UTC."""
+    extra, start = info.extra, 0
+    while start + 9 <= len(extra):
+        kind, size, present, seconds = struct.unpack_from("<HHBI", extra, start)
+        if kind == _UNIX_TIME_FIELD and size >= 5 and present & 1:
+            return int(seconds) * 1000
+        start += 4 + size
+    try:
+        return int(datetime(*info.date_time, tzinfo=UTC).timestamp()) * 1000
+    except ValueError:
+        return None
