@@ -124,7 +124,7 @@ class _Unpacking:
     def _of_parquet(self, file: Member, ranges: RangeFile) -> Iterator[Member | SkippedRows]:
         from hydration_core.formats.containers import parquet  # loaded late: it is slow to import
 
-        for rows in parquet.members(ranges, self._errors, self._is_out_of_range):
+        for rows in parquet.members(ranges, self._errors, self._is_out_of_range, self._stored.tick):
             yield rows if isinstance(rows, SkippedRows) else self._of_table(file, rows)
             if self._has_storage_ended:
                 return

@@ -60,8 +60,8 @@ def avro(types, rows, **options):
     return out.getvalue()
 
 
-def flipped(data, index):
-    return data[:index] + bytes([data[index] ^ 0xFF]) + data[index + 1 :]
+def flipped(data, index, bits=0xFF):
+    return data[:index] + bytes([data[index] ^ bits]) + data[index + 1 :]
 
 
 class Stored:

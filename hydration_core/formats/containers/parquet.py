@@ -1,21 +1,25 @@
 """The rows of a Parquet file as JSON lines, but for the row groups that are out of range."""
 
+import io
+import struct
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import pyarrow
 import pyarrow.parquet
 
+from hydration_core.background import Tick, ticking
 from hydration_core.formats.byte_stream import DamageError
 from hydration_core.formats.containers import arrow_values, json_values
-from hydration_core.formats.containers.parquet_times import TimeColumns
+from hydration_core.formats.containers.parquet_groups import BAD_FOOTER, RowGroup, row_groups, time_columns
 from hydration_core.formats.containers.range_file import AHEAD_BYTES, RangeFile
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.members import IsOutOfRange, Member, SkippedRows
 
-_MAX_FOOTER_BYTES = 32 * 2**20
-_BAD_FOOTER = "corrupt, cut off or encrypted: its Parquet footer cannot be read"
+_MAX_FOOTER_BYTES = 16 * 2**20
+# What pyarrow asks for first, in the hope that it holds the footer.
+_TAIL_BYTES = 64 * 1024
 # The footer does not tell how large rows are once decoded, so a batch starts small and grows towards a size.
 _FIRST_BATCH_ROWS = 16
 _MAX_BATCH_ROWS = 1024
@@ -25,38 +29,41 @@ _OPTIONS = {"buffer_size": 16 * 1024, "pre_buffer": False, "page_checksum_verifi
 
 
 def members(
-    file: RangeFile, errors: ReadErrors, is_out_of_range: IsOutOfRange
+    file: RangeFile, errors: ReadErrors, is_out_of_range: IsOutOfRange, tick: Tick
 ) -> Iterator[Member | SkippedRows]:
     """One for each run of row groups that are read, or that are skipped."""
-    with (
-        file.reads_limited_to(_MAX_FOOTER_BYTES, "its Parquet footer is larger than 32 MiB"),
-        file.errors_as_damage(_BAD_FOOTER),
-    ):
+    with file.errors_as_damage(BAD_FOOTER):
+        footer = _read_footer(file)
         table = _Table(file, errors)
-    for is_skipped, run in groupby(table.groups, lambda group: table.can_skip(group, is_out_of_range)):
-        groups = list(run)
+    groups = [group for group in ticking(row_groups(footer, table.time_columns), tick) if group.rows]
+
+    def can_skip(index: int) -> bool:
+        # A row with no time takes that of the row before it, so the next group must have its own times too.
+        following = groups[min(index + 1, len(groups) - 1)]
+        spans = {name: span for name, span in groups[index].spans.items() if name in following.spans}
+        return bool(spans) and is_out_of_range(tuple(table.names), spans)
+
+    for is_skipped, indexes in groupby(range(len(groups)), can_skip):
+        run = [groups[index] for index in indexes]
         if is_skipped:
-            yield SkippedRows(sum(group.rows for group in groups))
+            yield SkippedRows(sum(group.rows for group in run))
         else:
-            yield Member(table.lines(groups), typed_times=table.typed_times)
+            yield Member(table.lines(run), typed_times=table.typed_times)
 
 
-class _RowGroup:
-    def __init__(self, index: int, metadata: Any, time_columns: TimeColumns) -> None:
-        self.index = index
-        self.rows: int = metadata.num_rows
-        self.spans = time_columns.spans(metadata)
-        self.following: _RowGroup | None = None
-        self._metadata = metadata
-        stretches = self.column_stretches()
-        self.start, self.end = min(start for start, _ in stretches), max(end for _, end in stretches)
-
-    def column_stretches(self) -> list[tuple[int, int]]:
-        stretches = []
-        for column in map(self._metadata.column, range(self._metadata.num_columns)):
-            start = min(column.data_page_offset, column.dictionary_page_offset or column.data_page_offset)
-            stretches.append((start, start + column.total_compressed_size))
-        return stretches
+def _read_footer(file: RangeFile) -> bytes:
+    """A file ends with its footer, the footer's size and the signature. They stay held, for pyarrow to read."""
+    file.expect([(max(0, file.size - _TAIL_BYTES), file.size)])
+    file.seek(-8, io.SEEK_END)
+    size, signature = struct.unpack("<I4s", file.read(8))
+    if signature != b"PAR1" or size + 8 > file.size:
+        raise DamageError(BAD_FOOTER)
+    if size > _MAX_FOOTER_BYTES:
+        raise DamageError("its Parquet footer is larger than 16 MiB")
+    start = file.seek(-8 - size, io.SEEK_END)
+    if size + 8 > _TAIL_BYTES:
+        file.expect([(start, file.size)])
+    return file.read(size)
 
 
 class _Table:
@@ -64,46 +71,30 @@ class _Table:
         self._file = file
         self._errors = errors
         self._parquet = pyarrow.parquet.ParquetFile(file, **_OPTIONS)
-        metadata, schema = self._parquet.metadata, self._parquet.schema_arrow
-        self._names = json_values.distinct_names(schema.names)
-        self.typed_times = tuple(
-            name
-            for name, kind in zip(self._names, schema.types, strict=True)
-            if pyarrow.types.is_timestamp(kind)
-        )
-        time_columns = TimeColumns(self._parquet)
-        self.groups: list[_RowGroup] = []
-        for index in range(metadata.num_row_groups):
-            if (group := metadata.row_group(index)).num_rows:
-                self.groups.append(_RowGroup(index, group, time_columns))
-        for group, following in zip(self.groups, self.groups[1:], strict=False):
-            group.following = following
-        # As nanoseconds, an INT96 time wraps around outside the years 1677 to 2262. These read it again.
+        schema = self._parquet.schema_arrow
+        self.names = json_values.distinct_names(schema.names)
+        self.typed_times = tuple(compress(self.names, map(pyarrow.types.is_timestamp, schema.types)))
+        self.time_columns = time_columns(self._parquet)
+        # As nanoseconds, an INT96 time wraps around outside the years 1677 to 2262. This reads it again.
         self._in_micros = pyarrow.parquet.ParquetFile(
-            file, metadata=metadata, coerce_int96_timestamp_unit="us", **_OPTIONS
+            file, metadata=self._parquet.metadata, coerce_int96_timestamp_unit="us", **_OPTIONS
         )
-        in_micros = self._in_micros.schema_arrow.types
-        self._int96_columns = [index for index, kind in enumerate(schema.types) if kind != in_micros[index]]
+        kinds = zip(schema, self._in_micros.schema_arrow, strict=True)
+        self._int96_names = {
+            index: one.name for index, (one, other) in enumerate(kinds) if one.type != other.type
+        }
 
-    def can_skip(self, group: _RowGroup, is_out_of_range: IsOutOfRange) -> bool:
-        # A row with no time takes that of the row before it, so the next group must have its own times too.
-        following = group.following or group
-        spans = {name: span for name, span in group.spans.items() if name in following.spans}
-        return bool(spans) and is_out_of_range(tuple(self._names), spans)
-
-    def lines(self, groups: list[_RowGroup]) -> Iterator[bytes]:
+    def lines(self, groups: list[RowGroup]) -> Iterator[bytes]:
         for together in _fetched_together(groups):
             start, end = together[0].start, together[-1].end
-            self._file.expect(
-                [(start, end)] if end - start <= AHEAD_BYTES else together[0].column_stretches()
-            )
+            self._file.expect([(start, end)] if end - start <= AHEAD_BYTES else together[0].stretches)
             for group in together:
                 try:
                     yield from self._lines_of(group)
                 except DamageError as error:
                     self._errors.note(str(error))
 
-    def _lines_of(self, group: _RowGroup) -> Iterator[bytes]:
+    def _lines_of(self, group: RowGroup) -> Iterator[bytes]:
         cause = f"corrupt: Parquet row group {group.index + 1} cannot be read whole"
         batches, unread = self._batches(group), group.rows
         while unread > 0:
@@ -112,26 +103,25 @@ class _Table:
             unread -= count
             yield lines
 
-    def _batches(self, group: _RowGroup) -> Iterator[tuple[int, bytes]]:
+    def _batches(self, group: RowGroup) -> Iterator[tuple[int, bytes]]:
         """Each is a number of rows, and their lines."""
         options = {"batch_size": _FIRST_BATCH_ROWS, "row_groups": [group.index], "use_threads": False}
-        int96_names = [self._parquet.schema_arrow.names[index] for index in self._int96_columns]
-        in_micros = self._in_micros.iter_batches(columns=int96_names, **options)
+        in_micros = self._in_micros.iter_batches(columns=list(self._int96_names.values()), **options)
         for batch in self._parquet.iter_batches(**options):
             columns = [arrow_values.values(column) for column in batch.columns]
-            if int96_names:
-                for index, column in zip(self._int96_columns, next(in_micros).columns, strict=True):
+            if self._int96_names:
+                for index, column in zip(self._int96_names, next(in_micros).columns, strict=True):
                     columns[index] = _unwrapped(columns[index], arrow_values.values(column))
-            lines = json_values.as_lines(arrow_values.rows(self._names, columns))
+            lines = json_values.as_lines(arrow_values.rows(self.names, columns))
             yield len(batch), lines
             rows = max(1, min(len(batch) * _BATCH_BYTES // len(lines), len(batch) * 4, _MAX_BATCH_ROWS))
             for file in (self._parquet, self._in_micros):
                 file.reader.set_batch_size(rows)
 
 
-def _fetched_together(groups: list[_RowGroup]) -> Iterator[list[_RowGroup]]:
+def _fetched_together(groups: list[RowGroup]) -> Iterator[list[RowGroup]]:
     """Small row groups share a request."""
-    together: list[_RowGroup] = []
+    together: list[RowGroup] = []
     for group in groups:
         if together and (group.start < together[-1].end or group.end - together[0].start > AHEAD_BYTES):
             yield together

@@ -60,6 +60,8 @@ class RangeFile(io.RawIOBase):
         """For a library's call. Its own errors may quote content, and it may wrap or swallow those of `read`."""
         try:
             yield
+        except DamageError as error:
+            self._failure = self._failure or error
         except Exception:
             self._failure = self._failure or DamageError(cause)
         failure, self._failure = self._failure, None

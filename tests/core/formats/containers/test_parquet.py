@@ -181,14 +181,22 @@ def test_a_damaged_group_stops_no_other():
     assert result.error == f"{KEY}: corrupt: Parquet row group 2 cannot be read whole"
 
 
+def test_a_large_footer_takes_one_more_request_and_has_a_limit(monkeypatch):
+    stored = Stored(parquet({"a": range(1000)}, row_group_size=1))
+    assert (len(unpacked(stored).rows), len(stored.requests)) == (1000, 3)
+    monkeypatch.setattr(reader, "_MAX_FOOTER_BYTES", 1000)
+    assert unpacked(stored.data).error == f"{KEY}: its Parquet footer is larger than 16 MiB"
+
+
 def test_a_cut_file_is_named():
     assert "cut off" in unpacked(parquet({"a": [1]})[:-1]).error
 
 
-def test_no_flipped_byte_raises_or_is_quoted():
+@pytest.mark.parametrize("change", [0xFF, 0x02, 0x06])
+def test_no_changed_byte_raises_aborts_the_process_or_is_quoted(change):
     table = {"at": pa.array([START_MS] * 4, UTC_MS), "secret": [{"a": ["secret"]}] * 4, "n": [START_MS] * 4}
     data = parquet(table, row_group_size=2, store_schema=False, compression="none")
-    results = [unpacked(flipped(data, index)) for index in range(len(data))]
+    results = [unpacked(flipped(data, index, change)) for index in range(len(data))]
     assert sum(bool(each.error) for each in results) > 300
     assert not any("secret" in each.error for each in results)
 
