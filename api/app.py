@@ -43,7 +43,7 @@ def create_app(service: Service) -> Flask:
     @app.get("/readyz")
     def readyz() -> Response:
         # Jobs can be taken while Redis is down.
-        service.db.rows("SELECT FROM jobs LIMIT 1")
+        service.db.rows("SELECT FROM hydration_jobs LIMIT 1")
         return plain("ready")
 
     @app.get("/metrics")

@@ -63,10 +63,12 @@ def _fill(cluster: Cluster, count: int) -> str:
     job = run_job(cluster, "one", 1)[1]["jobId"]
     cluster.reset()
     cluster.db.rows(
-        """INSERT INTO jobs (id, spec, start_ms, end_ms, restore_cold, submitted_by, total_hours, status, ended_at)
-        SELECT gen_random_uuid(), spec, start_ms, end_ms, restore_cold, submitted_by, total_hours, status, ended_at
-        FROM jobs, generate_series(1, %(count)s - (SELECT count(*) FROM jobs)) WHERE id = %(job)s;
-        INSERT INTO parts (job_id, hour, state) SELECT id, 0, 'finished' FROM jobs ON CONFLICT DO NOTHING""",
+        """INSERT INTO hydration_jobs (id, spec, start_ms, end_ms, restore_cold, submitted_by, total_hours,
+            status, ended_at, reader_version)
+        SELECT gen_random_uuid(), spec, start_ms, end_ms, restore_cold, submitted_by, total_hours,
+            status, ended_at, reader_version
+        FROM hydration_jobs, generate_series(1, %(count)s - (SELECT count(*) FROM hydration_jobs)) WHERE id = %(job)s;
+        INSERT INTO parts (job_id, hour, state) SELECT id, 0, 'finished' FROM hydration_jobs ON CONFLICT DO NOTHING""",
         job=job,
         count=count,
     )

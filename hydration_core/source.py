@@ -49,7 +49,7 @@ class ArchiveSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, o
         return UTC if self.timezone is None else ZoneInfo(self.timezone)
 
 
-class Source(msgspec.Struct, frozen=True):
+class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """All that it takes to read an archive. A job stores it."""
 
     storage_url: str

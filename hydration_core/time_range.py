@@ -15,7 +15,7 @@ class Period(NamedTuple):
         return self.start_ms < other.end_ms and other.start_ms < self.end_ms
 
 
-class TimeRange(msgspec.Struct, frozen=True):
+class TimeRange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What a job asks for. Its hours are counted from its start."""
 
     start_ms: int

@@ -18,8 +18,12 @@ log = logging.getLogger(__name__)
 
 def send_due(service: Service) -> None:
     webhook = service.settings.webhook
-    while notice := notices.take(service.db):
-        job_id, attempt = notice
+    for job_id in notices.due(service.db):
+        if store.get(service.db, job_id).needs_newer_release:
+            continue
+        if not (attempt := notices.take(service.db, job_id)):
+            continue
+        # Read again, since the job may have been retried and have ended anew before the notice was taken.
         job = store.get(service.db, job_id)
         if webhook and job.status.ended and (failure := _post(webhook, job)):
             message = f"webhook failed, attempt {attempt} of {notices.ATTEMPTS}"

@@ -1,13 +1,13 @@
 """The call that submits a job."""
 
-import hashlib
 import time
 from typing import Any
 
 import msgspec
-from flask import g, request
+from flask import g
 
 from api.calls import Context, call
+from api.idempotency import idempotency_of
 from api.schemas import answers, requests
 from api.views.archives import source_named
 from hydration_core.errors import InvalidError
@@ -19,7 +19,7 @@ from hydration_core.replay.transform import shift_for
 @call("hydrate", requests.HydrateRequest, answers.Submitted(), needs_full_token=True)
 def hydrate(context: Context, body: dict[str, Any]) -> Any:
     """Submits a job."""
-    db, idempotency = context.service.db, _idempotency(body)
+    db, idempotency = context.service.db, idempotency_of(body)
     # A repeat gets its first answer, even if the same body would be refused by now.
     g.job = job_id = admission.earlier_job(db, idempotency) or admission.submit(
         db,
@@ -52,12 +52,3 @@ def _spec(context: Context, body: dict[str, Any]) -> Spec:
         if body["dry_run"]
         else shift_for(destination, span.start_ms, span.end_ms, int(time.time() * 1000)),
     )
-
-
-def _idempotency(body: dict[str, Any]) -> admission.Idempotency | None:
-    if not (key := request.headers.get("Idempotency-Key")):
-        return None
-    if len(key) > 255 or "\0" in key:
-        raise InvalidError("Idempotency-Key: at most 255 characters of text")
-    # Of what the body means, so that spacing and the order of keys do not matter.
-    return admission.Idempotency(key, hashlib.sha256(msgspec.json.encode(body, order="sorted")).hexdigest())

@@ -26,7 +26,7 @@ def create(db: Database, name: str, *, read_only: bool) -> str:
         raise InvalidError(f"the name {ADMIN} stands for HYDRATION_ADMIN_TOKEN: choose another")
     token = f"hyd_{secrets.token_urlsafe(32)}"
     if not db.rows(
-        """INSERT INTO tokens (hash, name, read_only) VALUES (%(hash)s, %(name)s, %(read_only)s)
+        """INSERT INTO api_tokens (hash, name, read_only) VALUES (%(hash)s, %(name)s, %(read_only)s)
         ON CONFLICT DO NOTHING RETURNING name""",
         hash=_hash(token),
         name=name,
@@ -38,14 +38,14 @@ def create(db: Database, name: str, *, read_only: bool) -> str:
 
 def revoke(db: Database, name: str) -> None:
     if not db.rows(
-        "UPDATE tokens SET revoked_at = now() WHERE name = %(name)s AND revoked_at IS NULL RETURNING name",
+        "UPDATE api_tokens SET revoked_at = now() WHERE name = %(name)s AND revoked_at IS NULL RETURNING name",
         name=name,
     ):
         raise InvalidError(f"there is no live token named {name}")
 
 
 def every(db: Database) -> list[Row]:
-    return db.rows("SELECT name, read_only, created_at, revoked_at FROM tokens ORDER BY name, created_at")
+    return db.rows("SELECT name, read_only, created_at, revoked_at FROM api_tokens ORDER BY name, created_at")
 
 
 def identify(db: Database, token: str, admin_token: str) -> Account | None:
@@ -53,7 +53,7 @@ def identify(db: Database, token: str, admin_token: str) -> Account | None:
     if admin_token and hmac.compare_digest(digest, _hash(admin_token)):
         return Account(ADMIN, read_only=False)
     row = db.row(
-        "SELECT name, read_only FROM tokens WHERE hash = %(hash)s AND revoked_at IS NULL", hash=digest
+        "SELECT name, read_only FROM api_tokens WHERE hash = %(hash)s AND revoked_at IS NULL", hash=digest
     )
     return Account(**row) if row else None
 

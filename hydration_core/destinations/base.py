@@ -1,6 +1,8 @@
 """The interface that every destination implements."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import msgspec
 
@@ -58,3 +60,38 @@ class Destination(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Ends this use of the destination. Connections belong to the process, and stay open."""
+
+
+class Span(NamedTuple):
+    """The lines of one object at the positions [first, end)."""
+
+    origin: str
+    first: int
+    end: int
+
+
+class EditableDestination(Destination):
+    """One from which an object's lines can be removed again.
+
+    Both methods may go through all of the job's lines, so they work in steps. Each is a generator
+    that blocks for a few requests at most between its items. Call `prepare` first.
+    """
+
+    @abstractmethod
+    def count(self, spans: list[Span]) -> Iterator[int]:
+        """Numbers that add up to the lines that it holds in these spans, none of which may overlap.
+
+        A span must hold all or none of the lines of each batch that was sent.
+        """
+
+    @abstractmethod
+    def remove(self, origins: set[str]) -> Iterator[None]:
+        """Deletes the lines that it holds with these origins, and no others. Safe to repeat and to race."""
+
+
+def lookup_in(spans: list[Span]) -> Callable[[str, int], bool]:
+    """A test of whether the line with an origin and a position lies in one of the spans."""
+    by_origin: dict[str, list[range]] = {}
+    for origin, first, end in spans:
+        by_origin.setdefault(origin, []).append(range(first, end))
+    return lambda origin, position: any(position in each for each in by_origin.get(origin, ()))

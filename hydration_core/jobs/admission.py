@@ -7,6 +7,7 @@ import msgspec
 
 from hydration_core.db.database import Database
 from hydration_core.errors import HydrationError, InvalidError
+from hydration_core.formats import READER_VERSION
 from hydration_core.jobs.model import Allowance, Spec
 
 
@@ -28,8 +29,9 @@ def lock_admission(db: Database) -> None:
 def require_room(db: Database, cap: int) -> None:
     """Counts the active jobs, leaving out those that only wait for Glacier."""
     active = db.value(
-        """SELECT count(*) FROM jobs WHERE status IN ('INIT', 'HYDRATING') AND (cold_objects = 0
-            OR (SELECT true FROM parts WHERE job_id = jobs.id AND state <> 'finished' AND NOT cold LIMIT 1))"""
+        """SELECT count(*) FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING') AND (cold_objects = 0
+            OR (SELECT true FROM parts
+                WHERE job_id = hydration_jobs.id AND state <> 'finished' AND NOT cold LIMIT 1))"""
     )
     if active >= cap:
         raise TooManyJobsError
@@ -38,7 +40,9 @@ def require_room(db: Database, cap: int) -> None:
 def earlier_job(db: Database, idempotency: Idempotency | None) -> str | None:
     if idempotency is None:
         return None
-    row = db.row("SELECT id, request_hash FROM jobs WHERE idempotency_key = %(key)s", key=idempotency.key)
+    row = db.row(
+        "SELECT id, request_hash FROM hydration_jobs WHERE idempotency_key = %(key)s", key=idempotency.key
+    )
     if row and row["request_hash"] != idempotency.request_hash:
         raise InvalidError(f"Idempotency-Key: it was used for job {row['id']}, with another body")
     return row["id"] if row else None
@@ -61,10 +65,10 @@ def submit(
             return earlier
         require_room(db, cap)
         db.rows(
-            """INSERT INTO jobs (id, spec, start_ms, end_ms, total_hours, max_scan_bytes, max_lines,
-                restore_cold, submitted_by, idempotency_key, request_hash)
+            """INSERT INTO hydration_jobs (id, spec, start_ms, end_ms, total_hours, max_scan_bytes, max_lines,
+                restore_cold, submitted_by, idempotency_key, request_hash, reader_version)
             VALUES (%(job)s, %(spec)s, %(start)s, %(end)s, %(hours)s, %(max_scan_bytes)s, %(max_lines)s,
-                coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s);
+                coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s, %(reader_version)s);
             INSERT INTO parts (job_id, hour) SELECT %(job)s, generate_series(0, %(hours)s - 1)""",
             job=job_id,
             spec=msgspec.json.encode(spec).decode(),
@@ -72,6 +76,7 @@ def submit(
             end=spec.span.end_ms,
             hours=spec.span.hours,
             by=by,
+            reader_version=READER_VERSION,
             key=idempotency and idempotency.key,
             request_hash=idempotency and idempotency.request_hash,
             **msgspec.structs.asdict(allowance),

@@ -4,12 +4,12 @@ import msgspec
 
 from hydration_core.db.database import Database
 from hydration_core.errors import InvalidError
-from hydration_core.jobs import admission, ending, store
+from hydration_core.jobs import admission, ending, store, versions
 from hydration_core.jobs.model import Allowance, Job, Status
 
 # Time spent paused or failed is no part of an outage, and earlier messages are gone.
 _WAKE = """
-    UPDATE jobs SET status = 'HYDRATING', not_before = '-infinity', updated_at = now() WHERE id = %(job)s;
+    UPDATE hydration_jobs SET status = 'HYDRATING', not_before = '-infinity', updated_at = now() WHERE id = %(job)s;
     UPDATE parts SET offered_at = NULL, not_before = now(), deaths = 0, setbacks = 0, stuck_since = NULL,
         error = NULL, error_words = NULL, waiting_for = CASE WHEN cold THEN waiting_for END, waiting_for_words = NULL
     WHERE job_id = %(job)s AND state = 'waiting';"""
@@ -24,7 +24,7 @@ _REOPEN = """
     UPDATE objects SET state = 'pending', error = NULL FROM reopened
     WHERE job_id = %(job)s AND objects.hour = reopened.hour AND state <> 'read'
         AND number >= lower(reopened.objects) AND number < upper(reopened.objects);
-    UPDATE jobs SET
+    UPDATE hydration_jobs SET
         (failed_objects, cold_objects, completed_hours) = (
             SELECT sum(failed_objects), sum(cold_objects),
                 total_hours - count(DISTINCT hour) FILTER (WHERE state <> 'finished')
@@ -39,7 +39,7 @@ def pause(db: Database, job_id: str, by: str) -> None:
     with db.transaction():
         require(store.get(db, job_id, lock=True), "pause", Status.HYDRATING)
         db.rows(
-            "UPDATE jobs SET status = 'PAUSED', paused_by = %(by)s, updated_at = now() WHERE id = %(job)s",
+            "UPDATE hydration_jobs SET status = 'PAUSED', paused_by = %(by)s, updated_at = now() WHERE id = %(job)s",
             job=job_id,
             by=by,
         )
@@ -69,6 +69,7 @@ def retry(db: Database, job_id: str, allowance: Allowance, cap: int) -> None:
     with db.transaction():
         admission.lock_admission(db)
         job = store.get(db, job_id, lock=True)
+        versions.require_known(job)
         require(job, "retry", Status.FAILED)
         changes = {
             name: value for name, value in msgspec.structs.asdict(allowance).items() if value is not None

@@ -12,8 +12,8 @@ _NAMED = 10
 
 
 def settle(db: Database, job: Job) -> bool:
-    """Ends an active job that has finished or overspent. True if it goes on."""
-    if not job.status.active:
+    """Ends an active job that has finished or overspent. True if it goes on, and this release may work on it."""
+    if not job.status.active or job.needs_newer_release:
         return False
     if excess := overspent(job):
         end(db, job, Status.FAILED, error=Reason(excess))
@@ -31,7 +31,7 @@ def end(
     """Also starts the retention clock, and makes the webhook due."""
     retention = job.spec.retention and timedelta(seconds=durations.seconds(job.spec.retention))
     db.rows(
-        """UPDATE jobs SET status = %(status)s, error = %(error)s, error_words = %(error_words)s,
+        """UPDATE hydration_jobs SET status = %(status)s, error = %(error)s, error_words = %(error_words)s,
             canceled_by = %(canceled_by)s,
             updated_at = now(), ended_at = now(), expires_at = now() + %(retention)s::interval,
             purge_due_at = CASE WHEN %(purgeable)s THEN now() + %(retention)s::interval END,

@@ -12,7 +12,7 @@ import msgspec
 
 from hydration_core.db.database import Database
 from hydration_core.errors import Reason
-from hydration_core.jobs import ending, offers, reasons, store
+from hydration_core.jobs import ending, offers, reasons, store, versions
 from hydration_core.jobs.model import COUNTERS, Bookmark, Counters, Job, Offer, PartId, Status
 
 PART = "job_id = %(job)s AND hour = %(hour)s AND part = %(part)s"
@@ -57,7 +57,7 @@ _CLAIM = f"""
     UPDATE parts SET state = 'running', epoch = epoch + 1, offered_at = NULL,
         lease_until = clock_timestamp() + %(seconds)s * interval '1 second'
     WHERE {PART} AND state = 'waiting' AND not_before <= now()
-        AND (SELECT not_before <= now() FROM jobs WHERE id = %(job)s)
+        AND (SELECT not_before <= now() FROM hydration_jobs WHERE id = %(job)s)
     RETURNING epoch, objects IS NOT NULL AS listed, deaths, {", ".join(COUNTERS)}"""
 
 # One round trip, so that a worker cannot freeze while it holds the job's lock.
@@ -77,17 +77,18 @@ _CHECKPOINT = f"""{store.LOCK}
         WHERE {HELD}
     ), marked AS (
         UPDATE objects SET state = new.state, error = new.error, cursor = new.cursor, ahead = new.ahead,
-            read_bytes = new.read_bytes
+            read_bytes = new.read_bytes, reader_version = new.reader_version, restarts = new.restarts
         FROM old, jsonb_populate_recordset(NULL::objects, %(bookmarks)s) AS new
         WHERE objects.job_id = %(job)s AND objects.hour = %(hour)s AND objects.number = new.number
             AND objects.number = ANY(%(numbers)s::integer[])
     )
-    UPDATE jobs SET {", ".join(f"{name} = jobs.{name} + (%({name})s - old.{name})" for name in COUNTERS)},
+    UPDATE hydration_jobs SET
+        {", ".join(f"{name} = hydration_jobs.{name} + (%({name})s - old.{name})" for name in COUNTERS)},
         rejection = coalesce(rejection, %(rejection)s),
         rejection_words = CASE WHEN rejection IS NULL THEN %(rejection_words)s ELSE rejection_words END,
         updated_at = CASE WHEN %(progress)s THEN now() ELSE updated_at END
     FROM old WHERE id = %(job)s
-    RETURNING status = 'HYDRATING' AND coalesce(jobs.delivered_lines <= max_lines, true)"""
+    RETURNING status = 'HYDRATING' AND coalesce(hydration_jobs.delivered_lines <= max_lines, true)"""
 
 # A part that was sitting out an outage when its worker went is not to blame, this once.
 _EXPIRE = f"""{store.LOCK}
@@ -97,7 +98,7 @@ _EXPIRE = f"""{store.LOCK}
         WHERE job_id = %(job)s AND state = 'running' AND lease_until < %(before)s
         RETURNING job_id, hour, part
     ), counted AS (
-        UPDATE jobs SET expired_leases = expired_leases + (SELECT count(*) FROM expired) WHERE id = %(job)s
+        UPDATE hydration_jobs SET expired_leases = expired_leases + (SELECT count(*) FROM expired) WHERE id = %(job)s
     )
     SELECT * FROM expired"""
 
@@ -106,12 +107,18 @@ def claim(db: Database, part: PartId, seconds: int) -> tuple[Lease | None, list[
     """No lease means that the message was a repeat, or that the job does not want the part worked on now."""
     with db.transaction():
         job = store.get(db, part.job, lock=True)
-        row = ending.settle(db, job) and db.row(_CLAIM, seconds=seconds, **part._asdict())
+        row = None
+        if ending.settle(db, job):
+            versions.take_over(db, job)
+            row = db.row(_CLAIM, seconds=seconds, **part._asdict())
         if not row:
             offers.withdraw(db, part)
             return None, []
         if job.status is Status.INIT:
-            db.rows("UPDATE jobs SET status = 'HYDRATING', updated_at = now() WHERE id = %(job)s", job=job.id)
+            db.rows(
+                "UPDATE hydration_jobs SET status = 'HYDRATING', updated_at = now() WHERE id = %(job)s",
+                job=job.id,
+            )
         counters = msgspec.convert(row, Counters)
         lease = Lease(part, row["epoch"], seconds, job, row["listed"], row["deaths"], counters)
         return lease, offers.top_up(db, job.id)

@@ -7,6 +7,7 @@ from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.errors import InvalidError
 from hydration_core.filters.matcher import Matcher
 from hydration_core.filters.spec import Filter
+from hydration_core.jobs import versions
 from hydration_core.jobs.model import Job
 from hydration_core.record import Record
 from hydration_core.service import Service
@@ -22,6 +23,7 @@ def page(
     service: Service, job: Job, filters: list[Filter], after: Place | None, count: int
 ) -> tuple[list[Record], Place | None]:
     """Up to `count` lines in time order, and where to go on, if more may follow."""
+    versions.require_known(job)
     if job.spec.dry_run or job.purge_started_at:
         return [], None
     settings = service.destination_at(job.spec.destination, job.spec.address)

@@ -2,14 +2,15 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from hydration_core.db.database import Row
 from hydration_core.errors import Reason
 from hydration_core.filters.spec import Filter
+from hydration_core.formats import READER_VERSION
 from hydration_core.source import Source
+from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
 
 
@@ -30,8 +31,11 @@ class Status(StrEnum):
         return self in (Status.DONE, Status.FAILED, Status.CANCELED)
 
 
-class Spec(msgspec.Struct, frozen=True, kw_only=True):
-    """What was asked for. It never changes, and is stored as JSON: a new field needs a default."""
+class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What was asked for. It never changes, and is stored as JSON.
+
+    A new field needs a default, which is not stored. So older roles pass over only the jobs that use it.
+    """
 
     source: Source
     span: TimeRange
@@ -66,6 +70,7 @@ class Counters(msgspec.Struct, kw_only=True):
     delivered_lines: int = 0
     rejected_lines: int = 0
     undated_lines: int = 0
+    undated_lines_outside: int = 0
     read_bytes: int = 0
     failed_objects: int = 0
     cold_objects: int = 0
@@ -78,7 +83,12 @@ COUNTERS = Counters.__struct_fields__
 class Job(Counters, kw_only=True):
     id: str
     number: int
+    # If the job needs a newer release, only enough of it to show the job, pause it and cancel it.
     spec: Spec
+    # The filters as they are stored, which may be of kinds that this release does not know.
+    stored_filters: list[dict[str, Any]]
+    needs_newer_release: bool
+    reader_version: int
     status: Status
     error: Reason | None
     rejection: Reason | None
@@ -105,10 +115,6 @@ class Job(Counters, kw_only=True):
     waiting_for: Reason | None
     # Postgres's clock when the row was read.
     now: datetime
-
-    @classmethod
-    def from_row(cls, row: Row) -> "Job":
-        return msgspec.convert(row | {"spec": msgspec.json.decode(row["spec"], type=Spec)}, cls)
 
 
 class PartId(NamedTuple):
@@ -144,3 +150,26 @@ class Bookmark(msgspec.Struct, kw_only=True):
     # Also settled: each of these [from, to), whose batches were acknowledged out of turn.
     ahead: list[tuple[int, int]] = []
     read_bytes: int = 0
+    # The reader that numbered those records.
+    reader_version: int = READER_VERSION
+    # How often the object was started over.
+    restarts: int = 0
+
+    @property
+    def reach(self) -> int:
+        """The position after the last record that is settled."""
+        return max([self.cursor, *(end for _, end in self.ahead)])
+
+    def settled(self) -> list[tuple[int, int]]:
+        """The positions that are settled, as ranges [from, to) in order, none of which overlap."""
+        ranges, reached = [], 0
+        for first, end in sorted([(0, self.cursor), *self.ahead]):
+            if end > reached:
+                ranges.append((max(first, reached), end))
+                reached = end
+        return ranges
+
+
+class ListedObject(NamedTuple):
+    stored: StoredObject
+    bookmark: Bookmark

@@ -5,25 +5,32 @@ from hydration_core.db.database import Database
 ATTEMPTS = 10
 
 
-def take(db: Database) -> tuple[str, int] | None:
-    """A job and the number of this attempt. It comes due again, later each time, until it is dismissed."""
-    row = db.row(
-        """UPDATE jobs SET notify_attempts = notify_attempts + 1,
+def due(db: Database) -> list[str]:
+    rows = db.rows("SELECT id FROM hydration_jobs WHERE notify_due_at <= now() ORDER BY notify_due_at")
+    return [row["id"] for row in rows]
+
+
+def take(db: Database, job_id: str) -> int | None:
+    """The number of this attempt, unless another reconciler has taken it.
+
+    The notice comes due again, later each time, until it is dismissed.
+    """
+    attempt: int | None = db.value(
+        """UPDATE hydration_jobs SET notify_attempts = notify_attempts + 1,
             notify_due_at = CASE WHEN notify_attempts + 1 < %(attempts)s
                 THEN now() + 15 * 2 ^ notify_attempts * interval '1 second' END
-        WHERE id = (
-            SELECT id FROM jobs WHERE notify_due_at <= now() ORDER BY notify_due_at
-            LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)
-        RETURNING id, notify_attempts""",
+        WHERE id = %(job)s AND notify_due_at <= now()
+        RETURNING notify_attempts""",
+        job=job_id,
         attempts=ATTEMPTS,
     )
-    return (row["id"], row["notify_attempts"]) if row else None
+    return attempt
 
 
 def dismiss(db: Database, job_id: str, attempt: int) -> None:
     # The job may have been retried and have ended again meanwhile, which resets the attempts.
     db.rows(
-        "UPDATE jobs SET notify_due_at = NULL WHERE id = %(job)s AND notify_attempts = %(attempt)s",
+        "UPDATE hydration_jobs SET notify_due_at = NULL WHERE id = %(job)s AND notify_attempts = %(attempt)s",
         job=job_id,
         attempt=attempt,
     )

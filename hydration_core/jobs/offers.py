@@ -15,7 +15,7 @@ _GRACE = "2 seconds"
 # Until the first hour's task has surveyed the archive, no other hour can be listed.
 _TOP_UP = """
     WITH job AS (
-        SELECT plan IS NOT NULL AS surveyed, status = 'INIT' AS urgent FROM jobs
+        SELECT plan IS NOT NULL AS surveyed, status = 'INIT' AS urgent FROM hydration_jobs
         WHERE id = %(job)s AND status IN ('INIT', 'HYDRATING') AND not_before <= now()
     ), next AS (
         SELECT hour, part FROM parts
@@ -42,7 +42,7 @@ def advance(db: Database, job_id: str) -> list[Offer]:
 
 def unanswered(db: Database) -> list[Offer]:
     rows = db.rows(
-        """SELECT job_id, hour, part, epoch, status = 'INIT' AS urgent FROM jobs JOIN parts ON job_id = id
+        """SELECT job_id, hour, part, epoch, status = 'INIT' AS urgent FROM hydration_jobs JOIN parts ON job_id = id
         WHERE status IN ('INIT', 'HYDRATING') AND offered_at < now() - %(grace)s::interval""",
         grace=_GRACE,
     )

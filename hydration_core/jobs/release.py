@@ -47,7 +47,7 @@ _RELEASE = f"""
     RETURNING state, setbacks, coalesce(extract(epoch FROM now() - stuck_since), 0)::float AS stuck_seconds"""
 
 _COMPLETE_HOUR = """
-    UPDATE jobs SET completed_hours = completed_hours + 1, updated_at = now()
+    UPDATE hydration_jobs SET completed_hours = completed_hours + 1, updated_at = now()
     WHERE id = %(job)s AND NOT EXISTS (
         SELECT FROM parts WHERE job_id = %(job)s AND hour = %(hour)s AND state <> 'finished')"""
 
@@ -57,7 +57,7 @@ _SET_BACK = f"""
         cold = %(cold)s, setbacks = setbacks + 1,
         stuck_since = CASE WHEN NOT %(cold)s THEN coalesce(stuck_since, now()) END
     WHERE {PART};
-    UPDATE jobs SET not_before = greatest(not_before, now() + %(wait)s * interval '1 second')
+    UPDATE hydration_jobs SET not_before = greatest(not_before, now() + %(wait)s * interval '1 second')
     WHERE id = %(job)s AND %(whole_job)s"""
 
 

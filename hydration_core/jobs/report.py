@@ -5,8 +5,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-import msgspec
-
 from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job
 from hydration_core.record import EPOCH
@@ -25,7 +23,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "archiveName": spec.source.name,
         "archiveStartTsMs": spec.span.start_ms,
         "archiveEndTsMs": spec.span.end_ms,
-        "archiveFilters": [_as_submitted(msgspec.structs.asdict(each)) for each in spec.filters],
+        "archiveFilters": list(map(_as_submitted, job.stored_filters)),
         "addTags": spec.tags,
         "isDryRun": spec.dry_run,
         "destination": spec.destination,
@@ -59,6 +57,7 @@ def _summary(job: Job) -> dict[str, Any]:
         "deliveredLines": job.delivered_lines,
         "rejectedLines": job.rejected_lines,
         "undatedLines": job.undated_lines,
+        "undatedLinesOutside": job.undated_lines_outside,
         "totalObjects": job.total_objects,
         "failedObjects": job.failed_objects,
         "coldObjects": job.cold_objects,
@@ -67,7 +66,7 @@ def _summary(job: Job) -> dict[str, Any]:
     }
 
 
-def _as_submitted(fields: dict[str, str]) -> dict[str, str]:
+def _as_submitted(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value or name != "field"}
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from hydration_core.db.database import Database
 from hydration_core.destinations.registry import open_destination
 from hydration_core.errors import HydrationError, InvalidError
-from hydration_core.jobs import controls, reasons, store
+from hydration_core.jobs import controls, reasons, store, versions
 from hydration_core.jobs.model import Job, Status
 from hydration_core.service import Service
 
@@ -15,12 +15,13 @@ _NOW = "coalesce(%(now)s::timestamptz, now())"
 # Marked before anything is deleted, so that a retry cannot race with it. Until it is
 # marked as done it comes due again, also if this process dies.
 _START = f"""
-    UPDATE jobs SET purge_started_at = coalesce(purge_started_at, {_NOW}), purge_due_at = {_NOW} + interval '1 minute'
+    UPDATE hydration_jobs SET purge_started_at = coalesce(purge_started_at, {_NOW}),
+        purge_due_at = {_NOW} + interval '1 minute'
     WHERE id = %(job)s"""
 
 # A worker that was still stopping may write after the first purge, so one more follows a lease later.
 _FINISH = f"""
-    UPDATE jobs SET purged_at = coalesce(purged_at, {_NOW}), updated_at = now(),
+    UPDATE hydration_jobs SET purged_at = coalesce(purged_at, {_NOW}), updated_at = now(),
         purge_error = NULL, purge_error_words = NULL,
         purge_due_at = CASE WHEN purged_at IS NULL OR purged_at + %(lease)s * interval '1 second' > {_NOW}
             OR EXISTS (SELECT FROM parts WHERE job_id = %(job)s AND state = 'running')
@@ -32,6 +33,7 @@ def purge(service: Service, job_id: str) -> Job:
     """Returns the job as it was before."""
     with service.db.transaction():
         job = store.get(service.db, job_id, lock=True)
+        versions.require_known(job)
         controls.require(job, "purge", Status.DONE, Status.FAILED, Status.CANCELED)
         if job.spec.dry_run:
             return job
@@ -49,16 +51,18 @@ def purge(service: Service, job_id: str) -> Job:
 def due(db: Database, now: datetime | None = None) -> list[str]:
     """`now` stands in for Postgres's clock."""
     rows = db.rows(
-        f"SELECT id FROM jobs WHERE purge_due_at <= {_NOW} ORDER BY purge_due_at LIMIT 100", now=now
+        f"SELECT id FROM hydration_jobs WHERE purge_due_at <= {_NOW} ORDER BY purge_due_at", now=now
     )
     return [row["id"] for row in rows]
 
 
 def expire(service: Service, job_id: str, now: datetime | None = None) -> bool:
-    """False if the job is no longer due: it was retried, or another reconciler has taken it."""
+    """False if the job was retried, if another reconciler has taken it, or if it is left to a newer one."""
+    if (job := store.get(service.db, job_id)).needs_newer_release:
+        return False
     if not service.db.rows(f"{_START} AND purge_due_at <= {_NOW} RETURNING id", job=job_id, now=now):
         return False
-    _delete(service, store.get(service.db, job_id), now)
+    _delete(service, job, now)
     return True
 
 
@@ -69,7 +73,7 @@ def _delete(service: Service, job: Job, now: datetime | None) -> None:
             destination.purge()
     except HydrationError as error:
         service.db.rows(
-            "UPDATE jobs SET purge_error = %(error)s, purge_error_words = %(error_words)s WHERE id = %(job)s",
+            "UPDATE hydration_jobs SET purge_error = %(error)s, purge_error_words = %(error_words)s WHERE id = %(job)s",
             job=job.id,
             **reasons.values("error", error.reason),
         )

@@ -8,7 +8,7 @@ def by_status(db: Database) -> list[Row]:
     return db.rows(
         f"""SELECT status, count(*) AS jobs, count(purge_error) AS failed_purges,
             {", ".join(f"sum({name})::bigint AS {name}" for name in (*COUNTERS, "expired_leases"))}
-        FROM jobs GROUP BY status"""
+        FROM hydration_jobs GROUP BY status"""
     )
 
 
@@ -21,8 +21,8 @@ def backlog(db: Database) -> Row:
             coalesce(extract(epoch FROM now() - min(since) FILTER (WHERE state = 'waiting' AND ready)), 0)::float
                 AS oldest_seconds,
             coalesce(extract(epoch FROM now() - min(stuck_since)), 0)::float AS stuck_seconds
-        FROM jobs JOIN parts ON job_id = id,
-            LATERAL (SELECT greatest(jobs.not_before, parts.not_before) AS since) AS a,
+        FROM hydration_jobs JOIN parts ON job_id = id,
+            LATERAL (SELECT greatest(hydration_jobs.not_before, parts.not_before) AS since) AS a,
             LATERAL (SELECT since <= now() AS ready) AS b
         WHERE status IN ('INIT', 'HYDRATING') AND state <> 'finished'"""
     )

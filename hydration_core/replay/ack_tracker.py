@@ -6,9 +6,10 @@ every batch before it is acknowledged. A batch that is acknowledged out of turn 
 """
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 import msgspec
 
@@ -40,6 +41,8 @@ class Mark:
     read_bytes: int
     state: ObjectState = "pending"
     error: str | None = None
+    # Of the records since the mark before, those with no time of their own that were out of range.
+    undated_outside: int = 0
 
 
 class AckTracker:
@@ -67,6 +70,15 @@ class AckTracker:
         self.counters.filtered_lines += matched
         self.counters.undated_lines += undated
 
+    def rewrite(self, number: int, **changes: Any) -> Bookmark:
+        """Changes the bookmark of an object that this run has not started to read. Its cursor may go back."""
+        old = self._bookmarks[number]
+        new = self._bookmarks[number] = msgspec.structs.replace(old, **changes)
+        self.counters.total_lines += new.cursor - old.cursor
+        self.counters.read_bytes += new.read_bytes - old.read_bytes
+        self._note(number)
+        return new
+
     def open_batch(self) -> Batch:
         self._queue.append(batch := Batch())
         return batch
@@ -74,6 +86,7 @@ class AckTracker:
     def mark(self, mark: Mark) -> None:
         if self._queue and isinstance(last := self._queue[-1], Mark) and last.number == mark.number:
             self._queue.pop()
+            mark = replace(mark, undated_outside=last.undated_outside + mark.undated_outside)
         self._queue.append(mark)
         self._advance()
 
@@ -119,8 +132,8 @@ class AckTracker:
         cursor = max(old.cursor, mark.cursor)
         if (cursor, mark.state) == (old.cursor, old.state):
             return
-        new = self._bookmarks[mark.number] = Bookmark(
-            number=mark.number,
+        new = self._bookmarks[mark.number] = msgspec.structs.replace(
+            old,
             state=mark.state,
             error=storable(mark.error),
             cursor=cursor,
@@ -128,6 +141,7 @@ class AckTracker:
             read_bytes=max(old.read_bytes, mark.read_bytes),
         )
         counters.total_lines += new.cursor - old.cursor
+        counters.undated_lines_outside += mark.undated_outside
         counters.read_bytes += new.read_bytes - old.read_bytes
         counters.failed_objects += new.state == "failed"
         counters.cold_objects += (new.state in _COLD) - (old.state in _COLD)

@@ -3,18 +3,20 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 
 from hydration_core.errors import InvalidError, Reason, UnavailableError
 from hydration_core.finding.archive import Archive
 from hydration_core.jobs import listing
 from hydration_core.jobs.leases import Checkpoint, Lease
-from hydration_core.jobs.model import Bookmark, ObjectState
+from hydration_core.jobs.model import Bookmark, ListedObject
 from hydration_core.jobs.release import Release, ReleaseReason
 from hydration_core.replay.ack_tracker import AckTracker, Mark
 from hydration_core.replay.consumers import open_consumer
 from hydration_core.replay.consumers.base import Consumer, Context
 from hydration_core.replay.hour import Publish, list_hour
 from hydration_core.replay.lease_renewer import Deadline, LeaseRenewer
+from hydration_core.replay.upgrade.redo import Redo
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject
@@ -35,6 +37,7 @@ class PartRun:
         self._spec = lease.job.spec
         # Until there are objects to read, there is nothing to consume.
         self._consumer = Consumer()
+        self._is_restoring = False
         self._ends_at = time.monotonic() + lease.seconds
 
     def run(self) -> Release:
@@ -55,9 +58,11 @@ class PartRun:
             stored, bookmark = objects.pop(0)
             error = f"{stored.key}: a worker died or crashed {MOST_DEATHS} times in a row while it read this object"
             self.tracker.mark(Mark(bookmark.number, 0, 0, "failed", error))
-        self._consumer = open_consumer(
-            Context(self._service, lease.job, self.tracker, self._tick, self._checkpoint)
-        )
+        context = Context(self._service, lease.job, self.tracker, self._tick, self._checkpoint)
+        objects, unreadable = Redo(context, lease, self.renewer, self._archive).bring_up_to_date(objects)
+        for (stored, bookmark), why in unreadable:
+            self._mark_unreadable(stored, Mark(bookmark.number, 0, 0), why)
+        self._consumer = open_consumer(context)
         try:
             release = self._replay(objects)
         except UnavailableError:
@@ -75,9 +80,9 @@ class PartRun:
     def unsaved(self) -> Checkpoint:
         return self.tracker.checkpoint()._replace(consumer_state=self._consumer.unsaved_state())
 
-    def _replay(self, objects: list[tuple[StoredObject, Bookmark]]) -> Release:
+    def _replay(self, objects: list[ListedObject]) -> Release:
         # After a death, go one object at a time, so that one which kills its process can be named.
-        careful, spec, restoring = self._lease.deaths > 0, self._spec, False
+        careful, spec = self._lease.deaths > 0, self._spec
         reader = Reader(
             self._archive,
             spec.span,
@@ -94,37 +99,38 @@ class PartRun:
                 if careful:
                     self._consumer.drain()
                     self._checkpoint()
-                restoring |= self._replay_object(stored, bookmark, blocks) == "restoring"
-        return (
-            Release(ReleaseReason.RESTORING, Reason("Glacier is restoring objects that the job needs"))
-            if restoring
-            else Release(ReleaseReason.FINISHED)
-        )
+                self._replay_object(stored, bookmark, blocks)
+        if self._is_restoring:
+            return Release(ReleaseReason.RESTORING, Reason("Glacier is restoring objects that the job needs"))
+        return Release(ReleaseReason.FINISHED)
 
-    def _replay_object(
-        self, stored: StoredObject, bookmark: Bookmark, blocks: Iterator[Block]
-    ) -> ObjectState:
-        number = bookmark.number
-        mark = Mark(number, 0, 0)
+    def _replay_object(self, stored: StoredObject, bookmark: Bookmark, blocks: Iterator[Block]) -> None:
+        reached = Mark(bookmark.number, 0, 0)
         try:
-            try:
-                for block in blocks:
-                    self._consumer.take(stored, bookmark, block)
-                    self.tracker.mark(mark := Mark(number, block.end, min(block.offset, stored.size)))
-                    self._tick()
-                mark = Mark(number, mark.cursor, stored.size, "read")
-            except ColdError as error:
-                if self._lease.job.restore_cold:
-                    self._archive.restore(stored)
-                    mark = Mark(number, mark.cursor, mark.read_bytes, "restoring")
-                else:
-                    mark = Mark(number, mark.cursor, mark.read_bytes, "cold", str(error))
+            for block in blocks:
+                self._consumer.take(stored, bookmark, block)
+                reached = Mark(bookmark.number, block.end, min(block.offset, stored.size))
+                self.tracker.mark(replace(reached, undated_outside=block.undated_outside))
+                self._tick()
+            self.tracker.mark(replace(reached, read_bytes=stored.size, state="read"))
         except UnreadableError as error:
-            mark = Mark(number, mark.cursor, mark.read_bytes, "failed", str(error))
-        self.tracker.mark(mark)
+            self._mark_unreadable(stored, reached, error)
         self._consumer.end_object()
         self._tick()
-        return mark.state
+
+    def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
+        if not isinstance(error, ColdError):
+            self.tracker.mark(replace(reached, state="failed", error=str(error)))
+        elif not self._lease.job.restore_cold:
+            self.tracker.mark(replace(reached, state="cold", error=str(error)))
+        else:
+            try:
+                self._archive.restore(stored)
+            except UnreadableError as refusal:
+                self.tracker.mark(replace(reached, state="failed", error=str(refusal)))
+            else:
+                self.tracker.mark(replace(reached, state="restoring"))
+                self._is_restoring = True
 
     def _tick(self) -> None:
         self._consumer.poll()

@@ -15,9 +15,14 @@ ORIGINAL_TIME_FACET = "hydration_original_time"
 _CACHE_BYTES = 1 << 20
 
 
-def origin_of(job_id: str, key: str, etag: str) -> str:
-    """The first half of the stable id of each line that this job takes from this object."""
-    source = "\0".join((job_id, etag, key)).encode(errors="surrogatepass")
+def origin_of(job_id: str, key: str, etag: str, restarts: int = 0) -> str:
+    """The first half of the stable id of each line that this job takes from this object.
+
+    An object that is started over gets a new one. So a backend never takes a new line for a repeat of an old
+    one at the same position, and a worker that is late in removing the old lines cannot remove new ones.
+    """
+    parts = [job_id, etag, key, *([str(restarts)] if restarts else [])]
+    source = "\0".join(parts).encode(errors="surrogatepass")
     return hashlib.sha256(source).hexdigest()[:32]
 
 

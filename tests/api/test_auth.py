@@ -23,7 +23,7 @@ def test_a_read_only_token_changes_nothing_and_sees_no_log_content(rig):
 
 def test_a_token_is_stored_hashed_and_stops_working_when_revoked(rig):
     token = tokens.create(rig.db, "on-call", read_only=False)
-    assert token.removeprefix("hyd_") not in str(rig.db.rows("SELECT * FROM tokens"))
+    assert token.removeprefix("hyd_") not in str(rig.db.rows("SELECT * FROM api_tokens"))
     assert rig.ok("list-jobs", token=token) == []
     tokens.revoke(rig.db, "on-call")
     assert "revoked" in rig.refused("list-jobs", status=401, token=token)

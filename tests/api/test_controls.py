@@ -22,7 +22,9 @@ def written(rig):
 def test_each_call_is_allowed_only_from_its_states(rig, action):
     for status in ("INIT", "HYDRATING", "PAUSED", "DONE", "FAILED", "CANCELED"):
         job = rig.submit("a", destination="local")
-        rig.db.rows("UPDATE jobs SET status = %(status)s WHERE id = %(job)s", job=job, status=status)
+        rig.db.rows(
+            "UPDATE hydration_jobs SET status = %(status)s WHERE id = %(job)s", job=job, status=status
+        )
         if status in ALLOWED[action]:
             assert rig.act(action, job)["jobId"] == job
         else:

@@ -73,7 +73,7 @@ def test_a_purged_or_expired_job_cannot_be_retried(rig):
     purged, expired = (rig.submit("a", destination="local", maxLines=1) for _ in range(2))
     rig.work()
     rig.act("purge", purged)
-    rig.db.rows("UPDATE jobs SET expires_at = now() WHERE id = %(job)s", job=expired)
+    rig.db.rows("UPDATE hydration_jobs SET expires_at = now() WHERE id = %(job)s", job=expired)
     assert "purged" in rig.refused("retry", {"jobId": purged, "maxLines": 99})
     assert "expired" in rig.refused("retry", {"jobId": expired, "maxLines": 99})
 

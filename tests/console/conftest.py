@@ -46,7 +46,7 @@ def stack(tmp_path_factory):
 def cluster(stack):
     yield stack
     stack.receiver.status = None
-    for row in stack.db.rows("SELECT id FROM jobs WHERE ended_at IS NULL"):
+    for row in stack.db.rows("SELECT id FROM hydration_jobs WHERE ended_at IS NULL"):
         stack.call("cancel", {"jobId": row["id"]})
 
 

@@ -93,7 +93,9 @@ class Run:
             self.cluster.progress(job),
             Counter(numbers(self._take_lines(job, expected.destination))),
         )
-        lost_leases = self.cluster.db.value("SELECT expired_leases FROM jobs WHERE id = %(job)s", job=job)
+        lost_leases = self.cluster.db.value(
+            "SELECT expired_leases FROM hydration_jobs WHERE id = %(job)s", job=job
+        )
         status, repeats = seen["jobStatus"], found.total() - len(found)
         missing = set() if status == "CANCELED" else expected.numbers - found.keys()
         if (

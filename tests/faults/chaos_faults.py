@@ -138,7 +138,9 @@ def everything_killed(run):
 
 def fifty_submits(run):
     def active():
-        return run.cluster.db.value("SELECT count(*) FROM jobs WHERE status IN ('INIT', 'HYDRATING')")
+        return run.cluster.db.value(
+            "SELECT count(*) FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING')"
+        )
 
     before, body = active(), hydrate_body("long", 720, isDryRun=True)
     with ThreadPoolExecutor(50) as pool:

@@ -86,7 +86,7 @@ def test_a_job_waits_for_its_destination_without_a_worker_and_says_why(cluster, 
     assert outcome(cluster.finish(cluster.submit("hours", 12, destination="local"))) == complete(1200)
     assert (cluster.status(job), receiver.of(job), cluster.running_parts(job)) == ("HYDRATING", [], 0)
     cluster.db.rows(
-        """UPDATE jobs SET not_before = not_before - interval '10 minutes' WHERE id = %(job)s;
+        """UPDATE hydration_jobs SET not_before = not_before - interval '10 minutes' WHERE id = %(job)s;
         UPDATE parts SET not_before = not_before - interval '10 minutes',
             stuck_since = stuck_since - interval '10 minutes'
         WHERE job_id = %(job)s""",

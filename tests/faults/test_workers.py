@@ -70,9 +70,8 @@ def test_a_worker_that_thaws_after_its_lease_changes_nothing_and_stops(cluster, 
     held.wait()
     successor.signal_all(signal.SIGSTOP)
     held.open()
-    tables = (
-        "SELECT * FROM jobs, parts, objects WHERE id = %(job)s AND parts.job_id = id AND objects.job_id = id"
-    )
+    tables = """SELECT * FROM hydration_jobs, parts, objects
+        WHERE id = %(job)s AND parts.job_id = id AND objects.job_id = id"""
     before = wait_for(
         lambda: (rows := cluster.db.rows(tables, job=job)) == cluster.db.rows(tables, job=job) and rows
     )

@@ -95,7 +95,7 @@ class OpenSearch(_Backend):
             return found
         page = requests.post(f"{index}/_search?scroll=1m&size=5000", timeout=60).json()
         while hits := page["hits"]["hits"]:
-            found += [hit["_storage_variables"] | {"_id": hit["_id"]} for hit in hits]
+            found += [hit["_source"] | {"_id": hit["_id"]} for hit in hits]
             more = {"scroll": "1m", "scroll_id": page["_scroll_id"]}
             page = requests.post(f"{self.url}/_search/scroll", json=more, timeout=60).json()
         return found

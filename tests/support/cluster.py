@@ -28,7 +28,7 @@ _TRANSITIONS = """
     CREATE TABLE transitions (job_id uuid, before text, after text);
     CREATE FUNCTION note_transition() RETURNS trigger LANGUAGE plpgsql AS
         'BEGIN INSERT INTO transitions VALUES (NEW.id, OLD.status, NEW.status); RETURN NULL; END';
-    CREATE TRIGGER note_transition AFTER UPDATE OF status ON jobs FOR EACH ROW
+    CREATE TRIGGER note_transition AFTER UPDATE OF status ON hydration_jobs FOR EACH ROW
         WHEN (OLD.status <> NEW.status) EXECUTE FUNCTION note_transition()"""
 LEGAL = {
     ("INIT", "HYDRATING"),
@@ -121,7 +121,7 @@ class Cluster(Client):
             self.workers.pop().kill_all()
         self.postgres.start()
         self.redis_server.start()
-        for row in self.db.rows("SELECT id FROM jobs WHERE ended_at IS NULL"):
+        for row in self.db.rows("SELECT id FROM hydration_jobs WHERE ended_at IS NULL"):
             self.call("cancel", {"jobId": row["id"]})
 
 

@@ -84,16 +84,19 @@ class Rig(Client):
         try:
             self.work()
         except SystemExit:
-            leases.expire(self.db, datetime.max.replace(tzinfo=UTC))
-            self.reconcile()
+            self.expire_leases()
             return True
         return False
+
+    def expire_leases(self):
+        leases.expire(self.db, datetime.max.replace(tzinfo=UTC))
+        self.reconcile()
 
     def reconcile(self):
         reconciler.reconcile(self.service, self.dispatcher)
 
     def skip_waits(self):
-        self.db.rows("UPDATE parts SET not_before = now(); UPDATE jobs SET not_before = now()")
+        self.db.rows("UPDATE parts SET not_before = now(); UPDATE hydration_jobs SET not_before = now()")
         self.reconcile()
 
     def finish(self, job, seconds=60):

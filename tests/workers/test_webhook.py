@@ -49,7 +49,7 @@ def test_a_failing_webhook_is_tried_a_bounded_number_of_times_and_leaves_the_job
     job = rig.finish(rig.submit("a"))["jobId"]
     for _ in range(notices.ATTEMPTS + 3):
         webhook.send_due(rig.service)
-        rig.db.rows("UPDATE jobs SET notify_due_at = now() WHERE notify_due_at IS NOT NULL")
+        rig.db.rows("UPDATE hydration_jobs SET notify_due_at = now() WHERE notify_due_at IS NOT NULL")
     assert [request.path for request in hook.requests] == ["/private-path"] * notices.ATTEMPTS
     assert outcome(rig.progress(job)) == complete(20, 10)
     assert "webhook failed" in caplog.text and "private-path" not in str(

@@ -1,22 +1,28 @@
 """Native NDJSON in a folder or bucket. Each job's output is itself an archive."""
 
+import gzip
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from isal import igzip
 
-from hydration_core.destinations.base import Destination, Limits, Receipt
+from hydration_core.destinations.base import EditableDestination, Limits, Receipt, Span, lookup_in
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.http import retry_after
 from hydration_core.destinations.settings import FilesSettings
+from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.record import HOUR_MS, Record, format_time, ndjson
 from hydration_core.storage import open_writable_storage
-from hydration_core.storage.errors import FolderGoneError, WriteError
+from hydration_core.storage.base import StoredObject
+from hydration_core.storage.errors import FolderGoneError, UnreadableError, WriteError
 
 _HOUR_NS = HOUR_MS * 1_000_000
+# It also finds the name inside that of a draft, which a killed worker may have left.
+_FILE_NAME = re.compile(r"(?P<origin>[0-9a-f]{32})-(?P<position>[0-9]{12})\.json\.gz(?P<draft>\..*)?$")
 
 
-class Files(Destination):
+class Files(EditableDestination):
     """A span always gives the same objects under the same names, so sending it again changes nothing."""
 
     # These decide where spans end. Changing them repeats lines in jobs that are under way.
@@ -47,6 +53,26 @@ class Files(Destination):
         with self._as_destination_errors():
             self._storage.delete_folder(self._job_folder)
 
+    def count(self, spans: list[Span]) -> Iterator[int]:
+        is_wanted = lookup_in(spans)
+        with self._as_destination_errors():
+            for page in self._pages():
+                yield 0
+                for stored, name in page:
+                    if not name["draft"] and is_wanted(name["origin"], int(name["position"])):
+                        yield gzip.decompress(b"".join(self._storage.chunks(stored))).count(b"\n")
+
+    def remove(self, origins: set[str]) -> Iterator[None]:
+        with self._as_destination_errors():
+            for page in self._pages():
+                self._storage.delete([stored.key for stored, name in page if name["origin"] in origins])
+                yield
+
+    def _pages(self) -> Iterator[list[tuple[StoredObject, re.Match[str]]]]:
+        """The job's files, each with the parts of its name."""
+        for page in self._storage.pages(self._job_folder, shallow=False):
+            yield [(stored, name) for stored in page.objects if (name := _FILE_NAME.search(stored.key))]
+
     @contextmanager
     def _as_destination_errors(self) -> Iterator[None]:
         """Never a TooLargeError, since half a span must not be written under the name of the whole."""
@@ -61,3 +87,7 @@ class Files(Destination):
             if error.temporary:
                 raise BusyError(message, retry_after=retry_after(error.retry_after_header)) from None
             raise RefusedError(message) from None
+        except UnavailableError as error:
+            raise BusyError(f"destination {self._name}: {error}") from None
+        except (InvalidError, UnreadableError) as error:
+            raise RefusedError(f"destination {self._name}: {error}") from None

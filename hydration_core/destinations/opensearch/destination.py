@@ -1,12 +1,15 @@
 """OpenSearch and Elasticsearch: one index for each job, written through an alias."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
-from hydration_core.destinations.base import Destination, Limits, Receipt
+from hydration_core.destinations.base import EditableDestination, Limits, Receipt, Span, lookup_in
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.http import BUSY_STATUSES, Answer, Client
+from hydration_core.destinations.opensearch.answers import Body, Item, error_type, parse
 from hydration_core.destinations.opensearch.documents import bulk_body, mappings
 from hydration_core.destinations.settings import OpenSearchSettings
 from hydration_core.errors import Reason
@@ -17,28 +20,11 @@ _BULK = "_bulk?require_alias=true&filter_path=error,items.*.status,items.*.error
 # About the index or our right to write to it, not about the line.
 _REFUSING_STATUSES = (401, 403, 404)
 _REFUSING_TYPES = ("index_closed_exception", "cluster_block_exception")
+_ONLY_IDS = "filter_path=error,timed_out,_shards,_scroll_id,hits.hits._id"
+IDS_PER_STEP = 5000
 
 
-class _Cause(msgspec.Struct):
-    type: str = ""
-    reason: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.type}: {self.reason}" if self.reason else self.type
-
-
-class _Item(msgspec.Struct):
-    status: int
-    error: _Cause = msgspec.field(default_factory=_Cause)
-
-
-class _Body(msgspec.Struct):
-    items: list[dict[str, _Item]] = []
-    error: _Cause | None = None
-    acknowledged: bool | None = None
-
-
-class OpenSearch(Destination):
+class OpenSearch(EditableDestination):
     limits = Limits(lines=2500, bytes=2 << 20, in_flight=7)
 
     def __init__(self, name: str, settings: OpenSearchSettings, job_id: str) -> None:
@@ -57,38 +43,91 @@ class OpenSearch(Destination):
             raise self._failure(answer)
         # Trying both names needs no right beyond the job's own index, unlike asking for the version.
         answer = self._create("flat_object")
-        if _error_type(answer) == "mapper_parsing_exception":
+        if error_type(answer) == "mapper_parsing_exception":
             answer = self._create("flattened")
-        if answer.status != 200 and _error_type(answer) != "resource_already_exists_exception":
+        if answer.status != 200 and error_type(answer) != "resource_already_exists_exception":
             raise self._failure(answer)
 
     def send(self, records: list[Record]) -> Receipt:
-        answer = self._client.request(
-            "POST", f"{self._alias_url}/{_BULK}", bulk_body(records), "application/x-ndjson"
-        )
-        if answer.status != 200:
-            raise self._failure(answer)
-        items = [item for entry in _parse(answer).items for item in entry.values()]
-        if len(items) != len(records):
-            raise self._client.failure(
-                answer, meaning="an answer that does not account for every line; check url"
-            )
-        return self._receipt(records, items)
+        return self._receipt(records, self._bulk(bulk_body(records), len(records)))
 
     def purge(self) -> None:
         answer = self._client.request("DELETE", self._index_url)
         # A proxy's own 200 or 404 says nothing about the index.
-        if _parse(answer).acknowledged is None and _error_type(answer) != "index_not_found_exception":
+        if parse(answer).acknowledged is None and error_type(answer) != "index_not_found_exception":
             raise self._failure(answer)
+
+    def count(self, spans: list[Span]) -> Iterator[int]:
+        is_wanted = lookup_in(spans)
+        for ids in self._every_id():
+            yield sum(is_wanted(origin, int(position)) for origin, position in ids)
+
+    def remove(self, origins: set[str]) -> Iterator[None]:
+        for ids in self._every_id():
+            if doomed := [f"{origin}-{position}" for origin, position in ids if origin in origins]:
+                self._delete(doomed)
+            yield
+
+    def _every_id(self) -> Iterator[list[tuple[str, str]]]:
+        """Each line's origin and position, page by page. No query can match the start of an `_id`."""
+        refreshed = self._client.request("POST", f"{self._index_url}/_refresh")
+        if error_type(refreshed) == "index_not_found_exception":
+            return
+        self._from_every_shard(refreshed)
+        search = {"size": IDS_PER_STEP, "_source": False, "sort": ["_doc"]}
+        scroll_url = f"{self._settings.url.rstrip('/')}/_search/scroll"
+        page = self._search(f"{self._index_url}/_search?scroll=5m&{_ONLY_IDS}", search)
+        while page.hits.hits:
+            yield [hit.id.partition("-")[::2] for hit in page.hits.hits]
+            page = self._search(f"{scroll_url}?{_ONLY_IDS}", {"scroll": "5m", "scroll_id": page.scroll_id})
+        # The server frees it anyway, when its time is up.
+        with suppress(BusyError):
+            self._send_json("DELETE", scroll_url, {"scroll_id": page.scroll_id})
+
+    def _search(self, url: str, request: dict[str, Any]) -> Body:
+        answer = self._send_json("POST", url, request)
+        body = self._from_every_shard(answer)
+        if body.timed_out or (body.shards and body.shards.successful < body.shards.total):
+            raise self._client.failure(answer, meaning="only some of the index was searched", busy=True)
+        return body
+
+    def _from_every_shard(self, answer: Answer) -> Body:
+        body = parse(answer)
+        if answer.status != 200 or body.shards is None:
+            raise self._failure(answer)
+        if body.shards.failed:
+            raise self._client.failure(answer, meaning="some shards of the index failed", busy=True)
+        return body
+
+    def _delete(self, ids: list[str]) -> None:
+        actions = msgspec.json.Encoder().encode_lines([{"delete": {"_id": each}} for each in ids])
+        for item in self._bulk(actions, len(ids)):
+            # A line that is gone already is a 404 with no error.
+            if item.error.type:
+                raise (BusyError if item.status in BUSY_STATUSES else RefusedError)(*self._describe(item))
+
+    def _bulk(self, actions: bytes, count: int) -> list[Item]:
+        answer = self._client.request("POST", f"{self._alias_url}/{_BULK}", actions, "application/x-ndjson")
+        if answer.status != 200:
+            raise self._failure(answer)
+        items = [item for entry in parse(answer).items for item in entry.values()]
+        if len(items) != count:
+            raise self._client.failure(
+                answer, meaning="an answer that does not account for every line; check url"
+            )
+        return items
+
+    def _send_json(self, method: str, url: str, body: dict[str, Any]) -> Answer:
+        return self._client.request(method, url, msgspec.json.encode(body), "application/json")
 
     def _create(self, flat_type: str) -> Answer:
         index: dict[str, Any] = {"number_of_shards": self._settings.shards}
         if self._settings.replicas is not None:
             index["number_of_replicas"] = self._settings.replicas
         body = {"settings": index, "mappings": mappings(flat_type), "aliases": {self._alias: {}}}
-        return self._client.request("PUT", self._index_url, msgspec.json.encode(body), "application/json")
+        return self._send_json("PUT", self._index_url, body)
 
-    def _receipt(self, records: list[Record], items: list[_Item]) -> Receipt:
+    def _receipt(self, records: list[Record], items: list[Item]) -> Receipt:
         rejected, reason, unsent = 0, None, []
         error: BusyError | RefusedError | None = None
         for record, item in zip(records, items, strict=True):
@@ -106,21 +145,10 @@ class OpenSearch(Destination):
                 reason = reason or self._describe(item)
         return Receipt(rejected=rejected, reason=reason, unsent=unsent, error=error)
 
-    def _describe(self, item: _Item) -> Reason:
+    def _describe(self, item: Item) -> Reason:
         if item.error.type == "index_not_found_exception":
             return self._client.describe(item.status, meaning="the job's index was purged or deleted")
         return self._client.describe(item.status, str(item.error))
 
     def _failure(self, answer: Answer) -> BusyError | RefusedError:
-        return self._client.failure(answer, str(_parse(answer).error or answer.text))
-
-
-def _parse(answer: Answer) -> _Body:
-    try:
-        return msgspec.json.decode(answer.text, type=_Body)
-    except msgspec.DecodeError:
-        return _Body()
-
-
-def _error_type(answer: Answer) -> str:
-    return (_parse(answer).error or _Cause()).type
+        return self._client.failure(answer, str(parse(answer).error or answer.text))

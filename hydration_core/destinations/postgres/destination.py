@@ -1,19 +1,25 @@
 """The built-in destination: one table for each job, keyed on the stable id, and read back by `job-logs`."""
 
 import io
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from psycopg2 import errors
 from psycopg2.extensions import cursor as Cursor
 
-from hydration_core.destinations.base import Destination, Limits, Receipt
+from hydration_core.destinations.base import EditableDestination, Limits, Receipt, Span
 from hydration_core.destinations.errors import RefusedError
 from hydration_core.destinations.postgres import pool, rows, statements
 from hydration_core.destinations.postgres.table import Table
 from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.record import Record
 
+# 64 MiB, which one statement goes through well within its timeout.
+PAGES_PER_STEP = 8192
 
-class Postgres(Destination):
+
+class Postgres(EditableDestination):
     # Each batch in flight takes a connection, and a server has only about a hundred.
     limits = Limits(lines=5000, bytes=4 << 20, in_flight=2)
 
@@ -51,6 +57,25 @@ class Postgres(Destination):
                 self._table.execute(cursor, statements.DROP)
 
         pool.run(self._who, self._settings, drop)
+
+    def count(self, spans: list[Span]) -> Iterator[int]:
+        columns = {name: [getattr(span, name) for span in spans] for name in Span._fields}
+        return self._through_the_table(statements.COUNT_IN_SPANS, **columns)
+
+    def remove(self, origins: set[str]) -> Iterator[None]:
+        # A frozen sender would otherwise commit its batch after the lines are gone.
+        pool.run(self._who, self._settings, self._table.evict_frozen)
+        for _ in self._through_the_table(statements.DELETE_ORIGINS, origins=list(origins)):
+            yield
+
+    def _through_the_table(self, statement: str, **values: Any) -> Iterator[int]:
+        """The key starts with the time, so finding an object's lines means looking at every page."""
+
+        def ask(text: str, **more: Any) -> int:
+            return pool.run(self._who, self._settings, partial(self._table.ask, text=text, **more))
+
+        for page in range(0, ask(statements.PAGES), PAGES_PER_STEP):
+            yield ask(statement, from_row=f"({page},0)", to_row=f"({page + PAGES_PER_STEP},0)", **values)
 
     def _load(self, cursor: Cursor, records: list[Record]) -> None:
         table, max_bytes = self._table, self._settings.max_bytes

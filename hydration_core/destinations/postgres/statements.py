@@ -102,3 +102,26 @@ FROM (
 WHERE before < %(bytes)s
 ORDER BY time_ns, origin, position
 """
+
+# How many pages the job's table has on disk: 0 if there is no table.
+PAGES = (
+    "SELECT coalesce(pg_relation_size(to_regclass(%(table)s)), 0) / current_setting('block_size')::integer"
+)
+
+_IN_PAGES = "line.ctid >= %(from_row)s::tid AND line.ctid < %(to_row)s::tid"
+
+# How many lines in some pages lie in some spans.
+COUNT_IN_SPANS = f"""
+SELECT count(*) FROM {{table}} AS line
+JOIN unnest(%(origin)s::uuid[], %(first)s::bigint[], %(end)s::bigint[]) AS span (origin, low, high)
+    ON line.origin = span.origin AND position >= low AND position < high
+WHERE {_IN_PAGES}
+"""
+
+# Deletes some objects' lines from some pages.
+DELETE_ORIGINS = f"""
+WITH deleted AS (
+    DELETE FROM {{table}} AS line WHERE {_IN_PAGES} AND origin = ANY(%(origins)s::uuid[]) RETURNING 1
+)
+SELECT count(*) FROM deleted
+"""

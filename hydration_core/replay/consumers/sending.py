@@ -38,7 +38,8 @@ class Sending(Consumer):
     def take(self, stored: StoredObject, bookmark: Bookmark, block: Block) -> None:
         records = self._context.tracker.unsettled(bookmark.number, block.records)
         if records:
-            self._transform.apply(records, origin_of(self._context.job.id, stored.key, stored.etag))
+            origin = origin_of(self._context.job.id, stored.key, stored.etag, bookmark.restarts)
+            self._transform.apply(records, origin)
         self._batcher.add(bookmark.number, records)
 
     def end_object(self) -> None:

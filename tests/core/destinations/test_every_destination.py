@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from msgspec.structs import replace
 
+from hydration_core.destinations.base import EditableDestination, Span
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.settings import promise
@@ -209,6 +210,31 @@ def test_purge_deletes_this_job_alone_and_can_be_repeated(rig):
     purged.destination.purge()
     assert promise(rig.settings).enforces_retention
     assert (len(rig.read(purged.id)), len(rig.read(other.id))) == (0, 5)
+
+
+@ours_to_purge
+def test_one_objects_lines_can_be_counted_and_removed_and_no_others_go(rig, monkeypatch):
+    monkeypatch.setattr("hydration_core.destinations.postgres.destination.PAGES_PER_STEP", 2)
+    monkeypatch.setattr("hydration_core.destinations.opensearch.destination.IDS_PER_STEP", 200)
+    job, other = Job(rig.settings), Job(rig.settings)
+    records = job.tag(numbered(600, start=T0 + HOUR - 50), key="removed")
+    origin = records[0].origin
+    job.destination.prepare()
+    list(job.destination.remove({origin}))
+    for batch in (records[:100], records[100:400], records[400:], job.tag([line("kept")], key="kept")):
+        job.deliver(batch)
+    other.deliver(other.tag(numbered(5), key="removed"))
+    assert sum(job.destination.count([Span(origin, 0, 100), Span(origin, 400, 9000)])) == 300
+    for _ in range(2):
+        list(job.destination.remove({origin}))
+    assert (messages(rig, job), len(rig.read(other.id))) == (["kept"], 5)
+    assert sum(job.destination.count([Span(origin, 0, 9000)])) == 0
+
+
+@every
+def test_lines_can_be_removed_wherever_delivery_is_exactly_once(rig):
+    is_editable = isinstance(Job(rig.settings).destination, EditableDestination)
+    assert is_editable == (promise(rig.settings).delivery == "exactly once")
 
 
 @on("postgres", "folder", "opensearch")

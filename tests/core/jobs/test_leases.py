@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hydration_core.errors import Reason
 from hydration_core.jobs import leases, listing, offers
 from hydration_core.jobs.leases import Checkpoint, LeaseLostError
 from hydration_core.jobs.model import Bookmark, Counters, PartId
@@ -39,7 +40,7 @@ def list_objects(rig, lease, sizes):
 
 
 def everything(rig):
-    return [rig.db.rows(f"SELECT * FROM {table}") for table in ("jobs", "parts", "objects")]
+    return [rig.db.rows(f"SELECT * FROM {table}") for table in ("hydration_jobs", "parts", "objects")]
 
 
 def test_of_many_claims_at_once_one_wins(rig, part):
@@ -63,7 +64,7 @@ def test_a_worker_that_lost_its_lease_changes_nothing(rig, part, taken_over):
     before = everything(rig)
     for write in [
         lambda: leases.checkpoint(rig.db, stale, POINT),
-        lambda: give_back(rig.db, stale, POINT, Release(ReleaseReason.REFUSED, "no"), 60),
+        lambda: give_back(rig.db, stale, POINT, Release(ReleaseReason.REFUSED, Reason("no")), 60),
         lambda: listing.clear(rig.db, stale),
         lambda: list_objects(rig, stale, [1, 2]),
         lambda: listing.finish(rig.db, stale, 0, 0, empty=True),
@@ -125,3 +126,11 @@ def test_jobs_take_turns(rig):
         rig.run(part := rig.next_part())
         turns.append(part.job)
     assert abs(turns.count(jobs[0]) - turns.count(jobs[1])) <= offers.ON_OFFER
+
+
+def test_an_object_keeps_the_time_it_was_written_or_else_takes_its_jobs(rig, part):
+    lease = claim(rig, part)
+    listing.add(rig.db, lease, 0, [StoredObject("a/0", "e", 1, modified_ms=5), StoredObject("a/1", "e", 1)])
+    listing.finish(rig.db, lease, 2, 2, empty=False)
+    times = [stored.modified_ms for stored, _ in listing.unread(rig.db, lease)]
+    assert times == [5, rig.progress(part.job)["createdAtMs"]]

@@ -37,7 +37,11 @@ def run_once(chance, objects, counters, bookmarks, delivered):
                 if chance.random() < 0.25:
                     out.append(batch)
                     batch = None
-            tracker.mark(Mark(number, cursor := end, 0, "read" if end == length else "pending"))
+            state, passed_over = (
+                "read" if end == length else "pending",
+                len(set(range(cursor, end)) - matching),
+            )
+            tracker.mark(Mark(number, cursor := end, 0, state, undated_outside=passed_over))
             while out and chance.random() < 0.4:
                 answer(out.pop(chance.randrange(len(out))))
     for each in [*out, batch] if batch and chance.random() < 0.7 else out:
@@ -62,7 +66,12 @@ def test_stopping_and_going_on_neither_loses_nor_repeats(seed):
         while any(bookmark.state == "pending" for bookmark in bookmarks.values()):
             counters, bookmarks = run_once(chance, objects, counters, bookmarks, delivered)
             assert counters.delivered_lines == len(delivered)
+            for bookmark in bookmarks.values():
+                settled = [at for first, end in bookmark.settled() for at in range(first, end)]
+                ranges = [(0, bookmark.cursor), *bookmark.ahead]
+                assert settled == sorted({at for first, end in ranges for at in range(first, end)})
         expected = [f"{number}/{at}" for number, (_, matching) in objects.items() for at in matching]
         assert sorted(delivered) == sorted(expected)
         assert (counters.total_lines, counters.filtered_lines) == (sum(lengths), len(expected))
+        assert counters.undated_lines_outside == sum(lengths) - len(expected)
         assert all(bookmark.ahead == [] for bookmark in bookmarks.values())

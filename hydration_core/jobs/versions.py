@@ -1,0 +1,75 @@
+"""Jobs from other releases: an older one's are taken over, and a newer one's are left to it."""
+
+from typing import Any
+
+import msgspec
+
+from hydration_core.db.database import Database, Row
+from hydration_core.errors import UnavailableError
+from hydration_core.formats import READER_VERSION
+from hydration_core.jobs.model import COUNTERS, Job, Spec
+
+NEEDS_NEWER_RELEASE = "the job needs a newer release of hydration than this one"
+
+_ZEROES = ", ".join(f"{name} = 0" for name in COUNTERS)
+# A worker that holds one of the parts loses its lease. The listings stay.
+_START_OVER = f"""
+    SET LOCAL statement_timeout = 0;
+    UPDATE objects SET state = 'pending', error = NULL, cursor = 0, read_bytes = 0, reader_version = %(version)s
+    WHERE job_id = %(job)s;
+    UPDATE parts SET state = 'waiting', lease_until = NULL, cold = false, waiting_for = NULL, {_ZEROES}
+    WHERE job_id = %(job)s AND NOT isempty(objects);
+    UPDATE hydration_jobs SET {_ZEROES}, completed_hours = total_hours - (
+        SELECT count(DISTINCT hour) FROM parts WHERE job_id = %(job)s AND state <> 'finished')
+    WHERE id = %(job)s;"""
+
+
+def job_from_row(row: Row) -> Job:
+    stored = msgspec.json.decode(row["spec"])
+    spec = _understood(stored)
+    return msgspec.convert(
+        row
+        | {
+            "spec": spec or _outline(stored),
+            "stored_filters": stored.get("filters", []),
+            "needs_newer_release": spec is None or row["reader_version"] > READER_VERSION,
+        },
+        Job,
+    )
+
+
+def require_known(job: Job) -> None:
+    """The error is a 503, since the next try may reach a role that has been upgraded."""
+    if job.needs_newer_release:
+        raise UnavailableError(f"jobId: {NEEDS_NEWER_RELEASE}")
+
+
+def take_over(db: Database, job: Job) -> None:
+    """Call it under the job's lock, before a claim. From then on, older workers leave the job alone.
+
+    A dry run must count what a real run would replay today, so it starts over.
+    A real run's objects are brought up to date part by part, in `replay/upgrade`.
+    """
+    if job.reader_version < READER_VERSION:
+        db.rows(
+            f"""{_START_OVER if job.spec.dry_run else ""}
+            UPDATE hydration_jobs SET reader_version = %(version)s WHERE id = %(job)s""",
+            job=job.id,
+            version=READER_VERSION,
+        )
+
+
+def _understood(stored: dict[str, Any]) -> Spec | None:
+    """None if it has a field, a value or an operation that this release does not know."""
+    try:
+        return msgspec.convert(stored, Spec)
+    except msgspec.ValidationError:
+        return None
+
+
+def _outline(stored: dict[str, Any]) -> Spec:
+    """The plain fields that this release knows, with no filters and no way to reach the archive."""
+    plain = {name: value for name, value in stored.items() if name in Spec.__struct_fields__}
+    source = {"storage_url": "", "name": stored["source"]["name"]}
+    span = {name: stored["span"][name] for name in ("start_ms", "end_ms")}
+    return msgspec.convert(plain | {"source": source, "span": span, "filters": []}, Spec)

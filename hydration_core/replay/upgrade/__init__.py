@@ -1,0 +1,1 @@
+"""Going on with a job that an older reader has worked on."""
