@@ -3,11 +3,11 @@
 import argparse
 import sys
 
-from benchmarks import engine, replay, scale, service
+from benchmarks import engine, formats, replay, scale, service
 from benchmarks.corpus import Corpus
 from tests.support.environment import isolate
 
-GROUPS = {"engine": engine, "replay": replay, "service": service, "scale": scale}
+GROUPS = {"engine": engine, "formats": formats, "replay": replay, "service": service, "scale": scale}
 
 
 def main() -> None:
@@ -18,10 +18,11 @@ def main() -> None:
     parser.add_argument("--where", action="append", help="measure only these filters, against DuckDB")
     options = parser.parse_args()
     isolate()
-    corpus, missed = Corpus(lines_per_object=options.lines // 16).made(), False
-    print(
-        f"{corpus.lines:,} lines, {corpus.unpacked_bytes() / 1e6:.0f} MB unpacked, medians of {options.rounds} rounds"
-    )
+    corpus, missed = Corpus(lines_per_object=options.lines // 16), False
+    # That group has corpora of its own.
+    if options.where or options.only != ["formats"]:
+        print(f"{corpus.lines:,} lines, {corpus.made().unpacked_bytes() / 1e6:.0f} MB unpacked")
+    print(f"Medians of {options.rounds} rounds")
     if options.where:
         print(engine.against_duckdb(corpus, " ".join(options.where), options.where, 1, options.rounds))
         return

@@ -6,11 +6,12 @@ The same arguments give the same lines. Each has a unique facet `seq`, by which 
 import gzip
 import json
 import random
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar
 
 from hydration_core.record import HOUR_MS, format_time
 
@@ -34,7 +35,8 @@ class Corpus:
     hours: int = 4
     objects_per_hour: int = 4
     lines_per_object: int = 125_000
-    shape: Literal["native", "datadog"] = "native"
+    shape: str = "native"
+    suffix: ClassVar[str] = "json.gz"
 
     @property
     def name(self) -> str:
@@ -68,18 +70,24 @@ class Corpus:
 
     def _write(self, number: int) -> None:
         hour, part = divmod(number, self.objects_per_hour)
-        hour_ms, count = START_MS + hour * HOUR_MS, self.lines_per_object
-        layout = "%Y%m%d/%H" if self.shape == "native" else "dt=%Y%m%d/hour=%H"
-        folder = self.path.with_suffix(".partial") / datetime.fromtimestamp(hour_ms / 1000, UTC).strftime(
-            layout
-        )
+        layout = "dt=%Y%m%d/hour=%H" if self.shape == "datadog" else "%Y%m%d/%H"
+        start = datetime.fromtimestamp((START_MS + hour * HOUR_MS) / 1000, UTC)
+        folder = self.path.with_suffix(".partial") / start.strftime(layout)
         folder.mkdir(parents=True, exist_ok=True)
+        with gzip.GzipFile(folder / f"part-{part:04d}.{self.suffix}", "wb", 6, mtime=0) as file:
+            for text in self._texts(number):
+                file.write(text.encode() + b"\n")
+
+    def _times_ms(self, number: int) -> Iterator[int]:
+        hour_ms, count = START_MS + number // self.objects_per_hour * HOUR_MS, self.lines_per_object
+        return (hour_ms + index * HOUR_MS // count for index in range(count))
+
+    def _texts(self, number: int) -> Iterator[str]:
         rng = random.Random(f"1/{number}")
-        with gzip.GzipFile(folder / f"part-{part:04d}.json.gz", "wb", 6, mtime=0) as file:
-            for index in range(count):
-                record = _record(rng, hour_ms + index * HOUR_MS // count, number * count + index)
-                shaped = record if self.shape == "native" else _as_datadog(record)
-                file.write(json.dumps(shaped, ensure_ascii=False, separators=(",", ":")).encode() + b"\n")
+        for seq, time_ms in enumerate(self._times_ms(number), number * self.lines_per_object):
+            record = _record(rng, time_ms, seq)
+            shaped = _as_datadog(record) if self.shape == "datadog" else record
+            yield json.dumps(shaped, ensure_ascii=False, separators=(",", ":"))
 
 
 def _record(rng: random.Random, time_ms: int, seq: int) -> dict[str, Any]:

@@ -48,12 +48,16 @@ def our_lines(corpus: Corpus, filters: list[Filter]) -> list[int]:
     return sorted(record.facets["seq"] for block in blocks(corpus, filters) for record in block.records)
 
 
+def connect_duckdb() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+
+
 class Peer:
     """DuckDB with one thread, a typed schema of only the needed fields, and the same rules."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
-        self._connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+        self._connection = connect_duckdb()
 
     def count(self, filters: list[Filter]) -> int:
         return self._select("count(*)", filters, [])[0]
@@ -69,7 +73,7 @@ class Peer:
             columns["message"] = "VARCHAR"
         tests = [f"timestamp >= epoch_ms({START_MS}) AND timestamp < epoch_ms({self._corpus.end_ms})"]
         tests += map(_as_sql, filters)
-        source = f"read_ndjson({_quoted(f'{self._corpus.path}/*/*/*.gz')}, columns={columns})"
+        source = f"read_ndjson({quoted(f'{self._corpus.path}/*/*/*.gz')}, columns={columns})"
         rows = self._connection.execute(f"SELECT {what} FROM {source} WHERE {' AND '.join(tests)}").fetchall()
         return [int(value) for (value,) in rows]
 
@@ -78,12 +82,12 @@ def _as_sql(spec: Filter) -> str:
     forms = {"eq": "{} = {}", "contains": "contains({}, {})", "regex": "regexp_full_match({}, {})"}
     places = [f"labels.{spec.field}", f"facets.{spec.field}"] if spec.field else ["message"]
     test = " OR ".join(
-        forms[spec.operation.removeprefix("n")].format(at, _quoted(spec.value)) for at in places
+        forms[spec.operation.removeprefix("n")].format(at, quoted(spec.value)) for at in places
     )
     return f"({test}) IS NOT TRUE" if spec.operation.startswith("n") else f"({test})"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 

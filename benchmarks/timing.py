@@ -24,13 +24,16 @@ class Row:
     result: str
     target: str
     met: bool
+    # Printed under the row, such as the queries that were timed.
+    notes: str = ""
 
     @property
     def verdict(self) -> str:
         return self.target and ("ok" if self.met else "MISSED")
 
     def __str__(self) -> str:
-        return f"{self.work:<44} {self.result:<62} {self.target:<14} {self.verdict}"
+        row = f"{self.work:<44} {self.result:<62} {self.target:<14} {self.verdict}"
+        return "\n    ".join([row, *self.notes.splitlines()])
 
 
 def seconds(work: Work, clock: Callable[[], float] = time.process_time) -> float:
