@@ -46,10 +46,10 @@ def is_text(head: bytes) -> bool:
     has_line_end = b"\n" in text or b"\r" in text
     if _ONLY_INVISIBLE.fullmatch(text) or (len(text) < len(head) and not has_line_end):
         return False
-    size, controls, odd = len(text), _count_controls(text), count_odd_bytes(text)
+    size, odd = len(text), count_odd_bytes(text)
     if odd <= size // 25:
         return True
-    if not controls:
+    if not (controls := _count_controls(text)):
         return size >= _TELLING_BYTES or bool(_READABLE_START.match(text) or _WHOLE_LINES.fullmatch(text))
     # MessagePack, CBOR and pickle are mostly their strings, but start with a byte that UTF-8 cannot.
     if 0x80 <= text[0] < 0xC0:

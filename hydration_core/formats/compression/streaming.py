@@ -23,6 +23,7 @@ else:
 
 CHUNK_BYTES = 2**20
 # A decompressor copies the input that follows its member, and an object can have thousands of members.
+_FIRST_FEED_BYTES = 8 * 1024
 _FEED_BYTES = 256 * 1024
 _MAX_DICTIONARY_BYTES = 128 * 2**20
 
@@ -38,11 +39,12 @@ class StreamingCodec:
     new_decompressor: Callable[[], Any]
 
     def __call__(self, stream: ByteStream) -> Iterator[bytes]:
-        member = self.new_decompressor()
+        member, feed_bytes = self.new_decompressor(), _FIRST_FEED_BYTES
         while not member.eof:
             # Output may be left inside a decompressor that asks for input, so an end is raised only after it.
             starved = member.needs_input and not stream.peek(1)
-            data = stream.read_some(_FEED_BYTES) if member.needs_input and not starved else b""
+            data = stream.read_some(feed_bytes) if member.needs_input and not starved else b""
+            feed_bytes = _FEED_BYTES
             try:
                 # A call that meets damage loses all that it had decoded, so the first calls ask for little.
                 plain = member.decompress(data, min(1024 + stream.decompressed_bytes // 2, CHUNK_BYTES))

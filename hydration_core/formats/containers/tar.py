@@ -5,6 +5,7 @@
 
 import io
 import math
+import re
 import tarfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from hydration_core.formats.containers.entry import Entry
 from hydration_core.formats.errors import ReadErrors
 
 _BLOCK_BYTES = tarfile.BLOCKSIZE
+_CHECKSUM = re.compile(rb"[0-7 \0]{8}")
 _EMPTY_BLOCK = bytes(_BLOCK_BYTES)
 # With its long name, its attributes and its map of holes.
 _MAX_HEADER_BYTES = 2**20
@@ -55,7 +57,7 @@ def entries(stream: ByteStream, errors: ReadErrors) -> Iterator[Entry]:
 
 
 def _is_header(block: bytes) -> bool:
-    if b"\0" not in block:
+    if not _CHECKSUM.match(block, 148) or b"\0" not in block:
         return False
     try:
         tarfile.TarInfo.frombuf(block, "utf-8", "replace")
