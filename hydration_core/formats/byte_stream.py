@@ -71,6 +71,13 @@ class ByteStream:
         while chunk := self.read_some(2**22):
             yield chunk
 
+    def exactly(self, size: int, cause_if_fewer: str) -> Iterator[bytes]:
+        while size:
+            if not (chunk := self.read_some(size)):
+                raise DamageError(cause_if_fewer)
+            size -= len(chunk)
+            yield chunk
+
     def raise_early_end(self) -> None:
         """If one has been seen, even further on."""
         if self._early_end:

@@ -17,6 +17,10 @@ MAX_SPOOL_BYTES = 2 * 2**30
 _SPOOL_MEMORY_BYTES = 8 * 2**20
 
 
+class TooLargeError(DamageError):
+    """A library asked for more at once than it may hold."""
+
+
 @dataclass
 class _Stretch:
     start: int
@@ -68,6 +72,12 @@ class RangeFile(io.RawIOBase):
         if failure:
             raise failure
 
+    def chunks(self) -> Iterator[bytes]:
+        """From the start."""
+        self.expect([(0, self.size)])
+        self.seek(0)
+        return iter(lambda: self.read(2**20), b"")
+
     def readable(self) -> bool:
         return True
 
@@ -100,7 +110,7 @@ class RangeFile(io.RawIOBase):
     def _from_stretch(self, start: int, end: int) -> bytes:
         limit, cause = self._read_limit
         if end - start > limit:
-            raise DamageError(cause)
+            raise TooLargeError(cause)
         index = bisect_right(self._stretches, start, key=lambda stretch: stretch.start)
         if not index or end > self._stretches[index - 1].end:
             return self._read_range(start, end)

@@ -37,11 +37,7 @@ def entries(stream: ByteStream, errors: ReadErrors) -> Iterator[Entry]:
     while block := stream.peek(_BLOCK_BYTES):
         if _is_header(block) and (info := _read_header(stream)):
             has_ended = is_lost = False
-            body = _Body(stream, _stored_size(info))
-            if info.isreg() and body.size:
-                modified_ms = int(info.mtime * 1000) if math.isfinite(info.mtime * 1000) else None
-                yield Entry(info.name, modified_ms, body.chunks())
-            body.skip_rest()
+            yield from _entry(stream, info)
         elif _EMPTY_BLOCK.startswith(block):
             has_ended |= len(stream.read(_BLOCK_BYTES)) == _BLOCK_BYTES
         elif len(block) < _BLOCK_BYTES and not has_ended:
@@ -54,6 +50,17 @@ def entries(stream: ByteStream, errors: ReadErrors) -> Iterator[Entry]:
     stream.raise_early_end()
     if not has_ended and not is_lost:
         raise DamageError(_CUT)
+
+
+def _entry(stream: ByteStream, info: tarfile.TarInfo) -> Iterator[Entry]:
+    """Gives it if it is a file, and then passes what is left of it."""
+    size = _stored_size(info)
+    chunks = stream.exactly(size, _CUT)
+    if info.isreg() and size:
+        yield Entry(info.name, int(info.mtime * 1000) if math.isfinite(info.mtime * 1000) else None, chunks)
+    for _ in chunks:
+        pass
+    stream.read(-size % _BLOCK_BYTES)
 
 
 def _is_header(block: bytes) -> bool:
@@ -85,23 +92,3 @@ def _stored_size(info: tarfile.TarInfo) -> int:
         stretches: Any = info.sparse
         return sum(size for _, size in stretches)
     return info.size if info.isreg() or info.type not in tarfile.SUPPORTED_TYPES else 0
-
-
-class _Body:
-    def __init__(self, stream: ByteStream, size: int) -> None:
-        self.size = size
-        self._stream = stream
-        self._unread = size
-
-    def chunks(self) -> Iterator[bytes]:
-        while self._unread:
-            chunk = self._stream.read_some(self._unread)
-            if not chunk:
-                raise DamageError(_CUT)
-            self._unread -= len(chunk)
-            yield chunk
-
-    def skip_rest(self) -> None:
-        for _ in self.chunks():
-            pass
-        self._stream.read(-self.size % _BLOCK_BYTES)

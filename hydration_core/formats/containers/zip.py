@@ -14,15 +14,24 @@ from datetime import UTC, datetime
 from hydration_core.formats.byte_stream import ByteStream, DamageError
 from hydration_core.formats.compression import Codec, streaming
 from hydration_core.formats.containers.entry import Entry
-from hydration_core.formats.containers.range_file import RangeFile
+from hydration_core.formats.containers.range_file import RangeFile, TooLargeError
 from hydration_core.formats.errors import ReadErrors
 
 # The index is held whole, at up to 12 times this size.
 _MAX_INDEX_BYTES = 8 * 2**20
 _ENCRYPTED = 0x01
 _LZMA_HAS_END_MARK = 0x02
+_SIZE_FOLLOWS = 0x08
 _UNIX_TIME_FIELD = 0x5455
 _BAD_HEADER = "corrupt: its zip header cannot be read"
+_CUT = "cut off: its zip data ends early"
+
+# A member's own header: its flags, method, time, date, stored size, and the sizes of its name and extra fields.
+_HEADER = struct.Struct("<6x4H4xI4x2H")
+_HEADER_MAGIC = b"PK\x03\x04"
+_SEE_ZIP64 = 2**32 - 1
+_MAX_DESCRIPTOR_BYTES = 24
+_SELF_ENDING = (zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
 
 _METHODS: dict[int, Codec] = {
     zipfile.ZIP_STORED: ByteStream.chunks,
@@ -35,11 +44,17 @@ _METHODS: dict[int, Codec] = {
 
 
 def entries(file: RangeFile, errors: ReadErrors) -> Iterator[Entry]:
-    with (
-        file.reads_limited_to(_MAX_INDEX_BYTES, "the list of its zip members is larger than 8 MiB"),
-        file.errors_as_damage("corrupt or cut off: the list of its zip members cannot be read"),
-    ):
-        archive = zipfile.ZipFile(file)
+    try:
+        with (
+            file.reads_limited_to(_MAX_INDEX_BYTES, "the list of its zip members is larger than 8 MiB"),
+            file.errors_as_damage("corrupt or cut off: the list of its zip members cannot be read"),
+        ):
+            archive = zipfile.ZipFile(file)
+    except TooLargeError:
+        raise
+    except DamageError:
+        yield from _entries_without_index(ByteStream(file.chunks()))
+        raise
     infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
     if (infos[0].header_offset if infos else archive.start_dir) > 0:
         errors.note("corrupt, or several zip files joined: its first members are not in its list")
@@ -86,8 +101,26 @@ def _stored_chunks(file: RangeFile, archive: zipfile.ZipFile, info: zipfile.ZipI
             chunk = member.read(streaming.CHUNK_BYTES)
     while chunk:
         yield chunk
-        with file.errors_as_damage("cut off: its zip data ends early"):
+        with file.errors_as_damage(_CUT):
             chunk = member.read(streaming.CHUNK_BYTES)
+
+
+def _entries_without_index(stream: ByteStream) -> Iterator[Entry]:
+    """A cut loses the index, but each member has a header too. Ends at the first whose end cannot be told."""
+    while len(header := stream.read(_HEADER.size)) == _HEADER.size and header.startswith(_HEADER_MAGIC):
+        flags, method, clock, day, size, name_size, extra_size = _HEADER.unpack(header)
+        date = (1980 + (day >> 9), day >> 5 & 15, day & 31, clock >> 11, clock >> 5 & 63, (clock & 31) * 2)
+        info = zipfile.ZipInfo(stream.read(name_size).decode(errors="replace"), date)
+        info.extra = stream.read(extra_size)
+        is_sized = method == zipfile.ZIP_STORED and not flags & _SIZE_FOLLOWS and size != _SEE_ZIP64
+        if flags & _ENCRYPTED or not (is_sized or method in _SELF_ENDING):
+            return
+        chunks = stream.exactly(size, _CUT) if is_sized else _METHODS[method](stream)
+        yield Entry(info.filename, _modified_ms(info), chunks)
+        for _ in chunks:
+            pass
+        if flags & _SIZE_FOLLOWS:
+            stream.read(max(0, stream.peek(_MAX_DESCRIPTOR_BYTES + 4).find(_HEADER_MAGIC)))
 
 
 def _modified_ms(info: zipfile.ZipInfo) -> int | None:

@@ -1,5 +1,6 @@
 """tar and zip."""
 
+import io
 import stat
 import struct
 import tarfile
@@ -184,8 +185,30 @@ def test_zip_members_that_share_their_bytes_are_refused():
     )
 
 
-def test_a_cut_zip_and_joined_zips_fail():
-    assert "cut off" in unpacked(zipped(FILES)[:-30]).error
+class Pipe(io.BytesIO):
+    def seek(self, *arguments):
+        raise OSError
+
+
+def piped_zip(files):
+    """With each member's size after its data."""
+    with zipfile.ZipFile(out := Pipe(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name, (2024, 7, 3, 10, 0, 0)), data, zipfile.ZIP_DEFLATED)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("pack", [zipped, piped_zip, lambda files: zipped(files, zipfile.ZIP_STORED)])
+def test_a_cut_zip_gives_what_lies_before_the_cut_and_fails(pack):
+    data, whole = pack(FILES), b"".join(FILES.values())
+    for end in range(4, len(data), 7):
+        result = unpacked(data[:end])
+        assert whole.startswith(result.text) and "cut off" in result.error
+        assert len(result.members) >= data[:end].count(b"PK\x03\x04") - 1
+    assert result.files == FILES and result.members[0].modified_ms == MODIFIED * 1000
+
+
+def test_joined_zips_fail():
     assert "several zip files joined" in unpacked(zipped(FILES) * 2).error
 
 

@@ -17,7 +17,7 @@ from hydration_core.storage.errors import UnreadableError
 from hydration_core.time_range import Period
 from tests.support.archives import START_MS, gz
 from tests.support.packing import Stored, flipped, log, parquet, sizes_and_peaks, unpacked, zipped
-from tests.support.reading import KEY, read_bytes
+from tests.support.reading import KEY, archive_at, read, read_bytes
 
 NANOS = START_MS * 10**6 + 123_456_789
 UTC_MS = pa.timestamp("ms", "UTC")
@@ -95,6 +95,14 @@ def test_rows_become_records(codec, wrap):
     table = {"timestamp": pa.array([START_MS + 5], UTC_MS), "message": ["paid " * 2000]}
     outcome = read_bytes(wrap(parquet(table, compression=codec)))
     assert (outcome.messages, outcome.times, outcome.errors) == (["paid " * 2000], [5], [])
+
+
+def test_parquet_and_zip_are_read_by_range_from_s3(server):
+    data = parquet({"timestamp": pa.array([START_MS] * 20_000, UTC_MS), "message": noise(20_000)})
+    server.put_all({f"{KEY}.parquet": data, f"{KEY}.zip": zipped({"a.parquet": data})})
+    outcome = read(archive_at(server.storage_url))
+    assert (outcome.messages, outcome.errors) == (noise(20_000) * 2, [])
+    assert len(server.seen("get")) <= 10
 
 
 def test_a_file_with_no_rows_has_no_members():
