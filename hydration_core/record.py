@@ -6,6 +6,10 @@ from typing import Any
 
 import msgspec
 
+# Facets, each with the value true, that say how a record was read.
+JOINED_FACET = "hydration_joined"
+UNDATED_FACET = "hydration_undated"
+
 EPOCH = datetime.fromtimestamp(0, UTC)
 HOUR_MS = 3_600_000
 # Nanoseconds fit a signed 64-bit integer, as every backend needs, until the year 2262.
@@ -28,7 +32,7 @@ class Record(msgspec.Struct, gc=False):
     position: int = 0
     # About how many bytes it takes as JSON, for bounding batches. The same on every read.
     size: int = 0
-    # It stated no time, and took the start of its key's period.
+    # It stated no time, or no year, and took one from the record before it or from its object.
     undated: bool = False
     # 32 hex digits for its job, key and ETag, set on the way to a destination.
     origin: str = ""

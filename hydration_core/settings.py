@@ -82,7 +82,21 @@ def load(path: str | Path | None = None) -> Settings:
     for table, kind in (("archives", ArchiveSettings), ("destinations", DestinationSettings)):
         entries = _convert(document.get(table, {}), dict[str, Any], table)
         document[table] = {name: _convert(entry, kind, f"{table}.{name}") for name, entry in entries.items()}
+    for name, archive in document["archives"].items():
+        _check_reading(name, archive)
     return _with_destinations(_convert(document, Settings, ""))
+
+
+def _check_reading(name: str, archive: ArchiveSettings) -> None:
+    if (archive.format, archive.time_format, archive.pattern) == (None, None, None):
+        return
+    # The formats are slow to load, and most commands need none.
+    from hydration_core.formats.settings import check
+
+    try:
+        check(archive)
+    except ValueError as error:
+        raise InvalidError(f"setting archives.{name}: {error}") from None
 
 
 def _read(path: Path) -> dict[str, Any]:

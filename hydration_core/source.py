@@ -19,6 +19,10 @@ class ArchiveSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, o
     margin: str = "1h"
     time_field: str | None = None
     message_field: str | None = None
+    format: str | None = None
+    time_format: str | None = None
+    pattern: str | None = None
+    parse: bool = True
     restore_tier: str = "Standard"
     restore_days: int = 3
 

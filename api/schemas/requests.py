@@ -7,7 +7,8 @@ from marshmallow import ValidationError, fields, post_load, validate, validates_
 
 from api.schemas.base import Body, Boolean, Integer, JobId, one_of, without_nulls
 from hydration_core import durations
-from hydration_core.filters.spec import Filter, Operation, check
+from hydration_core.filters.operations import operation_names
+from hydration_core.filters.spec import Filter, check
 from hydration_core.jobs.model import ObjectState
 from hydration_core.record import HOUR_MS, LAST_MS
 from hydration_core.time_range import TimeRange
@@ -26,7 +27,7 @@ def _about(text: str, example: Any = None) -> dict[str, Any]:
 
 class FilterSchema(Body):
     field = fields.String(metadata=_about("The label or facet to test. Absent for a message filter."))
-    operation = fields.String(required=True, validate=one_of(*get_args(Operation)))
+    operation = fields.String(required=True, validate=one_of(*operation_names()))
     value = fields.String(
         required=True, metadata=_about("A pattern is a Go regular expression for the whole value.")
     )

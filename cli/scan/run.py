@@ -9,6 +9,7 @@ import msgspec
 from cli.cores import usable_cores
 from cli.scan.output import Output, Progress
 from cli.scan.processes import in_processes
+from cli.undated import undated_notes
 from hydration_core import settings
 from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
@@ -55,6 +56,7 @@ class Step(msgspec.Struct, array_like=True):
     total: int = 0
     matched: int = 0
     undated: int = 0
+    undated_outside: int = 0
     cold: int = 0
     failure: str = ""
 
@@ -85,6 +87,7 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
             done.total += step.total
             done.matched += step.matched
             done.undated += step.undated
+            done.undated_outside += step.undated_outside
             done.cold += step.cold
             progress.advance(step.stored_bytes, step.matched)
             if step.failure:
@@ -93,7 +96,10 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
     progress.close()
     if request.count_only:
         counts = {"totalLines": done.total, "filteredLines": done.matched, "undatedLines": done.undated}
+        counts |= {"undatedLinesOutside": done.undated_outside} if done.undated_outside else {}
         output.write(json.dumps(counts).encode() + b"\n")
+    for note in undated_notes(done.undated, done.undated_outside):
+        progress.say(note)
     if done.cold > 1:
         progress.say(f"{done.cold} objects are cold: restore them, or submit a job with restoreColdObjects")
     return 1 if failures else 0
@@ -124,7 +130,13 @@ def _read(request: Request, objects: list[StoredObject], output: Output) -> Iter
                 for block in blocks:
                     if block.records:
                         output.write(ndjson(block.records))
-                    yield Step(block.offset - offset, block.end - end, block.matched, block.undated)
+                    yield Step(
+                        block.offset - offset,
+                        block.end - end,
+                        block.matched,
+                        block.undated,
+                        block.undated_outside,
+                    )
                     offset, end = block.offset, block.end
             except UnreadableError as error:
                 last.failure, last.cold = str(error), isinstance(error, ColdError)

@@ -1,29 +1,38 @@
-"""Go regular expressions, matched against a whole value, and the literals that every match must hold."""
+"""Go regular expressions, matched against a whole value."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import re2
 
-# Every match holds at least one of these strings.
-AnyOf = frozenset[str]
+from hydration_core.filters.pattern_syntax import tokens
 
 _MAX_GROUP_DEPTH = 1000
-_TOKEN = re.compile(
-    r"""\\Q(?P<quoted>.*?)(?:\\E|\Z)
-    | \\(?P<escaped>[^0-9A-Za-z])
-    | (?P<flags>\(\?[A-Za-z-]*\))
-    | (?P<open>\((?:\?(?:P?<[^>]*>|[A-Za-z-]*:))?)
-    | (?P<close>\))
-    | (?P<bar>\|)
-    | (?P<repeat>(?:[*+?]|\{[0-9]+(?:,[0-9]*)?\})\??)
-    | (?P<other>[.^$] | \\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)
-        | \[\^?+\]?+(?:\[:\^?[a-z]+:\]|\\.|[^\]])*+\])
-    | (?P<char>.)""",
-    re.VERBOSE | re.DOTALL,
-)
+# One search of a whole column pays for this many texts, if at most this share of them match.
+_MANY_TEXTS = 50
+_FEW_MATCHES = 0.2
+_SAMPLE_TEXTS = 200
+
+
+class Pattern:
+    """Raises ValueError where Go would refuse the pattern."""
+
+    def __init__(self, pattern: str) -> None:
+        self._text = pattern
+        self._match = compile_pattern(pattern)
+        self._few_matched = False
+
+    def matches(self, text: str) -> bool:
+        return bool(self._match(text.encode()))
+
+    def matches_each(self, texts: list[str]) -> list[object]:
+        in_one_search = self._few_matched and len(texts) > _MANY_TEXTS and compile_for_column(self._text)
+        verdicts = in_one_search(texts) if in_one_search else list(map(self._match, map(str.encode, texts)))
+        sample = verdicts[:_SAMPLE_TEXTS]
+        self._few_matched = sum(map(bool, sample)) < len(sample) * _FEW_MATCHES
+        return verdicts
 
 
 @lru_cache(maxsize=128)
@@ -91,7 +100,7 @@ def _options() -> Any:
 
 def _refuse_what_only_re2_takes(pattern: str) -> None:
     depth = 0
-    for kind, text in _tokens(pattern):
+    for kind, text in tokens(pattern):
         depth += (kind == "open") - (kind == "close")
         if text == r"\C":
             raise ValueError(r"invalid escape sequence: \C")
@@ -99,62 +108,3 @@ def _refuse_what_only_re2_takes(pattern: str) -> None:
             raise ValueError(f"invalid named capture: {text}")
         if depth > _MAX_GROUP_DEPTH:
             raise ValueError("expression nests too deeply")
-
-
-def _tokens(pattern: str) -> Iterator[tuple[str, str]]:
-    for match in _TOKEN.finditer(pattern):
-        kind = str(match.lastgroup)
-        if kind in ("quoted", "escaped"):
-            yield from (("char", char) for char in match[kind])
-        else:
-            yield kind, match[0]
-
-
-def required_literals(pattern: str) -> list[AnyOf]:
-    """For a valid pattern. It may leave out a literal that is required, but never gives one that is not."""
-    # In `[+-[:alpha:]]` the inner bracket ends a range, which _TOKEN would misread.
-    if "-[:" in pattern:
-        return []
-    # Open groups, each a list of branches. A branch's items are characters, or what a part requires.
-    groups: list[list[list[str | list[AnyOf]]]] = [[[]]]
-    for kind, text in _tokens(pattern):
-        branch = groups[-1][-1]
-        if kind in ("flags", "open") and re.match(r"\(\?[A-Za-z]*i", text):
-            return []
-        if kind == "char":
-            branch.append(text)
-        elif kind == "other":
-            branch.append([])
-        elif kind == "bar":
-            groups[-1].append([])
-        elif kind == "open":
-            groups.append([[]])
-        elif kind == "close":
-            required = _of_group(groups.pop())
-            groups[-1][-1].append(required)
-        elif kind == "repeat" and branch:
-            repeated = _of_branch([branch.pop()])
-            branch.append(repeated if re.match(r"\+|\{[1-9]", text) else [])
-    return _of_group(groups[0])
-
-
-def _of_group(branches: list[list[str | list[AnyOf]]]) -> list[AnyOf]:
-    each = [_of_branch(branch) for branch in branches]
-    if len(each) == 1:
-        return each[0]
-    if not all(each):
-        return []
-    longest = [max(required, key=lambda any_of: min(map(len, any_of))) for required in each]
-    return [frozenset().union(*longest)]
-
-
-def _of_branch(items: list[str | list[AnyOf]]) -> list[AnyOf]:
-    required: list[AnyOf] = []
-    run = ""
-    for item in [*items, []]:
-        if isinstance(item, str):
-            run += item
-        else:
-            required += [frozenset([run]), *item] if run else item
-            run = ""
-    return required

@@ -1,10 +1,9 @@
 """How an operation is written between a field and a value, as in `level!=error`."""
 
 import re
-from typing import Any
 
 SIGN_OF = {"eq": "=", "neq": "!=", "regex": "=~", "nregex": "!~", "contains": "*=", "ncontains": "!*="}
-OPERATION_OF: dict[str, Any] = {sign: operation for operation, sign in SIGN_OF.items()}
+OPERATION_OF = {sign: operation for operation, sign in SIGN_OF.items()}
 # Longest first, so that `=~` is not taken for `=` and a value that starts with `~`.
 ANY_SIGN = re.compile("|".join(map(re.escape, sorted(OPERATION_OF, key=len, reverse=True))))
 

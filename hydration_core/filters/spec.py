@@ -7,17 +7,15 @@ from typing import Literal
 import msgspec
 
 from hydration_core.errors import InvalidError
-
-Operation = Literal["eq", "neq", "contains", "ncontains", "regex", "nregex"]
+from hydration_core.filters.operations import operation_names
 
 MAX_FILTERS = 100
 MAX_VALUE_BYTES = 64 * 1024
-MAX_PATTERN_BYTES = 4 * 1024
 
 
 class Filter(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=False):
     field: str = ""
-    operation: Operation
+    operation: str
     value: str
     type: Literal["labels", "message"] = "labels"
 
@@ -32,6 +30,8 @@ def check(filters: Sequence[Filter]) -> None:
 
 
 def _problem(spec: Filter) -> str | None:
+    if spec.operation not in operation_names():
+        return f"operation: must be one of {', '.join(operation_names())}"
     if spec.type == "labels" and not spec.field:
         return "field: a labels filter needs a field"
     if spec.type == "message" and spec.field:
@@ -41,14 +41,8 @@ def _problem(spec: Filter) -> str | None:
             return f"{name}: not valid Unicode (it holds a lone surrogate)"
         if len(text.encode()) > MAX_VALUE_BYTES:
             return f"{name}: longer than 64 KiB"
-    if spec.operation in ("regex", "nregex"):
-        if len(spec.value.encode()) > MAX_PATTERN_BYTES:
-            return "value: the pattern is longer than 4 KiB"
-        # Commands that only pass filters on should not pay for loading RE2.
-        from hydration_core.filters.patterns import compile_pattern
-
-        try:
-            compile_pattern(spec.value)
-        except ValueError as error:
-            return f"value: not a valid Go regular expression: {error}"
+    try:
+        operation_names()[spec.operation](spec.value)
+    except ValueError as error:
+        return f"value: {error}"
     return None

@@ -27,7 +27,7 @@ class Layout:
     """A key must have the first of `steps`. Each further one that it has makes its period finer."""
 
     def __init__(
-        self, name: str, *steps: str, host_zone: bool = False, under: str = "", then: str = "", skip: str = ""
+        self, name: str, *steps: str, host_zone: bool = False, under: str = "", then: str = ""
     ) -> None:
         self.name = name
         # The layout that its keys are recognised as.
@@ -36,7 +36,6 @@ class Layout:
         self.template = "".join(steps)
         self.host_zone = host_zone
         self.under = under
-        self.skip = re.compile(skip) if skip else None
         units = "".join(dict.fromkeys(re.findall("%(.)", self.template)))
         self.finest = len(units)
         # Years come before months, and so on, so that one prefix can cover a whole year or month.
@@ -82,7 +81,6 @@ LAYOUTS = (
         "OpenTelemetry exporter",
         *("year=%Y/month=%m/day=%d/", "hour=%H/", "minute=%M/"),
         host_zone=True,
-        skip=r"/(?:metrics|traces)_[^/]*\Z",
     ),
     Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX),
     Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from hydration_core.finding.layouts import DAY, HOUR, MINUTE, MONTH, YEAR, Date, KeyDates, Layout
+from hydration_core.finding.layouts import DAY, HOUR, MONTH, YEAR, Date, KeyDates, Layout
 from hydration_core.finding.survey import holds_logs
 from hydration_core.storage.base import Storage, StoredObject
 from hydration_core.time_range import Period
@@ -58,8 +58,6 @@ class Listing(msgspec.Struct, frozen=True):
         place = self.key_dates.locate(stored.key) if holds_logs(stored) else None
         # A prefix can also match another root's keys, which that root lists.
         if not place or place.layout is not self.layout.base or place.root != root:
-            return None
-        if self.layout.skip and len(place.date) >= MINUTE and self.layout.skip.search(stored.key):
             return None
         # An object named after its first record holds later ones, so its whole hour counts.
         if not self.key_dates.period(place.date[:HOUR]).overlaps(self.window):

@@ -1,5 +1,6 @@
-"""One line of JSON, decoded within limits."""
+"""One line of JSON, decoded within limits, and as leniently as real writers need."""
 
+import json
 import math
 import re
 from itertools import accumulate
@@ -8,7 +9,7 @@ from typing import Any
 import msgspec
 import stringzilla
 
-from hydration_core.formats.errors import RecordError as RecordError
+from hydration_core.formats.errors import RecordError
 
 MAX_DEPTH = 200
 # Each takes up to 200 bytes of memory, for as few as 3 of text.
@@ -18,37 +19,31 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'{}[]"'))
 _STEPS = dict(zip(b"{}[]", (1, -1, 1, -1), strict=True))
 # Other escapes and whole pairs are matched too, so that the search never starts inside one.
 _SURROGATE = re.compile(r"(\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\[^u])|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
-_HUGE_INTEGER = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(?<![0-9.eE+-])(-?[1-9][0-9]{4000,}+)(?![.eE])')
-
-
+# Python refuses to convert an integer of more than 4,300 digits.
+_MAX_DIGITS = 4000
 _TOO_DEEP = f"a record is JSON nested more than {MAX_DEPTH} deep"
 
-skip_json = msgspec.json.Decoder(msgspec.Raw).decode
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
 _decode = msgspec.json.Decoder().decode
-_decode_object = msgspec.json.Decoder(dict).decode
-_decode_any_float = msgspec.json.Decoder(
-    float_hook=lambda text: number if math.isfinite(number := float(text)) else text
-).decode
-_decode_floats_as_text = msgspec.json.Decoder(float_hook=str).decode
+
+
+def _float_or_text(text: str) -> float | str:
+    return number if math.isfinite(number := float(text)) else text
+
+
+def _int_or_text(text: str) -> int | str:
+    return int(text) if len(text) <= _MAX_DIGITS else text
+
+
+# NaN and the infinities become text, since no backend takes them as numbers.
+_lenient = json.JSONDecoder(
+    strict=False, parse_constant=str, parse_int=_int_or_text, parse_float=_float_or_text
+)
+_exact = json.JSONDecoder(strict=False, parse_constant=str, parse_int=_int_or_text, parse_float=str)
 
 
 def may_be_too_deep(line: bytes) -> bool:
     return len(line) > MAX_DEPTH and bool(stringzilla.count_byteset(line, b"{[") > MAX_DEPTH)
-
-
-def may_hold_too_deep(lines: bytes) -> bool:
-    """Counts brackets in runs of lines, each as long as the last count suggests will stay under the limit."""
-    count, start, step = stringzilla.Str(lines).count, 0, 4096
-    has_arrays = b"[" in lines
-    while start < len(lines):
-        end = lines.rfind(0x0A, start, start + step) + 1 or lines.find(0x0A, start) + 1
-        brackets = count(b"{", start, end) + (has_arrays and count(b"[", start, end))
-        step = (end - start) * (MAX_DEPTH - 30) // (brackets + 1)
-        if brackets <= MAX_DEPTH:
-            start = end
-        elif lines.find(0x0A, start) + 1 == end:
-            return True
-    return False
 
 
 def loads(line: bytes) -> Any:
@@ -62,8 +57,8 @@ def loads(line: bytes) -> Any:
         try:
             document = _decode(line)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            document = _decode_any_float(_repaired(line))
-    except msgspec.DecodeError:
+            document = _lenient.decode(_repaired(line))
+    except ValueError:
         return None
     except RecursionError:
         raise RecordError(_TOO_DEEP) from None
@@ -72,31 +67,21 @@ def loads(line: bytes) -> Any:
     return document
 
 
-def loads_objects(lines: list[bytes]) -> list[dict[str, Any]] | None:
-    """`loads` for many that are not nested too deep. None unless each is an object that needs no repair."""
-    try:
-        return list(map(_decode_object, lines))
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return None
-
-
 def loads_exactly(line: bytes) -> Any:
     """For a line that `loads` took: the same, with each float as the text that it was written in."""
-    return _decode_floats_as_text(_repaired(line))
+    return _exact.decode(_repaired(line))
 
 
 def is_json(text: bytes) -> bool:
-    return _is_valid(text) or _is_valid(_repaired(text))
-
-
-def is_shallow_object(line: bytes) -> bool:
-    """If true, `loads` would take it. It costs less than finding out."""
-    return line[0] == 0x7B and not may_be_too_deep(line) and _is_valid(line)
-
-
-def _is_valid(text: bytes | str) -> bool:
     try:
-        return bool(skip_json(text))
+        return is_strict_json(text) or loads(text) is not None
+    except RecordError:
+        return True
+
+
+def is_strict_json(text: bytes) -> bool:
+    try:
+        return bool(_skip(text))
     except (msgspec.DecodeError, RecursionError):
         return False
 
@@ -111,10 +96,11 @@ def _brackets_outside_strings(line: bytes) -> bytes:
 
 
 def _repaired(line: bytes) -> str:
-    """Valid JSON can hold what Python cannot: bad bytes and half pairs become U+FFFD, huge integers text."""
-    text = line.decode(errors="replace")
+    return without_surrogates(line.decode(errors="replace"))
+
+
+def without_surrogates(text: str) -> str:
+    """JSON can escape half of a surrogate pair, which is no character. It becomes U+FFFD."""
     if "\\ud" in text or "\\uD" in text:
-        text = _SURROGATE.sub(lambda match: match[1] or "\ufffd", text)
-    if len(text) > 4000:
-        text = _HUGE_INTEGER.sub(lambda match: match[1] or f'"{match[2]}"', text)
+        return _SURROGATE.sub(lambda match: match[1] or "\ufffd", text)
     return text

@@ -6,6 +6,7 @@ import msgspec
 
 from hydration_core.db.database import Database, Row
 from hydration_core.errors import UnavailableError
+from hydration_core.filters.operations import operation_names
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs.model import COUNTERS, Job, Spec
 
@@ -62,9 +63,10 @@ def take_over(db: Database, job: Job) -> None:
 def _understood(stored: dict[str, Any]) -> Spec | None:
     """None if it has a field, a value or an operation that this release does not know."""
     try:
-        return msgspec.convert(stored, Spec)
+        spec = msgspec.convert(stored, Spec)
     except msgspec.ValidationError:
         return None
+    return spec if all(each.operation in operation_names() for each in spec.filters) else None
 
 
 def _outline(stored: dict[str, Any]) -> Spec:

@@ -1,0 +1,1 @@
+"""Takes one object through formats and filters, from a cursor."""

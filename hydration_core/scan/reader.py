@@ -1,11 +1,15 @@
 """Reads objects in turn, fetching the next ones meanwhile."""
 
+import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 
-from hydration_core.background import Tick, noop
+from hydration_core.background import Tick, noop, ticking
+from hydration_core.filters.matcher import Matcher
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
+from hydration_core.formats.reader import ObjectReader
+from hydration_core.scan.fast.shortcuts import Shortcuts
 from hydration_core.scan.fetch import MAX_BYTES_AHEAD, Fetch
 from hydration_core.scan.selection import Block, Query, Selection
 from hydration_core.storage.base import StoredObject
@@ -29,10 +33,14 @@ class Reader:
         count_only: bool = False,
         tick: Tick = noop,
         fetch_ahead: bool = True,
+        shortcuts: bool = True,
     ) -> None:
         self._storage = archive.storage
-        self._query = Query(archive.source.settings, span, filters)
-        self._count_only = count_only
+        self._settings = archive.source.settings
+        matcher = Matcher(filters)
+        shortcuts = shortcuts and os.environ.get("HYDRATION_SHORTCUTS") != "off"
+        fast = Shortcuts(matcher.conditions, span, count_only) if shortcuts else None
+        self._query = Query(span, matcher, count_only, fast)
         self._tick = tick
         self._fetch_ahead = fetch_ahead and archive.storage.remote
 
@@ -71,11 +79,12 @@ class Reader:
         return not fetches or (self._fetch_ahead and fetches < _FETCHES_AT_ONCE and held < _BYTES_AHEAD)
 
     def _blocks(self, fetch: Fetch, cursor: int) -> Generator[Block, None, None]:
-        selection = Selection(self._query, fetch.stored, cursor, self._count_only, fetch.errors, self._tick)
+        reader = ObjectReader(fetch.stored, fetch, self._settings, fetch.errors)
         try:
-            for block in selection.blocks(fetch):
-                block.offset = fetch.offset
-                yield block
+            for block in ticking(Selection(self._query, reader, cursor).blocks(), self._tick):
+                if block:
+                    block.offset = fetch.offset
+                    yield block
         finally:
             fetch.close()
         fetch.errors.raise_any()

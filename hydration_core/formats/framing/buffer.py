@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import stringzilla
 
-from hydration_core.formats.errors import MAX_RECORD_BYTES as MAX_RECORD_BYTES
-from hydration_core.formats.errors import ReadErrors
+from hydration_core.formats.errors import MAX_RECORD_BYTES, ReadErrors
+
+BOM = b"\xef\xbb\xbf"
+# If this much holds a carriage return and no line feed, lines end in the former.
+_LINE_END_WITHIN_BYTES = 2**20
 
 
 class Buffer:
@@ -19,7 +23,8 @@ class Buffer:
         self.cut = False
         self._ended = False
         self._dropped = 0
-        self._chunks = self._with_plain_newlines(chunks, errors)
+        self._chunks = self._with_plain_newlines(_without_lone_cr(chunks), errors)
+        self.skip_bom()
 
     def _with_plain_newlines(self, chunks: Iterator[bytes], errors: ReadErrors) -> Iterator[bytes]:
         """Each ends where a line does, if it can, so that a block of lines is seldom copied again."""
@@ -82,12 +87,33 @@ class Buffer:
                 return None
         return self.data[self.pos : end]
 
+    def skip_bom(self) -> None:
+        if self.ensure(len(BOM)) and self.data.startswith(BOM, self.pos):
+            self.pos += len(BOM)
+
+    def head(self, size: int) -> bytes:
+        """That many of the unread bytes, or all that there are."""
+        self.ensure(size)
+        return self.data[self.pos : self.pos + size]
+
     def skip_line(self) -> None:
         while self.ensure(1):
             end = self.data.find(b"\n", self.pos) + 1
             self.pos = end or len(self.data)
             if end:
                 return
+
+
+def _without_lone_cr(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first, size = [], 0
+    while size < _LINE_END_WITHIN_BYTES and (chunk := next(chunks, None)) is not None:
+        first.append(chunk)
+        if chunk.find(b"\n", 0, _LINE_END_WITHIN_BYTES - size) >= 0:
+            return chain(first, chunks)
+        size += len(chunk)
+    if b"\r" not in b"".join(first)[:_LINE_END_WITHIN_BYTES]:
+        return chain(first, chunks)
+    return (chunk.replace(b"\r", b"\n") for chunk in chain(first, chunks))
 
 
 def _without_crlf(text: bytes) -> bytes:

@@ -1,101 +1,116 @@
-"""Finds where the JSON value at the front of a buffer ends, without building it."""
+"""Finds where the JSON value at the front of a buffer ends, by its brackets and without building it."""
 
 import enum
 import re
 
-import msgspec
+from hydration_core.formats.decoding import MAX_DEPTH, is_json
+from hydration_core.formats.errors import MAX_RECORD_BYTES
+from hydration_core.formats.framing.buffer import Buffer
 
-from hydration_core.background import Tick
-from hydration_core.formats.decoding import skip_json
-from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES, Buffer
+# A line break is part of a value only where JSON goes on. What else starts a line is another record.
+_BETWEEN_TOKENS = rb'[^"{}\[\]\n]++|\n(?=[ \t\n"}\],])|(?<=[,\[:])\n'
+_STRING_BODY = rb'[^"\\\n]*+(?:\\.[^"\\\n]*+)*+'
+_DEPTH_IN_ONE_STEP = 5
 
-# msgspec gives an offset only in its messages.
-_OFFSET = re.compile(r"(trailing characters)? \(byte (\d+)\)")
-_OUTSIDE_STRING = re.compile(rb'(?:[^"{}\[\]\n]++|"(?:[^"\\\n]++|\\.)*+")*+')
-_INSIDE_STRING = re.compile(rb'(?:[^"\\\n]++|\\.)*+')
+
+def _balanced(depth: int) -> bytes:
+    nested = rb"|[{\[]%b[}\]]" % _balanced(depth - 1) if depth else b""
+    return rb'(?:"%b"|%b%b)*+' % (_STRING_BODY, _BETWEEN_TOKENS, nested)
+
+
+_OUTSIDE_STRING = re.compile(_balanced(_DEPTH_IN_ONE_STEP))
+_INSIDE_STRING = re.compile(_STRING_BODY)
+_SCALAR = re.compile(rb"(?:-?[0-9][0-9.eE+-]*+|true|false|null|NaN|-?Infinity)(?![^\s,\]}])")
+# A string may hold raw line breaks. But where the next line starts like JSON, the string was cut short.
+_LINE_OF_JSON = re.compile(rb'\n[ \t]{0,40}(?:\{ ?["\n]|[}\]],?\n|"[^"\n]{0,60}" ?:)')
+_LOOK_AHEAD_BYTES = 128
+_MAX_LINES_IN_STRINGS = 1000
 # Following brackets in Python is slow, so past these an oversized value is given up for broken.
 _MAX_SKIPPED_BYTES = 128 * 2**20
-_MAX_SKIPPED_STEPS = 3_000_000
+_MAX_STEPS = 1_000_000
 _MAX_SKIPPED_DEPTH = 250_000
 
 
-class Unfit(enum.Enum):
+class BadValue(enum.Enum):
     BROKEN = enum.auto()
     CUT_OFF = enum.auto()
     OVERSIZED = enum.auto()
 
 
-def peek_value(buffer: Buffer, tick: Tick) -> bytes | Unfit:
-    """The value's text. Its brackets balance, but it need not be valid."""
-    while True:
-        try:
-            skip_json(memoryview(buffer.data)[buffer.pos :])
-            # A number may go on in the next chunk.
-            if buffer.data[buffer.pos] in b'{["':
-                return _text(buffer, buffer.unread)
-        except RecursionError:
-            break
-        except msgspec.DecodeError as error:
-            if place := _OFFSET.search(str(error)):
-                if place[1]:
-                    return _text(buffer, int(place[2]) - 1)
-                if int(place[2]) < buffer.unread:
-                    break
-        if buffer.unread > MAX_RECORD_BYTES:
-            return Unfit.OVERSIZED
-        if not buffer.grow():
-            if buffer.cut:
-                return Unfit.CUT_OFF
-            break
-    length = _follow_brackets(buffer, tick, keep=True)
-    return length if isinstance(length, Unfit) else _text(buffer, length)
+class ValueEnds:
+    def __init__(self, buffer: Buffer) -> None:
+        self._buffer = buffer
+        # How far into the stream the last search has looked.
+        self.looked_to = 0
 
+    def peek(self) -> bytes | BadValue:
+        """The value's text. On one line it need only have balanced brackets; on several it is valid."""
+        buffer = self._buffer
+        length = self._follow(keep=True) if buffer.data[buffer.pos] in b'{["' else self._scalar()
+        if isinstance(length, BadValue):
+            return length
+        if length > MAX_RECORD_BYTES:
+            return BadValue.OVERSIZED
+        text = buffer.data[buffer.pos : buffer.pos + length]
+        return BadValue.BROKEN if b"\n" in text and not is_json(text) else text
 
-def skip_value(buffer: Buffer, tick: Tick) -> bool:
-    """Passes a value of any size. Where its end cannot be found, it stops somewhere inside."""
-    length = _follow_brackets(buffer, tick, keep=False)
-    if isinstance(length, Unfit):
-        return False
-    buffer.pos += length
-    return True
+    def skip(self) -> bool:
+        """Passes a value of any size. Where its end cannot be found, it stops somewhere inside."""
+        buffer = self._buffer
+        length = self._follow(keep=False) if buffer.data[buffer.pos] in b'{["' else BadValue.BROKEN
+        if isinstance(length, BadValue):
+            return False
+        buffer.pos += length
+        return True
 
+    def _scalar(self) -> int | BadValue:
+        head = self._buffer.head(8192)
+        if self._buffer.cut and not re.search(rb"[\s,\]}]", head):
+            return BadValue.CUT_OFF
+        match = _SCALAR.match(head)
+        return match.end() if match else BadValue.BROKEN
 
-def _text(buffer: Buffer, length: int) -> bytes | Unfit:
-    text = buffer.data[buffer.pos : buffer.pos + length].rstrip()
-    return text if len(text) <= MAX_RECORD_BYTES else Unfit.OVERSIZED
-
-
-def _follow_brackets(buffer: Buffer, tick: Tick, keep: bool) -> int | Unfit:
-    """How many bytes are left of the value. Unless told to keep them, it passes those that it has seen."""
-    if buffer.data[buffer.pos : buffer.pos + 1] not in (b"{", b"["):
-        return Unfit.BROKEN
-    start, seen, depth, in_string = buffer.tell(), 0, 0, False
-    for step in range(_MAX_SKIPPED_STEPS):
-        if step % 10_000 == 0:
-            tick()
-        run = (_INSIDE_STRING if in_string else _OUTSIDE_STRING).match(buffer.data, buffer.pos + seen)
-        seen = run.end() - buffer.pos if run else seen
-        if not keep:
-            buffer.pos, seen = buffer.pos + seen, 0
-        if (
-            seen > MAX_RECORD_BYTES
-            or depth > _MAX_SKIPPED_DEPTH
-            or buffer.tell() - start > _MAX_SKIPPED_BYTES
-        ):
-            break
-        if buffer.unread < seen + 2 and buffer.grow():
-            continue
-        char, following = (buffer.data[at : at + 1] for at in (buffer.pos + seen, buffer.pos + seen + 1))
-        if not following and char not in (b"}", b"]"):
-            return Unfit.CUT_OFF
-        seen += 1
-        if char == b'"':
-            in_string = not in_string
-        elif in_string or (char == b"\n" and following not in b' \t\n"}]'):
-            # A string never spans lines, and what else stands in the first column starts another record.
-            return Unfit.BROKEN
-        elif char != b"\n":
-            depth += 1 if char in b"{[" else -1
-            if depth == 0:
+    def _follow(self, keep: bool) -> int | BadValue:
+        """How many bytes are left of the value. Unless told to keep them, it passes those that it has seen."""
+        buffer = self._buffer
+        start, seen, lines_in_strings = buffer.tell(), 1, 0
+        in_string = buffer.data[buffer.pos] == ord('"')
+        depth = 0 if in_string else 1
+        for _ in range(_MAX_STEPS):
+            run = (_INSIDE_STRING if in_string else _OUTSIDE_STRING).match(buffer.data, buffer.pos + seen)
+            seen = run.end() - buffer.pos if run else seen
+            if not keep:
+                buffer.pos, seen = buffer.pos + seen - 1, 1
+            self.looked_to = buffer.tell() + seen
+            if (
+                seen > MAX_RECORD_BYTES
+                or depth > _MAX_SKIPPED_DEPTH
+                or self.looked_to - start > _MAX_SKIPPED_BYTES
+            ):
+                break
+            if buffer.unread < seen + _LOOK_AHEAD_BYTES and buffer.grow():
+                continue
+            at = buffer.pos + seen
+            char = buffer.data[at : at + 1]
+            if buffer.unread < seen + 2 and char not in (b"}", b"]", b'"'):
+                return BadValue.BROKEN if lines_in_strings else BadValue.CUT_OFF
+            seen += 1
+            if char == b'"':
+                in_string = not in_string
+            elif char in b"{[":
+                depth += 1
+            elif char in b"}]":
+                depth -= 1
+            elif (
+                not in_string
+                or lines_in_strings == _MAX_LINES_IN_STRINGS
+                or _LINE_OF_JSON.match(buffer.data, at)
+            ):
+                return BadValue.BROKEN
+            else:
+                lines_in_strings += 1
+            if not depth and not in_string:
                 return seen
-    return Unfit.OVERSIZED
+            if keep and depth == 2 * MAX_DEPTH and buffer.data.count(b"\n", buffer.pos, at) >= MAX_DEPTH:
+                return BadValue.BROKEN  # line after line that only opens
+        return BadValue.BROKEN if lines_in_strings else BadValue.OVERSIZED

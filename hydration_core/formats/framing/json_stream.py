@@ -1,89 +1,95 @@
 """Streams JSON that is too long to hold: arrays, and envelopes around them. Each piece is whole lines."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 import msgspec
 import stringzilla
 
-from hydration_core.background import Tick
-from hydration_core.formats.errors import OVERSIZED as OVERSIZED
-from hydration_core.formats.errors import ReadErrors
-from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES, Buffer
-from hydration_core.formats.framing.json_end import Unfit, peek_value, skip_value
+from hydration_core.formats.decoding import is_strict_json
+from hydration_core.formats.errors import MAX_RECORD_BYTES, OVERSIZED, ReadErrors
+from hydration_core.formats.framing.buffer import Buffer
+from hydration_core.formats.framing.json_end import BadValue, ValueEnds
+from hydration_core.formats.shapes.envelopes import ENVELOPES, Array
 
 CUT_OFF = "cut off: it ends inside a JSON value"
 
 _BATCH_BYTES = 128 * 1024
 _SEPARATORS = re.compile(rb"[\s,:]*")
 _FIRST_KEY = re.compile(rb'\{\s*"[^"]{0,64}"')
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
 _decode_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _decode_joined = msgspec.json.Decoder(msgspec.Raw).decode_lines
-
-# The key of an array to go into -> the members that must come before it, and the same for its elements.
-_Ways = dict[bytes, tuple[set[bytes], "_Ways"]]
-_ENVELOPES: _Ways = {
-    b'"Records"': (set(), {}),
-    b'"logEvents"': ({b'"owner"', b'"logGroup"', b'"logStream"'}, {}),
-    b'"resourceLogs"': (set(), {b'"scopeLogs"': ({b'"resource"'}, {b'"logRecords"': (set(), {})})}),
-}
-ENVELOPE = re.compile(rb"(?s)\{.*?(?:%b)\s*:\s*\[" % b"|".join(_ENVELOPES))
 
 # Returns whether the value was read to its end.
 _Lines = Generator[bytes, None, bool]
 
 
 def as_line(value: bytes) -> bytes:
+    if b"\n" in value and not is_strict_json(value):
+        value = _STRING.sub(lambda string: string[0].replace(b"\n", rb"\n"), value)
     return value.replace(b"\n", b"") + b"\n"
 
 
-class Documents:
-    def __init__(self, buffer: Buffer, errors: ReadErrors, tick: Tick) -> None:
+def _spelt(keys: Iterable[str]) -> list[bytes]:
+    return [b'"%b"' % key.encode() for key in keys]
+
+
+class JsonStream:
+    def __init__(self, buffer: Buffer, ends: ValueEnds, errors: ReadErrors) -> None:
         self._buffer = buffer
         self._errors = errors
-        self._tick = tick
+        self._ends = ends
         self._batch_from = 0
 
     def array(self) -> Iterator[bytes]:
         """Each element as a line. After a broken one, it goes on at the next line that starts a value."""
         buffer = self._buffer
         buffer.pos += 1
-        while not (yield from self._elements(b"", b"", {})) and self._next_value() == b"{":
+        while not (yield from self._elements(b"", b"", None)) and self._next_value() == b"{":
             pass
+
+    def is_at_envelope(self) -> bool:
+        return self._is_at([envelope.array.key for envelope in ENVELOPES if envelope.entries])
+
+    def _is_at(self, keys: list[str]) -> bool:
+        return self._buffer.looking_at(re.compile(rb"(?s)\{.*?(?:%b)\s*:\s*\[" % b"|".join(_spelt(keys))))
 
     def envelope(self) -> Iterator[bytes]:
         """Each record as a line, in a copy of the envelope."""
-        if not (yield from self._members(b"", b"", _ENVELOPES)):
+        if not (yield from self._members(b"", b"", [envelope.array for envelope in ENVELOPES])):
             self._next_value()
 
     def skip_oversized(self) -> None:
-        if not self._unfit(Unfit.OVERSIZED):
+        holds_no_logs = self._is_at([envelope.array.key for envelope in ENVELOPES if not envelope.entries])
+        if not (holds_no_logs and self._ends.skip()) and not self._pass_bad_value(BadValue.OVERSIZED):
             self._buffer.skip_line()
 
-    def _elements(self, before: bytes, after: bytes, ways: _Ways) -> _Lines:
+    def _elements(self, before: bytes, after: bytes, inner: Array | None) -> _Lines:
+        """Each element of the array that the buffer is in, as a line between `before` and `after`."""
         buffer = self._buffer
         while (first := buffer.skip(_SEPARATORS)) != b"]":
-            if not before and (batch := self._batch(in_array=True)):
+            if not before and (batch := self._many_at_once(in_array=True)):
                 yield batch
                 continue
-            value = peek_value(buffer, self._tick) if first else Unfit.CUT_OFF
+            value = self._ends.peek() if first else BadValue.CUT_OFF
             if isinstance(value, bytes):
                 buffer.pos += len(value)
                 yield as_line(before + value + after)
-            elif ways and first == b"{" and value is not Unfit.BROKEN:
-                if not (yield from self._members(before, after, ways)):
+            elif inner and first == b"{" and value is not BadValue.BROKEN:
+                if not (yield from self._members(before, after, [inner])):
                     return False
-            elif not self._unfit(value):
+            elif not self._pass_bad_value(value):
                 return False
         buffer.pos += 1
         return True
 
     def joined(self) -> bytes:
         """Many objects at once, from a line on which they follow each other. Or else nothing."""
-        return self._batch(in_array=False)
+        return self._many_at_once(in_array=False)
 
-    def _batch(self, in_array: bool) -> bytes:
-        """Guesses where a far value starts, by its first key. It is right if all before it parses."""
+    def _many_at_once(self, in_array: bool) -> bytes:
+        """Guesses where a far value starts, by its first key. The guess is right if all before it parses."""
         buffer = self._buffer
         if buffer.tell() < self._batch_from:
             return b""
@@ -108,23 +114,25 @@ class Documents:
         buffer.pos = end
         return lines
 
-    def _members(self, before: bytes, after: bytes, ways: _Ways) -> _Lines:
+    def _members(self, before: bytes, after: bytes, arrays: list[Array]) -> _Lines:
+        """Goes into one of these arrays of the object at the buffer. The members before it go into each line."""
         buffer, entered = self._buffer, False
         keys: set[bytes] = set()
         buffer.pos += 1
         head = bytearray(before + b"{")
         while buffer.skip(_SEPARATORS) != b"}":
             key = self._take()
-            if isinstance(key, Unfit):
-                self._unfit(key)
+            if isinstance(key, BadValue):
+                self._pass_bad_value(key)
                 return False
-            if buffer.skip(_SEPARATORS) == b"[" and key in ways and ways[key][0] <= keys:
+            array = next((each for each in arrays if [key] == _spelt([each.key])), None)
+            if buffer.skip(_SEPARATORS) == b"[" and array and keys.issuperset(_spelt(array.after)):
                 buffer.pos += 1
                 entered = True
-                if not (yield from self._elements(bytes(head) + key + b":[", b"]}" + after, ways[key][1])):
+                if not (yield from self._elements(bytes(head) + key + b":[", b"]}" + after, array.inner)):
                     return False
-            elif isinstance(value := self._take(), Unfit):
-                if not self._unfit(value):
+            elif isinstance(value := self._take(), BadValue):
+                if not self._pass_bad_value(value):
                     return False
             elif len(head) < MAX_RECORD_BYTES:
                 keys.add(key)
@@ -137,20 +145,20 @@ class Documents:
             self._errors.note(OVERSIZED)
         return True
 
-    def _take(self) -> bytes | Unfit:
-        value = peek_value(self._buffer, self._tick) if self._buffer.unread else Unfit.CUT_OFF
+    def _take(self) -> bytes | BadValue:
+        value = self._ends.peek() if self._buffer.unread else BadValue.CUT_OFF
         if isinstance(value, bytes):
             self._buffer.pos += len(value)
         return value
 
-    def _unfit(self, why: Unfit) -> bool:
+    def _pass_bad_value(self, why: BadValue) -> bool:
         """Notes the fault. Returns whether the buffer is now at the end of the value."""
-        if why is Unfit.CUT_OFF:
+        if why is BadValue.CUT_OFF:
             self._errors.stop(CUT_OFF)
             self._buffer.pos = len(self._buffer.data)
             return False
-        self._errors.note(OVERSIZED if why is Unfit.OVERSIZED else "corrupt: an array holds broken JSON")
-        return why is Unfit.OVERSIZED and skip_value(self._buffer, self._tick)
+        self._errors.note(OVERSIZED if why is BadValue.OVERSIZED else "corrupt: an array holds broken JSON")
+        return why is BadValue.OVERSIZED and self._ends.skip()
 
     def _next_value(self) -> bytes:
         buffer = self._buffer

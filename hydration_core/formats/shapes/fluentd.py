@@ -1,24 +1,23 @@
 """Fluentd's default line: time, tab, tag, tab, JSON."""
 
-import msgspec
-
 from hydration_core.formats.decoding import loads
-from hydration_core.formats.shapes.common import add
-from hydration_core.formats.shapes.objects import Objects
-from hydration_core.formats.times import parse_time
-from hydration_core.record import Record
+from hydration_core.formats.shapes import objects
+from hydration_core.formats.shapes.entry import Entry, add
+from hydration_core.formats.shapes.reading import Reading
+
+NAME = "fluentd"
 
 
-def record(line: bytes, objects: Objects) -> Record | None:
-    columns = line.split(b"\t", 2)
-    if len(columns) < 3 or not columns[2].startswith(b"{"):
+def entry_of(line: str, reading: Reading) -> Entry | None:
+    if "\t{" not in line or len(columns := line.split("\t", 2)) < 3 or not columns[2].startswith("{"):
         return None
-    time_ns = parse_time(columns[0].decode(errors="replace"), objects.zone)
-    if time_ns is None or (document := loads(columns[2])) is None:
+    text = columns[2].encode() + b"\n"
+    if not (time := reading.clock.of_value(columns[0])) or (document := loads(text)) is None:
         return None
     # The column is the time, so a time in the JSON stays as a facet.
-    keys = msgspec.structs.replace(objects.keys_of(tuple(document)), times=(), is_datadog=False)
-    found = objects.record(document, keys, columns[2])
-    found.time_ns = time_ns
-    add(found.labels, "tag", columns[1].decode(errors="replace"))
-    return found
+    keys = reading.keys.of(tuple(document))
+    if keys.shape.time_key:
+        keys = reading.keys.as_any_object(tuple(document))
+    record = objects.build(document, keys, None, len(text), reading).record
+    add(record.labels, "tag", columns[1])
+    return Entry(record, time, NAME)

@@ -3,6 +3,7 @@
 import base64
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -12,19 +13,21 @@ from opentelemetry.proto.common.v1 import common_pb2
 from opentelemetry.proto.logs.v1 import logs_pb2
 from opentelemetry.proto.resource.v1 import resource_pb2
 
-from hydration_core.background import Tick
-from hydration_core.formats.errors import ReadErrors
-from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES
-from hydration_core.formats.framing.json_stream import OVERSIZED
+from hydration_core.formats.errors import MAX_RECORD_BYTES, OVERSIZED, ReadErrors
 from hydration_core.formats.shapes import otlp
-from hydration_core.record import Record
+from hydration_core.formats.shapes.entry import Entry
+from hydration_core.formats.shapes.reading import Reading
 
+# A span and a metric start with a string as field 1, where a log record has its time.
+_NOT_A_LOG = b"\n"
+# A message has a few fields beside the one that is wanted. Python would take minutes over millions.
+_MAX_OTHER_FIELDS = 100_000
 _MAX_DOCUMENT_BYTES = 256 * 2**20
 _CORRUPT = "corrupt or cut off: not whole OTLP protobuf"
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
-def records(chunks: Iterator[bytes], errors: ReadErrors, tick: Tick) -> Iterator[Record]:
+def entries(chunks: Iterator[bytes], errors: ReadErrors, reading: Reading) -> Iterator[Entry]:
     data = bytearray()
 
     def fill(size: int) -> bool:
@@ -41,14 +44,16 @@ def records(chunks: Iterator[bytes], errors: ReadErrors, tick: Tick) -> Iterator
                 errors.stop("a protobuf document is larger than 256 MiB")
                 return
             fill(end)
-            yield from _of_resource(data, start, end, errors, tick)
+            yield from _of_resource(data, start, end, errors, reading)
         except DecodeError:
             errors.stop(_CORRUPT)
             return
         del data[:end]
 
 
-def _of_resource(data: bytearray, start: int, end: int, errors: ReadErrors, tick: Tick) -> Iterator[Record]:
+def _of_resource(
+    data: bytearray, start: int, end: int, errors: ReadErrors, reading: Reading
+) -> Iterator[Entry]:
     def decoded(kind: str, start: int, end: int) -> Any:
         if end > len(data):
             raise DecodeError
@@ -60,28 +65,52 @@ def _of_resource(data: bytearray, start: int, end: int, errors: ReadErrors, tick
             errors.note("a protobuf record is corrupt, or nested too deep")
         return None
 
-    place = next(_fields(data, start, end, 1, tick), None)
+    place = _first_field(data, start, end)
     resource = decoded("resource.v1.Resource", *place) if place else None
     if place and resource is None:
         return
     labels = otlp.resource_labels(_pairs(resource.attributes) if resource else {})
-    for scope in _fields(data, start, end, 2, tick):
-        for place in _fields(data, *scope, 2, tick):
+    for logs in _fields(data, start, end, 2):
+        place = _first_field(data, *logs)
+        scope = decoded("common.v1.InstrumentationScope", *place) if place else None
+        for place in _fields(data, *logs, 2):
+            if data.startswith(_NOT_A_LOG, *place):
+                break
             if (log := decoded("logs.v1.LogRecord", *place)) is not None:
-                times = (log.time_unix_nano, log.observed_time_unix_nano)
-                ids = (log.trace_id.hex(), log.span_id.hex())
-                severity = log.severity_text.decode(errors="replace")
-                yield otlp.build(times, _plain(log.body), severity, labels, _pairs(log.attributes), ids)
+                yield otlp.build(_members(log, scope.name if scope else b""), labels, reading)
     if end > len(data):
         raise DecodeError
 
 
-def _fields(data: bytearray, at: int, end: int, wanted: int, tick: Tick) -> Iterator[tuple[int, int]]:
+def _members(log: Any, scope_name: bytes) -> otlp.Log:
+    return otlp.Log(
+        time_ns=log.time_unix_nano,
+        observed_ns=log.observed_time_unix_nano,
+        body=_plain(log.body),
+        severity_text=log.severity_text.decode(errors="replace"),
+        severity_number=log.severity_number,
+        attributes=_pairs(log.attributes),
+        trace_id=log.trace_id.hex(),
+        span_id=log.span_id.hex(),
+        scope_name=scope_name.decode(errors="replace"),
+        event_name=log.event_name.decode(errors="replace"),
+    )
+
+
+def _first_field(data: bytearray, start: int, end: int) -> tuple[int, int] | None:
+    """Field 1, wherever it stands. A cut is left for the reading of the records to meet."""
+    with suppress(DecodeError):
+        return next(_fields(data, start, end, 1), None)
+    return None
+
+
+def _fields(data: bytearray, at: int, end: int, wanted: int) -> Iterator[tuple[int, int]]:
     """The extent of each value of one field of a message, which may reach past a cut in the data."""
+    others = 0
     while at < end:
-        tick()
         number, start, at = _field(data, at)
-        if at > end:
+        others += number not in (1, 2)
+        if at > end or others > _MAX_OTHER_FIELDS:
             raise DecodeError
         if number == wanted:
             yield start, at

@@ -1,84 +1,88 @@
-"""Builds a decoder that reads, of objects with known top-level keys, only the time and what filters test.
+"""Builds a decoder that reads, of objects with known top-level keys, only the values that are wanted.
 
 It refuses a line with any other key, or with something else where it expects an object or a message.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
-from hydration_core.filters.matcher import Test
-from hydration_core.formats.shapes.objects import Objects
+from hydration_core.formats.shapes.base import Places
 
 # msgspec cannot name a field with these, and U+FFFD may stand for bytes that it would not compare equal.
-NOT_PROJECTED = r'["\\\x00-\x1f\ufffd]'
-_MAX_DOTS = 5
+UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f\ufffd]')
+FAILURES = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
-# Rows -> the value of each at one place.
-Column = Callable[[list[Any]], list[Any]]
-_Path = tuple[str, ...]
+_MAX_DOTS = 5
+# A row's wanted values go under these names. Such a loop is four times as fast as attrgetter.
+_GETTERS: dict[str, Callable[[list[Any]], list[Any]]] = {
+    "a": lambda rows: [row.a for row in rows],
+    "b": lambda rows: [row.b for row in rows],
+    "c": lambda rows: [row.c for row in rows],
+    "d": lambda rows: [row.d for row in rows],
+    "e": lambda rows: [row.e for row in rows],
+    "f": lambda rows: [row.f for row in rows],
+}
+
+Path = tuple[str, ...]
 # Key -> the type of its value, or the same for the object that it holds.
 _Tree = dict[str, Any]
 
 
-class Projection(msgspec.Struct, frozen=True):
-    decoder: msgspec.json.Decoder[Any]
-    times: Column
-    messages: Column
-    # A filter's field -> each place where its value could be.
-    places: dict[str, list[Column]]
-    # Then a row also has `tags` and `status`.
-    is_datadog: bool
+class Projection:
+    def __init__(self, tree: _Tree, required: Collection[str], places: dict[str, list[Path]]) -> None:
+        self._tree = tree
+        # A filter's field -> each place where its value could be.
+        self.places = places
+        self.decoder = msgspec.json.Decoder(_struct(tree, required, closed=True))
+
+    def column(self, rows: list[Any], path: Path) -> list[Any]:
+        """The value of each row at one place, or None."""
+        tree = self._tree
+        for key in path:
+            name = _attributes(tree)[key]
+            rows = _GETTERS[name](rows) if name in _GETTERS else list(map(attrgetter(name), rows))
+            tree = tree[key]
+        return rows
+
+    def decode_each(self, lines: Collection[bytes] | Collection[str]) -> tuple[list[Any], list[int]]:
+        """The rows, and the indexes of the lines that it refused."""
+        rows: list[Any] = []
+        refused: list[int] = []
+        decoded: Iterator[Any] = map(self.decoder.decode, lines)
+        while len(rows) + len(refused) < len(lines):
+            try:
+                # A map goes on after a failure, and the list keeps what came before it.
+                rows.extend(decoded)
+            except FAILURES:
+                refused.append(len(rows) + len(refused))
+        return rows, refused
 
 
-def project(names: frozenset[str], tests: Sequence[Test], objects: Objects) -> Projection | None:
-    """None where these filters or keys need the plain path."""
-    keys = objects.keys_of(tuple(sorted(names)))
-    needs_message = any(not test.field for test in tests)
-    if objects.has_dotted_settings or not keys.times or (needs_message and not keys.messages):
-        return None
-    holders = ("attributes",) if keys.is_datadog else ("labels", "facets")
-    unpacked = {*holders, "tags"} if keys.is_datadog else set(holders)
-    # Whether such a key is left over as a facet depends on its value.
-    taken = {*keys.times, *keys.messages}
-    if taken & {*unpacked, "status", "_id"} or set(keys.times) & set(keys.messages):
-        return None
-
-    tree: _Tree = dict.fromkeys(names, msgspec.Raw)
-    places: dict[str, list[_Path]] = {}
-    for field in {test.field for test in tests} - {""}:
-        if field.count(".") > _MAX_DOTS or re.search(NOT_PROJECTED, field):
+def project(
+    names: frozenset[str], required: Collection[str], wanted: dict[str, Any], fields: set[str], layout: Places
+) -> Projection | None:
+    """`wanted` has the types of further top-level values. None where a field needs the plain path."""
+    tree: _Tree = dict.fromkeys(sorted(names), msgspec.Raw)
+    places: dict[str, list[Path]] = {}
+    for field in fields:
+        if field.count(".") > _MAX_DOTS or UNUSABLE_KEY.search(field):
             return None
         paths = list(_paths(field))
-        if any(path[0] in taken for path in paths):
-            return None
-        places[field] = [path for path in paths if path[0] in names - unpacked]
-        places[field] += [(holder, *path) for holder in holders if holder in names for path in paths]
+        places[field] = [path for path in paths if path[0] in names - {*layout.holders, *layout.consumed}]
+        places[field] += [(holder, *path) for holder in layout.holders if holder in names for path in paths]
         if not all(_plant(tree, path) for path in places[field]):
             return None
-
-    tree[keys.times[0]] = Any
-    required = set()
-    if needs_message:
-        tree[keys.messages[0]] = str
-        required.add(keys.messages[0])
-    if keys.is_datadog:
-        if isinstance(tree.get("status"), dict):
-            return None
-        tree.update(tags=tuple[str, ...], status=str | None)
-        required |= {"_id", "date"}
-    return Projection(
-        msgspec.json.Decoder(_struct(tree, required, closed=True)),
-        _column(keys.times[:1]),
-        _column(keys.messages[:1]),
-        {field: list(map(_column, paths)) for field, paths in places.items()},
-        keys.is_datadog,
-    )
+    wanted = wanted | (layout.sources if fields else {})
+    if any(isinstance(tree.get(key), dict) for key in wanted):
+        return None
+    return Projection(tree | wanted, required, places)
 
 
-def _paths(field: str) -> Iterator[_Path]:
+def _paths(field: str) -> Iterator[Path]:
     """Every way to read the dots: as nesting, or as part of a key."""
     yield (field,)
     for dot in re.finditer(r"\.", field):
@@ -86,7 +90,7 @@ def _paths(field: str) -> Iterator[_Path]:
             yield (field[: dot.start()], *rest)
 
 
-def _plant(tree: _Tree, path: _Path) -> bool:
+def _plant(tree: _Tree, path: Path) -> bool:
     """False if a key would have to be read both whole and in part."""
     for key in path[:-1]:
         if tree.get(key, msgspec.Raw) is msgspec.Raw:
@@ -100,25 +104,22 @@ def _plant(tree: _Tree, path: _Path) -> bool:
     return True
 
 
-def _attribute(key: str) -> str:
-    return key if key in ("tags", "status") else f"key_{key.encode().hex()}"
+def _attributes(tree: _Tree) -> dict[str, str]:
+    """The name of each key's attribute. Those whose values are read come first."""
+    keys = sorted(tree, key=lambda key: tree[key] is msgspec.Raw)
+    return dict(zip(keys, [*_GETTERS, *(f"key_{number}" for number in range(len(keys)))], strict=False))
 
 
-def _column(path: _Path) -> Column:
-    # Four times as fast as attrgetter. No user's text gets into the source: keys are spelt in hex.
-    column: Column = eval(f"lambda rows: [{'.'.join(['row', *map(_attribute, path)])} for row in rows]")
-    return column
-
-
-def _struct(tree: _Tree, required: set[str], closed: bool = False) -> Any:
+def _struct(tree: _Tree, required: Collection[str], closed: bool = False) -> Any:
+    names = _attributes(tree)
     fields: list[Any] = []
     for key, kind in tree.items():
-        default: Any = () if kind == tuple[str, ...] else None
+        default = None
         if isinstance(kind, dict):
-            kind = _struct(kind, set())
+            kind = _struct(kind, ())
             default = kind()
-        fields.append((_attribute(key), kind) if key in required else (_attribute(key), kind, default))
-    rename = {_attribute(key): key for key in tree}
+        fields.append((names[key], kind) if key in required else (names[key], kind, default))
+    rename = {name: key for key, name in names.items()}
     return msgspec.defstruct(
         "Row", fields, rename=rename, kw_only=True, frozen=True, gc=False, forbid_unknown_fields=closed
     )

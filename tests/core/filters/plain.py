@@ -11,6 +11,8 @@ def passes(record, filters):
 def _holds(record, spec):
     if spec.type == "message":
         texts = [record.message]
+        if record.facets.get("hydration_joined") is True:
+            texts += record.message.split("\n")
     else:
         pairs = [*_leaves(record.labels, []), *_leaves(record.facets, [])]
         texts = [text for name, value in pairs if name == spec.field for text in _texts(value)]

@@ -4,7 +4,8 @@ import random
 import pytest
 import re2
 
-from hydration_core.filters.patterns import compile_for_column, compile_pattern, required_literals
+from hydration_core.filters.pattern_syntax import required_literals
+from hydration_core.filters.patterns import compile_for_column, compile_pattern
 
 PIECES = [
     *"aabbab.|()*+?^$",

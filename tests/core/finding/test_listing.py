@@ -209,9 +209,14 @@ def test_the_layout_or_the_path_settles_two_dates(tmp_path):
 
 def test_markers_and_test_files_are_not_logs(server):
     otel = "year=2024/month=07/day=03/hour=10/minute=00/"
-    logs = ["20240703/10/metrics_1.json", "20240703/10/my_SUCCESS", f"{otel}logs_1.json"]
+    logs = [
+        "20240703/10/metrics_1.json",
+        "20240703/10/my_SUCCESS",
+        f"{otel}logs_1.json",
+        f"{otel}metrics_logs_1.json",
+    ]
     others = ["20240703/10/_SUCCESS", ".DS_Store", "x/aws-logs-write-test", "AWSLogs/1/ELBAccessLogTestFile"]
-    others += ["AWSLogs/1/CloudTrail-Digest/r/2024/07/03/a", f"{otel}metrics_1.json", f"{otel}traces_1.json"]
+    others += ["AWSLogs/1/CloudTrail-Digest/r/2024/07/03/a"]
     server.put_all({"a/": b"", "a/20240703/": b"", "a/20240703/10/empty.gz": b""})
     assert names(bucket_of(server, logs + others)) == logs
 

@@ -1,6 +1,7 @@
 """Encodings and framings."""
 
 import json
+import textwrap
 
 import pytest
 
@@ -26,6 +27,17 @@ FRAMINGS = {
     "an array on each line": lines([DOCUMENTS[:9], [], DOCUMENTS[9:]]),
     "joined": NDJSON.replace(b"\n", b""),
     "joined by spaces": NDJSON.replace(b"\n", b" "),
+    "joined by a space, far down": NDJSON[:-1]
+    .replace(b"\n", b" " * 2000 + b"\n", 20)[::-1]
+    .replace(b"\n", b" ", 3)[::-1],
+    "joined by BOMs": NDJSON.replace(b"\n", BOM)[:-3],
+    "holes after a crash": lines(DOCUMENTS[:30]) + bytes(99) + lines(DOCUMENTS[30:]) + bytes(9),
+    "trailing spaces": NDJSON.replace(b"\n", b" \n"),
+    "trailing commas": NDJSON.replace(b"\n", b",\n"),
+    "pretty and indented": textwrap.indent(
+        "\n".join(json.dumps(each, indent=2) for each in DOCUMENTS), "  "
+    ).encode(),
+    "under an unlisted key": json.dumps({"events": DOCUMENTS, "nextToken": "a"}, indent=1).encode(),
     "carriage returns": NDJSON.replace(b"\n", b"\r"),
     "pretty": "\n".join(json.dumps(each, indent=2) for each in DOCUMENTS).encode(),
     "pretty after lines": lines(DOCUMENTS[:9]) + lines(DOCUMENTS[9:], indent="\t"),
@@ -73,7 +85,6 @@ def test_a_cut_in_an_uncompressed_document_is_noticed_too(name):
             '{"message": "half',
             '{"a":',
             '{"a": 1,}',
-            '{"a": NaN}',
             "{",
             '{"a": 1} and more',
             "42",
@@ -88,7 +99,7 @@ def test_a_line_that_is_not_a_json_object_is_a_text_record(text):
 
 def test_half_an_object_does_not_swallow_the_text_after_it():
     data = lines([line("a")]) + b'{"half": 1,\n' + b"2024-07-03T10:00:01Z text\n" * 3 + b"}\n"
-    assert read_bytes(data).times == [0, 0, 1000, 1000, 1000, 1000]
+    assert read_bytes(data).times == [0, 0, 1000, 1000, 1000]
 
 
 def test_text_lines_may_end_in_a_lone_carriage_return():
@@ -104,7 +115,7 @@ def test_a_long_first_line_does_not_decide_what_a_carriage_return_is():
 @pytest.mark.parametrize("text", ["[]", '[{"id": 1}, {"id": 2}]'])
 def test_an_array_printed_inside_a_text_log_stays_a_line(text):
     outcome = read_bytes(f"2024-07-03T10:00:01Z got\n{text}\n".encode(), dated=False)
-    assert (outcome.messages[1:], outcome.times, outcome.errors) == ([text], [1000] * 2, [])
+    assert (outcome.messages, outcome.errors) == ([f"2024-07-03T10:00:01Z got\n{text}"], [])
 
 
 @pytest.mark.parametrize("text", ["[][main] 2024-07-03 10:00:00 started", '[{"a": [1]}] and more'])
@@ -121,7 +132,7 @@ def test_a_title_does_not_hide_the_pretty_json_under_it():
 
 def test_json_printed_inside_a_text_log_stays_with_its_line():
     outcome = read_bytes(b'2024-07-03T10:00:01Z got\n{\n "time": 1\n}\n', dated=False)
-    assert (outcome.times, outcome.errors) == ([1000] * 4, [])
+    assert (outcome.messages, outcome.errors) == (['2024-07-03T10:00:01Z got\n{\n "time": 1\n}'], [])
 
 
 @pytest.mark.parametrize("wrap", [b"%b", b"[%b]", b"%b{}"])
@@ -131,6 +142,10 @@ def test_json_printed_inside_a_text_log_stays_with_its_line():
         (b'"caf\xe9"', "caf\ufffd"),
         (rb'"\ud83d \ud83d\ude00 \\ud83d \uDE00"', "\ufffd 😀 \\ud83d \ufffd"),
         (b"1e999", "1e999"),
+        (b"NaN", "NaN"),
+        (b"[Infinity,-Infinity]", ["Infinity", "-Infinity"]),
+        (b'"a\tb\x1b[0m"', "a\tb\x1b[0m"),
+        (b'"Error: no\n\tat frame\nend"', "Error: no\n\tat frame\nend"),
         pytest.param(b"7" * 5000, "7" * 5000, id="huge"),
     ],
 )
@@ -143,3 +158,31 @@ def test_a_broken_array_is_named_and_later_lines_are_read():
     elements = [json.dumps(line(name)) for name in "abc"]
     outcome = read_bytes(f'[{elements[0]},\n{{"half": "of,\n{elements[1]},\n{elements[2]}]'.encode())
     assert (outcome.messages, outcome.error) == (list("abc"), f"{KEY}: corrupt: an array holds broken JSON")
+
+
+@pytest.mark.parametrize("size", [1, 10**6])
+def test_a_string_that_is_cut_short_does_not_swallow_the_next_record(size):
+    data = lines([line("a")]) + lines([line("half", 7)])[:-4] + b"\n" + lines([line("b", 9)])
+    outcome = read_bytes(in_chunks(data, size))
+    assert (outcome.times, outcome.messages[2], outcome.errors) == ([0, 7, 9], "b", [])
+
+
+def test_a_dated_title_does_not_make_the_json_under_it_text():
+    outcome = read_bytes(b"Exported 2024-07-03 11:00:00\n" + FRAMINGS["pretty array"])
+    assert outcome.messages[1:] == MESSAGES
+
+
+@pytest.mark.parametrize("size", [1, 70, 10**6])
+def test_a_runtimes_partial_lines_are_joined_for_each_stream(size):
+    pieces = [
+        "stdout P a",
+        "stderr P x ",
+        "stdout P b",
+        "stderr F y",
+        "stdout F c",
+        "stdout F",
+        "stdout P end",
+    ]
+    data = "".join(f"2024-07-03T10:00:0{n}Z {piece}\n" for n, piece in enumerate(pieces)).encode()
+    outcome = read_bytes(in_chunks(data, size))
+    assert (outcome.messages, outcome.times) == (["x y", "abc", "", "end"], [1000, 0, 5000, 6000])

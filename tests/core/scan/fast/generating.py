@@ -1,6 +1,7 @@
-"""Random objects of every shape and framing, with each value spelt in any way that JSON allows."""
+"""Random objects of every shape and framing, odd and damaged ones too, with values spelt in any way."""
 
 import json
+from datetime import UTC, datetime
 
 import re2
 
@@ -61,6 +62,7 @@ FIELDS = [
     "tags",
     "time",
     "service.name",
+    *("path", "user", "referer", "stream", "host", "msg", "hydration_joined", "hydration_undated"),
 ]
 PATTERNS = [
     *(
@@ -96,7 +98,11 @@ PATTERNS = [
         "true",
     ),
 ]
-SHAPES = ["native", "flat", "datadog", "fluentd", "text", "cloudwatch", "cloudtrail", "otlp"]
+JSON_SHAPES = ["native", "flat", "datadog", "shipped", "cloudwatch", "cloudtrail", "otlp"]
+TEXT_SHAPES = ["fluentd", "text", "access", "cri", "logfmt", "syslog", "klog", "csv", "w3c"]
+SHAPES = JSON_SHAPES + TEXT_SHAPES
+HEADERS = {"csv": "Export\ntime,level,status\n", "w3c": "#Version: 1.0\n#Fields: date time level status\n"}
+LEVELS = ["ERROR", "[error]", "Error", "INFO", "[Warn]", "no error found", ""]
 
 
 class Number(str):
@@ -110,6 +116,7 @@ class Generator:
         self.odd = rng.choice([0, 0, 0.01, 0.1, 0.4])
         self.time_key = rng.choice(["timestamp", "time", "@timestamp", "TS"])
         self.time_form = rng.randrange(5)
+        self.inner = rng.choice(["json", "json", "logfmt", "access", "level", "klog", "prose"])
 
     def unusual(self):
         return self.rng.random() < self.odd
@@ -152,11 +159,77 @@ class Generator:
     def event(self):
         return Event(self.moment(), self.rng.choice(["error", "info"]), self.text())
 
+    def word(self):
+        return self.rng.choice(
+            ["error", "info", "prod-eu", "Zürich", "/v1/cart", "503", "1.5", "1.0", "-", "<b>"]
+        )
+
+    def message(self, depth=0):
+        """What an application wrote."""
+        rng = self.rng
+        kind = (
+            rng.choice(["json", "logfmt", "access", "level", "klog", "dated", "prose"])
+            if self.unusual()
+            else self.inner
+        )
+        if kind == "json" and depth < 4:
+            inner = {
+                rng.choice(["msg", "msg", "message"]): self.message(depth + 1)
+                if self.unusual()
+                else self.text()
+            }
+            return self.spell(inner | self.fields() | ({"labels": self.fields()} if self.unusual() else {}))
+        if kind == "logfmt":
+            values = (self.word() if rng.random() < 0.7 else self.spell(self.text()) for _ in range(3))
+            return " ".join(
+                f"{name}={value}" for name, value in zip(rng.sample(NAMES[:-1], 3), values, strict=True)
+            )
+        if kind == "dated":
+            return f"{iso(self.moment())} {rng.choice(['', 'stdout F ', 'INFO '])}{self.message(depth + 1)}"
+        if kind in ("access", "klog"):
+            return self.text_line(kind)
+        return f"{rng.choice(LEVELS)} {self.text()}" if kind == "level" else self.text()
+
+    def text_line(self, shape):
+        rng, ms, words = self.rng, self.moment(), self.text().replace("\n", " ")
+        at = datetime.fromtimestamp(ms / 1000, UTC)
+        if shape == "access":
+            request = (
+                rng.choice(["-", r"GET /a\" b", "GET /"]) if self.unusual() else f"GET {self.word()} HTTP/1.1"
+            )
+            tail = "" if self.unusual() else f' "{words if self.unusual() else self.word()}" "curl"'
+            day = 32 if self.unusual() and self.unusual() else 3
+            status = rng.choice([200, 503, 503])
+            return f'192.0.2.1 - {self.word()} [{day:02}/Jul/2024:{at:%H:%M:%S} +0000] "{request}" {status} 1{tail}'
+        if shape == "cri":
+            mark = "P" if self.unusual() else "F"
+            return (
+                f"{iso(ms)} {rng.choice(['stdout', 'stderr'])} {mark} {self.message().replace(chr(10), ' ')}"
+            )
+        if shape == "csv":
+            note = self.text().replace('"', '""')
+            return f"{iso(ms)},{self.word()}," + (f'"{note}"' if self.unusual() else self.word())
+        return {
+            "text": f"{iso(ms)} {rng.choice(LEVELS)} {words}" if rng.random() < 0.6 else f"\tat {words}",
+            "trace": rng.choice(
+                ["\tat ", "Caused by: ", "until 2023-01-01 00:00:00 ", f"  {iso(ms)} ", "a b 1720000900.5 "]
+            )
+            + words,
+            "logfmt": f"ts={iso(ms)} level={self.word()} status={self.word()} msg={self.spell(words)}",
+            "syslog": rng.choice(["", "<11>", "<14>"])
+            + f"{at:%b %e %H:%M:%S} web {self.word()}[7]: {rng.choice(LEVELS)} {words}",
+            "klog": f"{rng.choice('IEW')}{at:%m%d %H:%M:%S.%f} 1 a.go:1] {words}",
+            "w3c": f"{at:%Y-%m-%d %H:%M:%S} {self.word()} {self.word()}",
+        }[shape]
+
     def document(self, shape):
         rng, events = self.rng, [self.event() for _ in range(self.rng.randrange(4))]
         if shape in ("cloudwatch", "cloudtrail", "otlp"):
             return getattr(archives, shape)(events)
-        found = {self.time_key: self.time(), "message": self.value() if self.unusual() else self.text()}
+        if shape == "shipped":
+            found = {"date": self.time(), "time": self.time(), "log": self.message() + rng.choice(["", "\n"])}
+            return found | (self.fields() if self.unusual() else {"env": self.text()})
+        found = {self.time_key: self.time(), "message": self.value() if self.unusual() else self.message()}
         if shape == "native":
             found |= {"labels": self.fields(), "facets": self.fields()}
         elif shape == "datadog":
@@ -166,9 +239,11 @@ class Generator:
         if shape not in ("native", "datadog") or self.unusual():
             found |= self.fields()
         if self.unusual():
-            found[rng.choice(["Timestamp", "date", "msg", "labels", "tags", "_id"])] = rng.choice(
-                [self.time, self.value]
-            )()
+            found[
+                rng.choice(
+                    ["Timestamp", "date", "msg", "labels", "tags", "_id", "facets", "items", "startedAt"]
+                )
+            ] = rng.choice([self.time, self.value, lambda: [{"time": self.time()}] * 2])()
         if self.unusual():
             del found[rng.choice(list(found))]
         return found
@@ -197,26 +272,44 @@ class Generator:
     def line(self, shape):
         rng = self.rng
         if self.unusual():
-            shape = rng.choice([*SHAPES, "trace", "trace", "broken", "blank", "joined", "array"])
-        words, one = self.text().replace("\n", " "), self.spell(self.document("flat"))
-        if shape in ("text", "trace"):
-            return (
-                f"{iso(self.moment())} {words}" if shape == "text" and rng.random() < 0.6 else f"\tat {words}"
+            shape = rng.choice(
+                [
+                    *SHAPES,
+                    "trace",
+                    "trace",
+                    "broken",
+                    "blank",
+                    "joined",
+                    "array",
+                    "half",
+                    "indented",
+                    "lenient",
+                    "header",
+                ]
             )
+        if shape in ("trace", *TEXT_SHAPES[1:]):
+            return self.text_line(shape)
+        one = self.spell(self.document("flat"))
         if shape == "fluentd":
             return f"{iso(self.moment())}\t{rng.choice(WORDS[:8])}\t{one}"
         others = {
+            "half": one[: rng.randrange(len(one))] + "}",
+            "indented": f"  {one}",
+            "lenient": one[:-1] + ',"status":NaN,"env":"a\tb"}',
+            "header": rng.choice(["#Fields: date time status level", "time,level,status"]),
             "broken": one[: rng.randrange(len(one))],
             "blank": " ",
-            "joined": one + one,
+            "joined": one + rng.choice(["", " "]) + one,
             "array": f"[{one},{one}]",
         }
         return others.get(shape) or self.spell(self.document(shape), " " * 2 * self.unusual())
 
     def object(self, shape, count):
         framing = self.rng.choice(["lines"] * 4 + ["array", "joined", "pretty"])
-        if framing == "lines" or shape in ("text", "fluentd"):
-            text = self.rng.choice(["\n", "\n", "\r\n"]).join(self.line(shape) for _ in range(count))
+        if framing == "lines" or shape in TEXT_SHAPES:
+            text = HEADERS.get(shape, "") + self.rng.choice(["\n", "\n", "\r\n"]).join(
+                self.line(shape) for _ in range(count)
+            )
         else:
             values = [self.spell(self.document(shape), "\n " * (framing == "pretty")) for _ in range(count)]
             text = f"[{','.join(values)}]" if framing == "array" else "".join(values)
@@ -230,12 +323,27 @@ class Generator:
     def filter(self):
         rng = self.rng
         operation = rng.choice(["eq", "contains", "regex"])
-        value = rng.choice([*WORDS, "503.0", "1", "false", '"level":"error"', "nlines", "u001f"])
+        value = rng.choice(
+            [
+                *WORDS,
+                "error",
+                "info",
+                "warn",
+                "503",
+                "503",
+                "503.0",
+                "1",
+                "false",
+                '"level":"error"',
+                "nlines",
+                "u001f",
+            ]
+        )
         if operation == "regex":
             value = rng.choice([*PATTERNS, f"(?s).*{re2.escape(value)}.*"])
         elif operation == "contains" and rng.random() < 0.3:
             value = value[1:]
-        field = rng.choice(["", rng.choice(FIELDS), rng.choice(NAMES)])
+        field = rng.choice(["", rng.choice(FIELDS), rng.choice(NAMES), rng.choice(["level", "status"])])
         negation = "n" * (rng.random() < 0.2)
         return Filter(
             field=field, operation=negation + operation, value=value, type="labels" if field else "message"

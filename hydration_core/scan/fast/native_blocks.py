@@ -1,18 +1,18 @@
 """Blocks in which every line has exactly the native shape, with a time in UTC, parsed all at once.
 
-It gives the records that `Objects` would, and leaves any other block to it.
+It gives the records that the plain path would, and leaves any other block to it.
 """
 
 import re
-from datetime import UTC
+from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
 import msgspec
 
-from hydration_core.formats.times import parse_time
-from hydration_core.record import Record
+from hydration_core.record import EPOCH, Record
+from hydration_core.scan.fast.nesting import may_hold_too_deep
 
 _UTC_TIMES = re.compile(r"(?:(?:19[7-9]\d|2[01]\d\d)-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z\n)*+", re.ASCII)
 _LABELS_BYTES = 2**20
@@ -29,18 +29,19 @@ _decode_line = msgspec.json.Decoder(_Line).decode
 _decode_labels = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-class Natives(dict[bytes, dict[str, Any]]):
+class NativeBlocks(dict[bytes, dict[str, Any]]):
     """Labels repeat, so it keeps them by their text, and records with the same ones share a dict."""
 
     _bytes = 0
 
     def records(self, lines: list[bytes]) -> list[Record] | None:
-        """For lines that are not nested too deep."""
         try:
             rows = list(map(_decode_line, lines))
             labels = [self[bytes(row.labels)] for row in rows]
             times = _times([row.timestamp for row in rows])
-        except ValueError:
+        except (ValueError, RecursionError):
+            return None
+        if may_hold_too_deep(b"".join(lines)):
             return None
         messages, facets = [row.message for row in rows], [row.facets for row in rows]
         return list(map(Record, times, messages, labels, facets, repeat(0), map(len, lines)))
@@ -63,9 +64,7 @@ def _times(stamps: list[str]) -> list[int]:
 
 @lru_cache(maxsize=4096)
 def _second_ns(text: str) -> int:
-    if (time_ns := parse_time(text + "Z", UTC)) is None:
-        raise ValueError("no such time")
-    return time_ns
+    return (datetime.fromisoformat(text + "Z") - EPOCH) // timedelta(seconds=1) * 10**9
 
 
 @lru_cache(maxsize=1024)

@@ -1,8 +1,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hydration_core.formats.shapes import Parser
-from hydration_core.source import ArchiveSettings
+from hydration_core.record import LAST_MS
+from hydration_core.scan.fast.native_blocks import NativeBlocks
+from hydration_core.time_range import TimeRange
+from tests.support.reading import read_bytes
 
 PLAIN = {
     b"timestamp": [
@@ -31,25 +33,24 @@ def as_line(pairs):
 
 
 def parsed_one_by_one(lines):
-    return list(map(Parser(ArchiveSettings()).parse, lines))
+    span = TimeRange(0, LAST_MS)
+    return [record for line in lines for record in read_bytes(line, span=span, shortcuts=False).records]
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.lists(plain_pairs.flatmap(st.permutations).map(as_line), min_size=1, max_size=4))
 def test_native_lines_give_the_parsers_records(lines):
-    assert repr(Parser(ArchiveSettings()).parse_objects(lines)) == repr(parsed_one_by_one(lines))
+    assert repr(NativeBlocks().records(lines)) == repr(parsed_one_by_one(lines))
 
 
 @settings(max_examples=500, derandomize=True, deadline=None, database=None)
 @given(plain_pairs, odd_pair, st.integers(0, 4), st.integers(0, 4))
 def test_an_odd_line_gives_the_parsers_record_or_is_left_to_it(pairs, odd, kept, place):
     lines = [as_line(pairs), as_line([*pairs[:kept][:place], odd, *pairs[:kept][place:]])]
-    records = Parser(ArchiveSettings()).parse_objects(lines)
+    records = NativeBlocks().records(lines)
     assert records is None or repr(records) == repr(parsed_one_by_one(lines))
 
 
 def test_records_with_the_same_labels_share_them():
-    first, second = Parser(ArchiveSettings()).parse_objects(
-        [as_line((key, values[1]) for key, values in PLAIN.items())] * 2
-    )
+    first, second = NativeBlocks().records([as_line((key, values[1]) for key, values in PLAIN.items())] * 2)
     assert first.labels is second.labels

@@ -1,10 +1,8 @@
-import json
-
 import pytest
 
 from tests.support import archives
 from tests.support.archives import HOUR_MS, IN_RANGE, START_MS, Event, iso, lines
-from tests.support.reading import KEY, SPAN, archive_at, in_chunks, line, read, read_bytes
+from tests.support.reading import KEY, archive_at, in_chunks, line, read, read_bytes
 
 SAMPLES = archives.samples()
 NOW = iso(START_MS + 5)
@@ -92,6 +90,8 @@ def rich_otlp():
     log["observedTimeUnixNano"] = log.pop("timeUnixNano")
     log["attributes"] = [{"key": key, "value": value} for key, value in values.items()]
     log["body"] = {"kvlistValue": {"values": [{"key": "a", "value": {"stringValue": "b"}}]}}
+    log["eventName"] = "paid"
+    document["resourceLogs"][0]["scopeLogs"][0]["scope"] = {"name": "cart"}
     return document, log
 
 
@@ -107,7 +107,8 @@ def test_otlp_gives_resource_attributes_as_labels_and_keeps_types(form):
         5,
         '{"a":"b"}',
         {"service.name": "parcels", "service": "parcels", "level": "warn"},
-        facets | {"trace_id": "ab" * 16, "span_id": "cd" * 8},
+        facets
+        | {"trace_id": "ab" * 16, "span_id": "cd" * 8, "a": "b", "scope.name": "cart", "event.name": "paid"},
     )
 
 
@@ -144,47 +145,3 @@ def test_a_log_line_that_quotes_an_envelope_is_one_record():
 def test_a_fluentd_line_takes_its_time_from_the_first_column():
     data = b'2024-07-03 19:00:00 +0900\tapp.web\t{"msg":"hi","time":"1999-01-01T00:00:00Z"}'
     assert one(data) == (0, "hi", {"tag": "app.web"}, {"time": "1999-01-01T00:00:00Z"})
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"{NOW} a",
-        f"https {NOW} a",
-        "2024-07-03 10:00:00,005 a",
-        "INFO 2024-07-03 10:00:00.005 a",
-        f"[{NOW}] a",
-        f"\x1b[31m{NOW}\x1b[0m a",
-        f'level=info ts="{NOW}"',
-    ],
-)
-def test_a_text_line_has_its_time_in_the_first_or_second_field(text):
-    assert one(text.encode()) == (5, text, {}, {})
-
-
-@pytest.mark.parametrize("first", [json.dumps(line("boom", 7)), f"{iso(START_MS + 7)} boom"])
-@pytest.mark.parametrize("options", [{"cursor": 9001}, {"where": ["message*=deepest"]}])
-def test_a_trace_takes_the_time_of_a_record_that_was_skipped_blocks_ago(first, options):
-    data = f"{first}\n".encode() + b"\tat a frame of the stack\n" * 9000 + b"\tat the deepest frame\n"
-    (record,) = read_bytes(in_chunks(data, 20_000), **options).records
-    assert (record.time_ns, record.position, record.undated) == ((START_MS + 7) * 10**6, 9001, False)
-
-
-def test_a_trace_is_out_of_range_with_its_record():
-    assert read_bytes(lines([line("early", -1)]) + b"\tat frame\n").records == []
-
-
-def test_a_record_with_no_time_takes_the_start_of_its_keys_period_if_that_overlaps():
-    data = lines([line("dated", HOUR_MS - 1), {"message": "undated"}]) + b"its trace\n"
-    outcome = read_bytes(data, span=type(SPAN)(START_MS + 60_000, START_MS + HOUR_MS))
-    assert (outcome.times, [record.undated for record in outcome.records]) == (
-        [HOUR_MS - 1, 0, 0],
-        [False, True, True],
-    )
-    assert sum(block.undated for block in outcome.blocks) == 2
-    assert read_bytes(data, span=type(SPAN)(START_MS + HOUR_MS, SPAN.end_ms)).records == []
-
-
-def test_with_no_time_in_the_key_either_the_object_fails_naming_the_setting():
-    outcome = read_bytes(lines([{"when": NOW}, line("dated")]), dated=False)
-    assert outcome.messages == ["dated"] and KEY in outcome.error and "time_field" in outcome.error

@@ -1,0 +1,152 @@
+"""Reads one object: unpack, frame, parse, assemble and date. This is the plain path, which defines the records."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from functools import cache
+
+from hydration_core.formats import compression, content
+from hydration_core.formats.assembly import Assembler
+from hydration_core.formats.dating import Dating
+from hydration_core.formats.errors import ReadErrors
+from hydration_core.formats.framing.buffer import Buffer
+from hydration_core.formats.framing.framer import Framer
+from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats.members import Member, ObjectBytes, SkippedRows
+from hydration_core.formats.recognised import Recognised
+from hydration_core.formats.second_look import SecondLook
+from hydration_core.formats.shapes import tables, user_pattern
+from hydration_core.formats.shapes.entry import Entry
+from hydration_core.formats.shapes.object_keys import KeyRoles
+from hydration_core.formats.shapes.parser import Parser
+from hydration_core.formats.shapes.reading import Reading
+from hydration_core.formats.times.clock import Clock, Time
+from hydration_core.formats.times.in_fields import may_hold_time
+from hydration_core.formats.times.in_text import TextTimes
+from hydration_core.formats.unpacking import unpack
+from hydration_core.record import Record
+from hydration_core.source import ArchiveSettings
+from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import Period
+
+# A member's first lines show its header and its writer's habits.
+_HEAD_BYTES = 64 * 1024
+
+
+class ObjectReader:
+    """Take `parts` in turn. Give each block of lines to `read` before taking the next part."""
+
+    assembler: Assembler
+
+    def __init__(
+        self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
+    ) -> None:
+        self.recognised = Recognised(settings)
+        start_ms, end_ms = stored.period_start_ms, stored.period_end_ms
+        self.key_period = None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
+        self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
+        self._clock = Clock(settings, self.key_period, stored.modified_ms, stored.key)
+        self._dating = Dating(settings, self._clock, errors, self._stated_times)
+
+    @property
+    def passed(self) -> int:
+        """How many records are behind us: the position of the next one."""
+        return self._dating.passed
+
+    def parts(self, wanted: Period | None = None) -> Iterator[Lines | Iterator[Record]]:
+        """A table's rows may be passed unread where their times are all outside `wanted`."""
+        for part in self._parts(wanted):
+            yield part if isinstance(part, Lines) else self._records(part)
+        if self.passed and (problem := self.recognised.problem()):
+            self._errors.note(problem)
+
+    def read(self, lines: Iterable[bytes]) -> Iterator[Record]:
+        return self._records(self.assembler.entries(lines))
+
+    def close_record(self) -> Iterator[Record]:
+        """The record that was held back in case further lines follow."""
+        return self._records(self.assembler.close())
+
+    def pass_over(self, lines: Lines, start: int, end: int) -> None:
+        """Counts lines that are one whole record each, without reading them. Call `close_record` first."""
+        self.assembler.pass_over(lines, start, end)
+        self._dating.passed += end - start
+
+    def _records(self, entries: Iterable[Entry | None]) -> Iterator[Record]:
+        return self._dating.records(map(self._noted, entries))
+
+    def _noted(self, entry: Entry | None) -> Entry | None:
+        if entry:
+            self.recognised.note(entry)
+        return entry
+
+    def _parts(self, wanted: Period | None) -> Generator[Lines | Iterator[Entry], None, None]:
+        def is_out_of_range(names: tuple[str, ...], spans: dict[str, Period]) -> bool:
+            return wanted is not None and self._is_out_of_range(names, spans, wanted)
+
+        for member in unpack(self._source, self._errors, is_out_of_range):
+            if isinstance(member, SkippedRows):
+                self._dating.passed += member.count
+                yield iter(())
+            else:
+                yield from self._of_member(member)
+
+    def _of_member(self, member: Member) -> Iterator[Lines | Iterator[Entry]]:
+        if member.container:
+            self.recognised.formats[member.container] = None
+        start, chunks = compression.peek(member.chunks, content.HEAD_BYTES)
+        if content.is_protobuf(start):
+            # Loaded only here, since protobuf is slow to import.
+            from hydration_core.formats.shapes import otlp_protobuf
+
+            yield otlp_protobuf.entries(chunks, self._errors, self._reading(member, b""))
+            return
+        buffer = Buffer(chunks, self._errors)
+        head = buffer.head(_HEAD_BYTES)
+        reading = self._reading(member, head)
+        first_lines = reading.text_times.first_lines
+        table = None if head.startswith(b"{") else tables.table_in(first_lines(), reading)
+        parser = Parser(reading)
+        self.assembler = Assembler(parser, table, self._errors)
+
+        def is_text_log() -> bool:
+            return table is not None or reading.text_times.is_log()
+
+        yield from Framer(buffer, self._errors, is_text_log, parser.reads_json).blocks()
+        yield self.assembler.finish()
+
+    def _reading(self, member: Member, head: bytes) -> Reading:
+        settings, clock = self._settings, self._clock
+        if member.modified_ms:
+            clock = Clock(settings, self.key_period, member.modified_ms, f"{self._stored.key}/{member.name}")
+        first_lines = cache(
+            lambda: [line.decode(errors="replace") for line in head.split(b"\n") if line.strip()]
+        )
+        keys = KeyRoles(settings, self._stored.key, member.typed_times)
+        pattern = user_pattern.compile_pattern(settings.pattern) if settings.pattern else None
+        return Reading(settings, clock, TextTimes(clock, first_lines), keys, pattern)
+
+    def _is_out_of_range(self, names: tuple[str, ...], spans: dict[str, Period], wanted: Period) -> bool:
+        keys = KeyRoles(self._settings, self._stored.key).in_any_order(frozenset(names)).times
+        candidates = may_hold_time(names, keys)
+        if (
+            self._clock.format
+            or not candidates
+            or any(c not in spans or spans[c].overlaps(wanted) for c in candidates)
+        ):
+            return False
+        # A time that is far from the key's could lose to one in a nested field.
+        is_near = any(all(self._clock.is_near(ms * 10**6) for ms in spans[name]) for name in candidates)
+        if not is_near and candidates != (keys.given,):
+            return False
+        self.recognised.note_time_field(candidates[0])
+        return True
+
+    def _stated_times(self) -> Iterator[Time]:
+        """The records' own times, by a second reading. Its errors are left for the first to meet."""
+        errors = ReadErrors(self._stored.key)
+        second = ObjectReader(self._stored, SecondLook(self._source), self._settings, errors)
+        with closing(second._parts(None)) as parts:
+            for part in parts:
+                for entry in second.assembler.entries(part.split()) if isinstance(part, Lines) else part:
+                    if entry and entry.time and not entry.is_inherited:
+                        yield entry.time

@@ -1,0 +1,1 @@
+"""Times as logs spell them, and which of a record's times is its own."""

@@ -1,0 +1,147 @@
+"""The leftmost time in a line of text, and where it stands."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+
+from hydration_core.formats.levels import LEVEL_WORD
+from hydration_core.formats.times import spellings
+from hydration_core.formats.times.clock import NUMBER, Clock, Time
+from hydration_core.formats.times.zones import EVERYDAY_WORDS
+
+# A time that follows only these is first in its line: a priority, a level, punctuation.
+_BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\[\]():|,-]++)?")
+# Padding that aligns a level or a number is no indentation.
+_PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++)\b")
+_UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
+_NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
+_MOST_TRIES = 20
+
+
+class Place(NamedTuple):
+    """Where a line keeps a time, and in which spelling."""
+
+    spelling: str
+    # How many fields stand before it.
+    field: int
+    is_indented: bool
+    # It follows a colon, as in `NotAfter: ...`.
+    is_labelled: bool
+
+    @property
+    def is_first(self) -> bool:
+        return self.field == 0 and self.spelling != NUMBER
+
+
+class TextTime(msgspec.Struct, gc=False):
+    time: Time
+    place: Place
+    start: int
+    end: int
+
+
+def is_first(line: str, start: int) -> bool:
+    return not start or bool(_BEFORE_FIRST.fullmatch(line, 0, start))
+
+
+class TextTimes:
+    """Finds times in the lines of one object. Its first lines show what its writer's habits are."""
+
+    def __init__(self, clock: Clock, first_lines: Callable[[], list[str]]) -> None:
+        self._clock = clock
+        self.first_lines = first_lines
+
+    def leftmost(self, line: str) -> TextTime | None:
+        clock = self._clock
+        if clock.format and (match := clock.format.search(line)) and (time := clock.of_format(match)):
+            return _found(time, line, *match.span())
+        spelt = self._spelt(line)
+        if spelt and spelt.place.field <= 1:
+            return spelt
+        return self._number(line, spelt) or spelt
+
+    def is_log(self) -> bool:
+        """Whether the first lines are those of a text log, rather than a title over JSON."""
+        lines = (line for line in self.first_lines() if line[0] not in ' \t"{' and not line.startswith("[{"))
+        dated = list(islice(filter(None, map(self.leftmost, lines)), 2))
+        return len(dated) == 2 or any(found.place.is_first for found in dated)
+
+    @cached_property
+    def usual_place(self) -> Place | None:
+        """Where by far the most lines keep a time that is followed by their message."""
+        places: Counter[Place] = Counter()
+        for line in self.first_lines():
+            found = self.leftmost(line)
+            if found and not found.place.is_labelled and line[found.end :].strip():
+                places[found.place] += 1
+        return next((place for place, count in places.items() if count > places.total() * 2 / 3), None)
+
+    def _spelt(self, line: str) -> TextTime | None:
+        for match in islice(spellings.times_in(line), _MOST_TRIES):
+            has_zone = match["zone"] is None or self._is_zone(match)
+            if time := self._clock.of_spelling(match, has_zone=has_zone):
+                return _found(time, line, match.start(), match.end() if has_zone else match.start("zone"))
+        return None
+
+    def _number(self, line: str, spelt: TextTime | None) -> TextTime | None:
+        """Ids and sizes look the same, so a bare number needs more in its favour than a spelt time does."""
+        clock = self._clock
+        for match in islice(_UNIX_TIME.finditer(line, 0, spelt.start if spelt else len(line)), _MOST_TRIES):
+            time = clock.of_value(match[0])
+            if not time or not clock.is_plausible(time.ns) or clock.is_after_writing(time.ns):
+                continue
+            found = _found(time, line, *match.span())
+            leads, has_decimals = found.place.field == 0, "." in match[0]
+            if clock.key_period is None:
+                if (leads and (has_decimals or not spelt)) or (has_decimals and not spelt):
+                    return found
+            elif leads or (not spelt and clock.is_near(time.ns)):
+                return found
+        return None
+
+    def _is_zone(self, match: re.Match[str]) -> bool:
+        """Whether the name after a time is a zone, or starts the message, as in `WEST gate opened`."""
+        name, word = match["zone"], _word_after(match)
+        if match["offset"]:
+            return name not in EVERYDAY_WORDS and not word.islower()
+        if "/" in name or (not word and name.isalpha() and name not in EVERYDAY_WORDS):
+            return True
+        followers = self._words_after_zones.get(_habit_of(match))
+        if followers is None:
+            return False
+        return name not in EVERYDAY_WORDS or not word.islower() or len(followers) >= 3
+
+    @cached_property
+    def _words_after_zones(self) -> dict[tuple[str, int], set[str]]:
+        """For each way of writing a time after which most lines name a zone, the words that follow the zone."""
+        votes: Counter[tuple[str, int]] = Counter()
+        words: dict[tuple[str, int], set[str]] = {}
+        for line in self.first_lines():
+            if (match := next(spellings.times_in(line), None)) and not match["offset"]:
+                votes[_habit_of(match)] += 1 if match["zone"] else -1
+                if match["zone"]:
+                    words.setdefault(_habit_of(match), set()).add(_word_after(match))
+        return {habit: each for habit, each in words.items() if votes[habit] > 0}
+
+
+def _word_after(match: re.Match[str]) -> str:
+    word = _NEXT_WORD.match(match.string, match.end())
+    return word[1] if word else ""
+
+
+def _habit_of(match: re.Match[str]) -> tuple[str, int]:
+    return spellings.dates_of(match["date"])[0].example, len(match["fraction"] or "")
+
+
+def _found(time: Time, line: str, start: int, end: int) -> TextTime:
+    is_indented = line[0] in " \t" and not _PADDING.match(line)
+    if is_first(line, start):
+        return TextTime(time, Place(time.spelling, 0, is_indented, False), start, end)
+    before = line[:start].rstrip("[(\"' \t")
+    place = Place(time.spelling, max(1, len(before.split())), is_indented, before.endswith(":"))
+    return TextTime(time, place, start, end)

@@ -1,0 +1,152 @@
+"""The shortcuts give what the plain path gives, and do spare it the work."""
+
+import os
+import random
+
+import pytest
+
+from hydration_core.formats.framing import framer, json_stream
+from hydration_core.formats.shapes.parser import Parser
+from hydration_core.scan import selection
+from hydration_core.scan.fast import odd_lines, prefilter, shortcuts
+from tests.core.filters.plain import passes
+from tests.core.scan.fast.generating import SHAPES, Generator
+from tests.support.archives import START_MS, Event, datadog, iso, lines
+from tests.support.reading import KEY, in_chunks, line, read_bytes
+
+# PROPERTY_SEEDS=500 makes it a long search.
+SEEDS = int(os.environ.get("PROPERTY_SEEDS", "15"))
+SETTINGS = [
+    {"timezone": "Europe/Lisbon"},
+    {"message_field": "level"},
+    {"time_field": "time"},
+    {"parse": False},
+]
+SETTINGS += [{"pattern": r"(?P<status>5\d\d)"}, {"format": "text"}, {"format": "json"}, *[{}] * 12]
+
+
+@pytest.fixture(autouse=True)
+def switched_on(monkeypatch):
+    monkeypatch.delenv("HYDRATION_SHORTCUTS", raising=False)
+
+
+def counts(outcome):
+    names = ("matched", "undated", "undated_outside")
+    return [sum(getattr(block, name) for block in outcome.blocks) for name in names], outcome.total
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape):
+    found = 0
+    for seed in range(SEEDS):
+        rng = random.Random(f"{shape} {seed}")
+        generator = Generator(rng)
+        data = generator.object(shape, rng.choice([5, 40, 150]))
+        given = {"settings": rng.choice(SETTINGS), "key": rng.choice([KEY, "a/2024/07/03/10/00/00-objectA"])}
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(json_stream, "_BATCH_BYTES", 0)
+            everything = read_bytes(data, **given, shortcuts=False)
+        for _ in range(6):
+            filters, cursor = generator.filters(), rng.choice([0, 0, rng.randrange(everything.total + 1)])
+            expected = [
+                each for each in everything.records if each.position >= cursor and passes(each, filters)
+            ]
+            plain = read_bytes(data, **given, filters=filters, cursor=cursor, shortcuts=False)
+            chunks = in_chunks(data, rng.choice([61, 3000, 12_000, 10**6]))
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(framer, "BLOCK_BYTES", rng.choice([200, 2000, 6000, 10**6]))
+                patch.setattr(json_stream, "_BATCH_BYTES", rng.choice([300, 10**5]))
+                patch.setattr(prefilter, "_MAX_HIT_RATE", rng.choice([-9, 9, 9]))
+                patch.setattr(shortcuts, "_MIN_LINES_FOR_COLUMNS", rng.choice([1, 8]))
+                patch.setattr(odd_lines, "_MIN_BYTES_FOR_ARRAYS", rng.choice([0, 10**9]))
+                patch.setattr(selection, "_MAX_RECORDS", rng.choice([3, 2000]))
+                read = read_bytes(chunks, **given, filters=filters, cursor=cursor)
+                counted = read_bytes(chunks, **given, filters=filters, cursor=cursor, count_only=True)
+            case = (seed, given, filters, cursor)
+            assert read.records == plain.records == expected, case
+            assert counts(read) == counts(counted) == counts(plain) and counted.records == [], case
+            assert read.error == counted.error == everything.error, case
+            for before, block in zip(
+                [cursor, *(each.end for each in read.blocks)], read.blocks, strict=False
+            ):
+                assert before < block.end and all(
+                    before <= each.position < block.end for each in block.records
+                )
+            found += len(expected)
+    assert found > SEEDS * 15
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The lines that the plain path reads."""
+    seen, entries = [], Parser.entries
+    monkeypatch.setattr(Parser, "entries", lambda self, line: seen.append(line) or entries(self, line))
+    return seen
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["message*=needle", "message=~.*(needle|pin) 7.*", "n=1234", "k.zone=~far-.*", "message=~[m-o].*"],
+)
+def test_only_lines_that_match_are_parsed(parsed, where):
+    documents = [line(f"hay {n}", 1, n=n, k={"zone": "near"}) for n in range(3000)]
+    documents[1234] = line("needle 7", 1, n=1234, k={"zone": "far-1"})
+    outcome = read_bytes(lines(documents), where=[where])
+    assert (outcome.messages, outcome.total) == (["needle 7"], 3000) and len(parsed) <= 3
+
+
+def access(event):
+    return f'192.0.2.1 - {event.level} [03/Jul/2024:10:00:01 +0000] "GET / HTTP/1.1" 200 1\n'.encode()
+
+
+@pytest.mark.parametrize(
+    ("shape", "field"),
+    [
+        (lambda event: lines([line("hay", 1, level=event.level)]), "level"),
+        (lambda event: lines([datadog(event)]), "level"),
+        (
+            lambda event: lines(
+                [{"date": iso(event.ms), "log": f'{{"level":"{event.level}","msg":"hay"}}\n'}]
+            ),
+            "level",
+        ),
+        (access, "user"),
+    ],
+)
+def test_counting_parses_only_a_line_or_two_of_each_block(parsed, shape, field):
+    data = b"".join(shape(Event(START_MS + 1, ["info", "warn"][n % 2], "hay")) for n in range(3000))
+    outcome = read_bytes(data, where=[f"{field}!=info"], count_only=True)
+    assert (outcome.matched, outcome.total) == (1500, 3000) and len(parsed) <= 5
+
+
+def test_the_shortcuts_can_be_switched_off(parsed, monkeypatch):
+    monkeypatch.setenv("HYDRATION_SHORTCUTS", "off")
+    assert (read_bytes(lines([line("hay")] * 100), where=["message=needle"]).total, len(parsed)) == (100, 100)
+
+
+def test_text_lines_that_lack_the_literal_are_not_parsed(parsed):
+    data = b"2024-07-03T10:00:01Z hay\n" * 3000 + b"2024-07-03T10:00:02Z needle\n"
+    assert read_bytes(data, where=["message*=needle"]).times == [2000] and len(parsed) <= 3
+
+
+@pytest.mark.parametrize(
+    ("where", "spelt"),
+    [
+        ("v=/v1/cart", rb'"\/v1\/cart"'),
+        ("v=Zürich", rb'"Z\u00FCrich"'),
+        ("v*=a😀", rb'"a\ud83d\ude00"'),
+        ("v=123456", b"1.23456e5"),
+        ("v=123456", b"[123455.99999999999999]"),
+        ("message*=nlines", rb'"two\u000alines"'),
+        ("user=Zoë", rb'1,"log":"{\"user\":\"Zo\\u00eb\"}"'),
+        ("user=ann", rb'1,"log":"{\"user\":\"\u005cu0061nn\"}"'),
+        ("n=123456", rb'1,"log":"{\u0022n\u0022:1.23456e5}"'),
+        ("n=123456", rb'1,"log":"{\"n\":\n 1.23456e5}"'),
+        ("level=error", rb'1,"log":"E0703 10:00:02.1 a.go:1] no"'),
+        ("level=error", rb'1,"log":"ERROR no"'),
+        ('message*="v":[1.5,true]', b"[ 15e-1, true ]"),
+    ],
+)
+def test_another_spelling_never_hides_a_line(where, spelt):
+    data = b'{"ts":1720000801,"v":"hay"}\n' * 100 + b'{"ts":1720000802,"v":%b}\n' % spelt
+    assert read_bytes(data, where=[where]).times == [2000]
