@@ -132,6 +132,10 @@ Preview = _schema(
     complete=flag("True if these are all the matches."),
     stoppedBy=text("limit, time or bytes.", null=True),
     errors=many(about="The first objects that could not be read."),
+    undatedLines=number("Of these lines, those with no time of their own."),
+    undatedLinesOutside=number(
+        "Undated records that passed the filters but were out of range, in what was read."
+    ),
 )
 Description = _schema(
     "Description",
@@ -139,6 +143,10 @@ Description = _schema(
     layout=text(null=True),
     firstHourTsMs=number("Null if keys hold no time.", null=True),
     lastHourTsMs=number(null=True),
-    fields=many(about="Names seen in a sample."),
+    formats=many(about="The formats recognised in a sample of recent objects."),
+    timeFields=many(about="The fields that gave the sample's records their times."),
+    fields=many(about="Names seen in the sample."),
+    record=_field(fields.Nested, "The sample's first record, as it is read.", True, Line),
+    errors=many(about="Why objects of the sample could not be read whole."),
     complete=flag("False if time ran out."),
 )

@@ -42,7 +42,7 @@ def list_destinations(context: Context, body: dict[str, Any]) -> Any:
 
 @call("describe-archive", requests.ArchiveRequest, answers.Description(), needs_full_token=True, slow=True)
 def describe_archive(context: Context, body: dict[str, Any]) -> Any:
-    """An archive's layout, its first and last hour, and the field names in a sample."""
+    """An archive's layout, its first and last hour, and how a sample of its objects is read."""
     return describe.describe(source_named(context, body["archive"]), body["archive"])
 
 
@@ -62,4 +62,6 @@ def preview_job(context: Context, body: dict[str, Any]) -> Any:
         "complete": not (found.stopped_by or found.errors),
         "stoppedBy": found.stopped_by,
         "errors": found.errors,
+        "undatedLines": sum(record.undated for record in found.records),
+        "undatedLinesOutside": found.undated_outside,
     }

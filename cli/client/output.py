@@ -54,11 +54,12 @@ def log_lines(lines: Iterable[dict[str, Any]], with_fields: bool) -> None:
         parts += [click.style(service, fg="cyan")] if service else []
         parts.append(printable(line["message"]))
         if with_fields:
-            pairs = (
-                f"{name}={_text(value)}" for name, value in (*line["labels"].items(), *line["facets"].items())
-            )
-            parts.append(click.style(printable(" ".join(pairs)), dim=True))
+            parts.append(click.style(printable(pairs(line["labels"], line["facets"])), dim=True))
         click.echo("  ".join(parts))
+
+
+def pairs(*groups: dict[str, Any]) -> str:
+    return " ".join(f"{name}={_text(value)}" for fields in groups for name, value in fields.items())
 
 
 def bar(value: int, most: int, width: int = 30) -> str:

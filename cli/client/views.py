@@ -5,9 +5,10 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from cli.client.output import bar, count, duration, moment, note, say, size
+from cli.client.output import bar, count, duration, moment, note, pairs, say, size
 from cli.client.progress import share_done, summary_of
 from cli.client.tables import print_facts, print_table
+from cli.undated import undated_notes
 from hydration_core.filters.signs import spell
 from hydration_core.record import HOUR_MS
 
@@ -22,9 +23,24 @@ def archive(described: dict[str, Any]) -> None:
             "Layout": described["layout"] or "no time in its keys",
             "From": None if first is None else moment(first),
             "To": None if last is None else moment(last + HOUR_MS),
+            "Format": ", ".join(described["formats"]),
+            "Time field": ", ".join(described["timeFields"]),
             "Fields": ", ".join(described["fields"]) or "none seen",
         }
     )
+    if record := described["record"]:
+        say("")
+        say("One record, as it is read:")
+        print_facts(
+            {
+                "Time": record["timestamp"],
+                "Message": record["message"],
+                "Labels": pairs(record["labels"]),
+                "Facets": pairs(record["facets"]),
+            }
+        )
+    for error in described["errors"]:
+        note(f"Not read whole: {error}")
     if not described["complete"]:
         note("The service ran out of time, so this is partial.")
 
@@ -81,7 +97,7 @@ def jobs(found: list[dict[str, Any]]) -> None:
 
 def job(found: dict[str, Any]) -> None:
     summary = summary_of(found)
-    shift_ms = found["timeShiftMs"]
+    shift_ms, outside = found["timeShiftMs"], summary["undatedLinesOutside"]
     caps = {"--max-scan-bytes": found["maxScanBytes"], "--max-lines": found["maxLines"]}
     print_facts(
         {
@@ -105,6 +121,7 @@ def job(found: dict[str, Any]) -> None:
             + _nonzero_counts(
                 summary, delivered="deliveredLines", rejected="rejectedLines", undated="undatedLines"
             ),
+            "Left out": f"{count(outside, 'undated line')}, as out of range" if outside else None,
             "Submitted": f"{_when(found['createdAtMs'])} by {found['submittedBy']}",
             "Last paused by": found["pausedBy"],
             "Canceled by": found["canceledBy"],
@@ -158,6 +175,12 @@ def outcome(done: dict[str, Any]) -> str:
     if empty := summary["emptyHours"]:
         text += f" The archive has nothing for {empty:,} of {count(summary['totalHours'], 'hour')}."
     return text
+
+
+def undated(counts: dict[str, Any]) -> None:
+    """Takes a preview, or a job's summary."""
+    for text in undated_notes(counts["undatedLines"], counts["undatedLinesOutside"]):
+        note(text)
 
 
 def _percent(found: dict[str, Any]) -> str:

@@ -243,6 +243,7 @@ def _watch(client: Client, job_id: str, as_json: bool) -> None:
         raise click.Abort from None
     if as_json:
         output.print_json(job)
+    views.undated(summary_of(job))
     if job["jobStatus"] != "DONE":
         reason = f": {job['errorMsg']}" if job["errorMsg"] else ""
         raise HydrationError(f"the job ended {job['jobStatus']}{reason}")

@@ -17,7 +17,7 @@ fields_option = click.option("--fields", is_flag=True, help="Show each line's la
 @click.argument("archive", required=False)
 @json_option
 def archives(archive: str | None, as_json: bool) -> None:
-    """List the archives, or describe one: its span and its fields.
+    """List the archives, or describe one: its span, its format, its fields and one record.
 
     \b
     Examples:
@@ -97,6 +97,7 @@ def preview(
             output.note("A preview reads only part of a range this large: `submit --dry-run` reads all.")
         elif found["complete"]:
             output.note("These are all the matches." if found["lines"] else "No line in the range matches.")
+        views.undated(found)
     if found["errors"]:
         raise HydrationError(f"some objects could not be read: {'; '.join(found['errors'])}")
 

@@ -1,21 +1,25 @@
-"""An archive's layout, its first and last hour, and the field names in a sample."""
+"""An archive's layout, its first and last hour, and how a sample of its objects is read."""
 
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
+from typing import Any
 
 import msgspec
 
 from hydration_core.fields import field_names
 from hydration_core.finding.archive import Archive
-from hydration_core.record import HOUR_MS, LAST_MS
+from hydration_core.record import HOUR_MS, LAST_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.scan.reader import Reader
+from hydration_core.scan.reader import Block, Reader
 from hydration_core.source import Source
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.time_range import TimeRange
 
 SAMPLING_SECONDS = 10.0
-_SAMPLE_RECORDS = 500
+# Of each object. Most causes of failure are known only at an object's end, so more are read than are looked into.
+RECORDS_READ = 10_000
+_RECORDS_FOR_FIELDS = 500
 _MOST_FIELDS = 500
 
 
@@ -24,12 +28,16 @@ class Description(msgspec.Struct, rename="camel"):
     layout: str | None = None
     first_hour_ts_ms: int | None = None
     last_hour_ts_ms: int | None = None
+    formats: list[str] = []
+    time_fields: list[str] = []
     fields: list[str] = []
+    record: dict[str, Any] | None = None
+    errors: list[str] = []
     complete: bool = False
 
 
 def describe(source: Source, name: str) -> Description:
-    found, names, tick = Description(name), set[str](), time_limit(SAMPLING_SECONDS)
+    found, tick = Description(name), time_limit(SAMPLING_SECONDS)
     archive = Archive(source, tick)
     with suppress(TimeUpError):
         seen = archive.describe()
@@ -37,12 +45,37 @@ def describe(source: Source, name: str) -> Description:
         found.first_hour_ts_ms, found.last_hour_ts_ms = (
             None if ms is None else ms - ms % HOUR_MS for ms in (seen.first_ms, seen.last_ms)
         )
-        reader = Reader(archive, TimeRange(0, LAST_MS), [], tick=tick, fetch_ahead=False)
-        for stored in seen.samples:
-            with closing(reader.read([(stored, 0)])) as opened, suppress(UnreadableError):
-                records = (record for _, blocks in opened for block in blocks for record in block.records)
-                for record in islice(records, _SAMPLE_RECORDS):
-                    names.update(islice(field_names(record), max(0, _MOST_FIELDS - len(names))))
+        if seen.first_ms is not None and not seen.samples:
+            found.errors.append("the newest objects are in cold storage, so none was read")
+        # A shortcut does not note the format of each line that it reads.
+        reader = Reader(archive, TimeRange(0, LAST_MS), [], tick=tick, fetch_ahead=False, shortcuts=False)
+        with closing(reader.read((stored, 0) for stored in seen.samples)) as opened:
+            for stored, blocks in opened:
+                try:
+                    _note_object(found, stored.key, blocks)
+                except UnreadableError as error:
+                    found.errors.append(str(error))
         found.complete = True
-    found.fields = sorted(names)
     return found
+
+
+def _note_object(found: Description, key: str, blocks: Iterator[Block]) -> None:
+    for block in blocks:
+        assert block.recognised
+        found.formats = list(dict.fromkeys([*found.formats, *block.recognised.formats]))
+        found.time_fields = list(dict.fromkeys([*found.time_fields, *block.recognised.time_fields]))
+        _note_records(found, [each for each in block.records if each.position < _RECORDS_FOR_FIELDS])
+        if block.end >= RECORDS_READ:
+            if problem := block.recognised.problem():
+                found.errors.append(f"{key}: in its first {block.end:,} records, {problem}")
+            return
+
+
+def _note_records(found: Description, records: list[Record]) -> None:
+    if records and found.record is None:
+        found.record = native(records[0])
+    names = set(found.fields)
+    for record in records:
+        new_names = (name for name in field_names(record) if name not in names)
+        names.update(islice(new_names, _MOST_FIELDS - len(names)))
+    found.fields = sorted(names)

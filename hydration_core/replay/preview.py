@@ -27,6 +27,8 @@ class Preview(msgspec.Struct):
     # "limit", "time" or "bytes", if it did not read to the end.
     stopped_by: str | None = None
     errors: list[str] = []
+    # Undated records that passed the filters and were out of range, in as much as was read.
+    undated_outside: int = 0
 
 
 def preview(
@@ -54,6 +56,7 @@ def _fill(
         for stored, blocks in opened:
             try:
                 for block in blocks:
+                    found.undated_outside += block.undated_outside
                     for record in block.records:
                         if len(found.records) == limit:
                             return "limit"

@@ -6,6 +6,7 @@ import pytest
 from api import archive_names, calls
 from tests.support.client import hydrate_body
 from tests.support.numbered import HOUR, T0, key_of, label, line, numbers, packed, put, write_numbered
+from tests.support.s3 import S3Server
 from tests.support.waiting import wait_for
 
 
@@ -89,6 +90,55 @@ def test_describe_gives_the_layout_the_span_and_the_field_names(rig):
     assert "native" in seen["layout"] and seen["complete"]
     (rig.root / "empty").mkdir()
     assert rig.ok("describe-archive", {"archiveName": "empty"})["firstHourTsMs"] is None
+
+
+def test_describe_says_what_was_recognised_and_shows_a_record_as_read(rig):
+    shipped = {"date": T0 / 1000, "log": '{"level": "error"}\n', "pod": "cart-1"}
+    put(rig.root, key_of("a", 1), packed([shipped]))
+    put(rig.root, key_of("a", 0), b'192.0.2.9 - - [03/Jul/2024:10:20:30 +0000] "GET / HTTP/1.1" 200 5\n')
+    seen = rig.ok("describe-archive", {"archiveName": "a"})
+    assert (seen["formats"], seen["timeFields"], seen["errors"]) == (["json", "access"], ["date"], [])
+    assert seen["record"] == line(T0, '{"level": "error"}', pod="cart-1", level="error")
+    assert {"pod", "level", "status", "client_ip"} <= set(seen["fields"])
+
+
+def test_describe_says_why_its_sample_could_not_be_read(rig):
+    put(rig.root, key_of("a", 0), b"\0\1\2\3" * 20)
+    seen = rig.ok("describe-archive", {"archiveName": "a"})
+    assert (seen["formats"], seen["record"], seen["complete"]) == ([], None, True)
+    (error,) = seen["errors"]
+    assert error.startswith(key_of("a", 0)) and "binary" in error
+
+
+@pytest.mark.parametrize("records_read", [1, 10_000])
+def test_describe_names_a_misspelt_time_field_even_if_it_stops_early(rig, monkeypatch, records_read):
+    monkeypatch.setattr("hydration_core.replay.describe.RECORDS_READ", records_read)
+    put(rig.root, key_of("a", 0), packed([{"ts": T0, "msg": "hello"}] * 3000))
+    rig.configure(rest='[archives.a]\ntime_field = "tz"')
+    (error,) = rig.ok("describe-archive", {"archiveName": "a"})["errors"]
+    assert error.startswith(key_of("a", 0)) and "no record has a time in tz" in error
+
+
+def test_describe_says_that_an_archive_is_cold(rig, monkeypatch):
+    with S3Server() as s3:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", s3.url)
+        s3.put(key_of("a", 0), packed([line(T0, "x")]), "GLACIER")
+        rig.configure(storage=s3.storage_url)
+        (error,) = rig.ok("describe-archive", {"archiveName": "a"})["errors"]
+    assert "cold storage" in error
+
+
+def test_a_preview_counts_the_undated_lines_that_it_shows_and_those_that_it_left_out(rig):
+    early, in_range, timeless = {"ts": T0 - 1, "msg": "early"}, {"ts": T0, "msg": "in"}, {"msg": "timeless"}
+    put(rig.root, key_of("a", 0), packed([early, timeless, in_range, timeless, timeless, timeless]))
+
+    def counts(**more):
+        found = rig.ok("preview", hydrate_body("a") | more)
+        return len(found["lines"]), found["undatedLines"], found["undatedLinesOutside"]
+
+    assert counts() == (4, 3, 1)
+    assert counts(limit=2) == (2, 1, 1)
+    assert counts(filters=[{"type": "message", "operation": "eq", "value": "in"}]) == (1, 0, 0)
 
 
 def test_slow_calls_leave_threads_for_the_others(rig, monkeypatch):

@@ -16,6 +16,7 @@ import pytest
 
 from cli.main import main
 from tests.support.local import HYDRATION, Up
+from tests.support.numbered import T0, key_of, packed, put
 from tests.support.servers import scratch
 from tests.support.waiting import wait_for
 
@@ -55,6 +56,10 @@ def up():
         for hour in (10, 11):
             write(folder / "bucket/shop", hour, [f"line {n}" for n in range(1250)])
         write(folder / "bucket" / ODD_NAME, 10, [ODD_TEXT], level=lambda n: ODD_TEXT)
+        # One timeless record follows a line from before the range, and two follow one in it.
+        early, in_range, timeless = {"ts": T0 - 1}, {"ts": T0}, {"msg": "timeless"}
+        put(folder / "bucket", key_of("timeless", 0), packed([early, timeless, in_range, timeless, timeless]))
+        put(folder / "bucket", key_of("unreadable", 0), b"\0\1\2\3" * 20)
         yield up.start("--config", "hydration.toml")
 
 
@@ -85,7 +90,9 @@ def slow_job(run):
 def test_up_uses_the_callers_token_and_does_not_print_it(up, run, monkeypatch):
     monkeypatch.setenv("HYDRATION_URL", up.url)
     monkeypatch.setenv("HYDRATION_TOKEN", TOKEN)
-    assert run("archives --json").json() == [{"name": ODD_NAME}, {"name": "shop"}]
+    assert run("archives --json").json() == [
+        {"name": name} for name in (ODD_NAME, "shop", "timeless", "unreadable")
+    ]
     assert TOKEN not in up.output and "\x1b" not in up.output
     monkeypatch.setenv("HYDRATION_TOKEN", "wrong")
     assert run("archives", 1).err == f"hydration: {up.url} does not accept the token: check HYDRATION_TOKEN\n"
@@ -93,7 +100,36 @@ def test_up_uses_the_callers_token_and_does_not_print_it(up, run, monkeypatch):
 
 def test_an_archive_is_described(run):
     shown = run("archives shop").out
-    assert re.search(r"From +2024-07-03T10:00:00Z\nTo +2024-07-03T12:00:00Z\nFields +.*level", shown)
+    assert re.search(r"From +2024-07-03T10:00:00Z\nTo +2024-07-03T12:00:00Z\nFormat +json\n", shown)
+    assert re.search(r"Time field +timestamp\nFields +level, n\n", shown)
+    assert re.search(
+        r"Time +2024-07-03T11:00:00.000Z\nMessage +line 0\nLabels +level=error\nFacets +n=0\n", shown
+    )
+
+
+def test_a_description_says_why_it_has_no_record(run):
+    shown = run("archives unreadable")
+    assert "One record" not in shown.out
+    assert shown.err.startswith(f"Not read whole: {key_of('unreadable', 0)}: ")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["preview", "submit --watch", "submit --dry-run --watch", "submit --watch --json"],
+)
+def test_undated_lines_are_stated_unless_there_are_none(run, command):
+    line = f"{command} timeless {RANGE}"
+    said = run(line).err
+    assert "undated lines among the matches: 2." in said and "undated lines left out: 1." in said
+    assert "undated" not in run(f"{line} --where message!=timeless").err
+
+
+def test_an_ended_job_still_states_its_undated_lines(run):
+    job = run(f"submit timeless {RANGE}").out.strip()
+    assert "undated lines left out: 1." in run(f"watch {job}").err
+    assert re.search(
+        r"3 delivered, 2 undated\nLeft out +1 undated line, as out of range", run(f"jobs {job}").out
+    )
 
 
 def test_estimate_charts_each_hour(up, run):
