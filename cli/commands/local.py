@@ -16,7 +16,7 @@ _MOST_WORKERS = 64
     type=click.Path(path_type=Path),
     envvar="HYDRATION_CONFIG",
     metavar="FILE",
-    help="The configuration. Without one, the sample archive is served.",
+    help="The configuration. Without one, the sample archives are served.",
 )
 @click.option(
     "--state",
@@ -70,7 +70,8 @@ def demo() -> None:
     """Run a real job on a throwaway stack, and show its lines.
 
     It starts Postgres, Redis, the API and a worker in a temporary folder, replays the errors of a sample
-    incident through the REST API, and removes everything. It uses none of your settings or AWS credentials.
+    incident through the REST API, finds it again in a Fluent Bit archive and an access log, and removes
+    everything. It uses none of your settings or AWS credentials.
     """
     from cli.stack import tour
 

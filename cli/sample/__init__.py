@@ -1,1 +1,1 @@
-"""The sample archive, which `demo` and `up` serve."""
+"""The sample archives, which `demo` and `up` serve."""

@@ -1,4 +1,4 @@
-"""The story in the sample archive.
+"""The story in the sample archives.
 
 A release of payment-service leaks database connections. Its pool fills, requests time out, the database
 turns new connections away, and checkouts fail until the release is rolled back.
@@ -12,15 +12,16 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any
 
-from hydration_core.record import Record
+from hydration_core.record import EPOCH, Record
 
 FIRST_HOUR = datetime(2024, 7, 3, 6, tzinfo=UTC)
-HOURS = 30
+HOURS = [FIRST_HOUR + timedelta(hours=number) for number in range(30)]
 
 RELEASE = datetime(2024, 7, 3, 13, 52, tzinfo=UTC)
 TIMEOUTS = datetime(2024, 7, 3, 15, 4, tzinfo=UTC)
 REFUSALS = datetime(2024, 7, 3, 15, 41, tzinfo=UTC)
 ROLLBACK = datetime(2024, 7, 3, 17, 18, tzinfo=UTC)
+AFTERNOON = [hour for hour in HOURS if RELEASE.replace(minute=0) <= hour <= ROLLBACK]
 
 _POOL = 50
 _DATABASE = "payments-db:5432"
@@ -58,8 +59,16 @@ _EVENTS = (
 )
 
 
-def records(hour: datetime, chance: Random) -> Iterator[Record]:
-    """The hour's records, in no order."""
+def records(hour: datetime) -> list[Record]:
+    """The hour's records, in time order."""
+    return sorted(_unordered(hour, Random(HOURS.index(hour))), key=lambda record: record.time_ns)
+
+
+def moment_of(record: Record) -> datetime:
+    return EPOCH + timedelta(microseconds=record.time_ns // 1000)
+
+
+def _unordered(hour: datetime, chance: Random) -> Iterator[Record]:
     for turn, minutes, service, level, message in _EVENTS:
         if hour <= (moment := turn + timedelta(minutes=minutes)) < hour + timedelta(hours=1):
             yield _Minute(moment, chance).record(0, service, level, message)

@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from cli.sample.archive import ARCHIVE
+from cli.sample.archive import ARCHIVE, ARCHIVES
 from cli.stack.folders import default_state_folder
 from cli.stack.stack import Plan, Stack
 from hydration_core.text import printable
@@ -51,7 +51,7 @@ def welcome(plan: Plan, stack: Stack, archives: list[str] | None) -> None:
 
 def _summarise(archives: list[str] | None) -> str:
     if archives is None:
-        return f"{ARCHIVE}, a sample with an incident on 2024-07-03 (--config serves your own)"
+        return f"{', '.join(ARCHIVES)}: a sample incident on 2024-07-03 (--config serves your own)"
     if not archives:
         return "none yet: each folder directly under the storage's url is an archive"
     more = len(archives) - _ARCHIVES_SHOWN

@@ -1,14 +1,14 @@
-"""Writes the sample archive without starting the stack: `python -m cli.stack.sample FOLDER`."""
+"""Writes the sample archives without starting the stack: `python -m cli.stack.sample FOLDER`."""
 
 from pathlib import Path
 
 import click
 
-from cli.sample.archive import ARCHIVE, write_sample
+from cli.sample.archive import ARCHIVES, write_sample
 from hydration_core.errors import InvalidError
 
 
-@click.command(help=f"Writes the sample archive, {ARCHIVE}, under FOLDER.")
+@click.command(help=f"Writes the sample archives under FOLDER: {', '.join(ARCHIVES)}.")
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def main(folder: Path) -> None:
     try:

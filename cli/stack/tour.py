@@ -9,7 +9,7 @@ from cli.client import output, views
 from cli.client.connection import Client
 from cli.client.follow import follow
 from cli.client.progress import summary_of
-from cli.sample.archive import ARCHIVE
+from cli.sample.archive import ARCHIVE, FLUENT_BIT_ARCHIVE, NGINX_ARCHIVE
 from cli.sample.incident import FIRST_HOUR
 from cli.stack import ports, stack
 from cli.stack.folders import scratch
@@ -22,19 +22,26 @@ _START_MS = int(FIRST_HOUR.timestamp()) * 1000
 _DAY = {"archiveName": ARCHIVE, "startTsMs": _START_MS, "endTsMs": _START_MS + 24 * HOUR_MS}
 _FILTERS = {"service": "payment-service", "level": "error"}
 _SHOWN = 8
+_PREVIEWED = 3
 
 
 def run() -> None:
     for name in [name for name in os.environ if name.startswith(("HYDRATION_", "AWS_"))]:
         del os.environ[name]
     stack.stop_on_signals()
-    _step("Starting Postgres, Redis, the API and a worker, with a sample archive")
+    _step("Starting Postgres, Redis, the API and a worker, with sample archives")
     with scratch() as folder:
         plan = stack.Plan(folder, settings.load(), None, ports.free_port(), workers=2, throwaway=True)
         with stack.running(plan, output.note) as running:
             client = Client(running.url, running.token_file.read_text())
             _look(client)
             _replay(client, running)
+            _step(
+                f"{FLUENT_BIT_ARCHIVE} is from Fluent Bit, with the application's JSON as a string in `log`"
+            )
+            _preview(client, FLUENT_BIT_ARCHIVE, "level", "error")
+            _step(f"{NGINX_ARCHIVE} is an access log, with one object for the day")
+            _preview(client, NGINX_ARCHIVE, "status", "502")
     _step("Stopped, and removed everything")
     output.say("To keep the service running, with its web console: hydration up (or make up)")
 
@@ -56,6 +63,13 @@ def _replay(client: Client, running: stack.Stack) -> None:
     lines = client.call("job-logs", {"jobId": job_id, "count": _SHOWN})["lines"]
     _step(f"The first {len(lines)} of {output.count(summary_of(job)['deliveredLines'], 'hydrated line')}")
     output.log_lines(lines, with_fields=False)
+
+
+def _preview(client: Client, archive: str, field: str, value: str) -> None:
+    wanted = {"field": field, "operation": "eq", "value": value}
+    output.say(f"With no settings, {spell(**wanted)} finds these first, each at its own time:")
+    body = _DAY | {"archiveName": archive, "filters": [wanted], "limit": _PREVIEWED}
+    output.log_lines(client.call("preview", body)["lines"], with_fields=False)
 
 
 def _wait(running: stack.Stack, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""Makes the bucket that it is given, and puts the sample archive in it. Safe to run again."""
+"""Makes the bucket that it is given, and puts the sample archives in it. Safe to run again."""
 
 import contextlib
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 import boto3
 from botocore.config import Config
 
-from cli.sample.archive import ARCHIVE, write_sample
+from cli.sample.archive import ARCHIVES, write_sample
 
 
 def load(bucket: str) -> None:
@@ -17,9 +17,10 @@ def load(bucket: str) -> None:
     with contextlib.suppress(s3.exceptions.BucketAlreadyOwnedByYou):
         s3.create_bucket(Bucket=bucket)
     with tempfile.TemporaryDirectory() as folder:
-        for path in sorted(write_sample(Path(folder)).rglob("*.gz")):
+        write_sample(Path(folder))
+        for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
             s3.put_object(Bucket=bucket, Key=str(path.relative_to(folder)), Body=path.read_bytes())
-    print(f"The sample archive is in s3://{bucket}/{ARCHIVE}")
+    print(f"The sample archives are in s3://{bucket}: {', '.join(ARCHIVES)}")
 
 
 if __name__ == "__main__":

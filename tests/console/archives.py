@@ -30,6 +30,12 @@ def fill(s3, folder):
     s3.put("undated/app.json.gz", packed([line(T0, "in range"), line(T0 + 2 * HOUR, "later")]))
     late = json.dumps(line(T0 + 12 * HOUR, "late in the day")).encode()
     s3.put("per-day/2024/07/03/app.json.gz", gzip.compress(late))
+    # One record with no time follows a line from before hour 0, and two follow a line in it.
+    timeless = {"msg": "timeless"}
+    s3.put(
+        key_of("timeless", 0),
+        packed([{"ts": T0 - 1, "msg": "early"}, timeless, {"ts": T0, "msg": "dated"}, timeless, timeless]),
+    )
     # Hour 0 is whole, 1 is cut off, 2 is in Glacier and 3 is missing.
     for hour, (key, data) in enumerate(numbered("troubled", hours=3)):
         s3.put(key, data[:-20] if hour == 1 else data, "GLACIER" if hour == 2 else "STANDARD")

@@ -53,6 +53,16 @@ def test_keys_with_only_a_day_or_no_date_lose_no_line(console):
     expect(console.messages).to_have_text(["in range"])
 
 
+def test_an_archive_shows_how_it_is_read_or_why_it_is_not(console):
+    console.open("archives/timeless")
+    expect(console.main).to_contain_text("FormatjsonTime fieldts")
+    console.panel("One record").get_by_text("early").click()
+    expect(console.panel("One record")).to_contain_text("2024-07-03T09:59:59.999Z")
+    expect(console.page.get_by_role("alert")).to_have_count(0)
+    console.open("archives/thawing")
+    expect(console.page.get_by_role("alert")).to_contain_text("the newest objects are in cold storage")
+
+
 def test_the_page_recovers_by_itself_from_a_503_and_a_429(console):
     console.expected = {429, 503}
     for call, status, text in (

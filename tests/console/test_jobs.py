@@ -30,6 +30,25 @@ def test_a_waiting_job_says_why_and_is_paused_and_resumed_by_keyboard(console, c
     expect(console.button("Purge…")).to_have_count(0)
 
 
+def test_undated_lines_are_stated_in_the_preview_and_the_job_unless_there_are_none(console, cluster):
+    def expect_both_counts(place):
+        expect(place).to_contain_text("The matches include 2 undated lines.")
+        expect(place).to_contain_text("Left out: 1 undated line that passed the filters")
+
+    console.draft("timeless")
+    expect_both_counts(console.panel("Preview"))
+    console.add_filter(None, "eq", "dated")
+    expect(console.messages).to_have_text(["dated"])
+    expect(console.panel("Preview")).not_to_contain_text("undated line")
+    console.button("Start job").click()
+    expect(console.status).to_have_text("DONE")
+    expect(console.main).not_to_contain_text("undated line")
+    for dry in (False, True):
+        console.open(f"jobs/{cluster.finish(cluster.submit('timeless', isDryRun=dry))['jobId']}")
+        expect(console.main).to_contain_text("Nothing was sent" if dry else "3 lines went to")
+        expect_both_counts(console.main)
+
+
 def test_purge_asks_first(console, cluster):
     job = cluster.finish(cluster.submit("numbers"))["jobId"]
     console.open(f"jobs/{job}")

@@ -135,6 +135,11 @@ def test_the_services_start_in_their_order_replay_the_sample_and_stop(folder, po
         f"HYDRATION_URL=http://{HOST}:8080",
         f"HYDRATION_TOKEN={secrets['HYDRATION_ADMIN_TOKEN']}",
     ]
+    assert output(api.exec(*client, "hydration", "archives")).split() == [
+        "k8s-production",
+        "k8s-raw",
+        "nginx-edge",
+    ]
     submit = ["hydration", "submit", "k8s-production", "--from", "2024-07-03", "--to", "2024-07-05"]
     job = json.loads(output(api.exec(*client, *submit, "--where", "level=error", "--watch", "--json")))
     summary = json.loads(job["jobSummary"])

@@ -31,7 +31,8 @@ EVENTS = [
 ]
 IN_RANGE = EVENTS[1:4]
 
-Sample = namedtuple("Sample", "objects only_timeout")
+# A format with no free text, such as a flow log, cannot hold an event's.
+Sample = namedtuple("Sample", "objects only_timeout has_text", defaults=[True])
 
 
 def iso(ms, zone=UTC):
@@ -126,6 +127,63 @@ def _text(template):
     return lambda events: "".join(template.format(iso(e.ms), e.text) + "\n" for e in events).encode()
 
 
+def _rows(row, header=""):
+    """`row` takes an event and its datetime."""
+
+    def encode(events):
+        rows = (row(e, datetime.fromtimestamp(e.ms / 1000, UTC)) + "\n" for e in events)
+        return (header + "".join(rows)).encode()
+
+    return encode
+
+
+_STATUS = {"info": 200, "warn": 429, "error": 504}
+_access = _rows(
+    lambda e, at: (
+        f'192.0.2.9 - - [{at:%d/%b/%Y:%H:%M:%S %z}] "GET / HTTP/1.1" {_STATUS[e.level]} 5 "-" "{e.text}"'
+    )
+)
+_syslog = _rows(lambda e, at: f"{at:%b} {at.day:2} {at:%H:%M:%S} web-2 parcels-{e.level}[71]: {e.text}")
+_cri = _rows(lambda e, at: f'{iso(e.ms)} stdout P level={e.level} \n{iso(e.ms)} stdout F msg="{e.text}"')
+_traces = _rows(
+    lambda e, at: f"{at:%Y-%m-%d %H:%M:%S},000 {e.level.upper()} {e.text}\n\tat Pool.take(Pool.java:41)"
+)
+_csv = _rows(lambda e, at: f'{e.level},{iso(e.ms)},"{e.text}"', "severity,time,text\n")
+_cloudfront = _rows(
+    lambda e, at: f"{at:%Y-%m-%d}\t{at:%H:%M:%S}\tFRA2\t{_STATUS[e.level]}\t{e.text}",
+    "#Version: 1.0\n#Fields: date time x-edge-location sc-status cs(User-Agent)\n",
+)
+_flow = _rows(
+    lambda e, at: (
+        f"2 123456789012 eni-0a1b 192.0.2.9 10.0.0.5 2817 443 6 9 840 {e.ms // 1000} {e.ms // 1000 + 60} "
+        f"{'REJECT' if e.level == 'error' else 'ACCEPT'} OK"
+    ),
+    "version account-id interface-id srcaddr dstaddr srcport dstport protocol packets bytes start end action "
+    "log-status\n",
+)
+
+
+def _with_json_in_log(event):
+    return {
+        "date": iso(event.ms),
+        "log": json.dumps({"level": event.level, "msg": event.text}, ensure_ascii=False) + "\n",
+    }
+
+
+def _tar(events):
+    # Imported here, since `packing` imports this module.
+    from tests.support.packing import tar
+
+    return gz(tar({f"{e.ms}.json": lines([flat(e)]) for e in events}))
+
+
+def _parquet(events):
+    from tests.support.packing import parquet
+
+    times = [datetime.fromtimestamp(e.ms / 1000, UTC) for e in events]
+    return parquet({"time": times, "level": [e.level for e in events], "message": [e.text for e in events]})
+
+
 def _sample(key, encode, field, value, zone=UTC, extra=None):
     """`key` is a strftime template. The events that share a key make one object."""
     groups = {}
@@ -191,6 +249,24 @@ def samples():
             extra={"aws-logs-write-test": b"Permission Check Successful"},
         ),
         "plain-text": _sample("parcels.log", _text("[{}] {}"), "", "timeout"),
+        "stack-traces": _sample("%Y/%m/%d/parcels.log", _traces, *error),
+        "access": _sample("%Y/%m/%d/access.log", _access, "status", "504"),
+        "syslog": _sample("%Y/%m/%d/messages", _syslog, "app", "parcels-error"),
+        "cri": _sample("%Y/%m/%d/%H/0.log", _cri, *error),
+        "fluent-bit-json": _sample(
+            "fluent-bit-logs/kube.parcels/%Y/%m/%d/%H/%M/%S-objectq7Lm20Xc",
+            lambda e: gz(lines(map(_with_json_in_log, e))),
+            *error,
+        ),
+        "csv": _sample("%Y/%m/%d/export.csv", _csv, "severity", "error"),
+        "cloudfront": _sample(
+            "E2QWRUHEXAMPLE.%Y-%m-%d-%H.a1b2c3d4.gz", lambda e: gz(_cloudfront(e)), "sc-status", "504"
+        ),
+        "vpc-flow": _sample(
+            f"{aws}/vpcflowlogs/us-east-1/%Y/%m/%d/flow.log.gz", lambda e: gz(_flow(e)), "action", "REJECT"
+        )._replace(has_text=False),
+        "tar": _sample("%Y/%m/%d/logs.tar.gz", _tar, *error),
+        "parquet": _sample("year=%Y/month=%m/day=%d/hour=%H/part-0.parquet", _parquet, *error),
     }
 
 

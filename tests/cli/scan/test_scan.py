@@ -76,6 +76,16 @@ def test_count(large):
     assert json.loads(done.stdout) == {"totalLines": 4 * COUNT, "filteredLines": 40, "undatedLines": 0}
 
 
+def test_undated_lines_are_stated(tmp_path):
+    timeless = {"msg": "timeless"}
+    records = [{"ts": START_MS - 1}, timeless, {"ts": START_MS}, timeless, timeless]
+    write(tmp_path, {"a/20240703/10/x": lines(records)})
+    said = scan(tmp_path).stderr
+    assert "undated lines among the matches: 2." in said and "undated lines left out: 1." in said
+    counts = json.loads(scan(tmp_path, "--count").stdout)
+    assert (counts["undatedLines"], counts["undatedLinesOutside"]) == (2, 1)
+
+
 def test_the_configuration_gives_the_archives_settings(tmp_path):
     write(tmp_path, {"b/x": lines([{"when": "2024-07-03 12:00:00", "text": "hi"}])})
     settings = 'path = "b"\ntime_field = "when"\nmessage_field = "text"\ntimezone = "Europe/Paris"'

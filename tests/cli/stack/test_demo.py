@@ -1,3 +1,5 @@
+import re
+
 import psutil
 
 from tests.support.local import hydration
@@ -15,6 +17,9 @@ def test_the_demo_runs_a_job_ignores_our_settings_and_leaves_nothing():
         assert done.returncode == 0, done.stderr
         assert "DONE 100%, 24/24 hours" in done.stderr
         assert done.stdout.count("error  payment-service  cannot charge") == 8
+        assert len(re.findall(r'T15:0\d:\S+Z  error  \{"level":"error"', done.stdout)) == 2
+        assert done.stdout.count("T15:05:26.389Z  error  ERROR unhandled exception") == 1
+        assert len(re.findall(r'T(15:\d\d:\d\d).000Z  .*2024:\1 .*" 502 ', done.stdout)) == 3
         assert list(folder.iterdir()) == []
         for process in psutil.process_iter(["cmdline", "environ", "cwd"]):
             assert str(folder) not in str(process.info)

@@ -21,6 +21,7 @@ from tests.support.local import Up, hydration
 from tests.support.servers import scratch
 from tests.support.waiting import wait_for
 
+SAMPLES = ["k8s-production", "k8s-raw", "nginx-edge"]
 INCIDENT = ["k8s-production", "--from", "2024-07-03T15:00:00Z", "--to", "2024-07-03T17:00:00Z"]
 CONFIG = """
 lease_seconds = 2
@@ -56,7 +57,7 @@ def survivors(processes):
 def test_the_banner_gives_working_addresses_and_no_secret(up):
     curl = re.search(r"curl .*", up.output)[0]
     answer = subprocess.run(f"{curl} --noproxy '*'", shell=True, capture_output=True, check=True)
-    assert json.loads(answer.stdout) == [{"name": "k8s-production"}]
+    assert json.loads(answer.stdout) == [{"name": name} for name in SAMPLES]
 
     token, password = ((up.state / name).read_text().strip() for name in ("admin-token", "flower-password"))
     flower = re.search(r"Flower +(\S+)", up.output)[1]
@@ -90,7 +91,7 @@ def test_a_second_up_on_the_same_state_is_refused_and_harms_nothing(up):
     second = hydration("up", "--state", up.state, "--port", up.port)
     assert second.returncode == 1 and re.fullmatch(r"hydration: .* is already running on .*\n", second.stderr)
     assert survivors(before) == before
-    assert up.run("archives").stdout == "k8s-production\n"
+    assert up.run("archives").stdout.splitlines() == SAMPLES
 
 
 def test_every_child_that_dies_is_started_again(up):

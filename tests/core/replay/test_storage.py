@@ -39,13 +39,6 @@ def test_a_job_reads_every_kind_of_archive_with_no_configuration(rig, s3):
         assert rig.ok("estimate", hydrate_body(name, 2))["bytes"] == done["bytesRead"], name
 
 
-def test_undated_lines_are_counted_in_real_and_dry_runs(rig, s3):
-    s3.put(key_of("a", 0), packed([line(T0, "dated"), {"message": "undated"}]))
-    for dry in (False, True):
-        done = rig.finish(rig.submit("a", isDryRun=dry))
-        assert (done["filteredLines"], done["undatedLines"]) == (2, 1)
-
-
 def test_cold_objects_fail_the_job_after_the_rest_and_retry_can_restore_them(rig, s3, receiver, cold_keys):
     assert rig.ok("estimate", hydrate_body("a", 2))["coldObjects"] == 2
     job = rig.submit("a", 2)

@@ -11,7 +11,8 @@ import { duration, moment, rangeAsQuery, rangeInQuery } from "../lib/time.js";
 import { printable } from "../lib/words.js";
 import { blame, button, input, panel, stats } from "../widgets/controls.js";
 import { WITH_MARGINS, estimateView } from "../widgets/estimate.js";
-import { empty, loadFailure, loading, notice } from "../widgets/notices.js";
+import { lineList } from "../widgets/lines.js";
+import { empty, loadFailure, loading, notice, unreadable } from "../widgets/notices.js";
 import { rangeFields } from "../widgets/range.js";
 import { volumePanel } from "../widgets/volume.js";
 
@@ -68,7 +69,7 @@ function archiveList(names, chosen) {
 }
 
 function archiveView(archiveName, linked, signal) {
-  const [about, fields, problem] = [el("div"), el("div"), el("div")];
+  const [about, fields, sample, problem] = [el("div"), el("div"), el("div"), el("div")];
   const range = rangeFields(changed);
   const estimate = estimateView(signal);
   const volume = volumePanel(signal, (picked) => {
@@ -111,6 +112,9 @@ function archiveView(archiveName, linked, signal) {
         fields,
         chips.length && panel("Fields", el("span.muted", "seen in a sample"), el("div.chips.padded", chips)),
       );
+      if (found.record) {
+        sample.replaceChildren(panel("One record", el("span.muted", "as it is read"), lineList([found.record])));
+      }
     },
   }).ask();
   if (linked) range.set(linked);
@@ -128,10 +132,11 @@ function archiveView(archiveName, linked, signal) {
       el("div.stack.padded", el("div.row.bottom", range.node, next), problem, estimate.node),
     ),
     fields,
+    sample,
   );
 }
 
-function summary({ span, layout, complete }) {
+function summary({ span, layout, formats, timeFields, errors, complete }) {
   if (session.readOnly) {
     return notice(
       "info",
@@ -145,7 +150,10 @@ function summary({ span, layout, complete }) {
       "To (UTC)": span && moment(span.end),
       Span: span && duration(span.end - span.start),
       Layout: layout,
+      Format: formats.join(", "),
+      "Time field": printable(timeFields.join(", ")),
     }),
+    unreadable("A sample of this archive could not be read whole:", errors),
     !complete &&
       notice("warn", "partial", "The API ran out of time describing this archive, so this is partial."),
   ];

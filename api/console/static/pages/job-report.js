@@ -7,6 +7,7 @@ import { count, figure, printable, size } from "../lib/words.js";
 import { facts, stats } from "../widgets/controls.js";
 import { filterChips } from "../widgets/filters.js";
 import { notice } from "../widgets/notices.js";
+import { undatedNotices } from "../widgets/undated.js";
 
 // What the user should know before trusting the lines, or waiting for them.
 export function remarks(job) {
@@ -42,12 +43,7 @@ export function remarks(job) {
         "gaps",
         `The archive has nothing for ${figure(job.emptyHours)} of ${count(job.totalHours, "hour")}.`,
       ),
-    job.undatedLines &&
-      notice(
-        "info",
-        "undated",
-        `${count(job.undatedLines, "line")} stated no time, and took that of the object's key.`,
-      ),
+    ...undatedNotices(job),
     job.purgeError && notice("bad", "purge", el("strong", "The purge failed: "), job.purgeError),
   ];
 }

@@ -1,6 +1,7 @@
 // Telling the user what happened, or why there is nothing to see.
 
 import { el } from "../lib/dom.js";
+import { printable } from "../lib/words.js";
 
 const TOAST_MS = 3000;
 let toastTimer;
@@ -29,6 +30,12 @@ export function actionFailure(error) {
     );
   }
   return notice("bad", "action", error.message, error.passing && ". It is safe to try again.");
+}
+
+// Nothing if there are no errors.
+export function unreadable(title, errors) {
+  const causes = errors.map((text) => el("p", printable(text)));
+  return errors.length && notice("bad", "errors", title, causes);
 }
 
 export function empty(title, ...advice) {

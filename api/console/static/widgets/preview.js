@@ -7,7 +7,8 @@ import { session } from "../lib/session.js";
 import { count } from "../lib/words.js";
 import { panel } from "./controls.js";
 import { lineList } from "./lines.js";
-import { empty, loadFailure, loading, needsFullToken, notice } from "./notices.js";
+import { empty, loadFailure, loading, needsFullToken, notice, unreadable } from "./notices.js";
+import { undatedNotices } from "./undated.js";
 
 const LIMIT = 20;
 
@@ -32,7 +33,8 @@ export function previewPanel(signal, filters, onrefused) {
       replace(waiting());
       onrefused(error);
     },
-    show({ lines, complete, stoppedBy, errors }, { addTags }) {
+    show(found, { addTags }) {
+      const { lines, complete, stoppedBy, errors } = found;
       filters.suggest({ lines: lines.map((line) => withoutTags(line, addTags)) });
       const matches = lines.length === 1 ? "match" : "matches";
       const early = ["time", "bytes"].includes(stoppedBy);
@@ -45,13 +47,8 @@ export function previewPanel(signal, filters, onrefused) {
           : "",
         early &&
           notice("info", "early", "The preview read only part of the range. A dry run counts every match."),
-        errors.length &&
-          notice(
-            "bad",
-            "errors",
-            `At least ${count(errors.length, "object")} cannot be read:`,
-            errors.map((text) => el("p", text)),
-          ),
+        ...undatedNotices(found),
+        unreadable(`At least ${count(errors.length, "object")} cannot be read:`, errors),
       );
     },
   });

@@ -25,7 +25,8 @@ def test_each_writers_archive_is_read_with_no_settings(name, place, tmp_path, se
     assert (outcome.errors, outcome.total) == ([], 5)
     records = sorted(outcome.records, key=lambda record: record.time_ns)
     assert [record.time_ns for record in records] == [event.ms * 10**6 for event in IN_RANGE]
-    assert all(event.text in record.message for event, record in zip(IN_RANGE, records, strict=True))
+    if SAMPLES[name].has_text:
+        assert all(event.text in record.message for event, record in zip(IN_RANGE, records, strict=True))
     assert read(archive, filters=[SAMPLES[name].only_timeout]).times == [HOUR_MS // 2]
 
 
