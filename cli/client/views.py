@@ -10,19 +10,18 @@ from cli.client.progress import share_done, summary_of
 from cli.client.tables import print_facts, print_table
 from cli.undated import undated_notes
 from hydration_core.filters.signs import spell
-from hydration_core.record import HOUR_MS
 
 _CHART_ROWS = 48
 
 
-def archive(described: dict[str, Any]) -> None:
-    first, last = described["firstHourTsMs"], described["lastHourTsMs"]
+def archive(described: dict[str, Any], end_ms: int | None) -> None:
+    first = described["firstHourTsMs"]
     print_facts(
         {
             "Archive": described["archiveName"],
             "Layout": described["layout"] or "no time in its keys",
             "From": None if first is None else moment(first),
-            "To": None if last is None else moment(last + HOUR_MS),
+            "To": None if end_ms is None else moment(end_ms),
             "Format": ", ".join(described["formats"]),
             "Time field": ", ".join(described["timeFields"]),
             "Fields": ", ".join(described["fields"]) or "none seen",
@@ -40,7 +39,7 @@ def archive(described: dict[str, Any]) -> None:
             }
         )
     for error in described["errors"]:
-        note(f"Not read whole: {error}")
+        note(f"A problem in its sample: {error}")
     if not described["complete"]:
         note("The service ran out of time, so this is partial.")
 

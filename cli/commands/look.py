@@ -1,14 +1,17 @@
 """The client commands that look at archives and at hydrated lines."""
 
+import math
 from itertools import islice
+from typing import Any
 
 import click
 
 from cli.client import output, request, views
-from cli.client.connection import PAGE, connect
+from cli.client.connection import PAGE, Client, connect
 from cli.client.request import json_option
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError
+from hydration_core.record import HOUR_MS
 
 fields_option = click.option("--fields", is_flag=True, help="Show each line's labels and facets too.")
 
@@ -25,7 +28,9 @@ def archives(archive: str | None, as_json: bool) -> None:
       hydration archives k8s-production
     """
     if archive is not None:
-        output.show(connect().call("describe-archive", {"archiveName": archive}), views.archive, as_json)
+        client = connect()
+        described = client.call("describe-archive", {"archiveName": archive})
+        output.show(described, lambda found: views.archive(found, _end_ms(client, found)), as_json)
         return
     found = connect().call("list-archives")
     if as_json:
@@ -35,6 +40,16 @@ def archives(archive: str | None, as_json: bool) -> None:
         output.say(each["name"])
     if not found:
         output.note("No archives: each folder directly under the service's storage url is one.")
+
+
+def _end_ms(client: Client, described: dict[str, Any]) -> int | None:
+    """The last hour is only where the last key's period begins: a daily folder goes on for 23 more."""
+    if (last := described["lastHourTsMs"]) is None:
+        return None
+    body = {"archiveName": described["archiveName"], "startTsMs": last, "endTsMs": last + HOUR_MS}
+    listed = client.call("estimate", body)
+    end: int = max(last + HOUR_MS, listed["keyEndTsMs"] or 0)
+    return math.ceil(end / HOUR_MS) * HOUR_MS
 
 
 @click.command()

@@ -59,7 +59,7 @@ def up():
         # One timeless record follows a line from before the range, and two follow one in it.
         early, in_range, timeless = {"ts": T0 - 1}, {"ts": T0}, {"msg": "timeless"}
         put(folder / "bucket", key_of("timeless", 0), packed([early, timeless, in_range, timeless, timeless]))
-        put(folder / "bucket", key_of("unreadable", 0), b"\0\1\2\3" * 20)
+        put(folder / "bucket", "unreadable/2024/07/03/x", b"\0\1\2\3" * 20)
         yield up.start("--config", "hydration.toml")
 
 
@@ -110,7 +110,11 @@ def test_an_archive_is_described(run):
 def test_a_description_says_why_it_has_no_record(run):
     shown = run("archives unreadable")
     assert "One record" not in shown.out
-    assert shown.err.startswith(f"Not read whole: {key_of('unreadable', 0)}: ")
+    assert shown.err.startswith("A problem in its sample: unreadable/2024/07/03/x: ")
+
+
+def test_a_daily_folder_is_described_to_the_end_of_its_day(run):
+    assert re.search(r"From +2024-07-03T00:00:00Z\nTo +2024-07-04T00:00:00Z", run("archives unreadable").out)
 
 
 @pytest.mark.parametrize(
