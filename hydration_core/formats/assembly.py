@@ -16,6 +16,7 @@ from hydration_core.formats.unread_clocks import UnreadClocks
 from hydration_core.record import JOINED_FACET
 
 MAX_JOINED_LINES = 1000
+_MAX_BLOCKS_HELD = 4
 
 
 class Assembler:
@@ -33,6 +34,7 @@ class Assembler:
         # The time that was last stated, and its place. Lines passed over since then may hold a later one.
         self._last: tuple[Time, Place | None] | None = None
         self._passed_over: list[tuple[Lines, int, int]] = []
+        self._blocks_held = 0
 
     def entries(self, lines: Iterable[bytes]) -> Iterator[Entry | None]:
         """The last record may be held back, until it is known to be whole."""
@@ -88,8 +90,10 @@ class Assembler:
 
     def pass_over(self, lines: Lines, start: int, end: int) -> None:
         """For lines that are one whole record each. Call `close` first."""
-        if self._passed_over and self._passed_over[0][0] is not lines:
-            self._last_stated()
+        if not self._passed_over or self._passed_over[-1][0] is not lines:
+            self._blocks_held += 1
+            if self._blocks_held % _MAX_BLOCKS_HELD == 0:
+                self._last_stated()
         self._passed_over.append((lines, start, end))
         self.clocks.lines += end - start
 
@@ -144,7 +148,7 @@ class Assembler:
     def _last_stated(self) -> tuple[Time, Place | None] | None:
         while self._passed_over:
             lines, start, end = self._passed_over.pop()
-            for line in lines.backwards(start, end):
+            for line in map(lines.line, reversed(range(start, end))):
                 if (entry := self._by_itself(line)) and entry.time:
                     self._date(entry)
                     break

@@ -6,6 +6,7 @@ from hydration_core.formats import levels
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.formats.shapes.envelopes import ENVELOPES
+from hydration_core.formats.shapes.line_kinds import LINE_KINDS
 from hydration_core.formats.shapes.object_keys import OBJECT_SHAPES
 from hydration_core.formats.shapes.parser import TEXT_SHAPES
 from hydration_core.formats.starts import RECORD_STARTS, RecordStart
@@ -13,17 +14,46 @@ from hydration_core.record import JOINED_FACET, UNDATED_FACET
 
 # No line spells these: they tell how a record was read.
 READING_FACETS = (JOINED_FACET, UNDATED_FACET)
-# A JSON line that holds neither this nor one of `envelope_keys` is at most one record.
-ARRAY_OF_OBJECTS = rb"\[[ \t\r]*\{"
 
 
 def envelope_keys() -> list[str]:
+    """A JSON line is one record, unless it holds an array of objects, or an empty array under one of these."""
     return [envelope.array.key for envelope in ENVELOPES]
 
 
 def derived_spellings(field: str, accepts: Callable[[str], bool], is_text: bool) -> list[str]:
     """A value of this field that is accepted may be spelt as one of these, rather than as itself."""
     return levels.spellings_of(accepts, at_line_start=is_text) if field == levels.FIELD else []
+
+
+def other_marks_in_messages(field: str) -> list[str]:
+    """A message that gives this field spells the last part of its name, or holds one of these, or has an escape.
+
+    A level word and the archive's `pattern` are the exceptions.
+    """
+    marks = [kind.mark_in_messages for kind in LINE_KINDS if field in kind.pattern.groupindex]
+    if field == levels.FIELD:
+        marks += [f'"{shape.places.mark}' for shape in OBJECT_SHAPES if shape.places and shape.places.mark]
+    return list(filter(None, marks))
+
+
+def escapes_in_messages(field: str) -> set[str]:
+    """How an escape starts that could spell a part of this field's name, of a mark, or of another escape."""
+    units = {
+        char.encode("utf-16-be").hex()[:3]
+        for char in "".join([field, *other_marks_in_messages(field), "\\u"])
+    }
+    return {
+        "\\\\u",
+        *(f"\\u{unit}" if unit.isdigit() else "\\u" for unit in units),
+        *(["\\/"] * ("/" in field)),
+    }
+
+
+def lies_under_its_name(field: str) -> bool:
+    """Whether every shape leaves a value under these keys where it is."""
+    layouts = [shape.places for shape in OBJECT_SHAPES]
+    return all(each and field.partition(".")[0] not in (*each.holders, *each.consumed) for each in layouts)
 
 
 def is_settled(reader: ObjectReader) -> bool:
@@ -54,7 +84,7 @@ def text_starts(reader: ObjectReader, lines: Lines) -> tuple[RecordStart, ...]:
         return RECORD_STARTS
     if not table.is_between_rows or (table.has_quoting and b'"' in lines.data):
         return ()
-    return (RecordStart(b"", table.row_start, 0),)
+    return (RecordStart(table.row_start),)
 
 
 def has_native_lines(reader: ObjectReader) -> bool:

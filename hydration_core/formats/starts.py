@@ -1,30 +1,23 @@
 """Lines that start a record whatever surrounds them. A scan can count these without reading them."""
 
 import re
-from typing import NamedTuple
 
 from hydration_core.formats.levels import LEVEL_WORD
 
 
-class RecordStart(NamedTuple):
-    """A line of text shows a time where its kind keeps it."""
+class RecordStart:
+    """A line of text shows a time where its kind keeps it: at its start, or just after its first `after` byte.
 
-    # It stands just after the first such byte of the line. With none, at the line's start.
-    after: bytes
-    # It needs at most `width` bytes, and no newline.
-    pattern: bytes
-    width: int
+    After such a byte, the pattern matches exactly `width` bytes.
+    """
 
-    def from_line_start(self) -> bytes:
-        if not self.after:
-            return rb"(?:%b)" % self.pattern
-        mark = re.escape(self.after)
-        return rb"%b[^\n%b]*+%b(?:%b)" % (self.first_byte, mark, mark, self.pattern)
-
-    @property
-    def first_byte(self) -> bytes:
-        """Before its mark, the line is neither indented nor JSON."""
-        return rb"[^\s{%b]" % re.escape(self.after)
+    def __init__(self, pattern: bytes, after: bytes = b"", width: int = 0) -> None:
+        self.pattern, self.after, self.width = pattern, after, width
+        mark = re.escape(after)
+        # The line is neither indented nor JSON.
+        self.first_byte = rb"[^\s{%b]" % mark
+        before = rb"%b[^\n%b]*+%b" % (self.first_byte, mark, mark) if after else b""
+        self.from_line_start = rb"%b(?:%b)" % (before, pattern)
 
 
 _ISO = r"\d{4}[-/]\d\d[-/]\d\d[T \t]\d\d:\d\d"
@@ -39,10 +32,10 @@ _LEADING = "|".join(
 )
 
 RECORD_STARTS = (
-    RecordStart(b"", _LEADING.encode(), 48),
-    RecordStart(b"[", rb"\d\d/[A-Z][a-z][a-z]/\d{4}:\d\d:\d\d:", 18),
+    RecordStart(_LEADING.encode()),
+    RecordStart(rb"\d\d/[A-Z][a-z][a-z]/\d{4}:\d\d:\d\d:", after=b"[", width=18),
 )
-starts_a_record = re.compile(b"|".join(start.from_line_start() for start in RECORD_STARTS)).match
+starts_a_record = re.compile(b"|".join(start.from_line_start for start in RECORD_STARTS)).match
 
 # Such a line is a record of its own even if it is not valid JSON, and no later line continues it.
 LIKE_ONE_OBJECT = rb'\{ ?"[^\n]*+(?<=\})'

@@ -21,6 +21,8 @@ class Places:
     compute: Callable[..., Fields] | None = None
     # The keys that are no fields themselves.
     consumed: tuple[str, ...] = ()
+    # Where fields are computed: a key that each of its objects has.
+    mark: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,5 +67,6 @@ DATADOG = ObjectShape(
         sources={"tags": tuple[str, ...], "status": str | None},
         compute=_from_tags_and_status,
         consumed=("tags",),
+        mark="_id",
     ),
 )

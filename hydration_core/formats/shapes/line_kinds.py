@@ -24,9 +24,11 @@ class LineKind:
     has_level: bool = False
     # For a kind that applications write, and shippers carry as a message: text that each such line holds.
     mark_in_messages: str | None = None
-    # Declared: a simpler pattern for its usual lines, in pieces, which gives the same groups wherever it matches.
-    # The first piece alone shows that a line is of this kind.
+    # Declared: simpler patterns for its usual lines, the quickest first, and the last with every group.
+    # Where one matches, so does `pattern`, with the same text in its groups.
     usual: tuple[str, ...] = ()
+    # Where its time has the seconds, with their colon.
+    usual_seconds: tuple[int, int] = (0, 0)
 
 
 _BARE = r"[^ ]++"
@@ -62,10 +64,14 @@ _ACCESS = (
     rf'"(?:(?P<method>[A-Z]++) (?P<path>{_BARE}(?<!")|[^ "]++))?{_QUOTED}" (?P<status>\d\d\d) (?P<bytes>\d++|-)'
     rf'(?: "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})")?'
 )
+_USUAL_START = rf'(?P<client_ip>[0-9a-f.:]++) - (?P<user>[^ ]++) \[(?P<{TIME}>[^\]]{{26}})\] "'
+_USUAL_REQUEST = r'(?P<method>[A-Z]++) (?P<path>[^ ]++)(?<!") HTTP/[0-9.]++'
+_USUAL_RESULT = r'" (?P<status>[0-9][0-9][0-9]) (?P<bytes>[0-9]++)'
+_USUAL_END = r' "(?P<referer>[^"]*+)(?<!\\)" "(?P<user_agent>[^"]*+)(?<!\\)"'
 _USUAL_ACCESS = (
-    rf"(?P<client_ip>[0-9a-f.:]++) - (?P<user>[^ ]++) \[(?P<{TIME}>[^\]]{{26}})\] "
-    r'"(?P<method>[A-Z]++) (?P<path>[^ ]++)(?<!") HTTP/[0-9.]++" (?P<status>[0-9][0-9][0-9]) (?P<bytes>[0-9]++)',
-    r' "(?P<referer>[^"]*+)(?<!\\)" "(?P<user_agent>[^"]*+)(?<!\\)"',
+    _USUAL_START + r'[^"]*+(?<!\\)' + _USUAL_RESULT,
+    _USUAL_START + _USUAL_REQUEST + _USUAL_RESULT,
+    _USUAL_START + _USUAL_REQUEST + _USUAL_RESULT + _USUAL_END,
 )
 _S3_ACCESS = (
     rf"(?P<bucketowner>[0-9a-f]{{64}}) (?P<bucket_name>{_BARE}) \[(?P<requestdatetime>[^\]]{{14,40}}+)\](?! \")"
@@ -119,7 +125,9 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 
 LINE_KINDS: list[LineKind] = [
-    LineKind("access", _compile(_ACCESS), mark_in_messages='] "', usual=_USUAL_ACCESS),
+    LineKind(
+        "access", _compile(_ACCESS), mark_in_messages='] "', usual=_USUAL_ACCESS, usual_seconds=(17, 20)
+    ),
     LineKind("alb", _compile(_ALB), time_group="time"),
     LineKind("nlb", _compile(_NLB), time_group="time"),
     LineKind("elb", _compile(_CLASSIC_ELB), time_group="timestamp"),

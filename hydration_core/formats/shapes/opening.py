@@ -67,24 +67,6 @@ def without_colours(line: str) -> str:
     return _COLOUR.sub(" ", line) if line[0] in " \t" else _COLOUR.sub(" ", line).lstrip(" ") or " "
 
 
-def marks_of(field: str, reading: Reading) -> list[str] | None:
-    """A message that gives this field holds one of these. None where any message could give it.
-
-    A level word is the exception: it gives a level only to a record that has none.
-    """
-    if reading.pattern:
-        return None
-    marks = ["{", f"{field}="]
-    return marks + [
-        k.mark_in_messages for k in LINE_KINDS if k.mark_in_messages and field in k.pattern.groupindex
-    ]
-
-
-def message_keys_among(names: frozenset[str], reading: Reading) -> tuple[str, ...]:
-    """Those that could hold the message of an object with only some of these keys."""
-    return tuple(name for name in sorted(names) if reading.keys.in_any_order(frozenset([name])).messages)
-
-
 def _open(message: str, reading: Reading, depth: int) -> Opened | None:
     if prefix := _RUNTIME_PREFIX.match(message):
         message = message[prefix.end() :]

@@ -6,7 +6,7 @@ It gives a verdict only where the plain path would give the same one, and leaves
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import compress, filterfalse, repeat
-from operator import not_
+from operator import contains, not_
 from typing import Any
 
 import msgspec
@@ -17,15 +17,16 @@ from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.shapes import objects
 from hydration_core.formats.shapes.object_keys import OBJECT_SHAPES, Keys
 from hydration_core.formats.shapes.reading import Reading
-from hydration_core.scan.fast.learning import keys_in
+from hydration_core.scan.fast.choice import Choice
 from hydration_core.scan.fast.nesting import may_hold_too_deep
-from hydration_core.scan.fast.opened_columns import OpenedColumns
-from hydration_core.scan.fast.projection import FAILURES, Projection, project
+from hydration_core.scan.fast.opened_columns import OpenedColumn
+from hydration_core.scan.fast.projection import FAILURES, Projection, keys_in, project
 from hydration_core.scan.fast.time_columns import in_range, time_keys_of
-from hydration_core.scan.fast.verdicts import Bounds, Judge, Verdicts, any_of
+from hydration_core.scan.fast.verdicts import Bounds, Judge, any_of
 
 _MAX_KEYS = 300
 _MAX_KINDS = 4
+_FIRST_LESSONS = 12
 _LESSONS_PER_BLOCK = 4
 
 
@@ -41,17 +42,17 @@ class JsonColumns:
         self._judges = judges
         self._bounds = bounds
         self._fields = {judge.condition.field for judge in judges} - {""}
-        self._opened = OpenedColumns(self._fields)
+        self._opened = {judge.condition: OpenedColumn(judge) for judge in judges if judge.condition.field}
         self._computed = lru_cache(maxsize=4096)(self._found_in_computed)
         self._projections: dict[tuple[frozenset[str], Keys], Projection | None] = {}
         self._kinds: dict[Keys, _Kind] = {}
         self._reading: Reading
 
-    def judge(self, lines: Lines, assembler: Assembler) -> Verdicts:
+    def choose(self, lines: Lines, assembler: Assembler) -> Choice:
         if getattr(self, "_reading", None) is not assembler.parser.reading:
             # The keys are learnt anew for each object, since another writer may have made it.
             self._reading, self._kinds = assembler.parser.reading, {}
-            self._learn(lines.backwards(lines.count - 1, lines.count))
+            self._learn(lines.split()[:: 1 + lines.count // _FIRST_LESSONS])
         sure: list[int] = []
         unsure: list[int] = []
         left: Sequence[int] = range(lines.count)
@@ -66,7 +67,7 @@ class JsonColumns:
             self._learn(lines.split()[index] for index in left[:: 1 + len(left) // _LESSONS_PER_BLOCK])
         if sure and may_hold_too_deep(lines.data):
             sure, unsure = [], sure + unsure
-        return Verdicts(sorted(sure) if len(self._kinds) > 1 else sure, sorted([*unsure, *left]))
+        return Choice(sorted(sure) if len(self._kinds) > 1 else sure, sorted([*unsure, *left]))
 
     def _judge(
         self, keys: Keys, projection: Projection, rows: list[Any], indexes: Sequence[int]
@@ -109,10 +110,11 @@ class JsonColumns:
             messages = _messages(keys, projection, rows)
             found = list(condition.operation.matches_each(messages))
             # A record that was exported with its lines joined passes by any one of them.
-            several = [at for at, message in enumerate(messages) if "\n" in message and not found[at]]
-            return found, [at for at in several if condition.found_in_a_line_of(messages[at])]
-        columns = [projection.column(rows, path) for path in projection.places[condition.field]]
-        columns = [column for column in columns if column[0] is not None or column.count(None) < len(column)]
+            several = compress(range(len(rows)), map(contains, messages, repeat("\n")))
+            return found, [
+                at for at in several if not found[at] and condition.found_in_a_line_of(messages[at])
+            ]
+        columns = projection.columns_of(rows, condition.field)
         verdicts: list[Iterable[object]] = list(map(judge.accepts_each, columns))
         if places.compute:
             sources = [projection.column(rows, (key,)) for key in places.sources]
@@ -120,9 +122,8 @@ class JsonColumns:
         found = any_of(verdicts, len(rows))
         if not self._is_opened(keys):
             return found, []
-        return found, self._opened.add_to(
-            found, judge, _messages(keys, projection, rows), columns, self._reading
-        )
+        messages = projection.column(rows, keys.messages[:1])
+        return found, self._opened[condition].add_to(found, messages, columns, self._reading)
 
     @staticmethod
     def _found_in_computed(condition: Any, compute: Any, *sources: Any) -> bool:
@@ -134,7 +135,7 @@ class JsonColumns:
         )
 
     def _learn(self, lines: Iterable[bytes]) -> None:
-        for names in keys_in(lines):
+        for names in filter(None, dict.fromkeys(map(keys_in, lines))):
             keys = self._reading.keys.in_any_order(names)
             kind = self._kinds.get(keys)
             if not names.isdisjoint(declared.envelope_keys()) or (
@@ -154,6 +155,8 @@ class JsonColumns:
         places, settings, time_keys = keys.shape.places, self._reading.settings, time_keys_of(keys)
         tests_message = len(self._fields) < len({judge.condition.field for judge in self._judges})
         if not places or not all(shape.places for shape in OBJECT_SHAPES) or self._reading.clock.format:
+            return None
+        if settings.pattern and self._is_opened(keys):
             return None
         if not time_keys or not names.issuperset(time_keys) or (tests_message and not keys.messages):
             return None

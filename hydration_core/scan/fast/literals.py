@@ -16,12 +16,10 @@ _MESSAGE_RUN = re.compile(rf"[^{_RESPELT}{{}}\[\]:,]+")
 _PART_OF_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]*(?:e-?[0-9]*)?")
 # After a key, which may stand inside a message: a float, or an array that could hold one.
 _BEFORE_FLOAT = rb'\\*"(?:[ \t\r]|\\+[nrt])*:(?:[ \t\r]|\\+[nrt])*(?:\[|-?[0-9]+[.eE])'
-# An escape inside a message is escaped again, and its own backslash can be spelt in two ways.
-_ESCAPES_IN_MESSAGES = (rb"\\u", rb"\u005c", rb"\u005C")
 _MAX_RUNS = 8
 _MAX_LITERALS = 16
 _MAX_NEEDLE_BYTES = 64
-_MAX_ESCAPES = 32
+_MAX_ESCAPES = 24
 
 
 class Clause(NamedTuple):
@@ -32,19 +30,22 @@ class Clause(NamedTuple):
     characters: str
     unless: bytes = b""
 
-    def escapes(self, more: str) -> list[bytes]:
-        """How an escape starts that could spell one of these characters, or a control, which JSON text respells."""
-        units = {char.encode("utf-16-be")[:2].hex() for char in self.characters + more}
-        # Go escapes < > and & all the time, so punctuation is told apart by its last digit.
-        starts = {unit if unit[:3] in ("002", "003") else unit[:3] for unit in units} | {"000", "001"}
+    def escapes(self) -> list[bytes]:
+        """How an escape starts that could spell one of its characters."""
+        units = {char.encode("utf-16-be")[:2].hex() for char in self.characters}
+        # Go escapes < > and & all the time, so those are told apart by their last digit.
+        starts = {unit if unit[:3] in ("002", "003") else unit[:3] for unit in units}
         spellings = {
-            "".join(each) for start in starts for each in product(*zip(start, start.upper(), strict=True))
+            "u" + "".join(each)
+            for start in starts
+            for each in product(*zip(start, start.upper(), strict=True))
         }
-        escapes = (
-            [f"\\u{each}".encode() for each in spellings] if len(spellings) <= _MAX_ESCAPES else [rb"\u"]
-        )
-        slashes = [rb"\/", rb"\u002f", rb"\u002F"] if "/" in self.characters else []
-        return sorted({*escapes, *slashes, *_ESCAPES_IN_MESSAGES})
+        if len(spellings) > _MAX_ESCAPES:
+            return [rb"\u", rb"\/"]
+        spellings |= {"/"} if "/" in self.characters else set()
+        # In a message, an escape is written inside another string, which may escape any part of it again.
+        cut_short = {f"{each[:length]}\\" for each in spellings for length in range(1, len(each))}
+        return [f"\\{each}".encode() for each in {*spellings, *cut_short, "u005c", "u005C", "\\\\u"}]
 
 
 def clauses_of(condition: Condition, is_text: bool) -> Iterator[Clause]:
@@ -76,6 +77,9 @@ def _last_key(condition: Condition) -> str:
 def _clause(condition: Condition, runs: list[str], derived: list[str]) -> Clause:
     texts = list(dict.fromkeys([*(run[-_MAX_NEEDLE_BYTES:] for run in runs), *derived]))
     needles, characters = tuple(text.encode() for text in texts), "".join(texts)
+    if not condition.field:
+        # JSON text spells a control in its own way, and a literal may be a part of that.
+        characters += "\x00\x10"
     if not any(map(_PART_OF_NUMBER.fullmatch, runs)):
         return Clause(needles, characters)
     key = _last_key(condition)

@@ -5,6 +5,7 @@ It refuses a line with any other key, or with something else where it expects an
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -13,12 +14,15 @@ import msgspec
 from hydration_core.formats.shapes.base import Places
 
 # msgspec cannot name a field with these, and U+FFFD may stand for bytes that it would not compare equal.
-UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f\ufffd]')
+_UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f\ufffd]')
 FAILURES = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 _MAX_DOTS = 5
+_MAX_LESSON_BYTES = 2**20
+_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_Getter = Callable[[list[Any]], list[Any]]
 # A row's wanted values go under these names. Such a loop is four times as fast as attrgetter.
-_GETTERS: dict[str, Callable[[list[Any]], list[Any]]] = {
+_GETTERS: dict[str, _Getter] = {
     "a": lambda rows: [row.a for row in rows],
     "b": lambda rows: [row.b for row in rows],
     "c": lambda rows: [row.c for row in rows],
@@ -33,20 +37,28 @@ _Tree = dict[str, Any]
 
 
 class Projection:
-    def __init__(self, tree: _Tree, required: Collection[str], places: dict[str, list[Path]]) -> None:
-        self._tree = tree
+    def __init__(
+        self, tree: _Tree, required: Collection[str], places: dict[str, list[Path]], closed: bool
+    ) -> None:
+        self._getters = dict(_getters(tree, ()))
         # A filter's field -> each place where its value could be.
-        self.places = places
-        self.decoder = msgspec.json.Decoder(_struct(tree, required, closed=True))
+        self._places = places
+        self.decoder = msgspec.json.Decoder(_struct(tree, required, closed))
 
     def column(self, rows: list[Any], path: Path) -> list[Any]:
         """The value of each row at one place, or None."""
-        tree = self._tree
-        for key in path:
-            name = _attributes(tree)[key]
-            rows = _GETTERS[name](rows) if name in _GETTERS else list(map(attrgetter(name), rows))
-            tree = tree[key]
+        for length in range(1, len(path) + 1):
+            rows = self._getters[path[:length]](rows)
         return rows
+
+    def columns_of(self, rows: list[Any], field: str) -> list[list[Any]]:
+        """One for each of the field's places, unless no row has a value there."""
+        columns = (self.column(rows, path) for path in self._places[field])
+        return [
+            column
+            for column in columns
+            if column and (column[0] is not None or column.count(None) < len(column))
+        ]
 
     def decode_each(self, lines: Collection[bytes] | Collection[str]) -> tuple[list[Any], list[int]]:
         """The rows, and the indexes of the lines that it refused."""
@@ -69,7 +81,7 @@ def project(
     tree: _Tree = dict.fromkeys(sorted(names), msgspec.Raw)
     places: dict[str, list[Path]] = {}
     for field in fields:
-        if field.count(".") > _MAX_DOTS or UNUSABLE_KEY.search(field):
+        if field.count(".") > _MAX_DOTS or _UNUSABLE_KEY.search(field):
             return None
         paths = list(_paths(field))
         places[field] = [path for path in paths if path[0] in names - {*layout.holders, *layout.consumed}]
@@ -79,7 +91,19 @@ def project(
     wanted = wanted | (layout.sources if fields else {})
     if any(isinstance(tree.get(key), dict) for key in wanted):
         return None
-    return Projection(tree | wanted, required, places)
+    return Projection(tree | wanted, required, places, closed=True)
+
+
+def project_field(field: str) -> Projection | None:
+    """For objects with any keys, of which only the field's own are looked at."""
+    tree: _Tree = {}
+    if (
+        field.count(".") > _MAX_DOTS
+        or _UNUSABLE_KEY.search(field)
+        or not all(_plant(tree, path) for path in _paths(field))
+    ):
+        return None
+    return Projection(tree, (), {field: list(_paths(field))}, closed=False)
 
 
 def _paths(field: str) -> Iterator[Path]:
@@ -104,6 +128,17 @@ def _plant(tree: _Tree, path: Path) -> bool:
     return True
 
 
+def _getters(tree: _Tree, above: Path) -> Iterator[tuple[Path, _Getter]]:
+    for key, name in _attributes(tree).items():
+        yield (*above, key), _GETTERS.get(name) or partial(_get_each, name)
+        if isinstance(tree[key], dict):
+            yield from _getters(tree[key], (*above, key))
+
+
+def _get_each(name: str, rows: list[Any]) -> list[Any]:
+    return list(map(attrgetter(name), rows))
+
+
 def _attributes(tree: _Tree) -> dict[str, str]:
     """The name of each key's attribute. Those whose values are read come first."""
     keys = sorted(tree, key=lambda key: tree[key] is msgspec.Raw)
@@ -123,3 +158,12 @@ def _struct(tree: _Tree, required: Collection[str], closed: bool = False) -> Any
     return msgspec.defstruct(
         "Row", fields, rename=rename, kw_only=True, frozen=True, gc=False, forbid_unknown_fields=closed
     )
+
+
+def keys_in(line: bytes) -> frozenset[str]:
+    """An object's top-level keys. None of them, if a projection could not decode it."""
+    try:
+        names = frozenset(_decode_keys(line) if len(line) < _MAX_LESSON_BYTES else ())
+    except FAILURES:
+        return frozenset()
+    return frozenset() if _UNUSABLE_KEY.search("".join(names)) else names

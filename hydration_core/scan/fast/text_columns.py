@@ -1,74 +1,91 @@
 """Judges many text lines at once, where their kind declares a simple pattern for its usual lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress
-from operator import not_
+from itertools import compress, repeat
+from operator import itemgetter, not_
 
+from hydration_core.filters.matcher import Condition
 from hydration_core.formats.assembly import Assembler
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.shapes.entry import facets_of
-from hydration_core.formats.shapes.line_kinds import LineKind
-from hydration_core.scan.fast.verdicts import Bounds, Judge, Verdicts
+from hydration_core.formats.shapes.line_kinds import TIME, LineKind
+from hydration_core.formats.times.clock import Clock
+from hydration_core.scan.fast.choice import Choice
+from hydration_core.scan.fast.verdicts import Bounds
+
+_MINUTE_NS = 60 * 10**9
+_SECONDS = {f":{second:02}" for second in range(60)}
 
 
 class TextColumns:
-    def __init__(self, judges: Sequence[Judge], bounds: Bounds) -> None:
-        self._conditions = [judge.condition for judge in judges]
-        self._fields = frozenset(condition.field for condition in self._conditions)
+    def __init__(self, conditions: Sequence[Condition], bounds: Bounds) -> None:
+        self._conditions = conditions
+        self._fields = frozenset(condition.field for condition in conditions)
         self._bounds = bounds
 
-    def judge(self, lines: Lines, assembler: Assembler) -> Verdicts:
-        every_line = Verdicts([], range(lines.count))
-        reading = assembler.parser.reading
-        if assembler.table or reading.pattern:
-            return every_line
-        text = "\n" + lines.data[:-1].decode(errors="replace")
-        middle = text.rfind("\n", 0, len(text) // 2 + 1) + 1
+    def choose(self, lines: Lines, assembler: Assembler) -> Choice:
+        reading, middle = (
+            assembler.parser.reading,
+            lines.line_at(len(lines.data) // 2).decode(errors="replace"),
+        )
         kinds = (kind for kind in assembler.parser.kinds if kind.usual and not kind.has_level)
-        if not (kind := next((each for each in kinds if each.pattern.match(text, middle)), None)):
-            return every_line
-        pattern = _for_block(kind, self._fields)
-        rows = pattern.findall(text)
+        kind = next((each for each in kinds if each.pattern.match(middle)), None)
+        if not kind or assembler.table or reading.pattern or reading.clock.format:
+            return Choice.all_of(lines)
+        pattern, text = _for_block(kind, self._fields), "\n" + lines.data.decode(errors="replace")
+        rows = pattern.findall(text, 0, len(text) - 1)
         # A match that ran over the end of its line has swallowed the next line's.
         if len(rows) != lines.count:
-            return every_line
-        columns = dict(
-            zip(pattern.groupindex, zip(*rows, strict=True) if pattern.groups > 1 else [rows], strict=True)
-        )
+            return Choice.all_of(lines)
+        columns = {
+            name: list(map(itemgetter(at - 1), rows)) if pattern.groups > 1 else rows
+            for name, at in pattern.groupindex.items()
+        }
         times = columns[kind.time_group]
         indexes: Sequence[int] = range(lines.count)
         unsure = list(compress(indexes, map(not_, times))) if "" in times else []
         for condition in self._conditions:
-            if not condition.field:
-                every_message = text.split("\n")
-                found = list(condition.operation.matches_each([every_message[at + 1] for at in indexes]))
-            elif condition.field in columns and not condition.field.startswith("_"):
-                column = columns[condition.field]
-                values = column if len(indexes) == lines.count else [column[at] for at in indexes]
-                verdicts = {
-                    each: condition.found_in(facets_of({condition.field: each})) for each in set(values)
-                }
-                found = list(map(verdicts.__getitem__, values))
-            else:
-                found = [False] * len(indexes)
+            column = columns.get(condition.field) if condition.field else text.split("\n")[1:-1]
+            values = (
+                column if column is None or len(indexes) == lines.count else [column[at] for at in indexes]
+            )
+            found = repeat(False) if values is None or condition.field == TIME else _found(condition, values)
             indexes = list(compress(indexes, map(not_, found) if condition.negated else found))
-        places: dict[str, bool | None] = {}
-        for spelt in {times[at] for at in indexes}:
-            time = reading.clock.of_value(spelt)
-            places[spelt] = self._bounds.holds(time.ns) if time and time.is_certain else None
+        places = self._places({times[at] for at in indexes}, kind, reading.clock)
         if not all(places.values()):
             unsure = sorted({*unsure, *(at for at in indexes if places[times[at]] is None)})
             indexes = [at for at in indexes if places[times[at]]]
-        return Verdicts(indexes, unsure, are_whole_records=True)
+        return Choice(indexes, unsure)
+
+    def _places(self, times: set[str], kind: LineKind, clock: Clock) -> dict[str, bool | None]:
+        """Whether each is in range, or None. Mostly its minute tells."""
+
+        def place(spelt: str, length_ns: int) -> bool | None:
+            time = clock.of_value(spelt)
+            return self._bounds.holds_all(time.ns, time.ns + length_ns) if time and time.is_certain else None
+
+        start, end = kind.usual_seconds
+        minutes = {each: each[:start] + each[end:] if each[start:end] in _SECONDS else "" for each in times}
+        by_minute = {minute: place(minute, _MINUTE_NS - 1) for minute in set(minutes.values())}
+        return {
+            spelt: place(spelt, 0) if by_minute[minute] is None else by_minute[minute]
+            for spelt, minute in minutes.items()
+        }
+
+
+def _found(condition: Condition, values: list[str]) -> Iterable[object]:
+    if not condition.field:
+        return condition.operation.matches_each(values)
+    verdicts = {each: condition.found_in(facets_of({condition.field: each})) for each in set(values)}
+    return map(verdicts.__getitem__, values)
 
 
 @lru_cache(maxsize=16)
 def _for_block(kind: LineKind, fields: frozenset[str]) -> re.Pattern[str]:
-    """It captures only what is needed, stops once it has that, and matches nothing at the start of another line."""
-    kept, pieces = {*fields, kind.time_group}, list(kind.usual)
-    while len(pieces) > 1 and kept.isdisjoint(re.compile(pieces[-1]).groupindex):
-        pieces.pop()
-    usual = re.sub(r"\(\?P<(\w+)>", lambda group: group[0] if group[1] in kept else "(?:", "".join(pieces))
-    return re.compile(rf"\n(?:{usual})?", re.ASCII)
+    """It captures only what is needed. At the start of any other line, it matches nothing."""
+    kept = {*fields, kind.time_group} & kind.pattern.groupindex.keys()
+    usual = next(each for each in kind.usual if kept <= re.compile(each).groupindex.keys())
+    usual = re.sub(r"\(\?P<(\w+)>", lambda group: group[0] if group[1] in kept else "(?:", usual)
+    return re.compile(rf"\n(?:{usual}|)", re.ASCII)

@@ -20,17 +20,6 @@ _MICROSECOND = timedelta(microseconds=1)
 _ROUNDING_NS = 2000
 
 
-class Verdicts(NamedTuple):
-    """On some lines, by their indexes in order. Any other line is one record, and does not match."""
-
-    # In range and matching.
-    sure: Sequence[int]
-    # Left to the plain path.
-    unsure: Sequence[int]
-    # Each line that is not unsure was seen to start a record.
-    are_whole_records: bool = False
-
-
 class Bounds(NamedTuple):
     start_ns: int
     end_ns: int
@@ -90,6 +79,7 @@ class Judge(dict[Any, bool]):
 
 def any_of(columns: Sequence[Iterable[object]], count: int) -> list[object]:
     """For each row, whether any of the columns is true."""
-    if len(columns) == 1:
-        return list(columns[0])
-    return list(map(any, zip(*columns, strict=True))) if columns else [False] * count
+    found: list[object] = list(columns[0]) if columns else [False] * count
+    for column in columns[1:]:
+        found = [one or other for one, other in zip(found, column, strict=True)]
+    return found

@@ -197,7 +197,11 @@ class Generator:
             request = (
                 rng.choice(["-", r"GET /a\" b", "GET /"]) if self.unusual() else f"GET {self.word()} HTTP/1.1"
             )
-            tail = "" if self.unusual() else f' "{words if self.unusual() else self.word()}" "curl"'
+            tail = (
+                ""
+                if self.unusual()
+                else f' "{words if self.unusual() else self.word()}" "curl/8.4.0 libcurl/8"'
+            )
             day = 32 if self.unusual() and self.unusual() else 3
             status = rng.choice([200, 503, 503])
             return f'192.0.2.1 - {self.word()} [{day:02}/Jul/2024:{at:%H:%M:%S} +0000] "{request}" {status} 1{tail}'
