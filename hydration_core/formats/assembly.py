@@ -16,7 +16,7 @@ from hydration_core.formats.unread_clocks import UnreadClocks
 from hydration_core.record import JOINED_FACET
 
 MAX_JOINED_LINES = 1000
-_MAX_BLOCKS_HELD = 4
+_MAX_BLOCKS_HELD = 2
 
 
 class Assembler:
