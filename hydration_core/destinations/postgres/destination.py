@@ -1,7 +1,9 @@
 """The built-in destination: one table for each job, keyed on the stable id, and read back by `job-logs`."""
 
 import io
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -17,6 +19,8 @@ from hydration_core.record import Record
 
 # 64 MiB, which one statement goes through well within its timeout.
 PAGES_PER_STEP = 8192
+# A backup can hold its transaction for hours, so the wait for older ones has an end.
+_OLDER_TRANSACTIONS_SECONDS = 5
 
 
 class Postgres(EditableDestination):
@@ -67,15 +71,41 @@ class Postgres(EditableDestination):
         pool.run(self._who, self._settings, self._table.evict_frozen)
         for _ in self._through_the_table(statements.DELETE_ORIGINS, origins=list(origins)):
             yield
+        yield from self._reclaim_space()
+
+    def _reclaim_space(self) -> Iterator[None]:
+        """Deleted rows would otherwise count towards `max_bytes` beside the rows that replace them."""
+
+        def vacuum(cursor: Cursor) -> bool:
+            try:
+                # Autovacuum finishes a table that is too large for the timeout.
+                with suppress(errors.UndefinedTable, errors.QueryCanceled):
+                    self._table.execute(cursor, statements.VACUUM)
+            except errors.LockNotAvailable:
+                return False
+            self._table.execute(cursor, statements.NOTE_SIZE)
+            return True
+
+        if not self._ask(statements.PAGES):
+            return
+        # VACUUM keeps the rows that an older transaction, such as another part's COPY, can still see.
+        deleted_before = self._ask(statements.NEW_TRANSACTION_ID)
+        deadline = time.monotonic() + _OLDER_TRANSACTIONS_SECONDS
+        while self._ask(statements.ANY_OLDER_TRANSACTION, id=deleted_before) and time.monotonic() < deadline:
+            time.sleep(0.05)
+            yield
+        while not pool.run(self._who, self._settings, vacuum):
+            yield
 
     def _through_the_table(self, statement: str, **values: Any) -> Iterator[int]:
         """The key starts with the time, so finding an object's lines means looking at every page."""
+        for page in range(0, self._ask(statements.PAGES), PAGES_PER_STEP):
+            yield self._ask(
+                statement, from_row=f"({page},0)", to_row=f"({page + PAGES_PER_STEP},0)", **values
+            )
 
-        def ask(text: str, **more: Any) -> int:
-            return pool.run(self._who, self._settings, partial(self._table.ask, text=text, **more))
-
-        for page in range(0, ask(statements.PAGES), PAGES_PER_STEP):
-            yield ask(statement, from_row=f"({page},0)", to_row=f"({page + PAGES_PER_STEP},0)", **values)
+    def _ask(self, statement: str, **values: Any) -> int:
+        return pool.run(self._who, self._settings, partial(self._table.ask, text=statement, **values))
 
     def _load(self, cursor: Cursor, records: list[Record]) -> None:
         table, max_bytes = self._table, self._settings.max_bytes

@@ -125,3 +125,16 @@ WITH deleted AS (
 )
 SELECT count(*) FROM deleted
 """
+
+# A transaction id above those of all that have committed, in the 32 bits that pg_stat_activity shows.
+NEW_TRANSACTION_ID = "SELECT mod(txid_current(), 4294967296)"
+
+# Whether a session may still see rows that were deleted before a transaction id.
+ANY_OLDER_TRANSACTION = """
+SELECT count(*) > 0 FROM pg_stat_activity
+WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'
+    AND greatest(age(backend_xmin), age(backend_xid)) > age(%(id)s::text::xid)
+"""
+
+# Frees deleted rows' space for new ones. VACUUM FULL would move rows under another part's page-by-page steps.
+VACUUM = "VACUUM (INDEX_CLEANUP ON) {table}"

@@ -135,6 +135,36 @@ def test_the_cap_covers_all_jobs_spares_a_resent_batch_and_is_freed_by_a_purge(s
     assert counts(second.deliver(outcome.unsent)) == (2500, 0, 0)
 
 
+def test_removed_lines_make_room_for_those_that_replace_them(settings):
+    job = Job(replace(settings, max_bytes=1_500_000))
+
+    def deliver(key):
+        records = job.tag(numbered(4000), key=key)
+        assert [job.deliver(records[at : at + 500]).error for at in range(0, 4000, 500)] == [None] * 8
+        return records[0].origin
+
+    first = deliver("first")
+    # It lies in the table's last page, so the file cannot simply be cut short.
+    job.deliver(job.tag([line("kept")], key="kept"))
+    with contextlib.closing(psycopg2.connect(settings.url)) as older:
+        older.cursor().execute("SELECT txid_current()")
+        for step, _ in enumerate(job.destination.remove({first})):
+            if step == 2:
+                older.rollback()
+    second = deliver("second")
+    ((full,),) = query(settings, "SELECT bytes FROM hydrated.sizes")
+    list(job.destination.remove({second, job.tag([line()], key="kept")[0].origin}))
+    assert query(settings, "SELECT bytes FROM hydrated.sizes")[0][0] < full / 2
+
+
+def test_the_words_of_postgres_are_kept_apart_since_they_can_quote_a_line(settings):
+    job = Job(settings)
+    job.destination.prepare()
+    query(settings, f"ALTER TABLE hydrated.job_{job.id.replace('-', '')} ADD CHECK (message::integer > 0)")
+    text, words = job.replay([line("card 4111")]).error.reason
+    assert (text, "card 4111" in words) == ("destination backend answered 22P02", True)
+
+
 def test_a_role_needs_no_right_beyond_a_schema_that_it_owns(settings):
     role = "writer_" + Job(settings).id[:8]
     query(settings, f"CREATE ROLE {role} LOGIN PASSWORD 'pw'")
