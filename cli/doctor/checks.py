@@ -13,7 +13,13 @@ from hydration_core.db import schema, tokens
 from hydration_core.db.database import Database
 from hydration_core.destinations.errors import RefusedError
 from hydration_core.destinations.registry import open_destination
-from hydration_core.destinations.settings import DestinationSettings, FilesSettings, PostgresSettings, promise
+from hydration_core.destinations.settings import (
+    DestinationSettings,
+    FilesSettings,
+    LokiSettings,
+    PostgresSettings,
+    promise,
+)
 from hydration_core.errors import HydrationError, UnavailableError
 from hydration_core.finding.names import archive_names
 from hydration_core.jobs import presence
@@ -164,7 +170,7 @@ def destination(name: str, settings: DestinationSettings) -> str:
         try:
             place.send([])
         except RefusedError as error:
-            if error.status != _EMPTY_PUSH_STATUS:
+            if not (isinstance(settings, LokiSettings) and error.status == _EMPTY_PUSH_STATUS):
                 raise
     return f"{kind}: answered an empty batch"
 

@@ -177,6 +177,11 @@ def test_a_loki_that_refuses_only_the_emptiness_of_a_push_passes(well):
         assert "401" in only_failure("destination loki")
 
 
+def test_a_422_from_any_other_backend_fails(well):
+    well.receiver.status = (422, {}, b"unknown tenant")
+    assert "422: unknown tenant" in only_failure("destination otlp")
+
+
 def test_a_destination_that_never_answers_is_given_up(well):
     released = threading.Event()
     well.receiver.hook = lambda _: released.wait(60)
