@@ -4,14 +4,15 @@ import base64
 import math
 import struct
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 
-_EPOCH = datetime(1970, 1, 1)
+from hydration_core.record import EPOCH
+
 _DECIMALS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 _FLOAT32 = struct.Struct("f")
 
@@ -95,4 +96,4 @@ def _split(count: int, unit: str) -> tuple[int, str]:
 
 @lru_cache(maxsize=4096)
 def _up_to_seconds(seconds: int) -> str:
-    return (_EPOCH + timedelta(seconds=seconds)).isoformat()
+    return (EPOCH + timedelta(seconds=seconds)).replace(tzinfo=None).isoformat()

@@ -1,3 +1,6 @@
+import re
+from importlib.resources import files
+
 import pytest
 
 from hydration_core.filters.signs import ANY_SIGN, OPERATION_OF, SIGN_OF, spell
@@ -10,3 +13,8 @@ def test_the_sign_found_in_a_spelt_filter_is_its_own(operation):
 
 def test_an_operation_with_no_sign_is_spelt_by_its_name():
     assert spell("status", "above", "499") == "status above 499"
+
+
+def test_the_console_shows_the_same_signs():
+    script = (files("api.console") / "static/widgets/filters.js").read_text()
+    assert dict(re.findall(r'(\w+): \{ words: "[^"]+", sign: "([^"]+)" \}', script)) == SIGN_OF
