@@ -7,7 +7,7 @@ There are three steps, and a run that follows a crash can take all of them again
 2. The destination removes the lines.
 3. A checkpoint gives the objects the present reader's version, and their lines a new origin.
 
-A destination that cannot remove lines gets them again. So there, plain JSON lines keep their cursor.
+A destination that cannot remove lines gets them again. So there, a cursor that still fits is kept.
 """
 
 from contextlib import closing
@@ -24,7 +24,7 @@ from hydration_core.jobs.model import ListedObject
 from hydration_core.replay.consumers.base import Context
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.replay.transform import origin_of
-from hydration_core.replay.upgrade.plain_json import starts_with_plain_json
+from hydration_core.replay.upgrade.numbering import is_numbered_as_before
 from hydration_core.replay.upgrade.recount import recount
 from hydration_core.scan.fetch import Fetch
 from hydration_core.scan.reader import Reader
@@ -85,7 +85,7 @@ class Redo:
         fetch.read(0, 1)
         if isinstance(destination, EditableDestination):
             return True
-        return not starts_with_plain_json(fetch, max(1, listed.bookmark.reach))
+        return not is_numbered_as_before(fetch, self._archive.source.settings, max(1, listed.bookmark.reach))
 
     def _set_back(self, restarted: list[ListedObject], destination: Destination) -> None:
         counters = self._tracker.counters
