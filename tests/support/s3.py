@@ -3,9 +3,11 @@
 Real processes reach it through `AWS_ENDPOINT_URL=server.url`. It has one bucket, and checks no signature.
 """
 
+import base64
 import bisect
 import collections
 import contextlib
+import gzip
 import hashlib
 import socket
 import struct
@@ -56,6 +58,8 @@ class S3Server(ThreadingHTTPServer):
     latency  seconds before each answer
     down     503 to everything
     ignored  request headers, such as Range, of which it takes no notice
+    gzip     "stored": objects have `Content-Encoding: gzip`, and as Google's storage does, it unpacks them for
+             a client that does not accept that. "on the fly": it packs them for one that does
     """
 
     request_queue_size = 256
@@ -67,7 +71,7 @@ class S3Server(ThreadingHTTPServer):
         self.storage_url = f"s3://{bucket}"
         self.objects, self.requests = {}, []
         self.latency, self.down, self.ignored = 0.0, False, ()
-        self.most_at_once = 0
+        self.gzip, self.most_at_once = "", 0
         self.lock, self.closing = threading.Lock(), threading.Event()
         self._keys, self._faults, self._at_once = [], collections.deque(), 0
 
@@ -234,6 +238,14 @@ class _Handler(BaseHTTPRequestHandler):
         if stored.cold:
             return self.refuse(403, "InvalidObjectState")
         body, headers = memoryview(stored.data), {"ETag": stored.etag}
+        accepts_gzip = "gzip" in self.headers.get("Accept-Encoding", "")
+        if "accept-encoding" in self.headers.get("Authorization", ""):
+            # Google's storage rewrites that header before it checks the signature.
+            return self.refuse(403, "SignatureDoesNotMatch")
+        if self.server.gzip and accepts_gzip:
+            headers["Content-Encoding"] = "gzip"
+        if self.server.gzip == ("on the fly" if accepts_gzip else "stored"):
+            return self.send_unmeasured((gzip.compress if accepts_gzip else gzip.decompress)(body), headers)
         if wanted := self.headers.get("Range"):
             first, _, last = wanted.removeprefix("bytes=").partition("-")
             start = int(first)
@@ -246,6 +258,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body[:sent])
             body = body[sent:] if self.interrupt() else b""
         return self.wfile.write(body)
+
+    def send_unmeasured(self, body, headers):
+        """With no Content-Length, and no regard for Range."""
+        self.send_response(200)
+        for name, value in {"Connection": "close", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
 
     def head_object(self, stored):
         headers = {"ETag": stored.etag, "x-amz-storage-class": stored.storage_class}
@@ -266,6 +286,9 @@ class _Handler(BaseHTTPRequestHandler):
         return self.answer(202, b"")
 
     def delete_objects(self):
+        # As older stores do, which know no other checksum.
+        if self.headers["Content-MD5"] != base64.b64encode(hashlib.md5(self.body).digest()).decode():
+            return self.refuse(400, "MissingContentMD5")
         keys = [element.text for element in ElementTree.fromstring(self.body).iterfind(".//{*}Key")]
         if not 1 <= len(keys) <= 1000:
             return self.refuse(400, "MalformedXML")

@@ -17,6 +17,8 @@ class Request:
     path: str
     headers: Message
     body: bytes
+    # The body before it was unpacked.
+    as_sent: bytes = b""
 
 
 class StandIn(ThreadingHTTPServer):
@@ -25,6 +27,7 @@ class StandIn(ThreadingHTTPServer):
     script     answers to give first: a status, (status, headers) or (status, headers, body)
     status     while set, the answer to everything
     delay      seconds to wait before each request is handled
+    trickles   while set, an answer's headers come a byte at a time, and never end
     max_bytes  a larger body, once unpacked, is answered 413
     required   headers without which a request is answered 401
     requests   every request so far, without its body
@@ -37,7 +40,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.script, self.status, self.delay, self.max_bytes = [], None, 0.0, None
         self.required, self.requests, self._connections = {}, [], set()
-        self.accepted = 0
+        self.accepted, self.trickles = 0, False
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
@@ -85,14 +88,20 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         length = int(self.headers.get("Content-Length", 0))
-        body = self.rfile.read(length)
+        body = as_sent = self.rfile.read(length)
         if len(body) < length or "Transfer-Encoding" in self.headers:
             self.close_connection = True
             return
         if self.headers.get("Content-Encoding") == "gzip":
             body = gzip.decompress(body)
-        status, headers, answer = self.server.respond(Request(self.command, self.path, self.headers, body))
+        status, headers, answer = self.server.respond(
+            Request(self.command, self.path, self.headers, body, as_sent)
+        )
         self.send_response(status)
+        while self.server.trickles:
+            self.flush_headers()
+            self.wfile.write(b"x")
+            time.sleep(0.05)
         for name, value in {"Content-Length": len(answer), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()

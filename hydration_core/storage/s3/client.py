@@ -1,28 +1,63 @@
 """The process's S3 clients. Credentials, region and endpoint come from boto3's usual chain."""
 
+import base64
+import hashlib
 import os
 import threading
-from datetime import datetime
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import boto3
-import botocore.session
 from botocore.config import Config
-from botocore.utils import parse_timestamp
+from botocore.exceptions import ClientError
 
-from hydration_core.storage.s3.failures import BadEndpointError
+from hydration_core.background import call_in_background
+from hydration_core.storage.s3.credentials import forget_session, session_with_credentials
+from hydration_core.storage.s3.failures import BadEndpointError, TooSlowError, is_about_credentials
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
+T = TypeVar("T")
+
+# Whether this thread's GetObject asks for gzip.
+accepts_gzip = ContextVar("accepts_gzip", default=True)
+
 _making_client = threading.Lock()
 
 
-def s3_client(connect_seconds: float, read_seconds: float) -> "S3Client":
-    """It makes one attempt at each request: callers retry, since they can be stopped while they wait."""
-    with _making_client:
-        return _make_client(os.environ.get("AWS_ENDPOINT_URL"), connect_seconds, read_seconds)
+class Timeouts(NamedTuple):
+    connect: float
+    # Without a byte.
+    stall: float
+    # For all of a request, but for the body of an object that is read.
+    whole: float
+
+
+def call_s3(request: Callable[["S3Client"], T], timeouts: Timeouts) -> T:
+    """Makes one attempt: callers retry, since they can be stopped while they wait. Raises one of S3_ERRORS."""
+    deadline = time.monotonic() + timeouts.whole
+
+    def attempt() -> T:
+        session = session_with_credentials()
+        with _making_client:
+            client = _make_client(session, os.environ.get("AWS_ENDPOINT_URL"), timeouts)
+        try:
+            return request(client)
+        except ClientError as error:
+            if is_about_credentials(error):
+                forget_session()
+            raise
+
+    def give_up_when_late() -> None:
+        if time.monotonic() > deadline:
+            raise TooSlowError
+
+    # botocore's timeouts start again with every byte, so only another thread can end a wait for a trickle.
+    return call_in_background(attempt, give_up_when_late)
 
 
 def forget_clients() -> None:
@@ -30,19 +65,18 @@ def forget_clients() -> None:
     global _making_client
     _making_client = threading.Lock()
     _make_client.cache_clear()
+    forget_session()
 
 
 os.register_at_fork(after_in_child=forget_clients)
 
 
 @lru_cache(maxsize=8)
-def _make_client(endpoint: str | None, connect_seconds: float, read_seconds: float) -> "S3Client":
+def _make_client(session: boto3.Session, endpoint: str | None, timeouts: Timeouts) -> "S3Client":
     """boto3 finds the endpoint by itself: it is here only to tell clients apart."""
-    session = botocore.session.get_session()
-    session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_parse_timestamp)
     config = Config(
-        connect_timeout=connect_seconds,
-        read_timeout=read_seconds,
+        connect_timeout=timeouts.connect,
+        read_timeout=timeouts.stall,
         retries={"total_max_attempts": 1},
         max_pool_connections=64,
         # Otherwise an upload is chunked with a trailer, which many S3-compatible stores refuse.
@@ -50,14 +84,27 @@ def _make_client(endpoint: str | None, connect_seconds: float, read_seconds: flo
         response_checksum_validation="when_required",
     )
     try:
-        return boto3.Session(botocore_session=session).client("s3", config=config)
+        client = session.client("s3", config=config)
     except ValueError:
         raise BadEndpointError from None
+    client.meta.events.register("before-call.s3.DeleteObjects", _add_md5)
+    client.meta.events.register("before-send.s3.GetObject", _accept_gzip)
+    return client
 
 
-def _parse_timestamp(value: Any) -> datetime:
-    """botocore's own parser takes most of the time of a long listing."""
-    try:
-        return datetime.fromisoformat(value)
-    except (TypeError, ValueError):
-        return parse_timestamp(value)
+def content_md5(body: bytes) -> str:
+    return base64.b64encode(hashlib.md5(body, usedforsecurity=False).digest()).decode()
+
+
+def _add_md5(params: dict[str, Any], **_: Any) -> None:
+    """Older stores demand it of a delete, and do not know the CRC that boto3 now sends in its place."""
+    params["headers"]["Content-MD5"] = content_md5(params["body"])
+
+
+def _accept_gzip(request: Any, **_: Any) -> None:
+    """Google's storage otherwise unpacks an object that was stored with `Content-Encoding: gzip`.
+
+    It also rewrites this header before it checks the signature, so the header is added after signing.
+    """
+    if accepts_gzip.get():
+        request.headers["Accept-Encoding"] = "gzip"

@@ -19,7 +19,20 @@ class BadEndpointError(exceptions.BotoCoreError):
     fmt = "AWS_ENDPOINT_URL is not a valid address, such as https://s3.example.com"
 
 
+class TooSlowError(exceptions.BotoCoreError):
+    fmt = "the request was not answered in time"
+
+
+class CredentialsError(HydrationError):
+    """No credentials could be had, so no request was made."""
+
+    def __init__(self, text: str, *, temporary: bool) -> None:
+        super().__init__(text)
+        self.temporary = temporary
+
+
 _NETWORK_ERRORS = (
+    TooSlowError,
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
     exceptions.IncompleteReadError,
@@ -28,13 +41,15 @@ _NETWORK_ERRORS = (
     urllib3.exceptions.HTTPError,
 )
 # Everything that a request can raise.
-S3_ERRORS = (exceptions.BotoCoreError, exceptions.ClientError, *_NETWORK_ERRORS)
+S3_ERRORS = (exceptions.BotoCoreError, exceptions.ClientError, CredentialsError, *_NETWORK_ERRORS)
 
 
 class Cause(Enum):
     UNREACHABLE = auto()
     # No request could be made with these credentials, region, endpoint, certificates or bucket name.
     MISCONFIGURED = auto()
+    # What hands out credentials, such as STS, is down or busy.
+    NO_CREDENTIALS_YET = auto()
     # The rest are S3's answers.
     BUSY = auto()
     NO_BUCKET = auto()
@@ -44,13 +59,26 @@ class Cause(Enum):
     REFUSED = auto()
 
 
+# These come with a 400 or a 403, from S3, KMS, STS or another store.
+_BUSY_CODES = (
+    "RequestTimeout",
+    "RequestTimeoutException",
+    "SlowDown",
+    "OperationAborted",
+    "InternalError",
+    "Throttling",
+    "ThrottlingException",
+    "ThrottledException",
+    "KMS.ThrottlingException",
+    "RequestThrottled",
+    "RequestLimitExceeded",
+    "TooManyRequestsException",
+    "IDPCommunicationError",
+)
+# The next try may find new credentials.
+_EXPIRED_CODES = ("ExpiredToken", "ExpiredTokenException", "TokenRefreshRequired")
 _CAUSE_OF_CODE = {
-    "RequestTimeout": Cause.BUSY,
-    "SlowDown": Cause.BUSY,
-    "OperationAborted": Cause.BUSY,
-    "InternalError": Cause.BUSY,
-    "ExpiredToken": Cause.BUSY,
-    "TokenRefreshRequired": Cause.BUSY,
+    **dict.fromkeys(_BUSY_CODES + _EXPIRED_CODES, Cause.BUSY),
     "NoSuchBucket": Cause.NO_BUCKET,
     "InvalidAccessKeyId": Cause.WRONG_CREDENTIALS,
     "SignatureDoesNotMatch": Cause.WRONG_CREDENTIALS,
@@ -71,6 +99,8 @@ class Failure(msgspec.Struct, frozen=True):
 
 
 def failure_of(error: Exception, bucket: str) -> Failure:
+    if isinstance(error, CredentialsError):
+        return Failure(Cause.NO_CREDENTIALS_YET if error.temporary else Cause.MISCONFIGURED, str(error))
     if isinstance(error, exceptions.ClientError):
         metadata = error.response.get("ResponseMetadata", {})
         return answered(
@@ -89,6 +119,25 @@ def failure_of(error: Exception, bucket: str) -> Failure:
     else:
         advice = f"check the AWS credentials and region: {' '.join(str(error).split())[:200]}"
     return Failure(Cause.MISCONFIGURED, advice)
+
+
+def is_about_credentials(error: exceptions.ClientError) -> bool:
+    failure = failure_of(error, "")
+    return failure.cause is Cause.WRONG_CREDENTIALS or failure.detail in _EXPIRED_CODES
+
+
+def credentials_error(error: Exception) -> CredentialsError:
+    """For whatever a provider of credentials raised."""
+    failure = failure_of(error, "")
+    if isinstance(error, exceptions.ClientError):
+        cause = f"{error.operation_name} was answered {failure.status} {failure.detail}"
+    elif isinstance(error, OSError) and error.filename:
+        cause = f"{error.filename}: {error.strerror}"
+    else:
+        # Only botocore's own messages are known to quote no secret.
+        cause = failure.detail if isinstance(error, S3_ERRORS) else type(error).__name__
+    temporary = failure.cause in (Cause.UNREACHABLE, Cause.BUSY)
+    return CredentialsError(f"cannot get AWS credentials: {cause}", temporary=temporary)
 
 
 def answered(status: int, code: str, retry_after_header: str = "") -> Failure:
@@ -113,6 +162,8 @@ def read_error(failure: Failure, url: str, bucket: str, key: str, permission: st
             return UnavailableError(f"{where}: unreachable or not answering ({detail})")
         case Cause.BUSY:
             return UnavailableError(f"{where}: it answered {status} {detail}")
+        case Cause.NO_CREDENTIALS_YET:
+            return UnavailableError(f"{where}: {detail}")
         case Cause.MISCONFIGURED:
             return InvalidError(f"{where}: {detail}")
         case Cause.NO_BUCKET:
@@ -136,10 +187,10 @@ def read_error(failure: Failure, url: str, bucket: str, key: str, permission: st
 def write_error(failure: Failure, url: str, bucket: str, undeleted_key: str = "") -> WriteError:
     if failure.cause is Cause.UNREACHABLE:
         problem = f"is unreachable: {failure.detail}"
-    elif failure.cause is Cause.MISCONFIGURED:
+    elif failure.cause in (Cause.MISCONFIGURED, Cause.NO_CREDENTIALS_YET):
         problem = f"cannot be used: {failure.detail}"
     else:
         doing = f", deleting {undeleted_key}" if undeleted_key else ""
         problem = f"answered {failure.status} for the bucket {bucket}{doing}: {failure.detail}"
-    temporary = failure.cause in (Cause.UNREACHABLE, Cause.BUSY)
+    temporary = failure.cause in (Cause.UNREACHABLE, Cause.BUSY, Cause.NO_CREDENTIALS_YET)
     return WriteError(url, problem, temporary=temporary, retry_after_header=failure.retry_after_header)

@@ -2,27 +2,32 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
 from hydration_core.record import EPOCH
 from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
 from hydration_core.storage.errors import UnreadableError
-from hydration_core.storage.s3.client import s3_client
+from hydration_core.storage.s3.client import Timeouts, accepts_gzip, call_s3
 from hydration_core.storage.s3.failures import S3_ERRORS, Cause, failure_of, read_error
 
 if TYPE_CHECKING:
     from botocore.response import StreamingBody
     from mypy_boto3_s3 import S3Client
+    from mypy_boto3_s3.type_defs import GetObjectOutputTypeDef
+
+T = TypeVar("T")
 
 STALL_SECONDS = 8.0
 RETRY_WAITS = (0.1, 0.3, 0.8, 1.6)
 _CONNECT_SECONDS = 3
+_ANSWER_SECONDS = 60.0
 _CHUNK_BYTES = 128 * 1024
 _COLD_CLASSES = ("GLACIER", "DEEP_ARCHIVE")
+_OTHER_BYTES = "the storage sent more or fewer bytes than it listed: it may unpack objects as it serves them"
 _MILLISECOND = timedelta(milliseconds=1)
 
 
@@ -36,6 +41,7 @@ class S3Storage:
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         request: dict[str, Any] = {"Bucket": self._bucket, "Prefix": self._root + prefix, "MaxKeys": first}
+        request["OptionalObjectAttributes"] = ["RestoreStatus"]
         if shallow:
             request["Delimiter"] = "/"
         if after:
@@ -43,7 +49,7 @@ class S3Storage:
         retries = _Retries()
         while True:
             try:
-                answer = _client().list_objects_v2(**request, OptionalObjectAttributes=["RestoreStatus"])
+                answer = _call(lambda s3: s3.list_objects_v2(**request))
             except S3_ERRORS as error:
                 retries.wait(self._explain(error, "", "s3:ListBucket"))
                 yield Page(more=True)
@@ -73,10 +79,7 @@ class S3Storage:
         end = min(end, stored.size)
         if start >= end:
             return b""
-        data = b"".join(self._stream(stored, start, end))
-        if len(data) != end - start:
-            raise UnreadableError(f"{stored.key}: the storage sent {len(data)} bytes for {end - start}")
-        return data
+        return b"".join(self._stream(stored, start, end))
 
     def _stream(self, stored: StoredObject, start: int, end: int) -> Iterator[bytes]:
         """boto3 does not retry a body that fails while it streams, so this asks again for what is left."""
@@ -86,8 +89,13 @@ class S3Storage:
                 with closing(self._get(stored, offset, end)) as body:
                     while chunk := body.read(_CHUNK_BYTES):
                         offset += len(chunk)
+                        if offset > end:
+                            break
                         yield chunk
                         retries = _Retries()
+                # An answer without a Content-Length shows only now that it is not the stored bytes.
+                if offset != end:
+                    raise UnreadableError(f"{stored.key}: {_OTHER_BYTES}")
                 return
             except S3_ERRORS as error:
                 if offset == end:
@@ -102,17 +110,23 @@ class S3Storage:
         is_part = (start, end) != (0, stored.size)
         if is_part:
             request["Range"] = f"bytes={start}-{end - 1 if end < stored.size else ''}"
-        answer = _client().get_object(**request)
+        answer = _get_object(request, gzip=True)
+        if answer.get("ContentEncoding") == "gzip" and answer.get("ContentLength") != end - start:
+            # This server took the offer as leave to compress the object itself.
+            answer["Body"].close()
+            answer = _get_object(request, gzip=False)
         # Not every server honours If-Match and Range.
-        same_etag = answer.get("ETag", stored.etag).strip('"') == stored.etag
+        same_etag = answer.get("ETag", stored.etag).removeprefix("W/").strip('"') == stored.etag
         same_length = answer.get("ContentLength", end - start) == end - start
         span = f"bytes {start}-{end - 1}/"
         status = answer["ResponseMetadata"]["HTTPStatusCode"]
-        is_that_part = status == 206 and answer.get("ContentRange", span).startswith(span)
+        is_that_part = status == 206 and answer.get("ContentRange", "").startswith(span)
         if same_etag and is_part and not is_that_part:
             problem = "the storage does not honour requests for a range of bytes"
-        elif not (same_etag and same_length):
+        elif not same_etag:
             problem = "replaced after it was listed"
+        elif not same_length:
+            problem = _OTHER_BYTES if stored.etag else "replaced after it was listed"
         else:
             return answer["Body"]
         answer["Body"].close()
@@ -129,7 +143,7 @@ class S3Storage:
                 retries.wait(self._explain(error, stored.key, "s3:RestoreObject"))
 
     def _restore(self, key: str, tier: str, days: int) -> None:
-        head = _client().head_object(Bucket=self._bucket, Key=key)
+        head = _call(lambda s3: s3.head_object(Bucket=self._bucket, Key=key))
         # Only Intelligent-Tiering has an ArchiveStatus. It moves the object back for good, so takes no days.
         place = head.get("ArchiveStatus") or head.get("StorageClass", "")
         if "Restore" in head or not (place in _COLD_CLASSES or "ArchiveStatus" in head):
@@ -139,14 +153,22 @@ class S3Storage:
         request: Any = {"GlacierJobParameters": {"Tier": tier}}
         if "ArchiveStatus" not in head:
             request["Days"] = days
-        _client().restore_object(Bucket=self._bucket, Key=key, RestoreRequest=request)
+        _call(lambda s3: s3.restore_object(Bucket=self._bucket, Key=key, RestoreRequest=request))
 
     def _explain(self, error: Exception, key: str, permission: str) -> HydrationError:
         return read_error(failure_of(error, self._bucket), self.url, self._bucket, key, permission)
 
 
-def _client() -> "S3Client":
-    return s3_client(_CONNECT_SECONDS, STALL_SECONDS)
+def _call(request: Callable[["S3Client"], T]) -> T:
+    return call_s3(request, Timeouts(_CONNECT_SECONDS, STALL_SECONDS, _ANSWER_SECONDS))
+
+
+def _get_object(request: dict[str, Any], *, gzip: bool) -> "GetObjectOutputTypeDef":
+    def get(s3: "S3Client") -> "GetObjectOutputTypeDef":
+        accepts_gzip.set(gzip)
+        return s3.get_object(**request)
+
+    return _call(get)
 
 
 class _Retries:

@@ -8,6 +8,7 @@ import trustme
 
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage, open_writable_storage
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError, WriteError
 from hydration_core.storage.s3 import reading
 from tests.support.archives import gz, lines
@@ -25,7 +26,9 @@ def archive(server):
     return archive_at(server.storage_url)
 
 
-@pytest.mark.parametrize("fault", ["reset", "close", "stall", 503, 500, (400, "RequestTimeout")])
+@pytest.mark.parametrize(
+    "fault", ["reset", "close", "stall", 503, 500, (400, "RequestTimeout"), (400, "ThrottlingException")]
+)
 @pytest.mark.parametrize("on", ["get", "list"])
 def test_a_passing_fault_is_retried_with_no_gap(fault, on, archive, server, monkeypatch):
     if fault == "stall":
@@ -158,3 +161,34 @@ def test_an_endpoint_that_is_no_address_is_named(monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", "not an address")
     with pytest.raises(InvalidError, match="AWS_ENDPOINT_URL is not a valid address"):
         next(open_storage("s3://logs").pages("", shallow=True))
+
+
+@pytest.mark.parametrize("how", ["stored", "on the fly"])
+def test_the_stored_bytes_come_from_a_server_that_packs_or_unpacks(how, archive, server):
+    stored, server.gzip = listed(archive)[0], how
+    server.fail("close", times=2)
+    assert b"".join(archive.storage.chunks(stored)) == LARGE
+    assert archive.storage.read(stored, 10, 20) == LARGE[10:20]
+
+
+def test_a_server_that_unpacks_whatever_is_asked_is_refused(archive, server):
+    stored, server.gzip, server.ignored = listed(archive)[0], "stored", ["Accept-Encoding"]
+    with pytest.raises(UnreadableError, match="it may unpack objects"):
+        list(archive.storage.chunks(stored))
+
+
+def test_a_part_that_does_not_say_which_it_is_is_refused(monkeypatch):
+    with StandIn() as vague:
+        vague.status = (206, {}, b"0123")
+        monkeypatch.setenv("AWS_ENDPOINT_URL", vague.root)
+        with pytest.raises(UnreadableError, match="does not honour"):
+            open_storage("s3://logs").read(StoredObject("key", "etag", 100), 10, 14)
+
+
+def test_a_trickling_answer_runs_into_the_timeout(monkeypatch):
+    with StandIn() as slow:
+        slow.status, slow.trickles = 200, True
+        monkeypatch.setenv("AWS_ENDPOINT_URL", slow.root)
+        with pytest.raises(WriteError, match="TooSlowError") as raised:
+            open_writable_storage("s3://logs", 0.4).write("job/", "x", b"x", "text/plain")
+    assert raised.value.temporary
