@@ -5,8 +5,8 @@ import json
 import logging
 import time
 
-import urllib3
-
+from hydration_core.destinations.transport import NO_ANSWER, exchange
+from hydration_core.errors import InvalidError
 from hydration_core.jobs import notices, store
 from hydration_core.jobs.model import Job
 from hydration_core.jobs.report import report
@@ -14,6 +14,8 @@ from hydration_core.service import Service
 from hydration_core.settings import WebhookSettings
 
 log = logging.getLogger(__name__)
+
+_TIMEOUT_SECONDS = 5
 
 
 def send_due(service: Service) -> None:
@@ -43,10 +45,9 @@ def _post(webhook: WebhookSettings, job: Job) -> str | None:
         "X-Hydration-Signature": f"sha256={signature}",
     }
     try:
-        answer = urllib3.request(
-            "POST", webhook.url, body=body, headers=headers, timeout=5, retries=False, preload_content=False
-        )
-    except urllib3.exceptions.HTTPError as error:
+        answer = exchange("POST", webhook.url, body, headers, _TIMEOUT_SECONDS)
+    except InvalidError as error:
+        return str(error)
+    except NO_ANSWER as error:
         return type(error).__name__
-    answer.close()
     return None if 200 <= answer.status < 300 else f"status {answer.status}"

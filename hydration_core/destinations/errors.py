@@ -25,3 +25,7 @@ class RefusedError(HydrationError):
 
 class TooLargeError(RefusedError):
     """The backend took none of a request because of its size."""
+
+
+class BadDataError(RefusedError):
+    """The backend refused a whole request, perhaps for the sake of one line, and did not say which."""

@@ -1,46 +1,51 @@
-"""The HTTP client that destinations share: credentials, TLS, no redirects, and no secret in any error."""
+"""The HTTP client that destinations share: credentials, what a failure means, and no secret in any error."""
 
 import base64
 import functools
 import json
-import os
 import re
 import ssl
 import time
 from email.utils import mktime_tz, parsedate_tz
+from typing import Protocol
 from urllib.parse import parse_qsl, quote, urlsplit
 
-import msgspec
 import urllib3
 from isal import igzip
 
 from hydration_core.destinations.errors import BusyError, RefusedError, TooLargeError
+from hydration_core.destinations.proxies import proxy_for
 from hydration_core.destinations.settings import HttpSettings
-from hydration_core.errors import Reason
+from hydration_core.destinations.transport import NO_ANSWER, Answer, exchange
+from hydration_core.errors import InvalidError, Reason
 
 BUSY_STATUSES = (429, 502, 503, 504)
 
-_ANSWER_BYTES = 4 << 20
 _REASON_CHARACTERS = 300
 _LONGEST_RETRY_AFTER = 3600.0
 
 
-class Answer(msgspec.Struct, frozen=True):
-    status: int
-    content_type: str
-    # Cut off after a few megabytes.
-    body: bytes
-    retry_after: float | None
+class Signer(Protocol):
+    def sign(self, method: str, url: str, body: bytes | None, headers: dict[str, str]) -> dict[str, str]:
+        """The headers to send. Raises BusyError or RefusedError."""
 
-    @property
-    def text(self) -> str:
-        return self.body.decode(errors="replace")
+    def note_refusal(self) -> None:
+        """The backend did not accept a signature."""
 
 
 class Client:
-    def __init__(self, name: str, settings: HttpSettings, headers: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        settings: HttpSettings,
+        headers: dict[str, str] | None = None,
+        signer: Signer | None = None,
+    ) -> None:
         self._name = name
         self._settings = settings
+        self._signer = signer
+        # The session token that signed the last request.
+        self._token = ""
         self._headers = urllib3.HTTPHeaderDict({"User-Agent": "hydration"})
         for header, value in ((headers or {}) | settings.headers).items():
             self._headers[header] = value.strip()
@@ -54,24 +59,20 @@ class Client:
         if body is not None:
             body = igzip.compress(body, compresslevel=1, mtime=0)
             headers.update({"Content-Type": content_type, "Content-Encoding": "gzip"})
-        seconds = self._settings.timeout_seconds
-        deadline = time.monotonic() + seconds
+        if self._signer:
+            headers.update(self._signer.sign(method, url, body, dict(headers)))
+            self._token = headers.get("X-Amz-Security-Token", "")
         try:
-            response = self._pool().request(
-                method,
-                url,
-                body=body,
-                headers=headers,
-                timeout=urllib3.Timeout(total=seconds),
-                retries=False,
-                redirect=False,
-                preload_content=False,
+            answer = exchange(
+                method, url, body, headers, self._settings.timeout_seconds, self._settings.ca_file
             )
-            received = _read(response, deadline)
-        except (urllib3.exceptions.HTTPError, OSError) as error:
+        except InvalidError as error:
+            raise RefusedError(f"destination {self._name}: {error}") from None
+        except NO_ANSWER as error:
             raise self._unanswered(error) from None
-        wait = retry_after(response.headers.get("Retry-After", ""))
-        return Answer(response.status, response.headers.get("Content-Type", "").lower(), received, wait)
+        if self._signer and answer.status in (401, 403):
+            self._signer.note_refusal()
+        return answer
 
     def failure(
         self, answer: Answer, backend_words: str = "", *, meaning: str = "", busy: bool = False
@@ -79,20 +80,20 @@ class Client:
         """The error for an answer that is no success."""
         if 300 <= answer.status < 400:
             backend_words, meaning = "", "a redirect, which is never followed; set url to the final address"
-        reason = self.describe(answer.status, backend_words, meaning=meaning)
+        reason = self.describe(answer.status, backend_words, meaning=meaning, asked=answer.asked)
         if busy or answer.status in BUSY_STATUSES:
-            return BusyError(*reason, retry_after=answer.retry_after)
+            return BusyError(*reason, retry_after=retry_after(answer.retry_after_header))
         kind = TooLargeError if answer.status == 413 else RefusedError
         return kind(*reason, status=answer.status)
 
-    def describe(self, status: int, backend_words: str = "", *, meaning: str = "") -> Reason:
+    def describe(self, status: int, backend_words: str = "", *, meaning: str = "", asked: str = "") -> Reason:
         """`meaning` is our own reading of the answer, and so never quotes it."""
-        text = f"destination {self._name} answered {status}"
+        text = f"destination {self._name} answered {status}" + (f" to {asked}" if asked else "")
         return Reason(f"{text}: {meaning}" if meaning else text, self._clean(backend_words) or None)
 
     def _clean(self, text: str) -> str:
         """One short line. Secrets go first, since cutting could leave half of one."""
-        for secret in self._secrets:
+        for secret in filter(None, [self._token, *self._secrets]):
             text = text.replace(secret, "***")
         shown = "".join(c if c.isprintable() else " " for c in text[: 8 * _REASON_CHARACTERS])
         line = " ".join(shown.split())
@@ -106,22 +107,17 @@ class Client:
         values += [value for _, value in parse_qsl(url.query)]
         found = {word for value in values for word in (value.strip(), *value.split()[1:]) if len(word) >= 4}
         found |= {segment for segment in url.path.split("/") if len(segment) >= 16}
-        found |= {self._settings.password.strip()} - {""}
+        found.add(self._settings.password.strip())
+        if proxy := proxy_for(self._settings.url):
+            found.add(proxy.authorization.removeprefix("Basic "))
         spellings = {form for s in found for form in (s, quote(s, safe=""), json.dumps(s)[1:-1])}
         return sorted(spellings, key=len, reverse=True)
-
-    def _pool(self) -> urllib3.PoolManager:
-        try:
-            return _pool(os.getpid(), self._settings.ca_file)
-        except OSError as error:
-            cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-            raise RefusedError(f"destination {self._name}: cannot use ca_file: {cause}") from None
 
     def _unanswered(self, error: Exception) -> BusyError | RefusedError:
         cause: BaseException = error
         while inner := cause.__cause__ or next((a for a in cause.args if isinstance(a, Exception)), None):
             cause = inner
-        who = f"destination {self._name}"
+        who = f"destination {self._name}" + (" (through the proxy)" if proxy_for(self._settings.url) else "")
         if isinstance(cause, ssl.SSLCertVerificationError):
             return RefusedError(
                 f"{who}: its TLS certificate is not trusted ({cause.verify_message}); "
@@ -139,27 +135,6 @@ class Client:
         # urllib3's own messages quote the url, which may hold a token.
         reason = (cause.strerror or str(cause)) if isinstance(cause, OSError) else type(cause).__name__
         return BusyError(f"{who} is unreachable: {self._clean(reason)}")
-
-
-@functools.cache
-def _pool(process: int, ca_file: str) -> urllib3.PoolManager:
-    """One for each process, since a forked child must not share its parent's sockets."""
-    context = ssl.create_default_context(cafile=ca_file or None)
-    return urllib3.PoolManager(maxsize=16, ssl_context=context)
-
-
-def _read(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
-    body = bytearray()
-    try:
-        while len(body) < _ANSWER_BYTES and (chunk := response.read1(1 << 16)):
-            body += chunk
-            if time.monotonic() > deadline:
-                raise TimeoutError
-    finally:
-        # An answer that was read to its end has already given its connection back.
-        response.close()
-        response.release_conn()
-    return bytes(body)
 
 
 def retry_after(header: str) -> float | None:

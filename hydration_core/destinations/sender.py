@@ -1,4 +1,4 @@
-"""Gets a batch into a destination: waits for the rate limit, halves what is too large, and retries."""
+"""Gets a batch into a destination: waits for the rate limit, halves what is too large or refused, and retries."""
 
 import random
 import threading
@@ -7,8 +7,9 @@ from collections import deque
 
 import msgspec
 
+from hydration_core.destinations.bad_lines import BadLineSearch, halve_first
 from hydration_core.destinations.base import Destination, Receipt
-from hydration_core.destinations.errors import BusyError, RefusedError, TooLargeError
+from hydration_core.destinations.errors import BadDataError, BusyError, RefusedError, TooLargeError
 from hydration_core.destinations.throttle import Throttle
 from hydration_core.errors import Reason
 from hydration_core.record import Record
@@ -57,16 +58,22 @@ class Sender:
         """
         outcome = Outcome()
         pieces = deque(self._slices(records))
+        search = BadLineSearch(self._destination, pieces)
         lost_seconds = 0.0
         try:
-            while pieces and not stop.is_set():
+            while (pieces or search.suspects) and not stop.is_set():
                 started = time.monotonic()
                 try:
+                    _count_rejected(search.verdict(outcome.delivered > 0), outcome)
+                    if not pieces:
+                        break
                     if self._is_known_too_large(pieces[0]):
-                        _halve_first(pieces)
+                        halve_first(pieces)
                     elif self._wait_for_turn(len(pieces[0]), stop):
                         started = time.monotonic()
                         self._attempt(pieces, outcome, stop)
+                except BadDataError as error:
+                    search.narrow(error, outcome.delivered > 0)
                 except BusyError as error:
                     backoff = _FIRST_BACKOFF * 2 ** min(outcome.retries, 4) * random.uniform(0.5, 1)
                     pause = (error.retry_after or 0) + backoff
@@ -81,7 +88,7 @@ class Sender:
             outcome.error = error
         finally:
             self._waits.pop(threading.get_ident(), None)
-        outcome.unsent = [record for piece in pieces for record in piece]
+        outcome.unsent = search.unsettled(records)
         return outcome
 
     def _slices(self, records: list[Record]) -> list[list[Record]]:
@@ -118,7 +125,7 @@ class Sender:
         except TooLargeError as error:
             if len(piece) > 1:
                 self._too_large = _bytes(piece)
-                _halve_first(pieces)
+                halve_first(pieces)
                 return
             text = f"{error.reason.text} for one line of about {piece[0].size:,} bytes"
             receipt = Receipt(rejected=1, reason=error.reason._replace(text=text))
@@ -153,15 +160,14 @@ class Sender:
 
 def _settle(pieces: deque[list[Record]], receipt: Receipt, outcome: Outcome) -> None:
     outcome.delivered += len(pieces.popleft()) - receipt.rejected - len(receipt.unsent)
-    outcome.rejected += receipt.rejected
-    outcome.reason = outcome.reason or receipt.reason
+    _count_rejected(receipt, outcome)
     if receipt.unsent:
         pieces.appendleft(receipt.unsent)
 
 
-def _halve_first(pieces: deque[list[Record]]) -> None:
-    piece = pieces.popleft()
-    pieces.extendleft([piece[len(piece) // 2 :], piece[: len(piece) // 2]])
+def _count_rejected(receipt: Receipt, outcome: Outcome) -> None:
+    outcome.rejected += receipt.rejected
+    outcome.reason = outcome.reason or receipt.reason
 
 
 def _bytes(records: list[Record]) -> int:

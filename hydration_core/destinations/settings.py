@@ -103,13 +103,19 @@ class OtlpSettings(HttpSettings, frozen=True, kw_only=True, tag="otlp"):
 
 class OpenSearchSettings(HttpSettings, frozen=True, kw_only=True, tag="opensearch"):
     index_prefix: str = "hydration"
-    shards: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 1
+    shards: Annotated[int, msgspec.Meta(ge=1, le=1024)] | None = None
     replicas: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    # Requests are signed for this region, if one is given.
+    aws_region: str = ""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if urlsplit(self.url).query:
             raise ValueError("url: give the server's root, with no query")
+        if not re.fullmatch("[a-z0-9-]*", self.aws_region):
+            raise ValueError("aws_region: give a region's name, such as eu-west-1")
+        if self.aws_region and (self.username or "authorization" in map(str.lower, self.headers)):
+            raise ValueError("aws_region: a signature takes the place of username and headers.Authorization")
         if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,99}", self.index_prefix):
             raise ValueError(
                 "index_prefix: use up to 100 of a-z, 0-9, _ . and -, with a letter or digit first"

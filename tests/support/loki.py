@@ -17,12 +17,14 @@ class Loki(StandIn):
     max_age_hours  reject_old_samples_max_age; None turns it off
     blocked        while set, it drops everything and answers 260
     tenant         while set, requests need it in X-Scope-OrgID
+    version        what buildinfo tells, or 404 if None. Before 3.7, metadata does not tell entries apart
     max_streams    more active streams are answered 429
     """
 
     def __init__(self, port=0, tls=None):
         self.max_age_hours, self.blocked, self.tenant, self.max_streams = 168, False, None, 5000
-        # A stream's labels, to its entries: (ns, line, metadata).
+        self.version = "3.7.6"
+        # A stream's labels, to its entries (ns, line, metadata), each under what tells it from the others.
         self.streams = defaultdict(dict)
         self._newest, self._lock = {}, threading.Lock()
         super().__init__(port, tls)
@@ -34,8 +36,16 @@ class Loki(StandIn):
                 {"ns": ns, "line": line, "stream": dict(stream), "metadata": dict(metadata)}
                 for stream, entries in self.streams.items()
                 if ("hydration_job_id", job_id) in stream
-                for ns, line, metadata in entries
+                for ns, line, metadata in entries.values()
             ]
+
+    def respond(self, request):
+        """The version is outside the script and the log of requests."""
+        if (request.method, request.path) == ("GET", "/loki/api/v1/status/buildinfo"):
+            return (
+                (200, {}, json.dumps({"version": self.version}).encode()) if self.version else (404, {}, b"")
+            )
+        return super().respond(request)
 
     def answer(self, request):
         if (request.method, request.path) != ("POST", "/loki/api/v1/push"):
@@ -73,7 +83,8 @@ class Loki(StandIn):
             self._newest[labels] = max(ns, self._newest.get(labels, 0))
             # Names are normalised, so two can become one, and empty values are dropped.
             kept = {re.sub("[^a-zA-Z0-9]+", "_", name): value for name, value in metadata.items() if value}
-            self.streams[labels][ns, line, tuple(sorted(kept.items()))] = None
+            entry = ns, line, tuple(sorted(kept.items()))
+            self.streams[labels].setdefault(entry if self.version == "3.7.6" else entry[:2], entry)
 
     def _time_problem(self, labels, ns, shard):
         now = time.time_ns()

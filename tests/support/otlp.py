@@ -13,10 +13,11 @@ class Receiver(StandIn):
 
     hook     called with a request's lines after they are kept, before the answer is sent
     rejects  a test of a line; those that pass it are left out and reported as a partial success
+    refuses  a test of a line; a request with one that passes it is answered 400, and nothing is kept
     """
 
     def __init__(self, port=0, tls=None):
-        self.lines, self.hook, self.rejects = [], None, None
+        self.lines, self.hook, self.rejects, self.refuses = [], None, None, None
         super().__init__(port, tls)
         self.url = f"{self.root}/ingester/otlp/v1/logs"
 
@@ -27,6 +28,8 @@ class Receiver(StandIn):
         if request.headers["Content-Type"] != "application/x-protobuf":
             return 415, {}, b""
         lines = decode(request.body)
+        if self.refuses and any(map(self.refuses, lines)):
+            return 400, {}, b"invalid log record"
         kept = [line for line in lines if not (self.rejects and self.rejects(line))]
         self.lines.extend(kept)
         if hook := self.hook:

@@ -5,6 +5,7 @@ import pytest
 
 from hydration_core.jobs import notices
 from tests.support.client import complete, outcome
+from tests.support.forward_proxy import ForwardProxy
 from tests.support.numbered import write_numbered
 from tests.support.stand_in import StandIn
 from workers import webhook
@@ -55,3 +56,15 @@ def test_a_failing_webhook_is_tried_a_bounded_number_of_times_and_leaves_the_job
     assert "webhook failed" in caplog.text and "private-path" not in str(
         [vars(each) for each in caplog.records]
     )
+
+
+def test_it_goes_through_the_proxy_and_gives_up_on_a_trickle(rig, hook, monkeypatch, caplog):
+    rig.finish(rig.submit("a"))
+    hook.trickles = True
+    monkeypatch.setattr(webhook, "_TIMEOUT_SECONDS", 0.5)
+    with ForwardProxy(hook.server_port) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.address)
+        monkeypatch.setenv("no_proxy", "example.com")
+        webhook.send_due(rig.service)
+    assert proxy.heads[0].startswith(f"POST {hook.root}/private-path ")
+    assert caplog.records[-1].reason == "TimeoutError"

@@ -1,10 +1,13 @@
 """Grafana Loki, through its own push API."""
 
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from hydration_core.destinations.base import Destination, Limits, Receipt
-from hydration_core.destinations.http import Client
+from hydration_core.destinations.errors import BusyError
+from hydration_core.destinations.http import BUSY_STATUSES, Client
 from hydration_core.destinations.loki.streams import push_body
+from hydration_core.destinations.loki.times import keeps_equal_lines
 from hydration_core.destinations.settings import LokiSettings
 from hydration_core.record import Record
 
@@ -23,11 +26,20 @@ class Loki(Destination):
         self._client = Client(name, settings, headers)
         url = urlsplit(settings.url)
         path = url.path.rstrip("/")
-        self._url = url._replace(path=path if path.endswith("/push") else path + _PUSH).geturl()
+        path = path if path.endswith("/push") else path + _PUSH
+        self._url = url._replace(path=path).geturl()
+        self._version_url = url._replace(path=path.removesuffix("push") + "status/buildinfo").geturl()
+        # None until Loki has been asked, and was there to answer.
+        self._keeps_equal_lines: bool | None = None
 
     def send(self, records: list[Record]) -> Receipt:
-        body, count = push_body(records, self._stream_labels)
+        if self._keeps_equal_lines is None:
+            self._ask_for_version()
+        body, count = push_body(records, self._stream_labels, exact_times=bool(self._keeps_equal_lines))
         answer = self._client.request("POST", self._url, body, "application/json")
+        if answer.status == 204 and self._keeps_equal_lines is None:
+            # It takes lines and does not tell its version, so asking again would only slow every batch.
+            self._keeps_equal_lines = False
         if answer.status == 204:
             return Receipt(unsent=records[count:])
         if answer.status == 400:
@@ -41,3 +53,10 @@ class Loki(Destination):
             raise self._client.failure(answer, answer.text, meaning="only 204 shows that Loki took the lines")
         # Loki answers 500 while too few of its ingesters are up.
         raise self._client.failure(answer, answer.text, busy=answer.status == 500)
+
+    def _ask_for_version(self) -> None:
+        """A gateway may route only pushes, so no failure here holds lines back."""
+        with suppress(BusyError):
+            answer = self._client.request("GET", self._version_url)
+            if answer.status not in BUSY_STATUSES:
+                self._keeps_equal_lines = answer.status == 200 and keeps_equal_lines(answer.body)

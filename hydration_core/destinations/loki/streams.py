@@ -8,17 +8,20 @@ from typing import Any
 import msgspec
 
 from hydration_core.destinations.labels import JOB_LABEL, RETENTION_LABEL, once_per_label_set
+from hydration_core.destinations.loki.times import DistinctTimes
+from hydration_core.fields import readings
 from hydration_core.record import HOUR_MS, Record, format_time
 
 _HOUR_LABEL = "hydration_hour"
 _ID = "hydration_id"
+_EXACT_TIME = "hydration_time"
 _OVERFLOW = "hydration_fields"
 
 _HOUR_NS = HOUR_MS * 1_000_000
 _LINE_BYTES = 256_000
 _LABEL_NAME_BYTES = 1024
 _LABEL_VALUE_BYTES = 2048
-# Loki takes 128 entries and 64 KB. The id and the overflow are two, and it may add a few itself.
+# Loki takes 128 entries and 64 KB. The id, the time and the overflow are three, and it may add a few itself.
 _METADATA_ENTRIES = 120
 _METADATA_BYTES = 62_000
 _DEEPEST = 8
@@ -43,9 +46,14 @@ class _Fields(msgspec.Struct):
         entries: dict[str, str] = {}
         size = self.metadata_bytes
         for name, text in _leaves(key, value, 0):
+            if self.stream.get(name) == text:
+                continue
             size += len(name) + len(text.encode())
             is_taken = (
-                name in entries or name in self.metadata or name in self.stream or name in (_ID, _OVERFLOW)
+                name in entries
+                or name in self.metadata
+                or name in self.stream
+                or name in (_ID, _EXACT_TIME, _OVERFLOW)
             )
             is_full = len(self.metadata) + len(entries) >= _METADATA_ENTRIES or size > _METADATA_BYTES
             # Loki drops an empty value.
@@ -57,24 +65,31 @@ class _Fields(msgspec.Struct):
         return True
 
 
-def push_body(records: list[Record], stream_labels: tuple[str, ...]) -> tuple[bytes, int]:
+def push_body(
+    records: list[Record], stream_labels: tuple[str, ...], *, exact_times: bool
+) -> tuple[bytes, int]:
     """A request for the first of the records, and how many it holds.
 
     A line that Loki will probably find too long goes alone, since a 400 counts against its whole request.
     """
     streams: dict[tuple[tuple[str, str], ...], list[tuple[str, str, dict[str, str]]]] = {}
-    sorted_labels: list[dict[int, _Fields]] = once_per_label_set(records, lambda _: {})
-    count = 0
-    for record, by_hour in zip(records, sorted_labels, strict=True):
+    sorted_labels: list[dict[tuple[object, ...], _Fields]] = once_per_label_set(records, lambda _: {})
+    count, times = 0, DistinctTimes()
+    for record, by_stream in zip(records, sorted_labels, strict=True):
         # A stream refuses a line more than an hour behind its newest, and hours run in any order.
         hour = record.time_ns // _HOUR_NS
-        if (labels := by_hour.get(hour)) is None:
-            labels = by_hour[hour] = _sort_labels(record.labels, hour, stream_labels)
+        values = [_stream_value(record, field) for field in stream_labels]
+        if (labels := by_stream.get((hour, *values))) is None:
+            chosen = dict(zip(stream_labels, values, strict=True))
+            labels = by_stream[hour, *values] = _sort_labels(record.labels, hour, chosen)
         line, metadata = _entry(record, labels)
         is_long = len(line.encode()) > _LINE_BYTES
         if is_long and count:
             break
-        streams.setdefault(tuple(labels.stream.items()), []).append((str(record.time_ns), line, metadata))
+        time_ns = record.time_ns if exact_times else times.of(record, line)
+        if time_ns != record.time_ns:
+            metadata[_EXACT_TIME] = format_time(record.time_ns)
+        streams.setdefault(tuple(labels.stream.items()), []).append((str(time_ns), line, metadata))
         count += 1
         if is_long:
             break
@@ -82,17 +97,22 @@ def push_body(records: list[Record], stream_labels: tuple[str, ...]) -> tuple[by
     return msgspec.json.encode(body), count
 
 
-def _sort_labels(labels: dict[str, Any], hour: int, stream_labels: tuple[str, ...]) -> _Fields:
-    stream, rest = {_HOUR_LABEL: format_time(hour * _HOUR_NS)[:13]}, dict(labels)
+def _stream_value(record: Record, field: str) -> str:
+    """The first value that a filter would find under this name, or ""."""
+    found = readings([record.labels, record.facets], field)
+    return next((_text(value) for value in found if value not in (None, "") and type(value) is not dict), "")
+
+
+def _sort_labels(labels: dict[str, Any], hour: int, chosen: dict[str, str]) -> _Fields:
+    stream = {_HOUR_LABEL: format_time(hour * _HOUR_NS)[:13]}
     # Loki's retention rules see only stream labels. It is the same for a whole job, so it adds no stream.
-    for key in (JOB_LABEL, RETENTION_LABEL, *stream_labels):
-        name, text = _name(key), _text(rest.get(key, ""))
-        fits = 0 < len(name) <= _LABEL_NAME_BYTES and 0 < len(text.encode()) <= _LABEL_VALUE_BYTES
-        if fits and name not in stream:
-            stream[name] = text
-            del rest[key]
+    ours = {key: _text(labels.get(key, "")) for key in (JOB_LABEL, RETENTION_LABEL)}
+    for key, text in (*ours.items(), *chosen.items()):
+        name = _name(key)
+        if 0 < len(name) <= _LABEL_NAME_BYTES and 0 < len(text.encode()) <= _LABEL_VALUE_BYTES:
+            stream.setdefault(name, text)
     fields = _Fields(stream, {}, 0, {})
-    fields.add("labels", rest)
+    fields.add("labels", labels)
     return fields
 
 
@@ -100,7 +120,7 @@ def _entry(record: Record, labels: _Fields) -> tuple[str, dict[str, str]]:
     fields = _Fields(labels.stream, dict(labels.metadata), labels.metadata_bytes, dict(labels.overflow))
     fields.add("facets", record.facets)
     line, metadata = record.message, fields.metadata
-    # The id keeps Loki from folding two lines that are truly the same.
+    # From 3.7 on, the id keeps Loki from folding two lines that are truly the same.
     metadata[_ID] = record.id
     if fields.overflow:
         overflow = msgspec.json.encode(fields.overflow)

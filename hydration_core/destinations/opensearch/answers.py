@@ -2,7 +2,7 @@
 
 import msgspec
 
-from hydration_core.destinations.http import Answer
+from hydration_core.destinations.transport import Answer
 
 
 class Cause(msgspec.Struct):

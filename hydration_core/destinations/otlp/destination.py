@@ -11,9 +11,11 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
 )
 
 from hydration_core.destinations.base import Destination, Limits, Receipt
-from hydration_core.destinations.http import Answer, Client
+from hydration_core.destinations.errors import BadDataError
+from hydration_core.destinations.http import Client
 from hydration_core.destinations.otlp.encoding import encode
 from hydration_core.destinations.settings import OtlpSettings
+from hydration_core.destinations.transport import Answer
 from hydration_core.record import Record
 
 
@@ -26,6 +28,8 @@ class Otlp(Destination):
 
     def send(self, records: list[Record]) -> Receipt:
         answer = self._client.request("POST", self._url, encode(records), "application/x-protobuf")
+        if answer.status == 400:
+            raise BadDataError(*self._client.describe(400, _backend_words(answer)), status=400)
         if answer.status not in (200, 201, 202, 204):
             raise self._client.failure(answer, _backend_words(answer))
         if "html" in answer.content_type and answer.body.lstrip().startswith(b"<"):

@@ -9,8 +9,10 @@ import trustme
 
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.http import Client, retry_after
+from hydration_core.destinations.proxies import proxy_for
 from hydration_core.destinations.settings import OtlpSettings
 from tests.core.destinations.lines import Job, counts, line
+from tests.support.forward_proxy import ForwardProxy
 from tests.support.otlp import Receiver
 
 
@@ -95,6 +97,63 @@ def test_a_server_that_never_answers_runs_into_the_timeout(receiver):
     over.set()
     assert isinstance(error, BusyError)
     assert "timeout of 1s" in str(error)
+
+
+@pytest.mark.parametrize("is_reused_tls", [False, True])
+def test_so_does_one_that_trickles_its_headers(private_ca, is_reused_tls):
+    serve, file = private_ca
+    with serve("127.0.0.1") if is_reused_tls else Receiver() as receiver:
+        if is_reused_tls:
+            send(receiver.url, ca_file=file)
+        receiver.trickles = True
+        outcome = send(receiver.url, ca_file=file, timeout="1s")
+    assert (counts(outcome), receiver.accepted) == ((0, 0, 1), 1)
+    assert "timeout of 1s" in str(outcome.error)
+
+
+def test_https_goes_through_a_tunnel_and_only_the_proxy_sees_its_password(private_ca, monkeypatch):
+    serve, file = private_ca
+    with serve("127.0.0.1") as receiver, ForwardProxy(receiver.server_port) as proxy:
+        monkeypatch.setenv("https_proxy", f"http://me:p%40ss@{proxy.address}")
+        monkeypatch.setenv("no_proxy", "example.com")
+        assert counts(send(receiver.url, ca_file=file)) == (1, 0, 0)
+    assert proxy.heads[0].startswith(f"CONNECT 127.0.0.1:{receiver.server_port} ")
+    assert f"Proxy-Authorization: Basic {base64.b64encode(b'me:p@ss').decode()}" in proxy.heads[0]
+    assert "Proxy-Authorization" not in receiver.requests[0].headers
+
+
+@pytest.mark.parametrize(
+    ("proxy", "kind", "words"),
+    [
+        ("me:hunter2@127.0.0.1:9", BusyError, "(through the proxy) is unreachable"),
+        ("socks5://me:hunter2@127.0.0.1:9", RefusedError, "HTTP_PROXY must be an address"),
+    ],
+)
+def test_a_proxy_at_fault_is_named_without_its_password(proxy, kind, words, receiver, monkeypatch):
+    monkeypatch.setenv("http_proxy", proxy)
+    monkeypatch.setenv("no_proxy", "example.com")
+    error = send(receiver.url).error
+    assert (type(error), words in str(error), "hunter2" in str(error)) == (kind, True, False)
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "host", "is_direct"),
+    [
+        ("*", "loki", True),
+        ("a, Example.com", "logs.example.com", True),
+        (".example.com", "example.com:3100", True),
+        ("example.com", "notexample.com", False),
+        ("loki:3100", "loki:3100", True),
+        ("loki:3100", "loki:3101", False),
+        ("10.0.0.0/8", "10.1.2.3:9200", True),
+        ("10.0.0.0/8", "11.1.2.3", False),
+        ("::1", "[::1]:9200", True),
+    ],
+)
+def test_no_proxy_takes_names_domains_ports_and_networks(no_proxy, host, is_direct, monkeypatch):
+    monkeypatch.setenv("https_proxy", "proxy:3128")
+    monkeypatch.setenv("no_proxy", no_proxy)
+    assert proxy_for(f"https://{host}/path") == (None if is_direct else ("http://proxy:3128", ""))
 
 
 def test_an_answer_that_breaks_off_is_not_a_success(receiver):

@@ -6,6 +6,7 @@ import requests
 
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.settings import LokiSettings
+from hydration_core.record import format_time
 from tests.core.destinations.lines import HOUR, Job, counts, line, numbered
 
 RECENT = (time.time_ns() // HOUR - 48) * HOUR
@@ -136,3 +137,49 @@ def test_the_tenant_is_sent_to_the_root_or_to_the_push_url(loki, path):
     loki.tenant = "audit"
     assert counts(job_for(loki, path=path, tenant="audit").replay(numbered(1, RECENT))) == (1, 0, 0)
     assert "401: no org id" in str(job_for(loki, path=path).replay(numbered(1, RECENT)).error)
+
+
+def from_pods(job, ns, pods=50, each=4):
+    """The same words at the same time, several times in each pod's object."""
+    objects = [[line("ready", {"pod": f"p{pod}"}, ns=ns) for _ in range(each)] for pod in range(pods)]
+    return [job.tag(records, key=f"object {number}") for number, records in enumerate(objects)]
+
+
+@pytest.mark.parametrize("version", ["3.6.2", "release-3.2.x-684e12f", "k245-8f1c3a2", None])
+def test_equal_lines_survive_an_older_loki_in_their_order_and_a_resend_adds_none(loki, version):
+    loki.version = version
+    job = Job(LokiSettings(url=loki.url, max_age="unlimited"), job_id="fixed, as the times depend on it")
+    objects = from_pods(job, RECENT)
+    for batch in [*objects, [record for records in objects for record in records]]:
+        job.deliver(batch)
+    entries = {entry["metadata"]["hydration_id"]: entry for entry in loki.of(job.id)}
+    assert len(entries) == len(loki.of(job.id)) == 200
+    for records in objects:
+        times = [entries[record.id]["ns"] for record in records]
+        assert times == sorted(times) and times[0] >= RECENT and times[-1] < RECENT + 10**6
+    assert {entry["metadata"]["hydration_time"] for entry in entries.values()} == {format_time(RECENT)}
+
+
+@pytest.mark.parametrize("fraction", [123_456_000, 123_456_789])
+def test_equal_lines_with_few_digits_to_spare_are_parted_within_their_request(loki, fraction):
+    job, loki.version = job_for(loki), "3.6.2"
+    job.deliver([record for records in from_pods(job, RECENT + fraction) for record in records])
+    assert len(loki.of(job.id)) == 200
+    assert all(0 <= entry["ns"] - RECENT - fraction < 1200 for entry in loki.of(job.id))
+
+
+def test_from_3_7_on_times_are_left_alone(loki):
+    job = job_for(loki)
+    job.deliver(from_pods(job, RECENT)[0])
+    assert [(entry["ns"], "hydration_time" in entry["metadata"]) for entry in loki.of(job.id)] == [
+        (RECENT, False)
+    ] * 4
+
+
+def test_stream_labels_are_looked_up_as_filters_do(loki):
+    job, labels = job_for(loki, stream_labels=("kubernetes.pod_name", "status")), {"status": None}
+    pods = [{"kubernetes": {"pod_name": pod, "host": "h"}, "status": 503} for pod in "ab"]
+    job.replay([line("x", labels, facets, RECENT) for facets in pods])
+    first, second = loki.of(job.id)
+    assert (first["stream"]["kubernetes_pod_name"], second["stream"]["kubernetes_pod_name"]) == ("a", "b")
+    assert (first["stream"]["status"], first["metadata"]["kubernetes_host"]) == ("503", "h")

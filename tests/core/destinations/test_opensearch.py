@@ -1,4 +1,7 @@
+import hashlib
+import hmac
 import json
+from urllib.parse import parse_qsl, quote
 
 import pytest
 import requests
@@ -15,6 +18,7 @@ class Recorder(StandIn):
 
     def answer(self, request):
         self.bodies.append([json.loads(row) for row in request.body.splitlines()])
+        self.last = request
         status, body = self.answers.pop(0)
         return status, {}, json.dumps(body).encode()
 
@@ -23,9 +27,9 @@ class Recorder(StandIn):
 def playing():
     with Recorder() as server:
 
-        def play(*answers):
+        def play(*answers, **settings):
             server.answers, server.bodies = list(answers), []
-            return Job(OpenSearchSettings(url=server.root)), server
+            return Job(OpenSearchSettings(url=server.root, **settings)), server
 
         yield play
 
@@ -40,7 +44,7 @@ def items(*statuses, **error):
 
 
 def test_only_the_items_that_were_told_to_wait_are_resent(playing):
-    job, server = playing(EXISTS, items(201, 429, 409, 400, 503, type="why"), items(201, 201))
+    job, server = playing(EXISTS, items(201, 429, 409, 400, 500, type="why"), items(201, 201))
     outcome = job.replay(numbered(5))
     assert (*counts(outcome), outcome.retries) == (4, 1, 0, 1)
     assert [row["message"] for row in server.bodies[-1][1::2]] == ["line 1", "line 4"]
@@ -50,7 +54,7 @@ def test_a_rejection_keeps_the_servers_words_apart_since_they_quote_the_line(pla
     reason = "failed to parse field [facets]. Preview of field's value: 'card 4111'"
     job, _ = playing(EXISTS, items(400, type="mapper_parsing_exception", reason=reason))
     assert job.replay([line()]).reason == (
-        "destination backend answered 400",
+        "destination backend answered 400 to a line of _bulk",
         f"mapper_parsing_exception: {reason}",
     )
 
@@ -81,6 +85,52 @@ def test_a_proxys_own_answer_does_not_pass_for_a_purge(playing, status):
     job, _ = playing((status, "no such route"))
     with pytest.raises(RefusedError, match="no such route"):
         job.destination.purge()
+
+
+@pytest.mark.parametrize(("settings", "sent"), [({}, {}), ({"shards": 1}, {"number_of_shards": 1})])
+def test_shards_are_asked_for_only_when_they_are_set(playing, settings, sent):
+    job, server = playing((404, {}), (200, {"acknowledged": True}), **settings)
+    job.destination.prepare()
+    assert server.bodies[1][0]["settings"] == sent
+
+
+def test_an_error_names_its_request(playing):
+    job, _ = playing((404, {}), (400, "unsupported path"), EXISTS, (500, {}))
+    assert f"answered 400 to PUT /hydration-{job.id}: " in str(job.replay([line()]).error)
+    error = job.replay([line()], patience=0).error
+    assert isinstance(error, BusyError) and f"500 to POST /hydration-{job.id}-write/_bulk:" in str(error)
+
+
+def signature_v4(request, secret, scope, names):
+    """Worked out from the request as it arrived, with no help from botocore."""
+    path, _, query = request.path.partition("?")
+    pairs = sorted(f"{name}={quote(value, safe='')}" for name, value in parse_qsl(query))
+    headers = "".join(f"{name}:{request.headers[name]}\n" for name in names.split(";"))
+    parts = [
+        request.method,
+        path,
+        "&".join(pairs),
+        headers,
+        names,
+        hashlib.sha256(request.as_sent).hexdigest(),
+    ]
+    digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()
+    key = f"AWS4{secret}".encode()
+    for text in (*scope.split("/"), f"AWS4-HMAC-SHA256\n{request.headers['X-Amz-Date']}\n{scope}\n{digest}"):
+        key = hmac.digest(key, text.encode(), "sha256")
+    return key.hex()
+
+
+def test_with_a_region_requests_are_signed_and_the_token_stays_secret(playing, monkeypatch):
+    monkeypatch.setenv("AWS_SESSION_TOKEN", "session-token")
+    job, server = playing(EXISTS, (403, "x-amz-security-token:session-token"), aws_region="eu-west-1")
+    assert str(job.replay([line()]).error).endswith('x-amz-security-token:***"')
+    request = server.last
+    found = dict(pair.strip(",").split("=") for pair in request.headers["Authorization"].split()[1:])
+    key, _, scope = found["Credential"].partition("/")
+    assert (key, scope[8:]) == ("testing", "/eu-west-1/es/aws4_request")
+    assert {"host", "x-amz-security-token"} <= set(found["SignedHeaders"].split(";"))
+    assert found["Signature"] == signature_v4(request, "testingtesting", scope, found["SignedHeaders"])
 
 
 @pytest.mark.backends

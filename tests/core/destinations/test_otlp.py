@@ -119,12 +119,18 @@ def test_only_the_statuses_that_otlp_names_are_retried(job, receiver, status, ki
     receiver.status = status
     outcome = job.replay([line()], patience=0)
     assert (type(outcome.error), counts(outcome)) == (kind, (0, 0, 1))
-    assert str(outcome.error) == f"destination backend answered {status}"
+    assert (
+        str(outcome.error).removesuffix(" to every line that was tried")
+        == f"destination backend answered {status}"
+    )
 
 
 def test_the_reason_is_read_from_a_protobuf_status(job, receiver):
     receiver.status = (400, PROTOBUF, b"\x08\x03\x12\x0ebad tenant key\x1a\x00")
-    assert str(job.replay([line()]).error) == "destination backend answered 400: bad tenant key"
+    assert (
+        str(job.replay([line()]).error)
+        == "destination backend answered 400 to every line that was tried: bad tenant key"
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,3 +157,38 @@ def test_a_200_is_read_before_it_is_believed(job, receiver, content_type, body, 
 def test_a_url_without_a_path_gets_the_standard_one(receiver):
     Job(OtlpSettings(url=receiver.root + "/", max_age="unlimited")).replay([line()])
     assert receiver.requests[0].path == "/v1/logs"
+
+
+def refusing(receiver, count, bad):
+    """The outcome of a batch, of which the lines with these numbers make the receiver answer 400."""
+    receiver.refuses = lambda line: line["facets"]["n"] in bad
+    return Job(OtlpSettings(url=receiver.url, max_age="unlimited")).replay(numbered(count))
+
+
+@pytest.mark.parametrize(
+    ("count", "bad"), [(2000, {777}), (200, {0, 199}), (200, set(range(60))), (2, {1}), (1, {0})]
+)
+def test_lines_that_are_answered_400_are_found_and_the_others_arrive_once(receiver, count, bad):
+    outcome = refusing(receiver, count, bad)
+    assert (counts(outcome), outcome.error) == ((count - len(bad), len(bad), 0), None)
+    assert sorted(line["facets"]["n"] for line in receiver.lines) == sorted(set(range(count)) - bad)
+    assert outcome.reason == ("destination backend answered 400", "invalid log record")
+    assert len(receiver.requests) <= 30 + 3 * len(bad)
+
+
+def test_a_400_for_every_line_fails_at_once_and_leaves_them_all_to_a_retry(receiver):
+    outcome = refusing(receiver, 2000, range(2000))
+    assert ([record.position for record in outcome.unsent], len(receiver.requests)) == ([*range(2000)], 9)
+    assert "400 to every line that was tried: invalid log record" in str(outcome.error)
+
+
+def test_a_lone_line_is_not_blamed_for_a_400_that_an_empty_request_gets_too(receiver):
+    receiver.status = 400
+    assert counts(refusing(receiver, 1, ())) == (0, 0, 1)
+
+
+def test_the_search_for_bad_lines_has_a_bound(receiver, monkeypatch):
+    monkeypatch.setattr("hydration_core.destinations.bad_lines.MOST_REFUSALS", 20)
+    outcome = refusing(receiver, 400, range(1, 400, 2))
+    assert "more than 20 parts" in str(outcome.error) and len(receiver.requests) < 40
+    assert (sum(counts(outcome)), outcome.delivered) == (400, len(receiver.lines))
