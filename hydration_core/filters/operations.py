@@ -30,6 +30,11 @@ class Operation(ABC):
         """`matches` for many texts, each verdict true or false in Python's sense."""
         return map(self.matches, texts)
 
+    @classmethod
+    def patterns_in(cls, value: str) -> list[str]:
+        """The regular expressions that it would run, which count towards a request's limits."""
+        return []
+
     def required_literals(self) -> list[AnyOf]:
         """Text that every match holds. With none, the prefilter skips no line."""
         return []
@@ -81,6 +86,10 @@ class Regex(Operation):
 
     def matches_each(self, texts: list[str]) -> Iterable[object]:
         return self._pattern.matches_each(texts)
+
+    @classmethod
+    def patterns_in(cls, value: str) -> list[str]:
+        return [value] if len(value.encode()) <= MAX_PATTERN_BYTES else []
 
     def required_literals(self) -> list[AnyOf]:
         return required_literals(self.value)

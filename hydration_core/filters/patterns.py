@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import re2
@@ -17,12 +17,16 @@ _SAMPLE_TEXTS = 200
 
 
 class Pattern:
-    """Raises ValueError where Go would refuse the pattern."""
+    """Raises ValueError where Go would refuse the pattern. It is compiled on first use, which a check never makes."""
 
     def __init__(self, pattern: str) -> None:
+        _refuse_what_go_does(pattern)
         self._text = pattern
-        self._match = compile_pattern(pattern)
         self._few_matched = False
+
+    @cached_property
+    def _match(self) -> Callable[[bytes], object]:
+        return compile_pattern(self._text)
 
     def matches(self, text: str) -> bool:
         return bool(self._match(text.encode()))
@@ -38,20 +42,15 @@ class Pattern:
 @lru_cache(maxsize=128)
 def compile_pattern(pattern: str) -> Callable[[bytes], object]:
     """A test of UTF-8 text, true when the whole of it matches. Raises ValueError where Go would refuse."""
-    options = _options()
-    try:
-        compiled = re2.compile(pattern.encode(), options)
-    except re2.error as error:
-        raise ValueError(" ".join(error.args[0].decode(errors="replace").split())[:200]) from None
-    _refuse_what_only_re2_takes(pattern)
+    _refuse_what_go_does(pattern)
     # A set of one pattern answers several times faster. Once compiled it never runs out of memory:
     # it clears its cache of states and goes on.
-    alone = re2.Set.FullMatchSet(options)
+    alone = re2.Set.FullMatchSet(_options())
     alone.Add(pattern)
     try:
         alone.Compile()
     except re2.error:
-        return compiled.fullmatch  # type: ignore[no-any-return]
+        return _compile(pattern).fullmatch  # type: ignore[no-any-return]
     return alone._set.Match  # type: ignore[no-any-return]
 
 
@@ -98,7 +97,19 @@ def _options() -> Any:
     return options
 
 
-def _refuse_what_only_re2_takes(pattern: str) -> None:
+def _compile(pattern: str) -> Any:
+    try:
+        return re2.compile(pattern.encode(), _options())
+    except re2.error as error:
+        raise ValueError(" ".join(error.args[0].decode(errors="replace").split())[:200]) from None
+
+
+def _refuse_what_go_does(pattern: str) -> None:
+    try:
+        # This only parses, but does not say what is wrong.
+        re2.Set.FullMatchSet(_options()).Add(pattern)
+    except re2.error:
+        _compile(pattern)
     depth = 0
     for kind, text in tokens(pattern):
         depth += (kind == "open") - (kind == "close")

@@ -3,7 +3,10 @@ import re
 import pytest
 
 from hydration_core.errors import InvalidError
+from hydration_core.filters.matcher import Matcher
+from hydration_core.filters.patterns import compile_pattern
 from hydration_core.filters.spec import Filter, check
+from hydration_core.record import Record
 
 GOOD = Filter(field="a", operation="eq", value="x" * 65_536)
 
@@ -38,3 +41,47 @@ def test_the_limits_themselves_are_allowed():
     check([GOOD] * 96 + [pattern("a" * 4096), pattern(r"\\C"), pattern(r"\Q\C\E"), pattern(r"\pL{1,300}")])
     with pytest.raises(InvalidError, match="at most 100"):
         check([GOOD] * 101)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "words"),
+    [
+        ([r"\pL{1000}1"] * 12, "filters[0].value: the pattern is too large"),
+        ([r"\pL{300}"] * 2, "filters[1].value: this pattern and those before it are too large"),
+        ([r"[\pL\PL]" * 500], "too large"),
+        ([".*[0-7].{1000}[x-z]"], "filters[0].value: the pattern is too slow"),
+        ([".*[0-7]" + "." * 200 + "x"], "too slow"),
+        (["(?s).*7(?:(.{10}){10}){2}x"], "too slow"),
+        ([".*a" + "(a|b)" * 200], "too slow"),
+        (["(.|a.){200}"], "too slow"),
+        ([".*aaaa.{0,200}x"], "too slow"),
+        ([".*(" + "|".join(f"[0-{n}].{{50}}x" for n in range(9)) + ")"], "too slow"),
+        ([".*[0-7].{60}x"] * 3, "filters[2].value: this pattern and those before it are too slow"),
+    ],
+)
+def test_patterns_that_could_not_keep_the_time_limits_are_refused(patterns, words):
+    with pytest.raises(InvalidError, match=re.escape(words)):
+        check(list(map(pattern, patterns)))
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        ["(?s).{1000,}", r"[a-z]{1,255}\.example\.com", r".*[A-Za-z0-9+/]{500,}={0,2}.*"],
+        ["(?s).*error.{0,255}timeout.*"],
+        [r".*sha256:[0-9a-f]{64}.*", r".*\b[0-9a-f]{64}\b.*", r".*password=.{1,200}"],
+        [".*[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}.*"] * 10,
+        [".*(" + "|".join(f"10.0.{n}.17" for n in range(255)) + ").*"],
+        [r".*\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3} .*(GET|POST) /api/\w+.*"] * 100,
+        [r'(\S+) (\S+) (\S+) \[([^\]]+)\] "(\w+) (\S+) HTTP/\d\.\d" (5\d\d) (\d+) "([^"]*)" "([^"]*)"'] * 5,
+    ],
+)
+def test_those_that_people_write_are_taken_without_compiling_them(patterns):
+    before = compile_pattern.cache_info()
+    check(list(map(pattern, patterns)))
+    assert compile_pattern.cache_info() == before
+
+
+def test_a_stored_pattern_past_the_limits_still_runs():
+    matcher = Matcher([Filter(operation="regex", value=".*[0-7].{1000}[x-z]", type="message")])
+    assert [matcher.matches(Record(0, first + "a" * 1000 + "x", {}, {})) for first in "78"] == [True, False]
