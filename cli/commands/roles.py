@@ -22,7 +22,7 @@ host_option = click.option("--host", default="127.0.0.1", show_default=True, hel
 @config_option
 @host_option
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True)
-@click.option("--processes", type=click.IntRange(1), default=2, show_default=True, help="gunicorn processes.")
+@click.option("--processes", type=click.IntRange(1), default=2, show_default=True, help="Server processes.")
 def api(config: str | None, host: str, port: int, processes: int) -> None:
     """Serve the REST API and the web console."""
     from api import server
