@@ -8,6 +8,7 @@ import stringzilla
 
 from hydration_core.formats.errors import MAX_RECORD_BYTES, ReadErrors
 
+GATHERED_BYTES = 2 * 2**20
 BOM = b"\xef\xbb\xbf"
 # If this much holds a carriage return and no line feed, lines end in the former.
 _LINE_END_WITHIN_BYTES = 2**20
@@ -28,12 +29,20 @@ class Buffer:
 
     def _with_plain_newlines(self, chunks: Iterator[bytes], errors: ReadErrors) -> Iterator[bytes]:
         """Each ends where a line does, if it can, so that a block of lines is seldom copied again."""
-        held, last = b"", b"\n"
+        parts: list[bytes | memoryview] = []
+        size, given, last = 0, 0, b"\n"
         for chunk in filter(None, chunks):
+            size, last = size + len(chunk), chunk[-1:]
+            # The first lines come at once. Later, each block costs some steps whatever its size.
+            if size < min(given // 4, GATHERED_BYTES):
+                parts.append(chunk)
+                continue
             end = chunk.rfind(b"\n") + 1 or len(chunk) - chunk.endswith(b"\r")
-            text, held, last = b"".join([held, memoryview(chunk)[:end]]), chunk[end:], chunk[-1:]
+            text, parts = b"".join([*parts, memoryview(chunk)[:end]]), [chunk[end:]]
+            size, given = len(chunk) - end, given + len(text)
             if text:
-                yield _without_crlf(text) if b"\r" in text else text
+                yield _without_crlf(text)
+        held = _without_crlf(b"".join(parts))
         self.cut = errors.stopped is not None
         if last != b"\n" and not self.cut:
             yield held.removesuffix(b"\r") + b"\n"
@@ -117,6 +126,8 @@ def _without_lone_cr(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _without_crlf(text: bytes) -> bytes:
+    if b"\r" not in text:
+        return text
     # Replacing one byte is ten times as fast as replacing two.
     if stringzilla.count(text, b"\r") == stringzilla.count(text, b"\r\n"):
         return text.replace(b"\r", b"")

@@ -18,9 +18,9 @@ from hydration_core.formats.framing.json_end import BadValue, ValueEnds
 from hydration_core.formats.framing.json_stream import CUT_OFF, JsonStream, as_line
 from hydration_core.formats.framing.lines import Lines
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2 * 2**20
 # glibc hands freed blocks back to the kernel, to be faulted in again, until it has seen a larger one freed.
-bytes(16 * BLOCK_BYTES)
+bytes(8 * BLOCK_BYTES)
 
 _HEAD_BYTES = 16 * 1024
 # A crash can leave a run of NULs in a file, after which the next line starts.
@@ -40,6 +40,7 @@ _JOINTS = [
     b"} \t",
     b"}\t ",
     b"}" + BOM,
+    b"}[{",
 ]
 _find_joint = re.compile(b"|".join(map(re.escape, _JOINTS))).search
 _find_odd_marks = BytesAhoCorasick(

@@ -8,7 +8,7 @@ from hydration_core.formats.errors import MAX_RECORD_BYTES
 from hydration_core.formats.framing.buffer import Buffer
 
 # A line break is part of a value only where JSON goes on. What else starts a line is another record.
-_BETWEEN_TOKENS = rb'[^"{}\[\]\n]++|\n(?=[ \t\n"}\],])|(?<=[,\[:])\n'
+_BETWEEN_TOKENS = rb'[^"{}\[\]\n]++|\n(?=[ \t\n"}\],])|(?<=[,\[:])\n|(?<=, )\n'
 _STRING_BODY = rb'[^"\\\n]*+(?:\\.[^"\\\n]*+)*+'
 _DEPTH_IN_ONE_STEP = 5
 

@@ -17,6 +17,7 @@ from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.shapes import objects
 from hydration_core.formats.shapes.object_keys import OBJECT_SHAPES, Keys
 from hydration_core.formats.shapes.reading import Reading
+from hydration_core.record import JOINED_FACET
 from hydration_core.scan.fast.choice import Choice
 from hydration_core.scan.fast.nesting import may_hold_too_deep
 from hydration_core.scan.fast.opened_columns import OpenedColumn
@@ -26,6 +27,7 @@ from hydration_core.scan.fast.verdicts import Bounds, Judge, any_of
 
 _MAX_KEYS = 300
 _MAX_KINDS = 4
+_FEW_ROWS = 20
 _FIRST_LESSONS = 12
 _LESSONS_PER_BLOCK = 4
 
@@ -76,7 +78,11 @@ class JsonColumns:
             return in_range(projection, some, keys, self._reading.clock, self._bounds)
 
         # As in an object from the margin. Two rows tell whether it is worth looking at all of them.
-        if place_in_time([rows[0], rows[-1]]) is False and place_in_time(rows) is False:
+        if (
+            len(rows) > _FEW_ROWS
+            and place_in_time([rows[0], rows[-1]]) is False
+            and place_in_time(rows) is False
+        ):
             return [], []
         # A row is of a shape with a fixed time key only if that holds a time.
         if keys.shape.time_key and not _all_have_times(place_in_time(rows), keys):
@@ -110,7 +116,10 @@ class JsonColumns:
             messages = _messages(keys, projection, rows)
             found = list(condition.operation.matches_each(messages))
             # A record that was exported with its lines joined passes by any one of them.
-            several = compress(range(len(rows)), map(contains, messages, repeat("\n")))
+            marked = any_of(projection.columns_of(rows, JOINED_FACET), len(rows))
+            several = compress(range(len(rows)), marked)
+            if self._opens(keys):
+                several = compress(range(len(rows)), map(contains, messages, repeat("\n")))
             return found, [
                 at for at in several if not found[at] and condition.found_in_a_line_of(messages[at])
             ]
@@ -120,7 +129,7 @@ class JsonColumns:
             sources = [projection.column(rows, (key,)) for key in places.sources]
             verdicts.append(map(self._computed, repeat(condition), repeat(places.compute), *sources))
         found = any_of(verdicts, len(rows))
-        if not self._is_opened(keys):
+        if not self._opens(keys):
             return found, []
         messages = projection.column(rows, keys.messages[:1])
         return found, self._opened[condition].add_to(found, messages, columns, self._reading)
@@ -129,10 +138,8 @@ class JsonColumns:
     def _found_in_computed(condition: Any, compute: Any, *sources: Any) -> bool:
         return bool(condition.found_in(compute(*sources)))
 
-    def _is_opened(self, keys: Keys) -> bool:
-        return bool(
-            self._fields and keys.messages and self._reading.settings.parse and not keys.shape.is_parsed
-        )
+    def _opens(self, keys: Keys) -> bool:
+        return bool(keys.messages and self._reading.settings.parse and not keys.shape.is_parsed)
 
     def _learn(self, lines: Iterable[bytes]) -> None:
         for names in filter(None, dict.fromkeys(map(keys_in, lines))):
@@ -156,7 +163,7 @@ class JsonColumns:
         tests_message = len(self._fields) < len({judge.condition.field for judge in self._judges})
         if not places or not all(shape.places for shape in OBJECT_SHAPES) or self._reading.clock.format:
             return None
-        if settings.pattern and self._is_opened(keys):
+        if settings.pattern and self._opens(keys):
             return None
         if not time_keys or not names.issuperset(time_keys) or (tests_message and not keys.messages):
             return None
@@ -171,9 +178,15 @@ class JsonColumns:
         if any(field == key or field.startswith(f"{key}.") for field in self._fields for key in taken):
             return None
         wanted: dict[str, Any] = dict.fromkeys(time_keys, Any)
-        if tests_message or self._is_opened(keys):
+        if tests_message or (self._fields and self._opens(keys)):
             wanted[keys.messages[0]] = str
-        return project(names, self._deciding(names, keys) | set(wanted), wanted, self._fields, places)
+        return project(
+            names,
+            self._deciding(names, keys) | set(wanted),
+            wanted,
+            self._fields | ({JOINED_FACET} if tests_message else set()),
+            places,
+        )
 
     def _deciding(self, names: frozenset[str], keys: Keys) -> frozenset[str]:
         """Keys without which a line would be read in another way."""

@@ -45,7 +45,7 @@ class Clause(NamedTuple):
         spellings |= {"/"} if "/" in self.characters else set()
         # In a message, an escape is written inside another string, which may escape any part of it again.
         cut_short = {f"{each[:length]}\\" for each in spellings for length in range(1, len(each))}
-        return [f"\\{each}".encode() for each in {*spellings, *cut_short, "u005c", "u005C", "\\\\u"}]
+        return [f"\\{each}".encode() for each in sorted({*spellings, *cut_short, "u005c", "u005C", "\\\\u"})]
 
 
 def clauses_of(condition: Condition, is_text: bool) -> Iterator[Clause]:

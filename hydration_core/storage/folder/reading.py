@@ -73,7 +73,7 @@ class FolderStorage:
     def chunks(self, stored: StoredObject) -> Iterator[bytes]:
         with self._open(stored) as file:
             while True:
-                chunk = file.read(_CHUNK_BYTES)
+                chunk = os.read(file.fileno(), _CHUNK_BYTES)
                 _check_unchanged(file, stored)
                 if not chunk:
                     return

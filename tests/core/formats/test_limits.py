@@ -117,7 +117,7 @@ def test_memory_is_flat_when_an_object_grows_tenfold(start, joint, end):
         finally:
             tracemalloc.stop()
 
-    assert peak(40) < 1.2 * peak(4)
+    assert peak(200) < 1.2 * peak(20)
 
 
 def test_blocks_are_bounded_however_short_the_lines():

@@ -235,7 +235,10 @@ class Generator:
             return found | (self.fields() if self.unusual() else {"env": self.text()})
         found = {self.time_key: self.time(), "message": self.value() if self.unusual() else self.message()}
         if shape == "native":
-            found |= {"labels": self.fields(), "facets": self.fields()}
+            found |= {
+                "labels": self.fields(),
+                "facets": self.fields() | ({"hydration_joined": True} if self.unusual() else {}),
+            }
         elif shape == "datadog":
             tags = [f"{rng.choice(NAMES)}:{self.text()}" for _ in range(rng.randrange(3))]
             found = {"_id": "1", "date": self.time(), "message": self.text(), "status": self.text()}
@@ -286,6 +289,8 @@ class Generator:
                     "joined",
                     "array",
                     "half",
+                    "padded",
+                    "open",
                     "indented",
                     "lenient",
                     "header",
@@ -298,6 +303,10 @@ class Generator:
             return f"{iso(self.moment())}\t{rng.choice(WORDS[:8])}\t{one}"
         others = {
             "half": one[: rng.randrange(len(one))] + "}",
+            "padded": one + rng.choice(["\t", ",", ", ", "  ", f"[{one}]"]),
+            "open": rng.choice(
+                [f'{{"Records":[\n{one},\n{one}]}}', f'{{"a":\n{one}}}', '{"a": 1,', "{'a': 1}"]
+            ),
             "indented": f"  {one}",
             "lenient": one[:-1] + ',"status":NaN,"env":"a\tb"}',
             "header": rng.choice(["#Fields: date time status level", "time,level,status"]),

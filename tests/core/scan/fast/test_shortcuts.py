@@ -151,3 +151,8 @@ def test_text_lines_that_lack_the_literal_are_not_parsed(parsed):
 def test_another_spelling_never_hides_a_line(where, spelt):
     data = b'{"ts":1720000801,"v":"hay"}\n' * 100 + b'{"ts":1720000802,"v":%b}\n' % spelt
     assert read_bytes(data, where=[where]).times == [2000]
+
+
+def test_one_literal_never_hides_another_that_it_overlaps():
+    documents = [line("hay", 1)] * 100 + [line(text, 2) for text in ("cart", "trace", "cartrace")]
+    assert read_bytes(lines(documents), where=["message*=cart", "message*=trace"]).messages == ["cartrace"]
