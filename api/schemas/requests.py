@@ -27,7 +27,7 @@ def _about(text: str, example: Any = None) -> dict[str, Any]:
 
 class FilterSchema(Body):
     field = fields.String(metadata=_about("The label or facet to test. Absent for a message filter."))
-    operation = fields.String(required=True, validate=one_of(*operation_names()))
+    operation = fields.String(required=True, metadata={"enum": list(operation_names())})
     value = fields.String(
         required=True, metadata=_about("A pattern is a Go regular expression for the whole value.")
     )

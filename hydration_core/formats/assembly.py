@@ -143,7 +143,7 @@ class Assembler:
             return last is not None or place != reading.text_times.usual_place
         if last is None or (abs(time.ns - last[0].ns) <= DAY_NS and time.is_certain):
             return False
-        return place.spelling == NUMBER or place != reading.text_times.usual_place
+        return place.is_indented or place.spelling == NUMBER or place != reading.text_times.usual_place
 
     def _last_stated(self) -> tuple[Time, Place | None] | None:
         while self._passed_over:

@@ -37,7 +37,7 @@ _MARKED = re.compile(
     rf"(?<![\w/=.-])({_CAPITALS})(?![\w/=]|[.-][A-Za-z])|\.({_CAPITALS}):"
     rf"|[\[(<] ?(?:\w{{1,30}}:)?({LEVEL_WORD}) *[\])>]"
 )
-_AFTER_TIME = re.compile(rf"[\s\]):|,-]{{1,9}}({LEVEL_WORD})(?![/=-]|\.\w)")
+_AFTER_TIME = re.compile(rf"[\s\]):|,-]{{1,9}}({LEVEL_WORD})(?![=-]|/[^A-Z]|\.\w)")
 _KLOG = re.compile(r"([IWEF])(?:20\d\d)?[01]\d{3} \d\d:\d\d:\d\d", re.ASCII)
 _FIRST_FIELDS = re.compile(r"\]?(?:[\s|-]{0,9}+(?:\[[^\]]{0,80}+\]|\S{1,80}+)){0,4}")
 _NEAR_START = 100

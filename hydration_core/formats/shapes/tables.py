@@ -22,6 +22,7 @@ _MAX_ROW_LINES = 1000
 _MAX_COLUMNS = 10_000
 _MAX_NAME_LENGTH = 100
 _FIELDS = re.compile(r"#fields[:\t]\s*", re.IGNORECASE)
+_LIKE_A_TIME = re.compile(r"\d\d[-/.:]\d|\d{8}|\d{4} \d")
 _FLOW_HEADER = re.compile(r"[a-z][a-z0-9_-]*+(?: [a-z][a-z0-9_-]*+)++ *")
 _FLOW_NAMES = re.compile(r"\b(?:srcaddr|dstaddr|interface.id|log.status|account.id|tgw.id)\b")
 
@@ -168,9 +169,8 @@ def _is_header(line: str, lines_below: list[str], separator: str, reading: Readi
     columns = [at for at, name in enumerate(names) if time_name(name) or name == reading.settings.time_field]
     if not rows:
         return any(" " not in names[at] for at in columns)
-    return any(
-        re.search(r"\d\d[-/.:]\d|\d{8}|\d{4} \d", row[at]) for row in rows for at in columns if at < len(row)
-    )
+    whole_rows = [row for row in rows if abs(len(row) - len(names)) <= (not row[-1] or not names[-1])]
+    return any(_LIKE_A_TIME.search(row[at]) for row in whole_rows for at in columns if at < len(row))
 
 
 def _width(cells: list[str], other: int) -> int:

@@ -40,6 +40,8 @@ def of_logfmt(line: str, reading: Reading) -> Entry | None:
         entry.time_field = found.name
         if not found.is_declared:
             entry.place = Place(f"{found.name}={found.time.spelling}", _NAMED_FIELD, False, False)
+    elif in_a_value := reading.text_times.leftmost(line):
+        entry.time, entry.place = in_a_value.time, in_a_value.place
     return entry
 
 

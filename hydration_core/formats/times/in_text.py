@@ -17,7 +17,7 @@ from hydration_core.formats.times.zones import EVERYDAY_WORDS
 # A time that follows only these is first in its line: a priority, a level, punctuation.
 _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\[\]():|,-]++)?")
 # Padding that aligns a level or a number is no indentation.
-_PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++)\b")
+_PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20

@@ -122,3 +122,24 @@ def test_memory_is_flat_when_an_object_grows_tenfold(start, joint, end):
 
 def test_blocks_are_bounded_however_short_the_lines():
     assert max(len(block.records) for block in read_bytes(b"x\n" * 20_000).blocks) <= 2000
+
+
+STARTS = [
+    "",
+    "2024-07-03T10:00:00Z ",
+    "h2 2024-07-03T10:00:00Z app/a ",
+    '1 - - [03/Jul/2024:10:00:00 +0000] "',
+    "time,a\n",
+]
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(
+    "filler", ["a", " ", "1", "1:", "a=", 'a="', "1.1.11 11:11 ", "a, ", '\\"', '",', "[", "a ", "ERRO"]
+)
+def test_no_line_makes_a_pattern_take_quadratic_time(filler):
+    """At this length, quadratic time would be hours."""
+    for start in STARTS:
+        text = start + filler * (300_000 // len(filler)) + "!"
+        assert read_bytes(lines([{"date": START_MS, "log": text}]) + text.encode()).total >= 2
+        assert read_bytes(text.encode()).total >= 1
