@@ -20,7 +20,7 @@ _CONTROLS = bytes([0, *range(2, 7), *range(14, 27), *range(28, 32)])
 _HOLES = re.compile(HOLE + b"+")
 _ONLY_INVISIBLE = re.compile(rb"\s*+[\x00-\x1f\x7f][\x00-\x20\x7f]*+")
 _READABLE_START = re.compile(rb"[\t\x1b -~]{8}")
-_WHOLE_LINES = re.compile(rb"(?:[\t\r\x1b -~\x80-\xff]*+\n)++")
+_WHOLE_LINES = re.compile(rb"(?:[\t\r\x1b -~\x80-\xff]*+\n|(?!))++")
 # Random data of this length all but surely holds a control character.
 _TELLING_BYTES = 128
 # Field 1 and its length, then field 1 or 2 of a ResourceLogs.

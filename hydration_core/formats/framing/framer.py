@@ -49,7 +49,7 @@ _find_odd_marks = BytesAhoCorasick(
 ).find_matches_as_indexes
 
 _INDENT = re.compile(rb"[ \t]{0,100}")
-_GAP = re.compile(rb"[ \t\r]{0,100}+,?+[ \t\r]{0,100}+(?:%b)?+" % BOM)
+_GAP = re.compile(rb"[ \t\r]{0,100}+,?+[ \t\r]{0,100}+(?:%b|(?!))?+" % BOM)
 _ARRAY = re.compile(rb'\[\s*(?:\{\s*["}]|\][ \t]*[\n\[])')
 _VALUE = re.compile(rb'\{\s*(?:["}]|\Z)|' + _ARRAY.pattern)
 _VALUE_OR_LINE_END = re.compile(rb"%b(?:\n|\Z|%b)" % (_GAP.pattern, _VALUE.pattern))

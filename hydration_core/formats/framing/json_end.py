@@ -9,13 +9,13 @@ from hydration_core.formats.framing.buffer import Buffer
 
 # A line break is part of a value only where JSON goes on. What else starts a line is another record.
 _BETWEEN_TOKENS = rb'[^"{}\[\]\n]++|\n(?=[ \t\n"}\],])|(?<=[,\[:])\n|(?<=, )\n'
-_STRING_BODY = rb'[^"\\\n]*+(?:\\.[^"\\\n]*+)*+'
+_STRING_BODY = rb'[^"\\\n]*+(?:\\.[^"\\\n]*+|(?!))*+'
 _DEPTH_IN_ONE_STEP = 5
 
 
 def _balanced(depth: int) -> bytes:
     nested = rb"|[{\[]%b[}\]]" % _balanced(depth - 1) if depth else b""
-    return rb'(?:"%b"|%b%b)*+' % (_STRING_BODY, _BETWEEN_TOKENS, nested)
+    return rb'(?:"%b"|%b%b|(?!))*+' % (_STRING_BODY, _BETWEEN_TOKENS, nested)
 
 
 _OUTSIDE_STRING = re.compile(_balanced(_DEPTH_IN_ONE_STEP))

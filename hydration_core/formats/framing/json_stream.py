@@ -17,7 +17,7 @@ CUT_OFF = "cut off: it ends inside a JSON value"
 _BATCH_BYTES = 128 * 1024
 _SEPARATORS = re.compile(rb"[\s,:]*")
 _FIRST_KEY = re.compile(rb'\{\s*"[^"]{0,64}"')
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.|(?!))*+"', re.DOTALL)
 _decode_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _decode_joined = msgspec.json.Decoder(msgspec.Raw).decode_lines
 

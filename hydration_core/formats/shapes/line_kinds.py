@@ -32,7 +32,7 @@ class LineKind:
 
 
 _BARE = r"[^ ]++"
-_QUOTED = r'[^"]*+(?:(?<=[^\\]\\)"[^"]*+)*+'
+_QUOTED = r'[^"]*+(?:(?<=[^\\]\\)"[^"]*+|(?!))*+'
 _ISO = r"\d{4}-\d\d-\d\dT[^ ]++"
 _NO_DATE = r"(?!\d{4}-)(?![^ =]*+=)"
 
@@ -59,7 +59,7 @@ def _columns(names: str) -> str:
 
 _ACCESS = (
     # A virtual host may come first, and proxies' addresses may follow the client's.
-    rf"{_NO_DATE}(?:{_BARE} )??(?P<client_ip>[^ ,]++)(?:, [^ ,]++)*+ {_BARE} (?P<user>{_BARE}) "
+    rf"{_NO_DATE}(?:{_BARE} )??(?P<client_ip>[^ ,]++)(?:, [^ ,]++|(?!))*+ {_BARE} (?P<user>{_BARE}) "
     rf"\[(?P<{TIME}>[^\]]{{14,40}}+)\] "
     rf'"(?:(?P<method>[A-Z]++) (?P<path>{_BARE}(?<!")|[^ "]++))?{_QUOTED}" (?P<status>\d\d\d) (?P<bytes>\d++|-)'
     rf'(?: "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})")?'

@@ -8,10 +8,10 @@ from hydration_core.formats.decoding import without_surrogates
 from hydration_core.formats.shapes.entry import add, typed
 
 _NAME = r"""[A-Za-z_@][^\s="'{}\[\](),;:?&]*+"""
-_QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+|(?!))*+"'
 _BARE = r'(?!["=])\S*+'
 _PAIRS = re.compile(rf"({_NAME})=(?:({_QUOTED})|({_BARE}))[ \t]*+", re.ASCII)
-_ALL_PAIRS = re.compile(rf"(?:{_NAME}=(?:{_QUOTED}|{_BARE})(?:[ \t]++|\Z))++", re.ASCII)
+_ALL_PAIRS = re.compile(rf"(?:{_NAME}=(?:{_QUOTED}|{_BARE})(?:[ \t]++|\Z)|(?!))++", re.ASCII)
 _MAX_PAIRS = 10_000
 
 

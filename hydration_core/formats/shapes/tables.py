@@ -23,7 +23,7 @@ _MAX_COLUMNS = 10_000
 _MAX_NAME_LENGTH = 100
 _FIELDS = re.compile(r"#fields[:\t]\s*", re.IGNORECASE)
 _LIKE_A_TIME = re.compile(r"\d\d[-/.:]\d|\d{8}|\d{4} \d")
-_FLOW_HEADER = re.compile(r"[a-z][a-z0-9_-]*+(?: [a-z][a-z0-9_-]*+)++ *")
+_FLOW_HEADER = re.compile(r"[a-z][a-z0-9_-]*+(?: [a-z][a-z0-9_-]*+|(?!))++ *")
 _FLOW_NAMES = re.compile(r"\b(?:srcaddr|dstaddr|interface.id|log.status|account.id|tgw.id)\b")
 
 csv.field_size_limit(2 * MAX_RECORD_BYTES)
@@ -42,8 +42,8 @@ class Table:
         self._reading = reading
         self._lines_above = lines_above
         self._set_header(header)
-        cell = rf'(?:"(?:[^"]++|"")*+"[^{separator}]*+|(?!")[^{separator}]*+){separator}'
-        self._ends_in_quotes = re.compile(rf'(?:{cell})*+"(?:[^"]++|"")*+').fullmatch
+        cell = rf'(?:"(?:[^"]++|""|(?!))*+"[^{separator}]*+|(?!")[^{separator}]*+){separator}'
+        self._ends_in_quotes = re.compile(rf'(?:{cell}|(?!))*+"(?:[^"]++|""|(?!))*+').fullmatch
         self._held: list[str] = []
         self._held_length = 0
 

@@ -14,7 +14,9 @@ import msgspec
 from hydration_core.record import EPOCH, Record
 from hydration_core.scan.fast.nesting import may_hold_too_deep
 
-_UTC_TIMES = re.compile(r"(?:(?:19[7-9]\d|2[01]\d\d)-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z\n)*+", re.ASCII)
+_UTC_TIMES = re.compile(
+    r"(?:(?:19[7-9]\d|2[01]\d\d)-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z\n|(?!))*+", re.ASCII
+)
 _LABELS_BYTES = 2**20
 
 

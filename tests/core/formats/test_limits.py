@@ -1,11 +1,14 @@
 import itertools
 import json
+import re
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
+import hydration_core
 from hydration_core.formats.decoding import MAX_DEPTH
 from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES
 from hydration_core.record import ndjson
@@ -143,3 +146,9 @@ def test_no_line_makes_a_pattern_take_quadratic_time(filler):
         text = start + filler * (300_000 // len(filler)) + "!"
         assert read_bytes(lines([{"date": START_MS, "log": text}]) + text.encode()).total >= 2
         assert read_bytes(text.encode()).total >= 1
+
+
+def test_each_possessive_group_ends_in_a_branch_that_fails():
+    """Before Python 3.11.5, as on Debian 12, `(?:ab)*+` keeps an `a` that no `b` follows. `(?:ab|(?!))*+` does not."""
+    sources = "\n".join(path.read_text() for path in Path(hydration_core.__file__).parent.rglob("*.py"))
+    assert re.findall(r".*(?<!\\)(?<!\(\?!\))\)[*+?]\+.*", sources) == [] and "|(?!))*+" in sources
