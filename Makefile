@@ -13,7 +13,7 @@ up: .venv/installed ## Keep the whole service running on this machine
 	$(BIN)/hydration up
 
 test: .venv/installed-dev ## Run the tests, on real Postgres, Redis and worker processes
-	$(BIN)/pytest -q -n 3 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
 
 test-backends: .venv/installed-dev ## Test against real MinIO and OpenSearch servers
 	$(BIN)/pytest -q -m backends
