@@ -28,7 +28,8 @@ from tests.core.destinations.lines import Job, numbered
 class Freezing(io.BytesIO):
     def read(self, size):
         postgres.io = io
-        return super().read(size) or os.kill(os.getpid(), signal.SIGSTOP) or b""
+        # In pieces, since libpq can hold back the end of the last one, and Postgres reads only whole ones.
+        return super().read(1 << 16) or os.kill(os.getpid(), signal.SIGSTOP) or b""
 
 postgres.io = types.SimpleNamespace(BytesIO=Freezing)
 job = Job(PostgresSettings(url=sys.argv[1]), job_id=sys.argv[2])
