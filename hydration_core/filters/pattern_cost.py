@@ -14,11 +14,13 @@ _FREE_PLACES = 16
 # A class such as \pL compiles to about this many instructions, and `.` or \w to about ten.
 _UNICODE_CLASS_SIZE = 1200
 _CLASS_SIZE = 10
+# Reading a pattern takes time too, even where it compiles to nothing, as `()` does.
+_SIZE_OF_READING = 4
 _COUNTS = re.compile(r"\{(\d{1,9})(,?)(\d{0,9})\}")
 
 
 class Cost(NamedTuple):
-    # About how many instructions it compiles to.
+    # About how many instructions it compiles to, and a charge for its length.
     size: int
     # How many places it may have to follow at once, beyond the free ones.
     places: int
@@ -58,7 +60,8 @@ def cost_of(pattern: str) -> Cost:
             groups[-1][-1].append(closed)
     left_open = [_group(branches) for branches in groups]
     places = sum(group.places_if_fixed for group in left_open)
-    return Cost(sum(group.size for group in left_open), max(0, int(places) - _FREE_PLACES))
+    size = _SIZE_OF_READING * len(pattern) + sum(group.size for group in left_open)
+    return Cost(size, max(0, int(places) - _FREE_PLACES))
 
 
 def _repeated(piece: _Piece, repeat: str) -> _Piece:

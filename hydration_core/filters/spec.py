@@ -54,9 +54,7 @@ def _cost_problem(spec: Filter, costs: list[Cost]) -> str | None:
     costs += map(cost_of, operation_names()[spec.operation].patterns_in(spec.value))
     subject = "this pattern and those before it are" if len(costs) > 1 else "the pattern is"
     if sum(cost.size for cost in costs) > MAX_PATTERNS_SIZE:
-        return (
-            rf"value: {subject} too large to compile: lower the counts in {{}}, or use fewer classes like \pL"
-        )
+        return rf"value: {subject} too large: use less text, lower counts in {{}}, or fewer classes like \pL"
     if sum(cost.places for cost in costs) > MAX_PATTERNS_PLACES:
         return f"value: {subject} too slow to match: lower the counts in {{}} that follow a * or +, or write * there"
     return None

@@ -49,6 +49,7 @@ def test_the_limits_themselves_are_allowed():
         ([r"\pL{1000}1"] * 12, "filters[0].value: the pattern is too large"),
         ([r"\pL{300}"] * 2, "filters[1].value: this pattern and those before it are too large"),
         ([r"[\pL\PL]" * 500], "too large"),
+        (["()" * 2048] * 100, "filters[30].value: this pattern and those before it are too large"),
         ([".*[0-7].{1000}[x-z]"], "filters[0].value: the pattern is too slow"),
         ([".*[0-7]" + "." * 200 + "x"], "too slow"),
         (["(?s).*7(?:(.{10}){10}){2}x"], "too slow"),
