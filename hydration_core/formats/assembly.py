@@ -10,8 +10,9 @@ from hydration_core.formats.shapes.entry import Entry
 from hydration_core.formats.shapes.parser import Parser, with_size
 from hydration_core.formats.shapes.tables import Table
 from hydration_core.formats.starts import looks_like_one_object, starts_a_record
-from hydration_core.formats.times.clock import DAY_NS, NUMBER, Time
+from hydration_core.formats.times.clock import Time
 from hydration_core.formats.times.in_text import Place
+from hydration_core.formats.times.quoting import is_quoted
 from hydration_core.formats.unread_clocks import UnreadClocks
 from hydration_core.record import JOINED_FACET
 
@@ -52,7 +53,7 @@ class Assembler:
             try:
                 for entry in entries:
                     self.clocks.note(entry, line)
-                    if entry.place and self._is_quoted(entry, line):
+                    if self._is_quoted(entry, line):
                         entry.time = entry.place = None
                     if self._open:
                         if self._continues(self._open, entry, line):
@@ -98,7 +99,7 @@ class Assembler:
         self.clocks.lines += end - start
 
     def _of_table(self, table: Table, line: bytes) -> Iterator[Entry]:
-        if line.startswith(b"#"):
+        if not table.is_row(line):
             self._last_stated()  # while the columns still mean the same
         for row in table.rows(line[:-1].decode(errors="replace")):
             entry = self._of_row(table, row)
@@ -129,21 +130,10 @@ class Assembler:
         return before_stated_time and not starts_a_record(line)
 
     def _is_quoted(self, entry: Entry, line: bytes) -> bool:
-        """Whether a time that was found somewhere in a line is only quoted there, as in a stack trace."""
         time, place, reading = entry.time, entry.place, self.parser.reading
-        assert time and place
-        if (place.is_first and not place.is_indented) or starts_a_record(line):
+        if not (time and place) or (place.is_first and not place.is_indented) or starts_a_record(line):
             return False
-        if place.field > 1 and not reading.clock.is_plausible(time.ns):
-            return True
-        last = self._last_stated()
-        if last and last[1] == place:
-            return False
-        if place.is_indented and not place.is_first:
-            return last is not None or place != reading.text_times.usual_place
-        if last is None or (abs(time.ns - last[0].ns) <= DAY_NS and time.is_certain):
-            return False
-        return place.is_indented or place.spelling == NUMBER or place != reading.text_times.usual_place
+        return is_quoted(time, place, self._last_stated(), reading.clock, reading.text_times)
 
     def _last_stated(self) -> tuple[Time, Place | None] | None:
         while self._passed_over:

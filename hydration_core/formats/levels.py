@@ -38,7 +38,9 @@ _MARKED = re.compile(
     rf"|[\[(<] ?(?:\w{{1,30}}:)?({LEVEL_WORD}) *[\])>]"
 )
 _AFTER_TIME = re.compile(rf"[\s\]):|,-]{{1,9}}({LEVEL_WORD})(?![=-]|/[^A-Z]|\.\w)")
-_KLOG = re.compile(r"([IWEF])(?:20\d\d)?[01]\d{3} \d\d:\d\d:\d\d", re.ASCII)
+# Postgres puts two spaces after its level, and any number of fields before it.
+_AFTER_PREFIX = re.compile(rf" ({_CAPITALS}):  ")
+_KLOG = re.compile(r"([IWEF])(?:20\d\d|[23]\d)?[01]\d{3} \d\d:\d\d:\d\d", re.ASCII)
 _FIRST_FIELDS = re.compile(r"\]?(?:[\s|-]{0,9}+(?:\[[^\]]{0,80}+\]|\S{1,80}+)){0,4}")
 _NEAR_START = 100
 
@@ -55,6 +57,7 @@ def level_in(line: str, time_start: int = 0, time_end: int = 0) -> str | None:
     if not match:
         near = _FIRST_FIELDS.match(line, time_end)
         match = _MARKED.search(line, time_end, near.end() + 2 if near else 0)
+    match = match or _AFTER_PREFIX.search(line, time_end, time_end + 2 * _NEAR_START)
     return match[match.lastindex or 0].lower() if match else None
 
 
@@ -67,7 +70,7 @@ def spellings_of(accepts: Callable[[str], bool], at_line_start: bool) -> list[st
     spellings = [spelt for word in filter(accepts, _WORDS) for spelt in _spellings(word)]
     starts = ['"', "F ", "P ", "\n"] if at_line_start else ['"', "F ", "P "]
     letters = [letter for letter, level in _KLOG_LETTERS.items() if accepts(level)]
-    spellings += [start + letter + digit for letter in letters for start in starts for digit in "012"]
+    spellings += [start + letter + digit for letter in letters for start in starts for digit in "0123"]
     if at_line_start and any(map(accepts, _SYSLOG_SEVERITIES)):
         spellings += [f"\n<{digit}" for digit in range(10)]
     return spellings

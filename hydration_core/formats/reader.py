@@ -29,7 +29,7 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
 
 # A member's first lines show its header and its writer's habits.
-_HEAD_BYTES = 64 * 1024
+_FIRST_LINES_BYTES = 64 * 1024
 
 
 class ObjectReader:
@@ -101,7 +101,7 @@ class ObjectReader:
             yield otlp_protobuf.entries(chunks, self._errors, self._reading(member, b""))
             return
         buffer = Buffer(chunks, self._errors)
-        head = buffer.head(_HEAD_BYTES)
+        head = buffer.head(_FIRST_LINES_BYTES)
         reading = self._reading(member, head)
         first_lines = reading.text_times.first_lines
         table = None if head.startswith(b"{") else tables.table_in(first_lines(), reading)

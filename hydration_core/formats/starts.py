@@ -14,9 +14,9 @@ class RecordStart:
     def __init__(self, pattern: bytes, after: bytes = b"", width: int = 0) -> None:
         self.pattern, self.after, self.width = pattern, after, width
         mark = re.escape(after)
-        # The line is neither indented nor JSON.
-        self.first_byte = rb"[^\s{%b]" % mark
-        before = rb"%b[^\n%b]*+%b" % (self.first_byte, mark, mark) if after else b""
+        # The line starts with an address.
+        self.first_byte = rb"[0-9a-f:]"
+        before = rb"%b[^\n%b]{0,62}+%b" % (self.first_byte, mark, mark) if after else b""
         self.from_line_start = rb"%b(?:%b)" % (before, pattern)
 
 
@@ -25,6 +25,7 @@ _LEADING = "|".join(
     [
         rf"\[?{_ISO}",
         r"(?:<\d{1,3}>)?[A-Z][a-z][a-z] [ \d]\d \d\d:\d\d:",
+        r"[0-9a-f]{64} [^ \n]++ \[\d\d/[A-Z][a-z][a-z]/\d{4}:",
         r"[IWEF]\d{4} \d\d:\d\d:",
         rf'(?:<\d{{1,3}}>1 |https? |h2 |tls \d\.\d |(?:level=[a-z]{{4,7}} )?(?:t|ts|time)="?){_ISO}',
         rf"\[?{LEVEL_WORD}\]?[ \t]{{1,4}}\[?{_ISO}",
@@ -33,7 +34,7 @@ _LEADING = "|".join(
 
 RECORD_STARTS = (
     RecordStart(_LEADING.encode()),
-    RecordStart(rb"\d\d/[A-Z][a-z][a-z]/\d{4}:\d\d:\d\d:", after=b"[", width=18),
+    RecordStart(rb"\d\d/[A-Z][a-z][a-z]/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}\] \"", after=b"[", width=29),
 )
 starts_a_record = re.compile(b"|".join(start.from_line_start for start in RECORD_STARTS)).match
 

@@ -66,4 +66,5 @@ class UnreadClocks:
             return None
         # Under a dated line, `load 00:00:12` is a duration in a report.
         is_after_word = re.fullmatch(r"\D*[a-z]\D*", line[: clock.start()])
-        return None if self.text_has_time and is_after_word else line
+        is_duration = clock[0].startswith(("00:", "0:")) or " " not in line[clock.end() :].rstrip()
+        return None if self.text_has_time and is_after_word and is_duration else line

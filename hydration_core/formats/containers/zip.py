@@ -18,6 +18,7 @@ from hydration_core.formats.containers.range_file import RangeFile, TooLargeErro
 from hydration_core.formats.errors import ReadErrors
 
 # The index is held whole, at up to 12 times this size.
+_INDEX_ENTRY = b"PK\x01\x02"
 _MAX_INDEX_BYTES = 8 * 2**20
 _ENCRYPTED = 0x01
 _LZMA_HAS_END_MARK = 0x02
@@ -58,6 +59,8 @@ def entries(file: RangeFile, errors: ReadErrors) -> Iterator[Entry]:
     infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
     if (infos[0].header_offset if infos else archive.start_dir) > 0:
         errors.note("corrupt, or several zip files joined: its first members are not in its list")
+    if any(_INDEX_ENTRY in info.comment or _INDEX_ENTRY in info.extra for info in infos):
+        errors.note("corrupt: one entry of its list of zip members runs over the next")
     file.expect([(0, file.size)])
     taken_until = 0
     for info in infos:

@@ -22,7 +22,7 @@ BLOCK_BYTES = 2 * 2**20
 # glibc hands freed blocks back to the kernel, to be faulted in again, until it has seen a larger one freed.
 bytes(8 * BLOCK_BYTES)
 
-_HEAD_BYTES = 16 * 1024
+_START_BYTES = 16 * 1024
 # A crash can leave a run of NULs in a file, after which the next line starts.
 _HOLE_BYTES = 4
 _HOLE = re.compile(rb"\0{%d,}" % _HOLE_BYTES)
@@ -67,7 +67,7 @@ class Framer:
         self._ends = ValueEnds(buffer)
         self._stream = JsonStream(buffer, self._ends, errors)
         self._reads_json = reads_json
-        head = buffer.head(_HEAD_BYTES)
+        head = buffer.head(_START_BYTES)
         self._blank_start = len(head) - len(head.lstrip())
         starts_as_json = (
             reads_json
@@ -140,7 +140,7 @@ class Framer:
             buffer.skip_line()
             yield _HOLE.sub(b"\n", line)
             return
-        if line and partial_lines.PARTIAL.match(line):
+        if line and partial_lines.is_partial(line):
             yield from partial_lines.joined_lines(buffer, self._errors)
             return
         indent, start = self._skip(_INDENT), buffer.tell()
@@ -186,6 +186,7 @@ class Framer:
                 self._note_broken()
                 return
             elif is_array:
+                self._note_broken()
                 yield from stream.array()
             elif stream.is_at_envelope():
                 yield from stream.envelope()

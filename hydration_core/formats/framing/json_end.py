@@ -111,6 +111,10 @@ class ValueEnds:
                 lines_in_strings += 1
             if not depth and not in_string:
                 return seen
-            if keep and depth == 2 * MAX_DEPTH and buffer.data.count(b"\n", buffer.pos, at) >= MAX_DEPTH:
+            if (
+                keep
+                and depth == 2 * MAX_DEPTH
+                and buffer.data.count(b"\n", buffer.pos, at) >= MAX_DEPTH // 10
+            ):
                 return BadValue.BROKEN  # line after line that only opens
         return BadValue.BROKEN if lines_in_strings else BadValue.OVERSIZED

@@ -1,28 +1,34 @@
 """Joins the pieces into which a container runtime cuts a long line: each is marked `P`, and the last `F`."""
 
-import re
 from collections.abc import Iterator
 
+from hydration_core.formats import runtime_prefix
 from hydration_core.formats.errors import MAX_RECORD_BYTES, OVERSIZED, ReadErrors
 from hydration_core.formats.framing.buffer import Buffer
 
 MARKS = (b"stdout P ", b"stderr P ")
-PARTIAL = re.compile(rb"\d{4}-[^ \n]{15,40}+ std(?:out|err) P ")
-
-_PIECE = re.compile(rb"(\d{4}-[^ \n]{15,40}+ (stdout|stderr)) ([FP])(?: |(?=\n))")
 # The other stream's lines may come between the pieces. After this many, the rest is taken for lost.
 _MAX_LINES_BETWEEN = 1000
+
+
+def is_partial(line: bytes) -> bool:
+    prefix = runtime_prefix.IN_BYTES.match(line)
+    return prefix is not None and prefix["mark"] == b"P"
 
 
 def joined_lines(buffer: Buffer, errors: ReadErrors) -> Iterator[bytes]:
     """Reads from a partial line until none is open. A joined line has the time of its first piece."""
     open_lines: dict[bytes, bytearray] = {}
     between = 0
-    while (line := buffer.line()) and (piece := _PIECE.match(line)) and between < _MAX_LINES_BETWEEN:
+    while (
+        (line := buffer.line())
+        and (piece := runtime_prefix.IN_BYTES.match(line))
+        and between < _MAX_LINES_BETWEEN
+    ):
         buffer.skip_line()
-        start, stream, mark = piece.groups()
+        time, stream, mark = piece.groups()
         between = 0 if stream in open_lines else between + 1
-        joined = open_lines.setdefault(stream, bytearray(start + b" F "))
+        joined = open_lines.setdefault(stream, bytearray(b"%b %b F " % (time, stream)))
         if len(joined) <= MAX_RECORD_BYTES:
             joined += line[piece.end() : -1]
         if mark == b"F":

@@ -9,6 +9,8 @@ from hydration_core.formats.times.clock import Time
 from hydration_core.formats.times.in_text import Place
 from hydration_core.record import Record
 
+# What a record takes as JSON, beyond its text.
+OVERHEAD_BYTES = 64
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 
 
@@ -69,5 +71,5 @@ def facets_of(texts: dict[str, str | None]) -> dict[str, Any]:
 def sized(entry: Entry) -> Entry:
     """For a record that has no line of its own to measure."""
     record = entry.record
-    record.size = len(msgspec.json.encode((record.message, record.labels, record.facets))) + 64
+    record.size = len(msgspec.json.encode((record.message, record.labels, record.facets))) + OVERHEAD_BYTES
     return entry

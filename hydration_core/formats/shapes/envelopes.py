@@ -1,5 +1,6 @@
 """Envelopes: JSON objects with no time or message of their own, which hold an array of records."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -9,10 +10,12 @@ from hydration_core.formats.shapes import cloudwatch, objects, otlp
 from hydration_core.formats.shapes.base import Fields
 from hydration_core.formats.shapes.entry import Entry, add, sized
 from hydration_core.formats.shapes.reading import Reading
-from hydration_core.formats.times.names import time_name
 
 # An unlisted envelope's other members are copied to each of its records, so they must be few.
 _MAX_SHARED_LENGTH = 4096
+_OF_AN_EXPORT = re.compile(r"(?i:export\w*|generated_?(?:at|on))")
+# An object with one of these is a log line, even if it has no time.
+_OF_A_LOG_LINE = {"level", "severity", "event", "logger"}
 
 
 class Array(NamedTuple):
@@ -74,9 +77,13 @@ def unpack(document: Fields, line: bytes, reading: Reading) -> Iterator[Entry] |
 
 def _unlisted(document: Fields, arrays: list[str], line: bytes, reading: Reading) -> Iterator[Entry] | None:
     """Under any other key, it takes a time in every element to make an envelope."""
-    key = next((key for key in arrays if _all_have_times(document[key], reading)), None)
+    key = next((key for key in arrays if _are_all_dated(document[key], reading)), None)
     shared = {name: value for name, value in document.items() if name != key}
-    if key is None or len(json_text(shared)) > _MAX_SHARED_LENGTH:
+    if (
+        key is None
+        or not _OF_A_LOG_LINE.isdisjoint(map(str.lower, shared))
+        or len(json_text(shared)) > _MAX_SHARED_LENGTH
+    ):
         return None
     return map(partial(_with_facets, shared), _each_an_object(document, key, line, reading))
 
@@ -88,8 +95,7 @@ def _is_array_of_objects(value: Any) -> bool:
 def _has_time_of_its_own(rest: Fields, reading: Reading) -> bool:
     """The moment of an export is no time of its own."""
     found = objects.find_time(rest, reading)[1]
-    meaning = found and time_name(found.name)
-    return found is not None and not (meaning and meaning.is_afterwards)
+    return found is not None and not _OF_AN_EXPORT.fullmatch(found.name)
 
 
 def _holds_logs(elements: list[Fields], reading: Reading) -> bool:
@@ -97,7 +103,7 @@ def _holds_logs(elements: list[Fields], reading: Reading) -> bool:
     return not elements or any(keys.is_log_line or time for keys, time in found)
 
 
-def _all_have_times(elements: list[Fields], reading: Reading) -> bool:
+def _are_all_dated(elements: list[Fields], reading: Reading) -> bool:
     return bool(elements) and all(objects.find_time(element, reading)[1] for element in elements)
 
 

@@ -59,7 +59,8 @@ def _columns(names: str) -> str:
 
 _ACCESS = (
     # A virtual host may come first, and proxies' addresses may follow the client's.
-    rf"{_NO_DATE}(?:{_BARE} )??(?P<client_ip>[^ ,]++)(?:, [^ ,]++|(?!))*+ {_BARE} (?P<user>{_BARE}) "
+    rf"{_NO_DATE}(?:{_BARE} )??(?P<client_ip>[^ ,]++)(?:, [^ ,]++|(?!))*+ {_BARE} "
+    rf"(?P<user>{_BARE}|(?<= - )[^\[]{{1,60}}(?= \[)) "
     rf"\[(?P<{TIME}>[^\]]{{14,40}}+)\] "
     rf'"(?:(?P<method>[A-Z]++) (?P<path>{_BARE}(?<!")|[^ "]++))?{_QUOTED}" (?P<status>\d\d\d) (?P<bytes>\d++|-)'
     rf'(?: "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})")?'
@@ -107,12 +108,17 @@ _CLASSIC_ELB = (
 
 _HOST = rf"(?!{LEVEL_WORD}|std(?:out|err) )(?P<host>[\w.:-]++)(?<!:)"
 _TAG = r"(?P<app>[^\s\[\]:]++)(?:\[(?P<pid>\d++)\])?:(?: |$)"
+# BusyBox names it, as in `daemon.err`.
+_FACILITY = r"(?:[a-z0-9]++\.[a-z]++ )"
 _BSD_TIME = r"[A-Z][a-z][a-z] [ \d]?\d(?: \d{4})? \d\d:\d\d:\d\d(?:\.\d++)?"
 _SYSLOG_5424 = (
     rf"(?:\d++ )?<(?P<{PRIORITY}>\d{{1,3}})>1 (?P<{TIME}>{_BARE}) "
     rf"(?P<host>{_BARE}) (?P<app>{_BARE}) (?P<pid>{_BARE}) "
 )
-_SYSLOG_3164 = rf"(?:<(?P<{PRIORITY}>\d{{1,3}})> ?)?(?P<{TIME}>{_BSD_TIME}|(?<=>){_ISO}) (?:{_HOST} )?{_TAG}"
+_SYSLOG_3164 = (
+    rf"(?:<(?P<{PRIORITY}>\d{{1,3}})> ?)?(?P<{TIME}>{_BSD_TIME}|(?<=>){_ISO}) "
+    + rf"(?:{_HOST} )?{_FACILITY}?{_TAG}"
+)
 # Any log may start with an ISO time and two words. It takes a process id, or rsyslog's own spelling, to be syslog.
 _RSYSLOG = (
     rf"(?=\d{{4}}-[\d-]{{5}}T[\d:]{{8}}\.\d{{6}}[+-]\d\d:\d\d |{_BARE} {_BARE} [^\s\[]++\[\d++\]:)"

@@ -1,4 +1,4 @@
-"""logfmt: nothing but pairs, such as `level=info msg="not paid"`."""
+"""logfmt: pairs, such as `level=info msg="not paid"`."""
 
 import json
 import re
@@ -10,18 +10,25 @@ from hydration_core.formats.shapes.entry import add, typed
 _NAME = r"""[A-Za-z_@][^\s="'{}\[\](),;:?&]*+"""
 _QUOTED = r'"[^"\\]*+(?:\\.[^"\\]*+|(?!))*+"'
 _BARE = r'(?!["=])\S*+'
-_PAIRS = re.compile(rf"({_NAME})=(?:({_QUOTED})|({_BARE}))[ \t]*+", re.ASCII)
-_ALL_PAIRS = re.compile(rf"(?:{_NAME}=(?:{_QUOTED}|{_BARE})(?:[ \t]++|\Z)|(?!))++", re.ASCII)
+_PAIR = rf"{_NAME}=(?:{_QUOTED}|{_BARE})(?:[ \t]++|\Z)"
+_FLAG = r"[A-Za-z_][\w.-]*+(?:[ \t]++|\Z)"
+_TOKENS = re.compile(rf"({_NAME})=(?:({_QUOTED})|({_BARE}))|\S++", re.ASCII)
+# Firewalls send it with syslog's priority in front.
+_LINE = re.compile(rf"(?:<\d{{1,3}}>)?(?P<pairs>{_PAIR}(?:{_PAIR}|{_FLAG}|(?!))*+)", re.ASCII)
 _MAX_PAIRS = 10_000
+# Fewer pairs than this for each word without a value is prose.
+_PAIRS_PER_FLAG = 3
 
 
 def pairs_in(text: str) -> dict[str, Any] | None:
     """None if it is not logfmt."""
-    if "=" not in text or not _ALL_PAIRS.fullmatch(text) or text.count("=") > _MAX_PAIRS:
+    if "=" not in text or text.count("=") > _MAX_PAIRS or not (line := _LINE.fullmatch(text)):
         return None
-    pairs = _PAIRS.findall(text)
-    if len(pairs) == 1 and not any(pairs[0][1:]):
-        return None  # as base64 ends
+    tokens = _TOKENS.findall(line["pairs"])
+    pairs = [token for token in tokens if token[0]]
+    is_base64 = len(pairs) == 1 and not any(pairs[0][1:])
+    if is_base64 or (len(tokens) - len(pairs)) * _PAIRS_PER_FLAG > len(pairs):
+        return None
     fields: dict[str, Any] = {}
     for name, quoted, bare in pairs:
         if bare != "-":

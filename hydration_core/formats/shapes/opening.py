@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hydration_core.formats import levels
+from hydration_core.formats import levels, runtime_prefix
 from hydration_core.formats.decoding import loads
 from hydration_core.formats.errors import RecordError
 from hydration_core.formats.shapes import logfmt
@@ -19,8 +19,6 @@ from hydration_core.record import Record
 _MAX_DEPTH = 3
 _START_LENGTH = 160
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
-# What a container runtime puts before a line, where the shipper has not parsed it.
-_RUNTIME_PREFIX = re.compile(r"\d{4}-[^ ]{15,40}+ std(?:out|err) [FP] ")
 _BEFORE_FIELDS = re.compile(rf"\]?[\s|:-]*+(?:\[?{levels.LEVEL_WORD}\]?[\s|:-]++)?")
 
 
@@ -61,14 +59,16 @@ def of_text(line: str, time_start: int, time_end: int, reading: Reading, depth: 
 
 
 def without_colours(line: str) -> str:
-    """Spaces stand in for the codes, so that no word comes about which the line does not spell."""
+    """Spaces stand in for the codes, so that no word comes about which the line does not spell, and a star for
+    one at the start, which is no indentation."""
     if "\x1b" not in line:
         return line
-    return _COLOUR.sub(" ", line) if line[0] in " \t" else _COLOUR.sub(" ", line).lstrip(" ") or " "
+    return _COLOUR.sub(" ", line) if line[0] in " \t" else "*" + _COLOUR.sub(" ", line).lstrip(" ")
 
 
 def _open(message: str, reading: Reading, depth: int) -> Opened | None:
-    if prefix := _RUNTIME_PREFIX.match(message):
+    # A shipper that has no parser for the container runtime leaves this in.
+    if prefix := runtime_prefix.IN_TEXT.match(message):
         message = message[prefix.end() :]
     if not message:
         return None

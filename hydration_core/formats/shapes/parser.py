@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hydration_core.formats.decoding import loads, may_be_too_deep
 from hydration_core.formats.shapes import cri, envelopes, fluentd, objects, tables, text
-from hydration_core.formats.shapes.entry import Entry
+from hydration_core.formats.shapes.entry import OVERHEAD_BYTES, Entry
 from hydration_core.formats.shapes.line_kinds import LINE_KINDS, LineKind
 from hydration_core.formats.shapes.object_keys import OBJECT_SHAPES
 from hydration_core.formats.shapes.reading import Reading
@@ -20,8 +20,6 @@ _OBJECT_STARTS = ('{"', '{ "')
 _TIME_MEMBER = re.compile(
     rf'"(?i:{"|".join(STANDARD)})"\s*+:\s*+(?:"([^"]{{8,60}}+)"|([\d.]{{10,30}}+)[,}}\s])'
 )
-# What a record takes as JSON, beyond its text.
-_OVERHEAD_BYTES = 64
 
 
 class TextShape(NamedTuple):
@@ -110,5 +108,5 @@ class Parser:
 def with_size(entry: Entry, line_bytes: int) -> Entry:
     record = entry.record
     if not record.size:
-        record.size = line_bytes * (2 if record.facets else 1) + _OVERHEAD_BYTES
+        record.size = line_bytes * (2 if record.facets else 1) + OVERHEAD_BYTES
     return entry

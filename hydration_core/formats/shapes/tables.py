@@ -23,6 +23,7 @@ _MAX_COLUMNS = 10_000
 _MAX_NAME_LENGTH = 100
 _FIELDS = re.compile(r"#fields[:\t]\s*", re.IGNORECASE)
 _LIKE_A_TIME = re.compile(r"\d\d[-/.:]\d|\d{8}|\d{4} \d")
+_DECIMAL_COMMA = re.compile(r":\d\d,\d{3}[ \]:]")
 _FLOW_HEADER = re.compile(r"[a-z][a-z0-9_-]*+(?: [a-z][a-z0-9_-]*+|(?!))++ *")
 _FLOW_NAMES = re.compile(r"\b(?:srcaddr|dstaddr|interface.id|log.status|account.id|tgw.id)\b")
 
@@ -54,7 +55,11 @@ class Table:
     @property
     def row_start(self) -> bytes:
         """A pattern for lines that are a row, unless a quoted value is open."""
-        return rb'(?!%b\n)[^\s#,;"{]' % re.escape(self._header.encode())
+        names = "|".join(map(re.escape, sorted(self._names)))
+        return rf'(?!(?:{names}) *{self._separator})[^\s#,;"{{]'.encode()
+
+    def is_row(self, line: bytes) -> bool:
+        return self._starts_as_row(line) is not None
 
     def rows(self, line: str) -> Iterator[str]:
         """The rows that are complete with this line."""
@@ -74,7 +79,9 @@ class Table:
         if self.name == W3C and line.startswith("#"):
             if match := _FIELDS.match(line):
                 self._set_header(line[match.end() :])
-        elif line != self._header and line.strip(self._separator + ' "'):
+        elif not self._starts_as_row(line.encode()) and sorted(self._names_in(line)) == sorted(self._names):
+            self._set_header(line)
+        elif line.strip(self._separator + ' "'):
             yield line
 
     def rest(self) -> Iterator[str]:
@@ -89,7 +96,7 @@ class Table:
         fields: dict[str, object] = {}
         for name, cell in zip(self._names, cells, strict=False):
             if name and cell != "-" and (cell or self.name == CSV):
-                add(fields, name, typed(cell))
+                add(fields, name, typed(cell.rstrip(" ")))
         times = self._reading.keys.of(tuple(fields)).times
         if self.name == FLOW and "start" in fields:
             times = msgspec.structs.replace(times, known="start")
@@ -99,10 +106,13 @@ class Table:
         return entry
 
     def _set_header(self, header: str) -> None:
-        self._header = header
         if self.name == W3C:
             self._separator = "\t" if "\t" in header else "," if "," in header else " "
-        self._names = tuple(name.strip() for name in _split(header.strip(" "), self._separator))
+        self._names = self._names_in(header)
+        self._starts_as_row = re.compile(self.row_start).match
+
+    def _names_in(self, header: str) -> tuple[str, ...]:
+        return tuple(name.strip() for name in _split(header.strip(" "), self._separator))
 
     def _cells(self, row: str) -> list[str]:
         if self.name == CSV:
@@ -156,6 +166,8 @@ def table_in(first_lines: list[str], reading: Reading) -> Table | None:
 def _is_header(line: str, lines_below: list[str], separator: str, reading: Reading) -> bool:
     names = [name.strip() for name in _split(line, separator)]
     if len(names) < 2 or any(len(name) > _MAX_NAME_LENGTH or "=" in name for name in names):
+        return False
+    if separator == "," and lines_below and _DECIMAL_COMMA.search(lines_below[0]):
         return False
     below = (each + "\n" for each in lines_below if each.strip(separator + ' "'))
     rows: list[list[str]] = []

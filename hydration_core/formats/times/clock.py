@@ -85,6 +85,8 @@ class Clock:
         """Takes any JSON value that is a time and nothing else."""
         kind = type(value)
         if kind is dict:
+            if "timezone_type" in value:  # as PHP writes a time
+                return self.of_value(f"{value.get('date')} {value.get('timezone')}")
             return _of_unix(unix.seconds_and_nanos(value), before_2001)
         if kind is int or kind is float:
             if not self.format and unix.YEAR_2001_NS // 10**9 <= value < 10**13:
@@ -100,10 +102,15 @@ class Clock:
             return _of_unix(unix.unix_ns(value), before_2001)
         return None
 
-    def of_spelling(self, match: re.Match[str], *, has_zone: bool = True) -> Time | None:
-        """Without `has_zone`, what looks like a zone's name after the time is a word of the message."""
+    def of_spelling(
+        self, match: re.Match[str], *, has_zone: bool = True, has_half: bool = True
+    ) -> Time | None:
+        """Without `has_zone` or `has_half`, what looks like a zone, AM or PM is a word of the message."""
         zone = match["zone_before_year"] or (match["zone"] if has_zone else None)
-        minute = self._spelt_minute(*match.group("date", "year", "hour", "minute", "half", "offset"), zone)
+        half = match["half"] if has_half else None
+        minute = self._spelt_minute(
+            *match.group("date", "year", "hour", "minute"), half, match["offset"], zone
+        )
         return minute and _with_seconds(minute, match["second"], match["fraction"])
 
     def of_format(self, match: re.Match[str]) -> Time | None:
@@ -151,9 +158,7 @@ class Clock:
             with suppress(ValueError, OverflowError):
                 in_zone = self._zone_of(offset, zone, day.year)
                 if in_zone is None:
-                    problem = (
-                        f"the zone {zone} is unknown or has several meanings: set the archive's timezone"
-                    )
+                    problem = "a time's zone is unknown or has several meanings: set the archive's timezone"
                 time_ns = ((day + clock).replace(tzinfo=in_zone or UTC) - EPOCH) // _SECOND * 10**9
                 if abs(time_ns) < unix.LAST_NS - 61 * 10**9:
                     moments.append(time_ns)

@@ -13,7 +13,10 @@ from hydration_core.formats.times.names import STANDARD, TimeName, ranked, time_
 
 _CLOCK_ALONE = re.compile(r"\d\d?:\d\d", re.ASCII)
 _MIDNIGHT = re.compile(r"[T ]00:00.*")
-_TYPED = TimeName(may_be_duration=False, dates_a_thing=False, is_afterwards=False)
+# A path is only shown, and each child holds a copy.
+_LONGEST_PATH = 200
+_OFFSET = re.compile(r"[+-]\d\d:?\d\d")
+_TYPED = TimeName(may_be_duration=False, rank=1, is_afterwards=False)
 
 
 class TimeKeys(msgspec.Struct, frozen=True):
@@ -91,31 +94,36 @@ def _date_and_time(fields: dict[str, Any], pair: tuple[str, ...]) -> str | None:
     date, time = fields[pair[0]], fields[pair[1]]
     if type(date) not in (str, int) or not isinstance(time, str) or not _CLOCK_ALONE.match(time):
         return None
-    return f"{_MIDNIGHT.sub('', str(date))} {time}"
+    zone = fields.get("tz")
+    return f"{_MIDNIGHT.sub('', str(date))} {time}{zone if isinstance(zone, str) and _OFFSET.fullmatch(zone) else ''}"
 
 
 def _other_time(
     fields: dict[str, Any], keys: TimeKeys, clock: Clock, far: FieldTime | None
 ) -> FieldTime | None:
     """The best of the fields, at any depth, whose names speak of time."""
-    # A shipper that was down files old records under a new key. The moment of that filing is not their time.
+    # A shipper that was down files old records under a new key. Neither that moment nor a payload's is their time.
     may_be_backlog = (
         far is not None and far.name.lower().endswith("timestamp") and clock.is_plausible(far.time.ns)
     )
     best, level = None, [("", fields)]
     while level:
         candidates = [
-            (not clock.is_near(found.time.ns), meaning.dates_a_thing, found.time.ns, found)
+            (not clock.is_near(found.time.ns), meaning.rank, found.time.ns, found)
             for path, holder in level
             for meaning, found in _times_among(holder, path, keys, clock)
-            if not (may_be_backlog and meaning.is_afterwards)
+            if not (may_be_backlog and (path or meaning.is_afterwards))
         ]
         if candidates:
             is_far, *_, found = min(candidates, key=lambda candidate: candidate[:3])
             if not is_far:
                 return found
             best = best or found
-        level = [(f"{path}{name}.", child) for path, holder in level for name, child in _children(holder)]
+        level = [
+            (f"{path}{name[:_LONGEST_PATH]}."[:_LONGEST_PATH], child)
+            for path, holder in level
+            for name, child in _children(holder)
+        ]
     return best
 
 

@@ -21,6 +21,9 @@ _PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20
+_INTRODUCTION = re.compile(
+    r"(?i:at|on|by|of|to|is|was|for|and|than|from|since|until|before|after|between|expire[ds])"
+)
 
 
 class Place(NamedTuple):
@@ -30,8 +33,8 @@ class Place(NamedTuple):
     # How many fields stand before it.
     field: int
     is_indented: bool
-    # It follows a colon, as in `NotAfter: ...`.
-    is_labelled: bool
+    # It follows a preposition or a label, as in `expired at ...` or `NotAfter: ...`.
+    is_introduced: bool
 
     @property
     def is_first(self) -> bool:
@@ -77,14 +80,19 @@ class TextTimes:
         places: Counter[Place] = Counter()
         for line in self.first_lines():
             found = self.leftmost(line)
-            if found and not found.place.is_labelled and line[found.end :].strip():
+            if found and not found.place.is_introduced and line[found.end :].strip():
                 places[found.place] += 1
         return next((place for place, count in places.items() if count > places.total() * 2 / 3), None)
 
     def _spelt(self, line: str) -> TextTime | None:
         for match in islice(spellings.times_in(line), _MOST_TRIES):
             has_zone = match["zone"] is None or self._is_zone(match)
-            if time := self._clock.of_spelling(match, has_zone=has_zone):
+            has_half = (
+                match["half"] is None
+                or self._keeps_half[_habit_of(match)] > 0
+                or _habit_of(match) not in self._keeps_half
+            )
+            if time := self._clock.of_spelling(match, has_zone=has_zone, has_half=has_half):
                 return _found(time, line, match.start(), match.end() if has_zone else match.start("zone"))
         return None
 
@@ -109,12 +117,22 @@ class TextTimes:
         name, word = match["zone"], _word_after(match)
         if match["offset"]:
             return name not in EVERYDAY_WORDS and not word.islower()
-        if "/" in name or (not word and name.isalpha() and name not in EVERYDAY_WORDS):
+        is_before_bracket = match.string.startswith(" [", match.end())
+        if "/" in name or (is_before_bracket and name.isalpha() and name not in EVERYDAY_WORDS):
             return True
         followers = self._words_after_zones.get(_habit_of(match))
         if followers is None:
             return False
         return name not in EVERYDAY_WORDS or not word.islower() or len(followers) >= 3
+
+    @cached_property
+    def _keeps_half(self) -> Counter[tuple[str, int]]:
+        """For each way of writing a time, how many more lines have AM or PM after it than not: `PM: suspend`."""
+        votes: Counter[tuple[str, int]] = Counter()
+        for line in self.first_lines():
+            if match := next(spellings.times_in(line), None):
+                votes[_habit_of(match)] += 1 if match["half"] else -1
+        return votes
 
     @cached_property
     def _words_after_zones(self) -> dict[tuple[str, int], set[str]]:
@@ -140,8 +158,13 @@ def _habit_of(match: re.Match[str]) -> tuple[str, int]:
 
 def _found(time: Time, line: str, start: int, end: int) -> TextTime:
     is_indented = line[0] in " \t" and not _PADDING.match(line)
-    if is_first(line, start):
+    is_literal = is_indented and line[start - 1] in "'\"("
+    if is_first(line, start) and not is_literal:
         return TextTime(time, Place(time.spelling, 0, is_indented, False), start, end)
-    before = line[:start].rstrip("[(\"' \t")
-    place = Place(time.spelling, max(1, len(before.split())), is_indented, before.endswith(":"))
+    words = line[:start].rstrip("[(\"' \t").split() or [""]
+    # One word and a colon before a time that a message follows is a host, as parallel shells print it.
+    is_label = words[-1].endswith(":") and (len(words) > 1 or not line[end:].strip())
+    place = Place(
+        time.spelling, len(words), is_indented, is_label or bool(_INTRODUCTION.fullmatch(words[-1]))
+    )
     return TextTime(time, place, start, end)

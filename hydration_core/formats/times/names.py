@@ -25,13 +25,19 @@ _MAY_BE_DURATION = re.compile(
     r"request|response|resp|exec|cpu|run|wait|took|taken|total|latency|process|upstream|query|load|idle"
     r"|spent|connect|transfer|render|queue|lock|nano|ns$"
 )
+# A name of only these words means the record's time and nothing else.
+_PLAIN_WORD = re.compile(
+    r"(?:asc|date)?time|(?:time)?stamp|ts?|date|when|at|local|utc|iso|log(?:ged)?|event|generated"
+)
+_FUTURE = re.compile(r"expir|due$|next$|until$|deadline|schedul|eta$|deliver$")
+_FILING = re.compile(r"ingest|receiv|upload|observ|collect|index|export|archiv")
 
 
 class TimeName(NamedTuple):
     may_be_duration: bool
-    # It is likely to date a thing that the record is about.
-    dates_a_thing: bool
-    # It says when the record arrived somewhere or will be gone, which can be long after it was logged.
+    # The lower, the likelier it is to be the record's own time, and not that of a thing which it is about.
+    rank: int
+    # It says when the record was filed, or when something will happen. That can be long after it was logged.
     is_afterwards: bool
 
 
@@ -44,12 +50,17 @@ def time_name(name: str) -> TimeName | None:
     )
     if not speaks or _NEVER.search(lower):
         return None
+    is_future = any(map(_FUTURE.match, words))
     return TimeName(
         may_be_duration=bool(_MAY_BE_DURATION.search(lower)) and not re.search("stamp|epoch|unix|at$", lower),
-        dates_a_thing=bool(re.search("creat|expir", lower)),
-        is_afterwards=bool(
-            re.search("expir|ingest|receiv|upload|observ|collect|index|export|archiv|generat", lower)
-        ),
+        rank=3
+        if is_future
+        else 2
+        if "creat" in lower
+        else 0
+        if all(map(_PLAIN_WORD.fullmatch, words))
+        else 1,
+        is_afterwards=is_future or bool(_FILING.search(lower)),
     )
 
 

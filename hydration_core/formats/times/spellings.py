@@ -30,11 +30,12 @@ class DateSpelling(NamedTuple):
 DATES = (
     DateSpelling("2024-07-03", rf"({_YEAR})[-/.](\d\d?)[-/.](\d\d?)", ("ymd",)),
     DateSpelling("07/03/2024", rf"(\d\d?)[-/.](\d\d?)[-/.]({_YEAR})", ("mdy", "dmy")),
-    DateSpelling("24/07/03", r"(\d\d?)[-/.](\d\d?)[-/.](\d\d?)", ("ymd", "mdy", "dmy")),
+    DateSpelling("24/07/03", r"(\d\d?)[-/.](\d\d?)[-/.](\d\d?)(?![\d:])", ("ymd", "mdy", "dmy")),
     DateSpelling("03/Jul/2024", rf"{_DAY}[-/. ]{{0,2}}({MONTH})[-/., ]{{0,2}}({_YEAR}|\d\d(?!:))", ("dmy",)),
     DateSpelling("2024-Jul-03", rf"({_YEAR})[-/ ]({MONTH})[-/ ]{{1,2}}(\d\d?)", ("ymd",)),
     DateSpelling("Jul 3, 2024", rf"({MONTH})[-/. ]{{1,3}}{_DAY}[-/, ]{{1,2}}({_YEAR})", ("mdy",)),
     DateSpelling("20240703", rf"[IWEF]?({_YEAR})(\d\d)(\d\d)", ("ymd",)),
+    DateSpelling("I240703", r"[IWEF](\d\d)(\d\d)(\d\d)", ("ymd",)),
     DateSpelling("240703", rf"{_AT_START}(\d\d)(\d\d)(\d\d)", ("ymd", "mdy", "dmy")),
     DateSpelling("Jul  3", rf"({MONTH})[-/. ]{{1,3}}{_DAY}", ("md",)),
     DateSpelling("03 Jul", rf"{_DAY}[-/ ]({MONTH})", ("dm",)),
@@ -48,7 +49,7 @@ def _any_date(with_year: bool) -> str:
     return re.sub(r"\((?!\?)", "(?:", "|".join(patterns))
 
 
-_DATE = rf"(?:{WEEKDAY},? {{1,3}})?(?P<date>{_any_date(True)}|(?P<yearless>{_any_date(False)}))"
+_DATE = rf"(?P<weekday>{WEEKDAY},? {{1,3}})?(?P<date>{_any_date(True)}|(?P<yearless>{_any_date(False)}))"
 # A clock with no colons could be an address or a count, so less may stand between it and its date.
 _BETWEEN = r"""(?:
     (?: ,?[ \t]{1,8}(?:(?:at|-|@)[ ])? | [Tt_:@,;|-] ) (?=\d\d?:\d\d)
@@ -66,15 +67,15 @@ _NAMED_OFFSET = r"[ ]{0,4}(?:UTC|GMT)(?:[ ]?[+-]\d\d:?\d\d|[+-]\d\d?(?::\d\d)?)?
 _OFFSET_IN_LINE = rf"""
     [Zz] | [+-]\d\d:\d\d | {_REAL_OFFSET} | [+-](?:0\d|1[0-4]) | [ ]{{1,4}}(?:{_REAL_OFFSET}|Z)\b | {_NAMED_OFFSET}"""
 _OFFSET_IN_VALUE = rf"[ ]{{0,4}}(?:[Zz]|[+-]\d\d(?::?\d\d)?|[+-]\d:\d\d) | {_NAMED_OFFSET}"
-# C and Java put the year last, after the zone.
+# C and Java put the year last, after the zone. With no weekday, a number there that more follows is no year.
 _LAST_YEAR = rf"""(?(yearless)(?:
     (?:[ ](?P<zone_before_year>[A-Z]{{1,4}}T|[+-]\d\d|{"|".join(ABBREVIATIONS)}))?
-    [ ]{{1,2}} (?P<year>{_YEAR}) (?![\w-]|\.\w)
+    [ ]{{1,2}} (?P<year>{_YEAR}) (?![\w-]|\.\w) (?(weekday)|(?=\s*+\Z|[\]:]|[ ](?:GMT|UTC)))
 )?)"""
 _ZONE_IN_LINE = (
     rf"(?:[ ]{{0,2}}(?P<zone>{'|'.join(ABBREVIATIONS)}|{REGION}|(?<=[ ])[+-]\d\d)(?![\w/=-]|\.\w))?"
 )
-_ZONE_IN_VALUE = rf"(?:[ ]{{0,2}}(?P<zone>{REGION}|[A-Z][A-Za-z]{{1,4}}))?"
+_ZONE_IN_VALUE = rf"(?:[ ]{{0,2}}(?P<zone>{REGION}|[A-Z]{{2,5}}))?"
 # What Go, Java and JavaScript add after an offset.
 _REMARK = r"(?(offset)(?:[ ][+-]\d{2,4})?(?:[ ]m=[+-][\d.]++|[ ]?\([^()]++\)|\[[^\[\]]++\])?)"
 

@@ -9,13 +9,14 @@ ABBREVIATIONS: dict[str, tuple[float, ...]] = {
     "UT": (0,), "WET": (0,), "WEST": (1,), "BST": (1,), "CET": (1,), "CEST": (2,), "MET": (1,), "MEST": (2,),
     "MEZ": (1,), "MESZ": (2,), "EET": (2,), "EEST": (3,), "MSK": (3,), "TRT": (3,), "IDT": (3,),
     "WAT": (1,), "CAT": (2,), "SAST": (2,), "EAT": (3,), "IRST": (3.5,), "GST": (4,), "PKT": (5,),
-    "NPT": (5.75,), "ICT": (7,), "WIB": (7,), "WITA": (8,), "WIT": (9,), "SGT": (8,), "MYT": (8,),
+    "NPT": (5.75,), "UZT": (5,), "AZT": (4,), "BDT": (6,), "MMT": (6.5,), "LKT": (5.5,), "AFT": (4.5,),
+    "ICT": (7,), "WIB": (7,), "WITA": (8,), "WIT": (9,), "SGT": (8,), "MYT": (8,),
     "HKT": (8,), "PHT": (8,), "JST": (9,), "KST": (9,), "AWST": (8,), "ACST": (9.5,), "ACDT": (10.5,),
     "AEST": (10,), "AEDT": (11,), "NZST": (12,), "NZDT": (13,), "HST": (-10,), "HDT": (-9,),
     "AKST": (-9,), "AKDT": (-8,), "PST": (-8,), "PDT": (-7,), "MST": (-7,), "MDT": (-6,), "CDT": (-5,),
     "EST": (-5,), "EDT": (-4,), "ADT": (-3,), "NST": (-3.5,), "NDT": (-2.5,), "BRT": (-3,), "BRST": (-2,),
     "ART": (-3,), "UYT": (-3,), "CLT": (-4,), "CLST": (-3,), "VET": (-4,), "COT": (-5,), "PET": (-5,),
-    "IST": (5.5, 1, 2), "CST": (-6, 8, -5), "AST": (-4, 3),
+    "IST": (5.5, 1, 2), "CST": (-6, 8), "AST": (-4, 3),
 }  # fmt: skip
 # These can as well be the first word of a message.
 EVERYDAY_WORDS = (

@@ -190,10 +190,12 @@ class JsonColumns:
 
     def _deciding(self, names: frozenset[str], keys: Keys) -> frozenset[str]:
         """Keys without which a line would be read in another way."""
+        roles, deciding = self._reading.keys.in_any_order, names
         for name in sorted(names, reverse=True):
-            if self._reading.keys.in_any_order(names - {name}) == keys:
-                names -= {name}
-        return names
+            if roles(deciding - {name}) == keys:
+                deciding -= {name}
+        # A key may play a part only while another is absent.
+        return deciding if all(roles(deciding | {name}) == keys for name in names) else names
 
 
 def _messages(keys: Keys, projection: Projection, rows: list[Any]) -> list[str]:

@@ -152,3 +152,18 @@ def test_each_possessive_group_ends_in_a_branch_that_fails():
     """Before Python 3.11.5, as on Debian 12, `(?:ab)*+` keeps an `a` that no `b` follows. `(?:ab|(?!))*+` does not."""
     sources = "\n".join(path.read_text() for path in Path(hydration_core.__file__).parent.rglob("*.py"))
     assert re.findall(r".*(?<!\\)(?<!\(\?!\))\)[*+?]\+.*", sources) == [] and "|(?!))*+" in sources
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("opening", [b'{"a":', b'[{"a":', b'{"a":[', b'{"a":"'])
+def test_lines_that_only_open_values_take_linear_time(opening):
+    assert read_bytes(BEFORE + b"\n" + (opening + b"\n") * 10_000 + b"text\n" + AFTER).messages[-1] == "after"
+
+
+def test_a_long_name_is_not_copied_for_each_value_under_it():
+    tracemalloc.start()
+    try:
+        assert read_bytes(lines([{"k" * 50_000: [{}] * 16_000, "msg": "a"}])).messages == ["a"]
+        assert tracemalloc.get_traced_memory()[1] < 30 * MIB
+    finally:
+        tracemalloc.stop()

@@ -23,6 +23,13 @@ ONE_RECORD_AT_T = {
     "a certificate in a trace": f"{T} ERROR tls\n  NotAfter: {OLD}\nCaused by: NotAfter: Sun Jan 01 00:00:00 IST 2023",
     "a list of old dates": f"{T} expired\n" + f"NotAfter: {OLD}\n" * 5,
     "indented rows that start with a date": f"{T} history\n  2023-01-01 00:00:00 issued\n  2023-02-01 00:00:00 renewed",
+    "a recent date in a trace": f"{T} ERROR x\njava.lang.E: token expired at 2024-07-03T01:00:00Z",
+    "a recent date after a label": f"{T} ERROR x\nNotAfter: 2024-07-03T02:00:00Z",
+    "a date in a statement": f"{T} STATEMENT: INSERT\n\t'2024-07-03 01:00:00', 7",
+    "an access log's time in a trace": f"{T} ERROR x\nValueError: bad [01/Jan/2020:10:00:00 +0000]",
+    "an alert's entities": {"TimeGenerated": T, "Entities": [{"CreatedTimeUtc": "2024-07-01T00:00:00Z"}]},
+    "a last login": {"asctime": "2024-07-03 10:20:30,000", "last_login_at": "2024-07-02T18:00:00Z", "message": "x"},
+    "a due date": f"Created,Due date,user\n{T},2024-07-03T18:00:00Z,ann",
     "a size like a time": f"{T} copied\n1073741824 bytes\nblock 1500000000",
     "a date in an open order": f"{T} invoice\ndue 07/04/2024 10:00:00 at the latest",
     "durations": f"{T} report\nload 00:00:12\nsave 00:01:40\n  10:00:00",
@@ -84,7 +91,9 @@ def test_prose_is_no_header(first):
 
 
 def test_a_backlog_keeps_its_time_beside_the_moment_of_its_filing():
-    (record,) = records({"@timestamp": "2024-06-30T00:00:00Z", "message": "a", "event": {"ingested": T}})
+    (record,) = records(
+        {"@timestamp": "2024-06-30T00:00:00Z", "message": "a", "ingested_at": T, "eta": {"when": T}}
+    )
     assert format_time(record.time_ns) == "2024-06-30T00:00:00.000Z"
 
 
@@ -104,3 +113,33 @@ def test_an_old_banner_does_not_swallow_the_lines_under_it(line):
 def test_a_stray_quote_does_not_swallow_the_rows_after_it():
     found = records(f'time\tsize\n{T}\t"5 inch\n{T}\t6\n{T}\t7')
     assert [record.facets["size"] for record in found] == ["5 inch", 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("ordinary", "odd"),
+    [
+        ("07-03 10:20:30.000  1702  2395 E W: a", "07-03 10:20:30.000  2012  2395 E W: b"),
+        ("Jul  3 10:20:30 12 bytes read", "Jul  3 10:20:30 2048 bytes read"),
+        ("2024-07-03 10:20:30 usb 1-1: new", "2024-07-03 10:20:30 PM: suspend entry"),
+        ("2024-07-03 10:20:30 zone is", "2024-07-03 10:20:30 PDT"),
+    ],
+)
+def test_a_word_or_a_number_after_one_lines_time_is_no_part_of_it(ordinary, odd):
+    assert {format_time(record.time_ns) for record in records(f"{ordinary}\n{odd}\n{ordinary}")} == {T}
+
+
+def test_a_banner_does_not_make_a_decimal_comma_a_separator():
+    banner, record = records("Logging started, level INFO\n2024-07-03 10:20:30,123 ERROR up")
+    assert (banner.undated, record.labels, record.time_ns % 10**9) == (True, {"level": "error"}, 123_000_000)
+
+
+def test_a_log_line_with_no_time_is_no_envelope():
+    (record,) = records(
+        {"level": "error", "event": "failed", "items": [{"updated_at": T}, {"updated_at": T}]}
+    )
+    assert len(record.facets["items"]) == 2
+
+
+def test_a_second_header_names_the_columns_anew():
+    found = records(f"time,user,n\n{T},ann,1\nn,time,user\n2,{T},bo\n")
+    assert [(record.facets["user"], record.facets["n"]) for record in found] == [("ann", 1), ("bo", 2)]

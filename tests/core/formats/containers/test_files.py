@@ -208,6 +208,12 @@ def test_a_cut_zip_gives_what_lies_before_the_cut_and_fails(pack):
     assert result.files == FILES and result.members[0].modified_ms == MODIFIED * 1000
 
 
+def test_a_zip_whose_list_hides_a_member_in_a_comment_fails():
+    data = bytearray(zipped(FILES))
+    data[data.index(b"PK\x01\x02") + 32] = 200
+    assert "corrupt" in unpacked(bytes(data)).error
+
+
 def test_joined_zips_fail():
     assert "several zip files joined" in unpacked(zipped(FILES) * 2).error
 

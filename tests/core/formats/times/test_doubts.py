@@ -53,6 +53,18 @@ def test_a_zones_name_is_its_offset(rest, zone, hour):
     assert times(f"2024-07-03 10:00:00 {rest}", timezone=zone) == [f"2024-07-03T{hour}"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'date=2024-07-03 time=12:00:00 tz="+0200"',
+        '{"datetime": {"date": "2024-07-03 12:00:00.000000", "timezone_type": 3, "timezone": "Europe/Berlin"}}',
+        '{"timestamp": "2024-07-03 10:00:00", "timezone": "Asia/Tokyo", "tz": "+0900"}',
+    ],
+)
+def test_a_zone_in_another_field_counts_only_where_its_writer_means_it(text):
+    assert times(text) == ["2024-07-03T10:00"]
+
+
 def test_a_name_is_a_zone_only_where_the_lines_keep_one():
     def hours(*rests):
         return {time[11:13] for time in times("\n".join(f"2024-07-03 10:00:00 {rest}" for rest in rests))}
@@ -65,7 +77,7 @@ def test_a_name_is_a_zone_only_where_the_lines_keep_one():
     assert hours("WEST server started", "WEST listening", "WEST stopped") == {"09"}
 
 
-@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+@pytest.mark.parametrize("zone", [None, "Europe/Paris", "America/New_York"])
 @pytest.mark.parametrize(
     "text", ["2024-07-03 10:00:00 CST [1] secret", '{"time": "2024-07-03 10:00:00 CST", "a": "secret"}']
 )
@@ -145,6 +157,7 @@ def test_time_format_mends_what_cannot_be_read(text, time_format, expected):
             "2024-07-01T00:00:00Z starting\n3 juil. 2024 10:20:30 a\n3 juil. 2024 10:20:31 b",
             "9 aaaa. 9999 99:99:99 a",
         ),
+        ("Log opened 2024-07-03 00:00:01" + "\n[main] 10:20:30 INFO secret" * 3, "[aaaa] 99:99:99 aaaa"),
         ('{"time": "10:20:30", "msg": "secret"}', "`99:99:99`"),
     ],
 )

@@ -102,7 +102,17 @@ JSON_SHAPES = ["native", "flat", "datadog", "shipped", "cloudwatch", "cloudtrail
 TEXT_SHAPES = ["fluentd", "text", "access", "cri", "logfmt", "syslog", "klog", "csv", "w3c"]
 SHAPES = JSON_SHAPES + TEXT_SHAPES
 HEADERS = {"csv": "Export\ntime,level,status\n", "w3c": "#Version: 1.0\n#Fields: date time level status\n"}
-LEVELS = ["ERROR", "[error]", "Error", "INFO", "[Warn]", "no error found", ""]
+LEVELS = [
+    "ERROR",
+    "[error]",
+    "Error",
+    "\x1b[31mERROR\x1b[0m",
+    "\x1b[31mE0703 10:00:00.0",
+    "INFO",
+    "[Warn]",
+    "no error found",
+    "",
+]
 
 
 class Number(str):
@@ -248,7 +258,18 @@ class Generator:
         if self.unusual():
             found[
                 rng.choice(
-                    ["Timestamp", "date", "msg", "labels", "tags", "_id", "facets", "items", "startedAt"]
+                    [
+                        "Timestamp",
+                        "date",
+                        "msg",
+                        "labels",
+                        "tags",
+                        "_id",
+                        "facets",
+                        "items",
+                        "startedAt",
+                        "event",
+                    ]
                 )
             ] = rng.choice([self.time, self.value, lambda: [{"time": self.time()}] * 2])()
         if self.unusual():
@@ -309,7 +330,9 @@ class Generator:
             ),
             "indented": f"  {one}",
             "lenient": one[:-1] + ',"status":NaN,"env":"a\tb"}',
-            "header": rng.choice(["#Fields: date time status level", "time,level,status"]),
+            "header": rng.choice(
+                ["#Fields: date time status level", "time,level,status", "status,time,level"]
+            ),
             "broken": one[: rng.randrange(len(one))],
             "blank": " ",
             "joined": one + rng.choice(["", " "]) + one,

@@ -156,3 +156,10 @@ def test_another_spelling_never_hides_a_line(where, spelt):
 def test_one_literal_never_hides_another_that_it_overlaps():
     documents = [line("hay", 1)] * 100 + [line(text, 2) for text in ("cart", "trace", "cartrace")]
     assert read_bytes(lines(documents), where=["message*=cart", "message*=trace"]).messages == ["cartrace"]
+
+
+def test_a_key_that_is_the_message_only_among_fewer_keys_is_still_opened():
+    documents = [{"time": START_MS, "event": "a", "env": "p"}] * 20 + [
+        {"time": START_MS, "event": "ERROR no"}
+    ] * 20
+    assert read_bytes(lines(documents), where=["level!=error"]).matched == 20
