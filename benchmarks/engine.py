@@ -19,6 +19,7 @@ from hydration_core.finding.archive import Archive
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.source import Source
 from hydration_core.time_range import TimeRange
+from tests.support.reading import listed
 
 # The work, its filters, and the least speed as a multiple of DuckDB's.
 CASES = [
@@ -34,7 +35,7 @@ DATADOG_TARGET = 1.3
 def blocks(corpus: Corpus, filters: list[Filter], count_only: bool = False) -> Iterator[Block]:
     """Lists and reads the whole corpus."""
     archive, span = Archive(Source(str(CACHE), corpus.name)), TimeRange(START_MS, corpus.end_ms)
-    objects = ((stored, 0) for _, stored in archive.list_range(archive.survey(span), span))
+    objects = ((stored, 0) for stored in listed(archive, span))
     with closing(Reader(archive, span, filters, count_only=count_only).read(objects)) as each:
         for _, of_object in each:
             yield from of_object

@@ -39,6 +39,7 @@ from hydration_core.replay.window import Window
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.time_range import TimeRange
+from tests.support.reading import listed
 
 TARGET = 1.5
 JOB_ID = "00000000-0000-4000-8000-000000000000"
@@ -57,7 +58,7 @@ COPIES = {
 
 def replay(corpus: Corpus, settings: DestinationSettings) -> None:
     archive, span = Archive(Source(str(CACHE), corpus.name)), TimeRange(START_MS, corpus.end_ms)
-    objects = [stored for _, stored in archive.list_range(archive.survey(span), span)]
+    objects = listed(archive, span)
     destination = open_destination("benchmark", settings, JOB_ID)
     transform, tracker = Transform(job_tags(JOB_ID, None, settings)), AckTracker(Counters())
     tracker.track([Bookmark(number=number) for number in range(len(objects))])

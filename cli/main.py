@@ -22,6 +22,7 @@ SECTIONS = {
         "resume": "jobs",
         "cancel": "jobs",
         "retry": "jobs",
+        "refresh": "jobs",
         "purge": "jobs",
         "logs": "look",
     },

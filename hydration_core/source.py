@@ -9,7 +9,7 @@ import msgspec
 from hydration_core import durations
 
 _RESTORE_TIERS = ("Standard", "Bulk", "Expedited")
-_MAX_MARGIN_SECONDS = 366 * 86_400
+_MAX_REACH_SECONDS = 366 * 86_400
 
 
 class ArchiveSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -17,6 +17,8 @@ class ArchiveSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, o
     layout: str | None = None
     timezone: str | None = None
     margin: str = "1h"
+    horizon: str = "24h"
+    follow_links: bool = False
     time_field: str | None = None
     message_field: str | None = None
     format: str | None = None
@@ -35,12 +37,13 @@ class ArchiveSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, o
             self.zone()
         except (KeyError, ValueError, OSError):
             raise ValueError(f"timezone {self.timezone!r} is not a zone such as Asia/Kolkata") from None
-        try:
-            margin = durations.seconds(self.margin)
-        except ValueError as error:
-            raise ValueError(f"margin: {error}") from None
-        if margin > _MAX_MARGIN_SECONDS:
-            raise ValueError("margin must be at most 366d")
+        for name in ("margin", "horizon"):
+            try:
+                seconds = durations.seconds(getattr(self, name))
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+            if seconds > _MAX_REACH_SECONDS:
+                raise ValueError(f"{name} must be at most 366d")
         for name in ("time_field", "message_field"):
             if getattr(self, name) == "":
                 raise ValueError(f"{name} must not be empty")

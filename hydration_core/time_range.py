@@ -6,6 +6,9 @@ import msgspec
 
 from hydration_core.record import HOUR_MS
 
+# Most shippers have uploaded a line by this long after it was written.
+USUAL_UPLOAD_SECONDS = 900
+
 
 class Period(NamedTuple):
     start_ms: int
@@ -13,6 +16,22 @@ class Period(NamedTuple):
 
     def overlaps(self, other: "Period") -> bool:
         return self.start_ms < other.end_ms and other.start_ms < self.end_ms
+
+    def holds(self, other: "Period") -> bool:
+        return self.start_ms <= other.start_ms and other.end_ms <= self.end_ms
+
+    def distance_to(self, other: "Period") -> int:
+        """The gap between the two, which is 0 if they touch or overlap."""
+        return max(0, self.start_ms - other.end_ms, other.start_ms - self.end_ms)
+
+    def widened(self, ms: int) -> "Period":
+        return Period(self.start_ms - ms, self.end_ms + ms)
+
+    def shifted(self, ms: int) -> "Period":
+        return Period(self.start_ms + ms, self.end_ms + ms)
+
+    def joined(self, other: "Period") -> "Period":
+        return Period(min(self.start_ms, other.start_ms), max(self.end_ms, other.end_ms))
 
 
 class TimeRange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,10 +47,6 @@ class TimeRange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def period(self) -> Period:
         return Period(self.start_ms, self.end_ms)
-
-    def period_of(self, hour: int) -> Period:
-        start_ms = self.start_ms + hour * HOUR_MS
-        return Period(start_ms, min(start_ms + HOUR_MS, self.end_ms))
 
     def hour_of(self, key_time_ms: int | None) -> int:
         """The one hour that reads an object whose key states this time."""

@@ -15,7 +15,7 @@ from redis import RedisError
 
 from hydration_core.db.database import DatabaseDownError
 from hydration_core.errors import HydrationError
-from hydration_core.jobs import flags, leases, offers, presence, retention, store
+from hydration_core.jobs import flags, leases, offers, presence, retention, store, sweeps
 from hydration_core.service import Service
 from workers import webhook
 from workers.dispatch import Dispatcher
@@ -63,6 +63,14 @@ def enforce_retention(service: Service, now: datetime | None = None) -> None:
             log.warning("purge failed", extra={"job": job_id, "reason": error.reason.text})
 
 
+def sweep_old_versions(service: Service) -> None:
+    for job_id in sweeps.due(service.db):
+        try:
+            sweeps.sweep(service, job_id)
+        except HydrationError as error:
+            log.warning("sweep failed", extra={"job": job_id, "reason": error.reason.text})
+
+
 def run(service: Service) -> None:
     """Blocks until SIGTERM or Ctrl-C. Every step is atomic or comes due again, so it can stop anywhere."""
     dispatcher, name = Dispatcher(service), f"reconciler-{os.getpid()}@{socket.gethostname()}"
@@ -78,6 +86,7 @@ def run(service: Service) -> None:
         LeaseWatch(service),
         reconcile_and_report,
         lambda: enforce_retention(service),
+        lambda: sweep_old_versions(service),
         lambda: webhook.send_due(service),
     ):
         threading.Thread(target=_repeat, args=[duty], daemon=True).start()

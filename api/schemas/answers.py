@@ -1,10 +1,11 @@
 """The answers of the calls, for the OpenAPI document. Tests hold the real answers to these."""
 
-from typing import Any, get_args
+from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from hydration_core.jobs.model import ObjectState, Status
+from hydration_core.jobs.audit import OUTCOMES
+from hydration_core.jobs.model import Status
 
 
 def _field(kind: Any, about: str, null: bool, *args: Any, **options: Any) -> Any:
@@ -72,6 +73,7 @@ Job = _schema(
     maxScanBytes=number(null=True),
     maxLines=number(null=True),
     restoreColdObjects=flag(),
+    settleSeconds=number(),
     retention=text("Such as 36h, 2d or 1w.", null=True),
     expiryEnforced=flag("Whether we delete the lines at expiresAtMs."),
     timeShiftMs=number("What restamp added to every time."),
@@ -110,7 +112,8 @@ Object = _schema(
     key=text(),
     etag=text(),
     size=number(),
-    outcome=text(among=get_args(ObjectState)),
+    outcome=text(among=OUTCOMES),
+    reason=text("Why it was read or skipped."),
     totalLines=number("Records read so far."),
     errorMsg=text(null=True),
 )
@@ -121,6 +124,8 @@ Estimate = _schema(
     objects=number(),
     bytes=number("As stored, so usually compressed."),
     coldObjects=number(),
+    objectsToCheck=number("How many more it would check, of which it may read a few."),
+    bytesToCheck=number("What those checks fetch at first."),
     hours=many(HourEstimate),
     keyStartTsMs=number("The earliest time in a key, margin included.", null=True),
     keyEndTsMs=number("The end of the latest key's period.", null=True),

@@ -1,7 +1,7 @@
 """The bodies of the calls."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
 from marshmallow import ValidationError, fields, post_load, validate, validates_schema
 
@@ -9,13 +9,14 @@ from api.schemas.base import Body, Boolean, Integer, JobId, one_of, without_null
 from hydration_core import durations
 from hydration_core.filters.operations import operation_names
 from hydration_core.filters.spec import Filter, check
-from hydration_core.jobs.model import ObjectState
+from hydration_core.jobs.audit import OUTCOMES
 from hydration_core.record import HOUR_MS, LAST_MS
-from hydration_core.time_range import TimeRange
+from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 
 # Three years, one of them a leap year.
 LONGEST_RANGE_MS = (3 * 365 + 1) * 24 * HOUR_MS
 LONGEST_RETENTION_DAYS = 36_500
+LONGEST_SETTLE_SECONDS = 7 * 86_400
 MOST_FILTERS = 100
 MOST_TAGS = 64
 LONGEST_TAG_BYTES = 64 << 10
@@ -109,6 +110,13 @@ class HydrateRequest(ArchiveRequest, AllowanceFields):
     tags = Tags()
     dry_run = Boolean(data_key="isDryRun", load_default=False, metadata=_about("Count, and send nothing."))
     destination = fields.String(load_default="", metadata=_about("From list-destinations."))
+    settle_seconds = Integer(
+        0,
+        LONGEST_SETTLE_SECONDS,
+        data_key="settleSeconds",
+        load_default=USUAL_UPLOAD_SECONDS,
+        metadata=_about("How long after the range's end, or the submit, to wait for late uploads."),
+    )
 
     @validates_schema
     def check_range(self, data: dict[str, Any], **_: Any) -> None:
@@ -176,6 +184,6 @@ class JobLogsRequest(JobRequest):
 
 
 class JobObjectsRequest(JobRequest):
-    outcome = fields.String(validate=one_of(*get_args(ObjectState)), metadata=_about("Keeps only these."))
+    outcome = fields.String(validate=one_of(*OUTCOMES), metadata=_about("Keeps only these."))
     count = Integer(0, 1000, load_default=100)
-    cursor = _cursor(r"[0-9]{1,9}\.[0-9]{1,9}")
+    cursor = _cursor(r"[0-9]{1,9}\.[0-9]{1,18}")

@@ -48,7 +48,7 @@ def describe_archive(context: Context, body: dict[str, Any]) -> Any:
 
 @call("estimate", requests.HydrateRequest, answers.Estimate(), slow=True)
 def estimate_job(context: Context, body: dict[str, Any]) -> Any:
-    """The objects and bytes that a job would read, from listings alone."""
+    """The objects and bytes that a job would read by their keys, and how many more it would check."""
     return estimate.estimate(source_named(context, body["archive"]), body["span"])
 
 

@@ -41,6 +41,13 @@ def retry(context: Context, body: dict[str, Any]) -> Any:
     return _woken(context, body["job"], "retried")
 
 
+@call("refresh", requests.JobRequest, answers.Changed(), needs_full_token=True)
+def refresh(context: Context, body: dict[str, Any]) -> Any:
+    """Lets a DONE job deliver the objects that have arrived or changed since."""
+    controls.refresh(context.service.db, body["job"], context.service.settings.max_concurrent_jobs)
+    return _woken(context, body["job"], "refreshed")
+
+
 @call("purge", requests.JobRequest, answers.Changed(), needs_full_token=True, slow=True)
 def purge(context: Context, body: dict[str, Any]) -> Any:
     """Deletes an ended job's hydrated lines now."""

@@ -48,6 +48,7 @@ def _spec(context: Context, body: dict[str, Any]) -> Spec:
         address=context.service.address_of(destination),
         retention=body["retention"],
         enforces_retention=destination.enforces_retention,
+        settle_seconds=body["settle_seconds"],
         shift_ms=0
         if body["dry_run"]
         else shift_for(destination, span.start_ms, span.end_ms, int(time.time() * 1000)),

@@ -62,23 +62,23 @@ def job_hours(context: Context, body: dict[str, Any]) -> Any:
             "waitingFor": shown(row["waiting_for"]) if job.status.active else None,
             "errorMsg": shown(row["error"] or (job.rejection if row["rejected_lines"] else None)),
         }
-        for row in audit.hours(context.service.db, job.id)
+        for row in audit.hours(context.service.db, job)
     ]
     return {"hours": hours}
 
 
 @call("job-objects", requests.JobObjectsRequest, answers.Objects())
 def job_objects(context: Context, body: dict[str, Any]) -> Any:
-    """The audit trail: each listed object's key, ETag, size and outcome."""
+    """The audit trail: each object's key, ETag, size and outcome, and why it was read or skipped."""
     job, count = store.get(context.service.db, body["job"]), body["count"] or _PAGE
     hour, number = map(int, (body["cursor"] or "-1.0").split("."))
-    rows = audit.objects(context.service.db, job.id, (hour, number), count + 1, body.get("outcome"))
+    rows = audit.objects(context.service.db, job, (hour, number), count + 1, body.get("outcome"))
     objects = [
-        {name: row[name] for name in ("hour", "key", "etag", "size")}
+        {name: row[name] for name in ("hour", "key", "etag", "size", "reason")}
         | {"outcome": row["state"], "totalLines": row["cursor"], "errorMsg": row["error"]}
         for row in rows[:count]
     ]
-    return {"objects": objects, "cursor": "{hour}.{number}".format(**rows[-2]) if len(rows) > count else None}
+    return {"objects": objects, "cursor": "{}.{}".format(*rows[-2]["place"]) if len(rows) > count else None}
 
 
 @call("job-logs", requests.JobLogsRequest, answers.Lines(), needs_full_token=True, slow=True)

@@ -10,18 +10,19 @@ from cli.client.progress import share_done, summary_of
 from cli.client.tables import print_facts, print_table
 from cli.undated import undated_notes
 from hydration_core.filters.signs import spell
+from hydration_core.record import HOUR_MS
 
 _CHART_ROWS = 48
 
 
-def archive(described: dict[str, Any], end_ms: int | None) -> None:
-    first = described["firstHourTsMs"]
+def archive(described: dict[str, Any]) -> None:
+    first, last = described["firstHourTsMs"], described["lastHourTsMs"]
     print_facts(
         {
             "Archive": described["archiveName"],
             "Layout": described["layout"] or "no time in its keys",
             "From": None if first is None else moment(first),
-            "To": None if end_ms is None else moment(end_ms),
+            "To": None if last is None else moment(last + HOUR_MS),
             "Format": ", ".join(described["formats"]),
             "Time field": ", ".join(described["timeFields"]),
             "Fields": ", ".join(described["fields"]) or "none seen",
@@ -50,6 +51,10 @@ def estimate(found: dict[str, Any]) -> None:
         note("The first and last rows include the margin that a job reads for early and late lines.")
     at_least = "" if found["complete"] else "at least "
     say(f"A job would read {at_least}{count(found['objects'], 'object')}, {size(found['bytes'])} as stored.")
+    if to_check := found["objectsToCheck"]:
+        say(
+            f"It would check the start of {to_check:,} more for late lines, fetching {size(found['bytesToCheck'])}."
+        )
     if cold := found["coldObjects"]:
         say(f"In cold storage: {count(cold, 'object')}. To read them, submit with --restore-cold-objects.")
     if not found["complete"]:
@@ -106,6 +111,7 @@ def job(found: dict[str, Any]) -> None:
             "Waiting": summary["waitingFor"],
             "Archive": found["archiveName"],
             "Range": f"{moment(found['archiveStartTsMs'])} to {moment(found['archiveEndTsMs'])}",
+            "Covers": _all_so_far(found),
             "Filters": " and ".join(map(_filter, found["archiveFilters"])) or "none",
             "Tags": ", ".join(f"{name}={value}" for name, value in found["addTags"].items()),
             "Destination": "none: a dry run" if found["isDryRun"] else found["destination"],
@@ -114,11 +120,16 @@ def job(found: dict[str, Any]) -> None:
             "Hours": f"{summary['completedHours']:,} of {summary['totalHours']:,} done"
             + _nonzero_counts(summary, empty="emptyHours"),
             "Objects": f"{summary['totalObjects']:,} listed"
-            + _nonzero_counts(summary, failed="failedObjects", cold="coldObjects"),
+            + _nonzero_counts(summary, failed="failedObjects", cold="coldObjects", late="lateObjects"),
+            "Checks": _nonzero_counts(summary, checked="checkedObjects", unchecked="uncheckedObjects")[2:],
             "Read": f"{size(summary['bytesRead'])} of {size(summary['bytesTotal'])} listed",
             "Lines": f"{summary['totalLines']:,} read, {summary['filteredLines']:,} matched"
             + _nonzero_counts(
-                summary, delivered="deliveredLines", rejected="rejectedLines", undated="undatedLines"
+                summary,
+                delivered="deliveredLines",
+                rejected="rejectedLines",
+                undated="undatedLines",
+                repeated="repeatedLines",
             ),
             "Left out": f"{count(outside, 'undated line')}, as out of range" if outside else None,
             "Submitted": f"{_when(found['createdAtMs'])} by {found['submittedBy']}",
@@ -155,7 +166,7 @@ def objects(found: Iterable[dict[str, Any]]) -> None:
             size(each["size"]),
             f"{each['totalLines']:,}",
             each["outcome"],
-            each["errorMsg"] or "",
+            each["errorMsg"] or each["reason"],
         ]
         for each in found
     )
@@ -173,7 +184,17 @@ def outcome(done: dict[str, Any]) -> str:
     )
     if empty := summary["emptyHours"]:
         text += f" The archive has nothing for {empty:,} of {count(summary['totalHours'], 'hour')}."
+    if unchecked := summary["uncheckedObjects"]:
+        text += f" {count(unchecked, 'object')} near the range could not be checked for late lines."
+    if covered := _all_so_far(done):
+        text += f" It covers {covered}."
     return text
+
+
+def _all_so_far(found: dict[str, Any]) -> str | None:
+    """If the range's end was still in the future."""
+    until_ms = summary_of(found)["completeUntilMs"]
+    return f"all so far, until {_when(until_ms)}" if until_ms < found["archiveEndTsMs"] else None
 
 
 def undated(counts: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """The client commands that start, follow and steer jobs."""
 
+import time
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from cli.client.progress import summary_of
 from cli.client.request import json_option, watch_option
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError, InvalidError
+from hydration_core.time_range import USUAL_UPLOAD_SECONDS
 
 
 @click.command()
@@ -25,6 +27,12 @@ from hydration_core.errors import HydrationError, InvalidError
 @request.max_scan_bytes_option
 @request.max_lines_option
 @request.restore_option
+@click.option(
+    "--settle-seconds",
+    type=click.IntRange(0),
+    metavar="N",
+    help=f"Wait for late uploads until this long after the range's end. [default: {USUAL_UPLOAD_SECONDS}]",
+)
 @click.option("--idempotency-key", metavar="KEY", help="Submitting again with this key gives the same job.")
 @watch_option
 @json_option
@@ -41,6 +49,7 @@ def submit(
     max_scan_bytes: int | None,
     max_lines: int | None,
     restore_cold_objects: bool,
+    settle_seconds: int | None,
     idempotency_key: str | None,
     watching: bool,
     as_json: bool,
@@ -74,10 +83,16 @@ def submit(
         restoreColdObjects=restore_cold_objects,
         **retention,
     )
+    if settle_seconds is not None:
+        body["settleSeconds"] = settle_seconds
     client = connect()
     answer = client.call("hydrate", body, {"Idempotency-Key": idempotency_key} if idempotency_key else None)
     if not as_json:
         output.say(answer["jobId"])
+    if end_ms > time.time() * 1000:
+        output.note(
+            f"The range ends in the future, so the job covers all so far. For more: hydration refresh {answer['jobId']}"
+        )
     if watching:
         _watch(client, answer["jobId"], as_json)
     elif as_json:
@@ -89,7 +104,7 @@ def submit(
 @click.command()
 @click.argument("job", required=False)
 @click.option("--hours", is_flag=True, help="With JOB: each hour's state, counters and error.")
-@click.option("--objects", is_flag=True, help="With JOB: each object's key, ETag, size and outcome.")
+@click.option("--objects", is_flag=True, help="With JOB: each object's key, ETag, size, outcome and reason.")
 @click.option(
     "--limit", type=click.IntRange(0), default=20, metavar="N", help="0 for all. [default: 20 jobs]"
 )
@@ -207,6 +222,20 @@ def retry(
         maxScanBytes=max_scan_bytes, maxLines=max_lines, restoreColdObjects=restore_cold_objects
     )
     _steer("retry", {"jobId": job} | changes, as_json, watching)
+
+
+@click.command()
+@click.argument("job")
+@watch_option
+@json_option
+def refresh(job: str, watching: bool, as_json: bool) -> None:
+    """Let a finished job deliver what has arrived or changed since.
+
+    \b
+    Example:
+      hydration refresh JOB --watch
+    """
+    _steer("refresh", {"jobId": job}, as_json, watching)
 
 
 @click.command()

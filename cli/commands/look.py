@@ -1,17 +1,14 @@
 """The client commands that look at archives and at hydrated lines."""
 
-import math
 from itertools import islice
-from typing import Any
 
 import click
 
 from cli.client import output, request, views
-from cli.client.connection import PAGE, Client, connect
+from cli.client.connection import PAGE, connect
 from cli.client.request import json_option
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError
-from hydration_core.record import HOUR_MS
 
 fields_option = click.option("--fields", is_flag=True, help="Show each line's labels and facets too.")
 
@@ -28,9 +25,7 @@ def archives(archive: str | None, as_json: bool) -> None:
       hydration archives k8s-production
     """
     if archive is not None:
-        client = connect()
-        described = client.call("describe-archive", {"archiveName": archive})
-        output.show(described, lambda found: views.archive(found, _end_ms(client, found)), as_json)
+        output.show(connect().call("describe-archive", {"archiveName": archive}), views.archive, as_json)
         return
     found = connect().call("list-archives")
     if as_json:
@@ -42,16 +37,6 @@ def archives(archive: str | None, as_json: bool) -> None:
         output.note("No archives: each folder directly under the service's storage url is one.")
 
 
-def _end_ms(client: Client, described: dict[str, Any]) -> int | None:
-    """The last hour is only where the last key's period begins: a daily folder goes on for 23 more."""
-    if (last := described["lastHourTsMs"]) is None:
-        return None
-    body = {"archiveName": described["archiveName"], "startTsMs": last, "endTsMs": last + HOUR_MS}
-    listed = client.call("estimate", body)
-    end: int = max(last + HOUR_MS, listed["keyEndTsMs"] or 0)
-    return math.ceil(end / HOUR_MS) * HOUR_MS
-
-
 @click.command()
 @click.argument("archive")
 @range_options
@@ -60,7 +45,7 @@ def _end_ms(client: Client, described: dict[str, Any]) -> int | None:
 def estimate(
     archive: str, start_ms: int, end_ms: int, filters_json: str | None, where: tuple[str, ...], as_json: bool
 ) -> None:
-    """Show how much a job would read, from listings alone.
+    """Show how much a job would read, and how many more objects it would check.
 
     Filters are checked, but do not change the figures: `submit --dry-run` counts the matching lines.
 

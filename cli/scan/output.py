@@ -56,7 +56,8 @@ class Progress:
     def found(self, size: int) -> None:
         self._objects += 1
         self._total += size
-        self._listed_at = time.monotonic()
+        if not self._read:
+            self._listed_at = time.monotonic()
 
     def advance(self, size: int, matched: int) -> None:
         self._read += size

@@ -1,8 +1,10 @@
 """Runs a scan: lists the range, shares the objects among the cores, and reports."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 
 import msgspec
 
@@ -15,11 +17,13 @@ from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import ndjson
+from hydration_core.scan.ends import Ends, EndsWatcher
 from hydration_core.scan.reader import Reader
+from hydration_core.scan.search import Search
 from hydration_core.source import ArchiveSettings, Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
-from hydration_core.time_range import TimeRange
+from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 
 # Less than this is read sooner than processes start. An object costs about as much as 4 KiB does.
 _LEAST_BYTES_PER_PROCESS = 2**20
@@ -59,6 +63,8 @@ class Step(msgspec.Struct, array_like=True):
     undated_outside: int = 0
     cold: int = 0
     failure: str = ""
+    # Of an object that was read whole: its key, its ends, and whether any line matched.
+    read: tuple[str, Ends, bool] | None = None
 
 
 def run(request: Request, processes: int | None) -> int:
@@ -73,26 +79,23 @@ def run(request: Request, processes: int | None) -> int:
 
 
 def _run(request: Request, processes: int, output: Output, progress: Progress) -> int:
-    archive, span = Archive(request.source, progress.draw), request.span
-    objects = []
-    for _, stored in archive.list_range(archive.survey(span), span):
-        objects.append(stored)
-        progress.found(stored.size)
-    objects.sort(key=lambda stored: stored.period_start_ms or 0)
-    shares = _share_out(objects, processes)
-    work = [_read(request, share, output) for share in shares]
-    done, failures = Step(), 0
-    with closing(in_processes(work, output, progress.draw)) as steps:
-        for step in steps:
-            done.total += step.total
-            done.matched += step.matched
-            done.undated += step.undated
-            done.undated_outside += step.undated_outside
-            done.cold += step.cold
-            progress.advance(step.stored_bytes, step.matched)
-            if step.failure:
-                failures += 1
-                progress.say(step.failure)
+    search = Search(Archive(request.source, progress.draw), request.span, progress.draw)
+    started_ms, done, failures = time.time() * 1000, Step(), 0
+    for objects in chain([_by_key(search, progress)], iter(lambda: _late(search, progress), [])):
+        work = [_read(request, share, output) for share in _share_out(objects, processes)]
+        with closing(in_processes(work, output, progress.draw)) as steps:
+            for step in steps:
+                done.total += step.total
+                done.matched += step.matched
+                done.undated += step.undated
+                done.undated_outside += step.undated_outside
+                done.cold += step.cold
+                progress.advance(step.stored_bytes, step.matched)
+                if step.read:
+                    search.note_read(*step.read)
+                if step.failure:
+                    failures += 1
+                    progress.say(step.failure)
     progress.close()
     if request.count_only:
         counts = {"totalLines": done.total, "filteredLines": done.matched, "undatedLines": done.undated}
@@ -102,7 +105,27 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
         progress.say(note)
     if done.cold > 1:
         progress.say(f"{done.cold} objects are cold: restore them, or submit a job with restoreColdObjects")
+    if unchecked := search.unchecked_objects:
+        progress.say(f"objects near the range that could not be checked for late lines: {unchecked:,}")
+    if request.span.end_ms > started_ms - USUAL_UPLOAD_SECONDS * 1000:
+        progress.say("the range is too recent to be complete: lines that are not uploaded yet are missing")
     return 1 if failures else 0
+
+
+def _by_key(search: Search, progress: Progress) -> list[StoredObject]:
+    listed = []
+    for found in search.by_key():
+        listed.append(found)
+        progress.found(found.stored.size)
+    listed.sort(key=lambda found: found.period.start_ms if found.period else 0)
+    return [found.stored for found in listed]
+
+
+def _late(search: Search, progress: Progress) -> list[StoredObject]:
+    objects = search.late()
+    for stored in objects:
+        progress.found(stored.size)
+    return objects
 
 
 def _share_out(objects: list[StoredObject], processes: int) -> list[list[StoredObject]]:
@@ -121,10 +144,11 @@ def _share_out(objects: list[StoredObject], processes: int) -> list[list[StoredO
 
 
 def _read(request: Request, objects: list[StoredObject], output: Output) -> Iterator[Step]:
-    reader = Reader(Archive(request.source), request.span, request.filters, count_only=request.count_only)
+    archive, span, watcher = Archive(request.source), request.span, EndsWatcher()
+    reader = Reader(archive, span, request.filters, count_only=request.count_only, open_object=watcher.open)
     with closing(reader.read((stored, 0) for stored in objects)) as each:
         for stored, blocks in each:
-            offset = end = 0
+            offset = end = matched = 0
             last = Step()
             try:
                 for block in blocks:
@@ -137,7 +161,8 @@ def _read(request: Request, objects: list[StoredObject], output: Output) -> Iter
                         block.undated,
                         block.undated_outside,
                     )
-                    offset, end = block.offset, block.end
+                    offset, end, matched = block.offset, block.end, matched + block.matched
+                last.read = stored.key, watcher.ends(span.start_ms), matched > 0
             except UnreadableError as error:
                 last.failure, last.cold = str(error), isinstance(error, ColdError)
             last.stored_bytes = stored.size - offset

@@ -1,21 +1,18 @@
-"""An archive: which of its objects a time range must read, and in which of its hours."""
+"""An archive: which of its objects a time range must read, and which it must check."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain as flatten
+from collections.abc import Iterator
 
 from hydration_core.background import Tick, Waiter, call_in_background, noop
-from hydration_core.finding.description import Description, describe
-from hydration_core.finding.layouts import KeyDates
-from hydration_core.finding.listing import Listing
-from hydration_core.finding.survey import Plan, Survey, folder_pages, holds_logs
+from hydration_core.finding import listing
+from hydration_core.finding.judging import Found, Reach
+from hydration_core.finding.key_dates import KeyDates
+from hydration_core.finding.listing import WALKS_AT_ONCE, Progress
+from hydration_core.finding.walk import Listed, Route, Stretch
+from hydration_core.record import LAST_MS
 from hydration_core.source import Source
-from hydration_core.storage import open_storage
-from hydration_core.storage.base import Page, StoredObject
+from hydration_core.storage import open_archive_storage
+from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period, TimeRange
-
-_LISTINGS_AT_ONCE = 16
-
-_Pages = Iterator[list[StoredObject]]
 
 
 class Archive:
@@ -23,80 +20,24 @@ class Archive:
 
     def __init__(self, source: Source, tick: Tick = noop) -> None:
         self.source = source
-        self.storage = open_storage(source.storage_url)
-        self._key_dates = KeyDates(source.prefix, source.settings)
-        self._waiter = Waiter(tick, _LISTINGS_AT_ONCE if self.storage.remote else 0)
+        self.storage = open_archive_storage(source.storage_url, source.prefix, source.settings.follow_links)
+        self.key_dates = KeyDates(source.prefix, source.settings)
+        self._waiter = Waiter(tick, WALKS_AT_ONCE if self.storage.remote else 0)
 
-    def survey(self, span: TimeRange) -> Plan:
-        """Recognises the layouts. The plan holds for this range only."""
-        return Survey(self.storage, self._key_dates, span.period).run(self._waiter)
+    def list_in_steps(self, span: TimeRange, progress: Progress) -> Iterator[list[Found]]:
+        """After each step, `progress` says how to go on from there."""
+        reach = Reach.of(span, self.source.settings)
+        neighbours_of = reach.to_read if reach.horizon_ms else None
+        route = Route(self.storage, self.source.prefix, self.key_dates, reach.to_list, neighbours_of)
+        return listing.steps(route, reach, progress, self._waiter)
 
-    def list_hour(self, plan: Plan, span: TimeRange, hour: int) -> Iterator[StoredObject]:
-        own = span.period_of(hour)
-
-        def listings() -> Iterator[_Pages]:
-            if hour == 0:
-                yield from self._undated(plan, span)
-            for name, roots in plan.roots.items():
-                whole = self._key_dates.widen(span.period, self._key_dates.layouts[name])
-                start_ms = own.start_ms if hour else whole.start_ms
-                end_ms = own.end_ms if hour < span.hours - 1 else whole.end_ms
-                yield from self._dated(name, roots, Period(start_ms, end_ms), start_ms if hour else None)
-
-        return (stored for stored in self._run(listings()) if span.hour_of(stored.period_start_ms) == hour)
-
-    def list_range(self, plan: Plan, span: TimeRange) -> Iterator[tuple[int, StoredObject]]:
-        """What all the hours would list, each object with its hour, in fewer requests."""
-
-        def listings() -> Iterator[_Pages]:
-            yield from self._undated(plan, span)
-            for name, roots in plan.roots.items():
-                yield from self._dated(
-                    name, roots, self._key_dates.widen(span.period, self._key_dates.layouts[name])
-                )
-
-        return ((span.hour_of(stored.period_start_ms), stored) for stored in self._run(listings()))
-
-    def covered(self, plan: Plan, span: TimeRange, hour: int) -> bool:
-        """Whether an object of another hour, such as one in a daily folder, may hold lines of this one."""
-        if plan.mixed or plan.undated:
-            return True
-
-        def listings() -> Iterator[_Pages]:
-            for name, roots in plan.roots.items():
-                window = self._key_dates.widen(
-                    span.period_of(hour), self._key_dates.layouts[name], margin=False
-                )
-                yield from self._dated(name, roots, window)
-
-        return any(span.hour_of(stored.period_start_ms) != hour for stored in self._run(listings()))
-
-    def describe(self) -> Description:
-        return describe(self.storage, self._key_dates, self._waiter)
+    def list_ends(self) -> Iterator[Listed]:
+        """Pages that hold, among others, the first and the last key of every root."""
+        after_all = Period(LAST_MS, LAST_MS)
+        route = Route(self.storage, self.source.prefix, self.key_dates, after_all, after_all, to_ends=True)
+        return listing.pages(route, [Stretch()], self._waiter)
 
     def restore(self, stored: StoredObject) -> None:
         """Asks for a cold object to be restored, unless that is under way or done."""
         tier, days = self.source.settings.restore_tier, self.source.settings.restore_days
         call_in_background(lambda: self.storage.restore(stored, tier, days), self._waiter.tick)
-
-    def _run(self, listings: Iterable[_Pages]) -> Iterator[StoredObject]:
-        return flatten.from_iterable(self._waiter.chain(listings))
-
-    def _dated(
-        self, name: str, roots: list[str], window: Period, floor_ms: int | None = None
-    ) -> Iterator[_Pages]:
-        listing = Listing(self.storage, self._key_dates, self._key_dates.layouts[name], window, floor_ms)
-        for prefix, shallow in listing.prefixes():
-            for root in roots:
-                yield listing.objects(root, prefix, shallow)
-
-    def _undated(self, plan: Plan, span: TimeRange) -> Iterator[_Pages]:
-        def undated(page: Page) -> list[StoredObject]:
-            return [
-                each for each in page.objects if holds_logs(each) and not self._key_dates.locate(each.key)
-            ]
-
-        for folder in plan.mixed:
-            yield map(undated, folder_pages(self.storage, self._key_dates, folder, span.period))
-        for folder in plan.undated:
-            yield map(undated, self.storage.pages(folder, shallow=False))

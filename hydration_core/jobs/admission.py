@@ -8,7 +8,8 @@ import msgspec
 from hydration_core.db.database import Database
 from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.formats import READER_VERSION
-from hydration_core.jobs.model import Allowance, Spec
+from hydration_core.jobs import finder
+from hydration_core.jobs.model import FINDER_HOUR, Allowance, Spec
 
 
 class TooManyJobsError(HydrationError):
@@ -27,11 +28,11 @@ def lock_admission(db: Database) -> None:
 
 
 def require_room(db: Database, cap: int) -> None:
-    """Counts the active jobs, leaving out those that only wait for Glacier."""
+    """Counts the active jobs, leaving out those that only wait for Glacier or for late uploads."""
     active = db.value(
-        """SELECT count(*) FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING') AND (cold_objects = 0
-            OR (SELECT true FROM parts
-                WHERE job_id = hydration_jobs.id AND state <> 'finished' AND NOT cold LIMIT 1))"""
+        """SELECT count(*) FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING') AND (
+            SELECT true FROM parts
+            WHERE job_id = hydration_jobs.id AND state <> 'finished' AND NOT cold AND NOT parked LIMIT 1)"""
     )
     if active >= cap:
         raise TooManyJobsError
@@ -57,7 +58,7 @@ def submit(
     cap: int,
     idempotency: Idempotency | None = None,
 ) -> str:
-    """Writes the job and its hours in one transaction, and returns its id."""
+    """Writes the job and its finder in one transaction, and returns its id."""
     job_id = str(uuid.uuid4())
     with db.transaction():
         lock_admission(db)
@@ -66,10 +67,11 @@ def submit(
         require_room(db, cap)
         db.rows(
             """INSERT INTO hydration_jobs (id, spec, start_ms, end_ms, total_hours, max_scan_bytes, max_lines,
-                restore_cold, submitted_by, idempotency_key, request_hash, reader_version)
+                restore_cold, submitted_by, idempotency_key, request_hash, reader_version, complete_until_ms)
             VALUES (%(job)s, %(spec)s, %(start)s, %(end)s, %(hours)s, %(max_scan_bytes)s, %(max_lines)s,
-                coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s, %(reader_version)s);
-            INSERT INTO parts (job_id, hour) SELECT %(job)s, generate_series(0, %(hours)s - 1)""",
+                coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s, %(reader_version)s, %(end)s);
+            INSERT INTO parts (job_id, hour) VALUES (%(job)s, %(finder_hour)s)""",
+            finder_hour=FINDER_HOUR,
             job=job_id,
             spec=msgspec.json.encode(spec).decode(),
             start=spec.span.start_ms,
@@ -81,4 +83,5 @@ def submit(
             request_hash=idempotency and idempotency.request_hash,
             **msgspec.structs.asdict(allowance),
         )
+        finder.cover_until_now(db, job_id, spec)
     return job_id

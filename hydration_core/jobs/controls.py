@@ -1,10 +1,10 @@
-"""The arrows of the state diagram that an operator takes: pause, resume, cancel and retry."""
+"""The arrows of the state diagram that an operator takes: pause, resume, cancel, retry and refresh."""
 
 import msgspec
 
 from hydration_core.db.database import Database
 from hydration_core.errors import InvalidError
-from hydration_core.jobs import admission, ending, store, versions
+from hydration_core.jobs import admission, checks, ending, finder, hours, store, versions
 from hydration_core.jobs.model import Allowance, Job, Status
 
 # Time spent paused or failed is no part of an outage, and earlier messages are gone.
@@ -25,13 +25,14 @@ _REOPEN = """
     WHERE job_id = %(job)s AND objects.hour = reopened.hour AND state <> 'read'
         AND number >= lower(reopened.objects) AND number < upper(reopened.objects);
     UPDATE hydration_jobs SET
-        (failed_objects, cold_objects, completed_hours) = (
-            SELECT sum(failed_objects), sum(cold_objects),
-                total_hours - count(DISTINCT hour) FILTER (WHERE state <> 'finished')
-            FROM parts WHERE job_id = %(job)s),
-        max_scan_bytes = %(max_scan_bytes)s, max_lines = %(max_lines)s, restore_cold = %(restore_cold)s,
-        error = NULL, error_words = NULL, retried_at = now(), ended_at = NULL, expires_at = NULL,
-        purge_due_at = NULL, notify_due_at = NULL
+        (failed_objects, cold_objects) = (
+            SELECT sum(failed_objects), sum(cold_objects) FROM parts WHERE job_id = %(job)s),
+        max_scan_bytes = %(max_scan_bytes)s, max_lines = %(max_lines)s, restore_cold = %(restore_cold)s
+    WHERE id = %(job)s;"""
+
+_UNDO_END = """
+    UPDATE hydration_jobs SET error = NULL, error_words = NULL, retried_at = now(), ended_at = NULL,
+        expires_at = NULL, purge_due_at = NULL, notify_due_at = NULL
     WHERE id = %(job)s;"""
 
 
@@ -48,9 +49,14 @@ def pause(db: Database, job_id: str, by: str) -> None:
 def resume(db: Database, job_id: str, cap: int) -> None:
     with db.transaction():
         admission.lock_admission(db)
-        require(store.get(db, job_id, lock=True), "resume", Status.PAUSED)
+        require(job := store.get(db, job_id, lock=True), "resume", Status.PAUSED)
         admission.require_room(db, cap)
-        db.rows(_WAKE, job=job_id)
+        # Objects may have arrived meanwhile.
+        db.rows(
+            f"{_WAKE} UPDATE hydration_jobs SET closing = coalesce(closing, 'new') WHERE id = %(job)s",
+            job=job_id,
+        )
+        finder.reopen(db, job)
 
 
 def cancel(db: Database, job_id: str, by: str) -> bool:
@@ -79,12 +85,34 @@ def retry(db: Database, job_id: str, allowance: Allowance, cap: int) -> None:
             raise InvalidError(f"Can't retry job={job.id}, {obstacle}")
         admission.require_room(db, cap)
         db.rows(
-            _REOPEN + _WAKE,
+            _REOPEN + _UNDO_END + _WAKE,
             job=job_id,
             max_scan_bytes=job.max_scan_bytes,
             max_lines=job.max_lines,
             restore_cold=job.restore_cold,
         )
+        hours.count_completed(db, job_id)
+        checks.try_unchecked_again(db, job)
+        finder.reopen(db, job)
+
+
+def refresh(db: Database, job_id: str, cap: int) -> None:
+    """Lets a DONE job deliver the objects that have arrived or changed since."""
+    with db.transaction():
+        admission.lock_admission(db)
+        job = store.get(db, job_id, lock=True)
+        versions.require_known(job)
+        require(job, "refresh", Status.DONE)
+        if obstacle := _obstacle(job):
+            raise InvalidError(f"Can't refresh job={job.id}, {obstacle}")
+        admission.require_room(db, cap)
+        db.rows(
+            f"{_UNDO_END} {_WAKE} UPDATE hydration_jobs SET listed_at = NULL, is_mending = true WHERE id = %(job)s",
+            job=job_id,
+        )
+        finder.cover_until_now(db, job_id, job.spec)
+        checks.try_unchecked_again(db, job)
+        finder.reopen(db, job)
 
 
 def require(job: Job, action: str, *allowed: Status) -> None:

@@ -17,7 +17,7 @@ def settle(db: Database, job: Job) -> bool:
         return False
     if excess := overspent(job):
         end(db, job, Status.FAILED, error=Reason(excess))
-    elif job.completed_hours == job.total_hours:
+    elif job.completed_hours == job.total_hours and not _has_open_parts(db, job):
         error = _shortfall(db, job)
         end(db, job, Status.FAILED if error else Status.DONE, error=error)
     else:
@@ -58,6 +58,11 @@ def overspent(job: Job) -> str | None:
             "narrow the filters, or retry with a higher maxLines"
         )
     return None
+
+
+def _has_open_parts(db: Database, job: Job) -> bool:
+    sql = "SELECT true FROM parts WHERE job_id = %(job)s AND state <> 'finished' LIMIT 1"
+    return bool(db.value(sql, job=job.id))
 
 
 def _shortfall(db: Database, job: Job) -> Reason | None:

@@ -28,7 +28,6 @@ class Lease(NamedTuple):
     epoch: int
     seconds: int
     job: Job
-    listed: bool
     # Leases lost since the part last made progress.
     deaths: int
     counters: Counters
@@ -53,12 +52,14 @@ class Checkpoint(NamedTuple):
     consumer_state: Write | None = None
 
 
+_BOOKMARKED = [name for name in Bookmark.__struct_fields__ if name != "number"]
+
 _CLAIM = f"""
     UPDATE parts SET state = 'running', epoch = epoch + 1, offered_at = NULL,
         lease_until = clock_timestamp() + %(seconds)s * interval '1 second'
     WHERE {PART} AND state = 'waiting' AND not_before <= now()
         AND (SELECT not_before <= now() FROM hydration_jobs WHERE id = %(job)s)
-    RETURNING epoch, objects IS NOT NULL AS listed, deaths, {", ".join(COUNTERS)}"""
+    RETURNING epoch, deaths, {", ".join(COUNTERS)}"""
 
 # One round trip, so that a worker cannot freeze while it holds the job's lock.
 _CHECKPOINT = f"""{store.LOCK}
@@ -76,8 +77,7 @@ _CHECKPOINT = f"""{store.LOCK}
                 WHEN NOT %(progress)s THEN waiting_for_words END
         WHERE {HELD}
     ), marked AS (
-        UPDATE objects SET state = new.state, error = new.error, cursor = new.cursor, ahead = new.ahead,
-            read_bytes = new.read_bytes, reader_version = new.reader_version, restarts = new.restarts
+        UPDATE objects SET {", ".join(f"{name} = new.{name}" for name in _BOOKMARKED)}
         FROM old, jsonb_populate_recordset(NULL::objects, %(bookmarks)s) AS new
         WHERE objects.job_id = %(job)s AND objects.hour = %(hour)s AND objects.number = new.number
             AND objects.number = ANY(%(numbers)s::integer[])
@@ -120,7 +120,7 @@ def claim(db: Database, part: PartId, seconds: int) -> tuple[Lease | None, list[
                 job=job.id,
             )
         counters = msgspec.convert(row, Counters)
-        lease = Lease(part, row["epoch"], seconds, job, row["listed"], row["deaths"], counters)
+        lease = Lease(part, row["epoch"], seconds, job, row["deaths"], counters)
         return lease, offers.top_up(db, job.id)
 
 

@@ -1,6 +1,6 @@
 """What a job is made of."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
@@ -9,9 +9,15 @@ import msgspec
 from hydration_core.errors import Reason
 from hydration_core.filters.spec import Filter
 from hydration_core.formats import READER_VERSION
+from hydration_core.record import EPOCH
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
+
+# The hour of the one part of a job that finds its objects, and reads none.
+FINDER_HOUR = -1
+# After so many lost leases in a row, whatever a part was doing is taken to be their cause.
+MOST_DEATHS = 5
 
 
 class Status(StrEnum):
@@ -48,6 +54,7 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     retention: str | None = None
     enforces_retention: bool = False
     shift_ms: int = 0
+    settle_seconds: int = 0
 
     @property
     def purgeable(self) -> bool:
@@ -71,6 +78,7 @@ class Counters(msgspec.Struct, kw_only=True):
     rejected_lines: int = 0
     undated_lines: int = 0
     undated_lines_outside: int = 0
+    repeated_lines: int = 0
     read_bytes: int = 0
     failed_objects: int = 0
     cold_objects: int = 0
@@ -104,6 +112,10 @@ class Job(Counters, kw_only=True):
     empty_hours: int
     total_objects: int
     total_bytes: int
+    checked_objects: int
+    unchecked_objects: int
+    late_objects: int
+    complete_until_ms: int
     created_at: datetime
     updated_at: datetime
     retried_at: datetime | None
@@ -115,6 +127,11 @@ class Job(Counters, kw_only=True):
     waiting_for: Reason | None
     # Postgres's clock when the row was read.
     now: datetime
+
+    @property
+    def settles_at(self) -> datetime:
+        """Until then, the job waits for late uploads."""
+        return EPOCH + timedelta(milliseconds=self.complete_until_ms, seconds=self.spec.settle_seconds)
 
 
 class PartId(NamedTuple):
@@ -154,6 +171,19 @@ class Bookmark(msgspec.Struct, kw_only=True):
     reader_version: int = READER_VERSION
     # How often the object was started over.
     restarts: int = 0
+    # Set once the object has changed: the version that all of this still describes.
+    replaced_etag: str | None = None
+    # Its share of its part's counters. None if release 0.1.0 began it, which stored only the sums.
+    filtered_lines: int | None = 0
+    undated_lines: int = 0
+    undated_lines_outside: int = 0
+    # What its whole read showed of its dated records.
+    first_ms: int | None = None
+    last_ms: int | None = None
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.replaced_etag is not None or self.reader_version != READER_VERSION
 
     @property
     def reach(self) -> int:

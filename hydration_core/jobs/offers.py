@@ -12,15 +12,18 @@ ON_OFFER = 3
 # Long enough for a message to reach the queue after its offer, or a claim to follow its message.
 _GRACE = "2 seconds"
 
-# Until the first hour's task has surveyed the archive, no other hour can be listed.
+# Its first listing and its first part are urgent.
 _TOP_UP = """
     WITH job AS (
-        SELECT plan IS NOT NULL AS surveyed, status = 'INIT' AS urgent FROM hydration_jobs
+        SELECT status = 'INIT' OR (total_objects > 0 AND (
+            SELECT true FROM parts
+            WHERE job_id = %(job)s AND hour >= 0 AND (epoch > 0 OR offered_at IS NOT NULL) LIMIT 1
+        ) IS NULL) AS urgent FROM hydration_jobs
         WHERE id = %(job)s AND status IN ('INIT', 'HYDRATING') AND not_before <= now()
     ), next AS (
         SELECT hour, part FROM parts
         WHERE job_id = %(job)s AND state = 'waiting' AND offered_at IS NULL AND not_before <= now()
-            AND hour < (SELECT CASE WHEN surveyed THEN 2147483647 ELSE 1 END FROM job)
+            AND EXISTS (SELECT FROM job)
         ORDER BY hour, part
         LIMIT greatest(0, %(most)s - (SELECT count(*) FROM parts WHERE job_id = %(job)s AND offered_at IS NOT NULL))
     )
@@ -31,7 +34,8 @@ _TOP_UP = """
 
 def top_up(db: Database, job_id: str) -> list[Offer]:
     """Call it under the job's lock, and publish the offers after the commit."""
-    return sorted(map(_offer, db.rows(_TOP_UP, job=job_id, most=ON_OFFER)))
+    offers = sorted(map(_offer, db.rows(_TOP_UP, job=job_id, most=ON_OFFER)))
+    return offers[:1] + [offer._replace(urgent=False) for offer in offers[1:]]
 
 
 def advance(db: Database, job_id: str) -> list[Offer]:

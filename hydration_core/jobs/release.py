@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from hydration_core.db.database import Database
 from hydration_core.errors import Reason
-from hydration_core.jobs import ending, leases, offers, reasons, store
+from hydration_core.jobs import ending, finder, leases, offers, reasons, starts, store
 from hydration_core.jobs.leases import HELD, PART, Checkpoint, Lease
-from hydration_core.jobs.model import Offer, Status
+from hydration_core.jobs.model import FINDER_HOUR, Offer, Status
 
 _LONGEST_BACKOFF = 30
 _RESTORE_POLL = (2, 900)
@@ -28,6 +28,9 @@ class ReleaseReason(Enum):
     CRASHED = auto()
 
 
+_UNTROUBLED = (ReleaseReason.FINISHED, ReleaseReason.STOPPED)
+
+
 class Release(NamedTuple):
     reason: ReleaseReason = ReleaseReason.STOPPED
     detail: Reason | None = None
@@ -35,9 +38,10 @@ class Release(NamedTuple):
 
 
 # The objects' own rows decide whether the part is finished, whatever its worker believes.
+# A finder is parked, and then `finder.reschedule` decides from the job's rows.
 _RELEASE = f"""
     UPDATE parts SET lease_until = NULL, not_before = now(), deaths = deaths + %(crashed)s::integer,
-        state = CASE WHEN objects IS NULL OR (
+        parked = %(parked)s, state = CASE WHEN hour = {FINDER_HOUR} OR (
             SELECT true FROM objects AS o WHERE o.job_id = %(job)s AND o.hour = %(hour)s
                 AND number >= lower(parts.objects) AND number < upper(parts.objects)
                 AND o.state IN ('pending', 'restoring') LIMIT 1
@@ -46,10 +50,11 @@ _RELEASE = f"""
     WHERE {HELD}
     RETURNING state, setbacks, coalesce(extract(epoch FROM now() - stuck_since), 0)::float AS stuck_seconds"""
 
-_COMPLETE_HOUR = """
-    UPDATE hydration_jobs SET completed_hours = completed_hours + 1, updated_at = now()
-    WHERE id = %(job)s AND NOT EXISTS (
-        SELECT FROM parts WHERE job_id = %(job)s AND hour = %(hour)s AND state <> 'finished')"""
+_COUNT_FINISHED = """
+    UPDATE hydration_jobs SET evidence = evidence + 1, updated_at = now(),
+        completed_hours = completed_hours + (listed_hours = total_hours AND NOT EXISTS (
+            SELECT FROM parts WHERE job_id = %(job)s AND hour = %(hour)s AND state <> 'finished'))::integer
+    WHERE id = %(job)s"""
 
 _SET_BACK = f"""
     UPDATE parts SET not_before = now() + %(wait)s * interval '1 second',
@@ -67,10 +72,16 @@ def give_back(
     """Writes the last checkpoint and ends the lease. `max_outage` is in seconds."""
     with db.transaction():
         leases.checkpoint(db, lease, point)
-        (part,) = db.rows(_RELEASE, crashed=release.reason is ReleaseReason.CRASHED, **lease.values)
+        (part,) = db.rows(
+            _RELEASE,
+            crashed=release.reason is ReleaseReason.CRASHED,
+            parked=lease.part.hour == FINDER_HOUR and release.reason in _UNTROUBLED,
+            **lease.values,
+        )
         error = release.detail if release.reason is ReleaseReason.REFUSED else None
         if part["state"] == "finished":
-            db.rows(_COMPLETE_HOUR, **lease.values)
+            db.rows(_COUNT_FINISHED, **lease.values)
+            starts.remember_reads(db, lease)
         elif release.reason is ReleaseReason.RESTORING:
             _set_back(db, lease, release, _restore_poll(lease))
         elif release.reason in (ReleaseReason.STORAGE_DOWN, ReleaseReason.DESTINATION_DOWN):
@@ -81,6 +92,7 @@ def give_back(
             backoff = min(2 ** part["setbacks"], _LONGEST_BACKOFF) * random.uniform(0.5, 1)
             _set_back(db, lease, release, min(max(backoff, release.retry_after or 0), left))
         job = store.get(db, lease.job.id)
+        finder.reschedule(db, job)
         # A paused job stays paused, and meets the same error again when it is resumed.
         if error and job.status.active:
             db.rows(

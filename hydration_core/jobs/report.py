@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from hydration_core.jobs import reasons
-from hydration_core.jobs.model import Job
+from hydration_core.jobs.model import Job, Status
 from hydration_core.record import EPOCH
 
 
@@ -17,7 +17,8 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "jobId": job.id,
         "jobStatus": job.status.value,
         "jobSummary": json.dumps(
-            _summary(job) | {"waitingFor": shown(job.waiting_for)}, separators=(",", ":")
+            _summary(job) | {"waitingFor": shown(job.waiting_for) or _late_uploads(job)},
+            separators=(",", ":"),
         ),
         "errorMsg": shown(job.error),
         "archiveName": spec.source.name,
@@ -30,6 +31,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "maxScanBytes": job.max_scan_bytes,
         "maxLines": job.max_lines,
         "restoreColdObjects": job.restore_cold,
+        "settleSeconds": spec.settle_seconds,
         "retention": spec.retention,
         "expiryEnforced": spec.purgeable and spec.retention is not None,
         "timeShiftMs": spec.shift_ms,
@@ -58,12 +60,26 @@ def _summary(job: Job) -> dict[str, Any]:
         "rejectedLines": job.rejected_lines,
         "undatedLines": job.undated_lines,
         "undatedLinesOutside": job.undated_lines_outside,
+        "repeatedLines": job.repeated_lines,
         "totalObjects": job.total_objects,
         "failedObjects": job.failed_objects,
         "coldObjects": job.cold_objects,
+        "checkedObjects": job.checked_objects,
+        "uncheckedObjects": job.unchecked_objects,
+        "lateObjects": job.late_objects,
         "bytesRead": job.read_bytes,
         "bytesTotal": job.total_bytes,
+        "completeUntilMs": job.complete_until_ms,
     }
+
+
+def _late_uploads(job: Job) -> str | None:
+    is_read = job.status is Status.HYDRATING and job.completed_hours == job.total_hours
+    return (
+        f"late uploads, until {job.settles_at:%Y-%m-%dT%H:%M:%SZ}"
+        if is_read and job.now < job.settles_at
+        else None
+    )
 
 
 def _as_submitted(fields: dict[str, Any]) -> dict[str, Any]:

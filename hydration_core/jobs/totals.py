@@ -24,6 +24,6 @@ def backlog(db: Database) -> Row:
         FROM hydration_jobs JOIN parts ON job_id = id,
             LATERAL (SELECT greatest(hydration_jobs.not_before, parts.not_before) AS since) AS a,
             LATERAL (SELECT since <= now() AS ready) AS b
-        WHERE status IN ('INIT', 'HYDRATING') AND state <> 'finished'"""
+        WHERE status IN ('INIT', 'HYDRATING') AND state <> 'finished' AND (ready OR NOT parked)"""
     )
     return row

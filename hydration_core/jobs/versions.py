@@ -16,12 +16,13 @@ _ZEROES = ", ".join(f"{name} = 0" for name in COUNTERS)
 # A worker that holds one of the parts loses its lease. The listings stay.
 _START_OVER = f"""
     SET LOCAL statement_timeout = 0;
-    UPDATE objects SET state = 'pending', error = NULL, cursor = 0, read_bytes = 0, reader_version = %(version)s
+    UPDATE objects SET state = 'pending', error = NULL, cursor = 0, read_bytes = 0, reader_version = %(version)s,
+        filtered_lines = 0, undated_lines = 0, undated_lines_outside = 0
     WHERE job_id = %(job)s;
     UPDATE parts SET state = 'waiting', lease_until = NULL, cold = false, waiting_for = NULL, {_ZEROES}
     WHERE job_id = %(job)s AND NOT isempty(objects);
-    UPDATE hydration_jobs SET {_ZEROES}, completed_hours = total_hours - (
-        SELECT count(DISTINCT hour) FROM parts WHERE job_id = %(job)s AND state <> 'finished')
+    UPDATE hydration_jobs SET {_ZEROES}, completed_hours = listed_hours - (
+        SELECT count(DISTINCT hour) FROM parts WHERE job_id = %(job)s AND state <> 'finished' AND hour >= 0)
     WHERE id = %(job)s;"""
 
 
@@ -49,7 +50,7 @@ def take_over(db: Database, job: Job) -> None:
     """Call it under the job's lock, before a claim. From then on, older workers leave the job alone.
 
     A dry run must count what a real run would replay today, so it starts over.
-    A real run's objects are brought up to date part by part, in `replay/upgrade`.
+    A real run's objects are brought up to date part by part, in `replay/redo.py`.
     """
     if job.reader_version < READER_VERSION:
         db.rows(

@@ -19,8 +19,10 @@ from hydration_core.errors import Reason
 from hydration_core.jobs.leases import Checkpoint
 from hydration_core.jobs.model import Bookmark, Counters, ObjectState
 from hydration_core.record import Record
+from hydration_core.scan.ends import Ends
 
 _COLD = ("cold", "restoring")
+_UNKNOWN_ENDS = Ends()
 
 
 @dataclass(eq=False)
@@ -43,6 +45,7 @@ class Mark:
     error: str | None = None
     # Of the records since the mark before, those with no time of their own that were out of range.
     undated_outside: int = 0
+    ends: Ends = _UNKNOWN_ENDS
 
 
 class AckTracker:
@@ -65,19 +68,35 @@ class AckTracker:
                 records = [record for record in records if not first <= record.position < end]
         return records
 
-    def count(self, matched: int, undated: int) -> None:
+    def count(self, number: int, matched: int, undated: int) -> None:
         """Call it directly only where no batch stands between a block and its mark."""
         self.counters.filtered_lines += matched
         self.counters.undated_lines += undated
+        bookmark = self._bookmarks[number]
+        bookmark.undated_lines += undated
+        if bookmark.filtered_lines is not None:
+            bookmark.filtered_lines += matched
+
+    def count_unreadable(self, bookmarks: list[Bookmark]) -> None:
+        """Takes all of the part's objects that are failed or cold."""
+        self.counters.cold_objects = sum(each.state in _COLD for each in bookmarks)
+        self.counters.failed_objects = len(bookmarks) - self.counters.cold_objects
 
     def rewrite(self, number: int, **changes: Any) -> Bookmark:
-        """Changes the bookmark of an object that this run has not started to read. Its cursor may go back."""
-        old = self._bookmarks[number]
-        new = self._bookmarks[number] = msgspec.structs.replace(old, **changes)
-        self.counters.total_lines += new.cursor - old.cursor
-        self.counters.read_bytes += new.read_bytes - old.read_bytes
+        """Changes the bookmark of an object that this run has not started to read."""
+        new = self._bookmarks[number] = msgspec.structs.replace(self._bookmarks[number], **changes)
         self._note(number)
         return new
+
+    def set_back(self, number: int) -> None:
+        """Takes such an object back to its start. The caller corrects the part's counts of matches."""
+        old, counters = self._bookmarks[number], self.counters
+        counters.total_lines -= old.cursor
+        counters.read_bytes -= old.read_bytes
+        counters.undated_lines_outside -= old.undated_lines_outside
+        kept = {name: getattr(old, name) for name in ("state", "reader_version", "restarts", "replaced_etag")}
+        self._bookmarks[number] = Bookmark(number=number, **kept)
+        self._note(number)
 
     def open_batch(self) -> Batch:
         self._queue.append(batch := Batch())
@@ -117,7 +136,7 @@ class AckTracker:
 
     def _settle(self, number: int, records: list[Record]) -> None:
         self._bookmarks[number].ahead.append((records[0].position, records[-1].position + 1))
-        self.count(len(records), sum(map(attrgetter("undated"), records)))
+        self.count(number, len(records), sum(map(attrgetter("undated"), records)))
         self.unsaved_lines += len(records)
         self._note(number)
 
@@ -139,6 +158,8 @@ class AckTracker:
             cursor=cursor,
             ahead=[(first, end) for first, end in old.ahead if end > cursor],
             read_bytes=max(old.read_bytes, mark.read_bytes),
+            undated_lines_outside=old.undated_lines_outside + mark.undated_outside,
+            **mark.ends._asdict(),
         )
         counters.total_lines += new.cursor - old.cursor
         counters.undated_lines_outside += mark.undated_outside

@@ -7,10 +7,13 @@ from typing import Any
 
 import msgspec
 
+from hydration_core.background import Tick
 from hydration_core.fields import field_names
 from hydration_core.finding.archive import Archive
+from hydration_core.finding.description import ArchiveEnds
 from hydration_core.record import HOUR_MS, LAST_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
+from hydration_core.replay.zone_offsets import zone_offsets
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.source import Source
 from hydration_core.storage.errors import UnreadableError
@@ -40,12 +43,8 @@ def describe(source: Source, name: str) -> Description:
     found, tick = Description(name), time_limit(SAMPLING_SECONDS)
     archive = Archive(source, tick)
     with suppress(TimeUpError):
-        seen = archive.describe()
-        found.layout = ", ".join(seen.layouts) or None
-        found.first_hour_ts_ms, found.last_hour_ts_ms = (
-            None if ms is None else ms - ms % HOUR_MS for ms in (seen.first_ms, seen.last_ms)
-        )
-        if seen.first_ms is not None and not seen.samples:
+        seen = _list_ends(found, archive, tick)
+        if seen.roots and not seen.samples:
             found.errors.append("the newest objects are in cold storage, so none was read")
         # A shortcut does not note the format of each line that it reads.
         reader = Reader(archive, TimeRange(0, LAST_MS), [], tick=tick, fetch_ahead=False, shortcuts=False)
@@ -57,6 +56,22 @@ def describe(source: Source, name: str) -> Description:
                     found.errors.append(str(error))
         found.complete = True
     return found
+
+
+def _list_ends(found: Description, archive: Archive, tick: Tick) -> ArchiveEnds:
+    """If time runs out, `found` still gets what was seen."""
+    seen, offsets = ArchiveEnds(), dict[str, int]()
+    try:
+        for page in archive.list_ends():
+            seen.take(page)
+        offsets = zone_offsets(archive, {name: root.zone_samples for name, root in seen.roots.items()}, tick)
+    finally:
+        found.layout = ", ".join(seen.layouts) or None
+        if span := seen.span(offsets):
+            found.first_hour_ts_ms, found.last_hour_ts_ms = (
+                ms - ms % HOUR_MS for ms in (span.start_ms, span.end_ms - 1)
+            )
+    return seen
 
 
 def _note_object(found: Description, key: str, blocks: Iterator[Block]) -> None:

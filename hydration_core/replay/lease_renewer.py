@@ -21,6 +21,10 @@ _FLAG_SECONDS = 0.2
 _RECONNECT_SECONDS = 0.2
 
 
+class StopError(Exception):
+    """The job or the worker wants the part given back."""
+
+
 class LeaseRenewer:
     def __init__(self, service: Service, lease: Lease, tracker: AckTracker, deadline: Deadline) -> None:
         self._service, self._lease, self._tracker, self._deadline = service, lease, tracker, deadline

@@ -1,32 +1,27 @@
-"""One worker's run of one part: list it if need be, then scan its objects and feed the matches to a consumer."""
+"""One worker's run of one part: it scans the objects, and feeds the matches to a consumer."""
 
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from hydration_core.errors import InvalidError, Reason, UnavailableError
+from hydration_core.errors import Reason, UnavailableError
 from hydration_core.finding.archive import Archive
-from hydration_core.jobs import listing
+from hydration_core.jobs import objects as job_objects
 from hydration_core.jobs.leases import Checkpoint, Lease
-from hydration_core.jobs.model import Bookmark, ListedObject
+from hydration_core.jobs.model import FINDER_HOUR, MOST_DEATHS, Bookmark, ListedObject
 from hydration_core.jobs.release import Release, ReleaseReason
 from hydration_core.replay.ack_tracker import AckTracker, Mark
 from hydration_core.replay.consumers import open_consumer
 from hydration_core.replay.consumers.base import Consumer, Context
-from hydration_core.replay.hour import Publish, list_hour
-from hydration_core.replay.lease_renewer import Deadline, LeaseRenewer
-from hydration_core.replay.upgrade.redo import Redo
+from hydration_core.replay.finder_run import FinderRun, Publish
+from hydration_core.replay.lease_renewer import Deadline, LeaseRenewer, StopError
+from hydration_core.replay.redo import Redo
+from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
-
-MOST_DEATHS = 5
-
-
-class StopError(Exception):
-    """The job or the worker wants the part given back."""
 
 
 class PartRun:
@@ -38,21 +33,22 @@ class PartRun:
         # Until there are objects to read, there is nothing to consume.
         self._consumer = Consumer()
         self._is_restoring = False
+        self._watcher = EndsWatcher()
         self._ends_at = time.monotonic() + lease.seconds
 
     def run(self) -> Release:
         """Raises whatever cuts the run short. Call `wind_down` afterwards, in any case."""
         lease = self._lease
         self._archive = Archive(self._spec.source, self._tick)
-        if not lease.listed:
-            if lease.deaths >= MOST_DEATHS:
-                raise InvalidError(
-                    f"a worker died or crashed {MOST_DEATHS} times while it listed hour {lease.part.hour}"
-                )
-            if not list_hour(self._archive, lease, self.renewer, self._publish, self._tick):
-                return Release()
-        if not (objects := self.renewer.retry_while_postgres_is_down(listing.unread)):
+        if lease.part.hour == FINDER_HOUR:
+            FinderRun(self._archive, lease, self.renewer, self._publish, self._tick).run()
             return Release(ReleaseReason.FINISHED)
+        if not (objects := self.renewer.retry_while_postgres_is_down(job_objects.unread)):
+            return Release(ReleaseReason.FINISHED)
+        if lease.counters.failed_objects or lease.counters.cold_objects:
+            # One that has changed since it failed is pending again.
+            unreadable_now = self.renewer.retry_while_postgres_is_down(job_objects.unreadable)
+            self.tracker.count_unreadable([bookmark for _, bookmark in unreadable_now])
         self.tracker.track([bookmark for _, bookmark in objects])
         if lease.deaths >= MOST_DEATHS:
             stored, bookmark = objects.pop(0)
@@ -90,6 +86,7 @@ class PartRun:
             count_only=not self._consumer.needs_records,
             tick=self._tick,
             fetch_ahead=not careful,
+            open_object=self._watcher.open,
         )
         with closing(reader.read((stored, bookmark.cursor) for stored, bookmark in objects)) as opened:
             for (stored, blocks), (_, bookmark) in zip(opened, objects, strict=True):
@@ -112,7 +109,8 @@ class PartRun:
                 reached = Mark(bookmark.number, block.end, min(block.offset, stored.size))
                 self.tracker.mark(replace(reached, undated_outside=block.undated_outside))
                 self._tick()
-            self.tracker.mark(replace(reached, read_bytes=stored.size, state="read"))
+            ends = self._watcher.ends(self._spec.span.start_ms)
+            self.tracker.mark(replace(reached, read_bytes=stored.size, state="read", ends=ends))
         except UnreadableError as error:
             self._mark_unreadable(stored, reached, error)
         self._consumer.end_object()

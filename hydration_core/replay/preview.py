@@ -1,16 +1,20 @@
 """The first lines that a job would replay. A preview is bounded, and says when it saw only a part."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 
 import msgspec
 
+from hydration_core.background import Tick
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import Record
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.transform import Transform
+from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Reader
+from hydration_core.scan.search import Search
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError
@@ -38,9 +42,7 @@ def preview(
     found, tick = Preview(), time_limit(READING_SECONDS)
     archive = Archive(source, tick)
     try:
-        found.stopped_by = _fill(
-            found, Reader(archive, span, filters, tick=tick), _listed(archive, span, tick), limit, tick
-        )
+        found.stopped_by = _fill(found, archive, span, filters, limit, tick)
     except TimeUpError:
         found.stopped_by = "time"
     Transform(tags).apply(found.records)
@@ -48,39 +50,46 @@ def preview(
 
 
 def _fill(
-    found: Preview, reader: Reader, objects: Iterator[StoredObject], limit: int, tick: Callable[[], None]
+    found: Preview, archive: Archive, span: TimeRange, filters: list[Filter], limit: int, tick: Tick
 ) -> str | None:
     """Returns what stopped it."""
+    search, watcher = Search(archive, span, tick), EndsWatcher()
+    reader = Reader(archive, span, filters, tick=tick, open_object=watcher.open)
     stored_bytes = answer_bytes = 0
-    with closing(reader.read((stored, 0) for stored in objects)) as opened:
-        for stored, blocks in opened:
-            try:
-                for block in blocks:
-                    found.undated_outside += block.undated_outside
-                    for record in block.records:
-                        if len(found.records) == limit:
-                            return "limit"
-                        if answer_bytes > PREVIEW_ANSWER_BYTES:
+    for objects in chain([_by_key(search, span, tick)], iter(search.late, [])):
+        with closing(reader.read((stored, 0) for stored in objects)) as opened:
+            for stored, blocks in opened:
+                lines_before = len(found.records)
+                try:
+                    for block in blocks:
+                        found.undated_outside += block.undated_outside
+                        for record in block.records:
+                            if len(found.records) == limit:
+                                return "limit"
+                            if answer_bytes > PREVIEW_ANSWER_BYTES:
+                                return "bytes"
+                            found.records.append(record)
+                            answer_bytes += record.size
+                        if stored_bytes + block.offset > PREVIEW_STORED_BYTES:
                             return "bytes"
-                        found.records.append(record)
-                        answer_bytes += record.size
-                    if stored_bytes + block.offset > PREVIEW_STORED_BYTES:
-                        return "bytes"
-                    tick()
-                stored_bytes += stored.size
-            except UnreadableError as error:
-                found.errors = [*found.errors, str(error)][:_MOST_ERRORS]
-            tick()
+                        tick()
+                    stored_bytes += stored.size
+                    search.note_read(
+                        stored.key, watcher.ends(span.start_ms), len(found.records) > lines_before
+                    )
+                except UnreadableError as error:
+                    found.errors = [*found.errors, str(error)][:_MOST_ERRORS]
+                tick()
     return None
 
 
-def _listed(archive: Archive, span: TimeRange, tick: Callable[[], None]) -> Iterator[StoredObject]:
+def _by_key(search: Search, span: TimeRange, tick: Tick) -> Iterator[StoredObject]:
     """The margins come last: they seldom hold a match, and could use up all the time."""
     margins = []
-    for _, stored in archive.list_range(archive.survey(span), span):
-        if stored.period_end_ms is not None and stored.period_end_ms <= span.start_ms:
-            margins.append(stored)
+    for found in search.by_key():
+        if found.period and found.period.end_ms <= span.start_ms:
+            margins.append(found.stored)
         else:
-            yield stored
+            yield found.stored
         tick()
     yield from margins

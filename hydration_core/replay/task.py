@@ -10,9 +10,9 @@ from hydration_core.jobs import leases
 from hydration_core.jobs.leases import Lease, LeaseLostError
 from hydration_core.jobs.model import PartId
 from hydration_core.jobs.release import Release, ReleaseReason, give_back
-from hydration_core.replay.hour import Publish
-from hydration_core.replay.lease_renewer import Deadline
-from hydration_core.replay.part_run import PartRun, StopError
+from hydration_core.replay.finder_run import Publish
+from hydration_core.replay.lease_renewer import Deadline, StopError
+from hydration_core.replay.part_run import PartRun
 from hydration_core.service import Service
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,9 @@ import msgspec
 from hydration_core.destinations.labels import JOB_LABEL, RETENTION_LABEL, once_per_label_set
 from hydration_core.destinations.settings import DestinationSettings
 from hydration_core.errors import InvalidError
+from hydration_core.jobs.model import Bookmark
 from hydration_core.record import Record, format_time
+from hydration_core.storage.base import StoredObject
 
 ORIGINAL_TIME_FACET = "hydration_original_time"
 
@@ -24,6 +26,12 @@ def origin_of(job_id: str, key: str, etag: str, restarts: int = 0) -> str:
     parts = [job_id, etag, key, *([str(restarts)] if restarts else [])]
     source = "\0".join(parts).encode(errors="surrogatepass")
     return hashlib.sha256(source).hexdigest()[:32]
+
+
+def delivered_origin(job_id: str, stored: StoredObject, bookmark: Bookmark) -> str:
+    """The origin of the lines that the bookmark counts."""
+    etag = stored.etag if bookmark.replaced_etag is None else bookmark.replaced_etag
+    return origin_of(job_id, stored.key, etag, bookmark.restarts)
 
 
 def job_tags(job_id: str, retention: str | None, settings: DestinationSettings) -> dict[str, str]:

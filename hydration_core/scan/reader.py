@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
 from hydration_core.background import Tick, noop, ticking
 from hydration_core.filters.matcher import Matcher
@@ -34,6 +34,7 @@ class Reader:
         tick: Tick = noop,
         fetch_ahead: bool = True,
         shortcuts: bool = True,
+        open_object: Callable[..., ObjectReader] = ObjectReader,
     ) -> None:
         self._storage = archive.storage
         self._settings = archive.source.settings
@@ -41,7 +42,7 @@ class Reader:
         shortcuts = shortcuts and os.environ.get("HYDRATION_SHORTCUTS") != "off"
         fast = Shortcuts(matcher.conditions, span, count_only) if shortcuts else None
         self._query = Query(span, matcher, count_only, fast)
-        self._tick = tick
+        self._tick, self._open_object = tick, open_object
         self._fetch_ahead = fetch_ahead and archive.storage.remote
 
     def read(
@@ -79,7 +80,7 @@ class Reader:
         return not fetches or (self._fetch_ahead and fetches < _FETCHES_AT_ONCE and held < _BYTES_AHEAD)
 
     def _blocks(self, fetch: Fetch, cursor: int) -> Generator[Block, None, None]:
-        reader = ObjectReader(fetch.stored, fetch, self._settings, fetch.errors)
+        reader = self._open_object(fetch.stored, fetch, self._settings, fetch.errors)
         try:
             for block in ticking(Selection(self._query, reader, cursor).blocks(), self._tick):
                 if block:

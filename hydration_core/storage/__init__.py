@@ -5,6 +5,7 @@ S3's modules are imported on first use, since boto3 takes longer to load than a 
 
 from hydration_core.errors import InvalidError
 from hydration_core.storage.base import Storage, WritableStorage
+from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.reading import FolderStorage
 
 
@@ -16,6 +17,12 @@ def open_storage(url: str) -> Storage:
     from hydration_core.storage.s3.reading import S3Storage
 
     return S3Storage(location)
+
+
+def open_archive_storage(url: str, prefix: str, follow_links: bool) -> Storage:
+    """For the keys of one archive. Makes no request."""
+    is_bucket, location = _parse(url)
+    return open_storage(url) if is_bucket else ArchiveFolder(location, prefix, follow_links)
 
 
 def open_writable_storage(url: str, timeout_seconds: float) -> WritableStorage:

@@ -6,6 +6,8 @@ from typing import Protocol
 import msgspec
 
 PAGE_SIZE = 1000
+# The ETag of what is listed and cannot be read, such as a broken link.
+UNKNOWN_VERSION = "unknown"
 
 
 class StoredObject(msgspec.Struct, frozen=True, gc=False):
@@ -13,13 +15,17 @@ class StoredObject(msgspec.Struct, frozen=True, gc=False):
     key: str
     etag: str
     size: int
-    # The period that its key states.
+    # The period of its records, where its key is in a known layout.
     period_start_ms: int | None = None
     period_end_ms: int | None = None
     # The listing shows it in an archive tier, and not restored. Only a read can tell for certain.
     cold: bool = False
     # When it was last written, or copied.
     modified_ms: int | None = None
+    # Set where other paths may reach the same file, and equal for all of them.
+    file_id: str | None = None
+    # Set for a file that may still grow: it tells the listed bytes with more after them from another version.
+    fingerprint: int | None = None
 
 
 class Page(msgspec.Struct):
@@ -80,6 +86,11 @@ class WritableStorage(Storage, Protocol):
 
     def delete_folder(self, folder: str) -> None:
         """Deletes every key under it."""
+
+
+def first_page(pages: Iterator[Page]) -> Page:
+    """The next one that is an answer, and not the sign of a retry."""
+    return next(page for page in pages if page.objects or page.folders or not page.more)
 
 
 def check_folder(folder: str) -> None:

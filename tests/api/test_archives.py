@@ -5,6 +5,7 @@ import pytest
 
 from api import archive_names, calls
 from tests.support.client import hydrate_body
+from tests.support.filing import key_at
 from tests.support.numbered import HOUR, T0, key_of, label, line, numbers, packed, put, write_numbered
 from tests.support.s3 import S3Server
 from tests.support.waiting import wait_for
@@ -176,3 +177,31 @@ def test_a_stalled_storage_holds_one_thread_only(rig, monkeypatch):
         assert "storage" in rig.refused("hydrate", hydrate_body("a"), 503)
         leave.set()
         assert first.result() == [{"name": "a"}]
+
+
+@pytest.mark.parametrize(
+    ("template", "minutes_ahead"),
+    [("%Y%m%d%H_0.gz", 540), ("%Y/%m/%d/%H/a", -420), ("%Y%m%d%H_0.gz", 0), ("ls.%Y-%m-%dT%H.%M.txt", 330)],
+)
+def test_the_span_and_the_chart_are_in_true_utc(rig, template, minutes_ahead):
+    for hour in range(4):
+        ms = T0 + hour * HOUR + 60_000
+        put(rig.root, f"a/{key_at(template, ms + minutes_ahead * 60_000)}", packed([line(ms, "x")]))
+    described = rig.ok("describe-archive", {"archiveName": "a"})
+    assert (described["firstHourTsMs"], described["lastHourTsMs"]) == (T0, T0 + 3 * HOUR)
+    estimate = rig.ok("estimate", hydrate_body("a", 4))
+    assert [hour["objects"] for hour in estimate["hours"]] == [1] * 4 and estimate["objectsToCheck"] == 0
+    assert T0 <= estimate["keyStartTsMs"] < T0 + HOUR
+    assert (
+        rig.finish(rig.submit("a", 4))["deliveredLines"]
+        == len(rig.ok("preview", hydrate_body("a", 4))["lines"])
+        == 4
+    )
+
+
+def test_a_days_folder_spans_its_day_and_a_version_spans_nothing(rig):
+    for key in ("a/date=2024-07-03/x", "a/api-2024.01.15/x"):
+        put(rig.root, key, packed([line(T0, "x")]))
+    described = rig.ok("describe-archive", {"archiveName": "a"})
+    assert (described["firstHourTsMs"], described["lastHourTsMs"]) == (T0 - 10 * HOUR, T0 + 13 * HOUR)
+    assert described["layout"] == "dated names (YYYY.MM.DD), Vector (date=YYYY-MM-DD)"

@@ -5,7 +5,18 @@ from hydration_core.db import tokens
 from tests.support.client import TOKEN
 from tests.support.numbered import write_numbered
 
-FULL = {"hydrate", "pause", "resume", "cancel", "retry", "purge", "preview", "describe-archive", "job-logs"}
+FULL = {
+    "hydrate",
+    "pause",
+    "resume",
+    "cancel",
+    "retry",
+    "refresh",
+    "purge",
+    "preview",
+    "describe-archive",
+    "job-logs",
+}
 
 
 @pytest.mark.parametrize("header", [None, "Bearer", "Bearer wrong", f"Basic {TOKEN}", TOKEN, "Bearer é"])

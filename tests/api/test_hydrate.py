@@ -219,7 +219,7 @@ def test_max_scan_bytes_fails_the_job_before_it_is_passed(rig):
     stored = rig.ok("estimate", hydrate_body("a", 6))["bytes"]
     job = rig.submit("a", 6, maxScanBytes=stored // 2)
     failed = rig.finish(job)
-    assert failed["errorMsg"].startswith("maxScanBytes") and 0 < failed["bytesRead"] <= stored // 2
+    assert failed["errorMsg"].startswith("maxScanBytes") and failed["bytesRead"] == 0
     assert "maxScanBytes" in rig.refused("retry", {"jobId": job})
     rig.act("retry", job, maxScanBytes=stored)
     assert outcome(rig.finish(job)) == complete(60)

@@ -27,9 +27,7 @@ def test_a_refused_job_goes_on_where_it_stopped(rig, receiver):
 def test_an_object_that_is_back_is_read_and_the_others_are_not(rig, receiver):
     written = write_numbered(rig.root, "a", hours=2, objects=3, lines=30_000)
     path = rig.root / key_of("a", 1, 2)
-    job = rig.submit("a", 2)
-    while rig.progress(job)["listedHours"] < 2:
-        rig.run(rig.next_part())
+    job = rig.listed("a", 2)
     os.rename(path, rig.folder / "aside")
     failed = rig.finish(job)
     assert (failed["jobStatus"], failed["failedObjects"], failed["completedHours"]) == ("FAILED", 1, 2)

@@ -14,6 +14,7 @@ from hydration_core.source import ArchiveSettings
         *(
             ("margin", "1 hour"),
             ("margin", "9999w"),
+            ("horizon", "a day"),
             ("time_field", ""),
             ("restore_tier", "x"),
             ("restore_days", 0),

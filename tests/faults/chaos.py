@@ -8,6 +8,7 @@ import random
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tests.faults import saboteur
@@ -47,6 +48,8 @@ class Expected:
     key: str | None = None
     spoilt: set = field(default_factory=set)
     canceled: bool = False
+    # Changes the archive once the job is DONE, for a refresh.
+    before_refresh: Callable[[], None] | None = None
 
 
 class Run:
@@ -60,14 +63,14 @@ class Run:
             2, wait=False, program=saboteur.PROGRAM, DIE_READING=f"{POISON}/20240703/10/000001"
         )
 
-    def submit(self, archive, shape=None, **more):
+    def submit(self, archive, shape=None, body=None, **more):
         hours, objects, lines = shape or ARCHIVES[archive]
         destination, odd = (
             self._jobs_chance.choice(["otlp", "local", "export"]),
             self._jobs_chance.random() < 0.4,
         )
         filters = [label("parity", "eq", "odd")] if odd else []
-        job = self.cluster.submit(archive, hours, destination=destination, filters=filters)
+        job = self.cluster.submit(archive, hours, destination=destination, filters=filters, **(body or {}))
         total = hours * objects * lines
         self.open[job] = Expected(destination, total, set(range(odd, total, 1 + odd)), **more)
         return job
@@ -82,11 +85,19 @@ class Run:
 
     def audit_ended(self):
         for job in list(self.open):
-            if self.cluster.status(job) in ENDED and not self.cluster.running_parts(job):
+            status, expected = self.cluster.status(job), self.open[job]
+            if status == "DONE" and expected.before_refresh:
+                expected.before_refresh()
+                if self.cluster.call("refresh", {"jobId": job}).ok:
+                    expected.before_refresh = None
+            elif status in ENDED and not self.cluster.running_parts(job) and not self._awaits_sweep(job):
                 for problem in self._audit(job, self.open.pop(job)):
                     self.problems.append(problem)
                     print(f"PROBLEM job {job}: {problem}", flush=True)
         return not self.open
+
+    def _awaits_sweep(self, job):
+        return self.cluster.db.value("SELECT count(*) FROM sweeps WHERE job_id = %(job)s", job=job)
 
     def _audit(self, job, expected):
         seen, found = (
@@ -111,7 +122,7 @@ class Run:
             yield f"lost {len(missing)} lines"
         if strange := found.keys() - expected.numbers:
             yield f"delivered {len(strange)} lines that it should not have"
-        if repeats > (20_000 * lost_leases if expected.destination == "otlp" else 0):
+        if repeats > (20_000 * lost_leases + seen["repeatedLines"] if expected.destination == "otlp" else 0):
             yield f"repeated {repeats} lines in {expected.destination}, with {lost_leases} lost leases"
         # What a dead worker sent is counted when it is sent again: so never after a cancel, or if its object is gone.
         never_resent = found.keys() if status == "CANCELED" else found.keys() & expected.spoilt
@@ -124,6 +135,9 @@ class Run:
         ):
             yield f"counted {seen['jobSummary']} for {expected.total} records"
         self.tally.update({f"jobs {status}": 1, "leases lost": lost_leases, "lines lost": len(missing)})
+        self.tally.update(
+            {"objects checked": seen["checkedObjects"], "objects found late": seen["lateObjects"]}
+        )
         self.tally.update({f"lines audited in {expected.destination}": len(found)})
         self.tally.update({f"lines repeated in {expected.destination}": repeats})
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import signal
+import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from tests.support.client import hydrate_body
-from tests.support.numbered import T0, key_of, line, numbered, packed
+from tests.support.numbered import HOUR, T0, key_of, line, numbered, packed
 from tests.support.waiting import wait_for
 from workers.app import LISTS
 
@@ -107,6 +108,42 @@ def object_replaced_or_deleted(run):
         run.s3.put(key, packed(line(T0, "another version", {"parity": "odd"}, n=-n) for n in range(1, 2001)))
 
 
+def killed_while_listing_or_checking(run):
+    """The lines of 10:00 are filed under 16:00, beside many objects of 20:00."""
+    archive, shape = f"late-{len(run.s3.objects)}", (1, 6, 500)
+    run.s3.put_all({key.replace("/10/", "/16/"): data for key, data in numbered(archive, *shape)})
+    later = packed([line(T0 + 10 * HOUR, "out of range", n=-1)])
+    run.s3.put_all({key_of(archive, 10, index): later for index in range(1100)})
+    on, key = run.chance.choice([("list", archive), ("get", key_of(archive, 10, 600))])
+    run.s3.fail("stall", on=on, key=key, until=(released := threading.Event()))
+    run.submit(archive, shape)
+    wait_for(lambda: any(key in request.key for request in run.s3.seen(on)), "the stalled request", 120)
+    for worker in list(run.cluster.workers):
+        worker.kill_all()
+        _replace(run, worker)
+    released.set()
+
+
+def objects_arrive_and_grow(run):
+    """While the job waits for late uploads, and again before a refresh."""
+    archive, now = f"live-{len(run.s3.objects)}", int(time.time() * 1000)
+
+    def upload(name, ns):
+        made = (line(now - 1, "live", {"parity": "odd" if n % 2 else "even"}, n=n) for n in ns)
+        run.s3.put(f"{archive}/{name}", packed(made))
+
+    def before_refresh():
+        upload("grows", range(3000))
+        upload("last", range(4000, 5000))
+
+    upload("grows", range(1000))
+    body = {"startTsMs": now - HOUR, "endTsMs": now, "settleSeconds": 10}
+    run.submit(archive, (1, 1, 5000), body, before_refresh=before_refresh)
+    time.sleep(1)
+    upload("grows", range(2000))
+    upload("new", range(3000, 4000))
+
+
 def destination_down(run):
     run.receiver.status = run.chance.choice([502, 503, (429, {"Retry-After": "2"})])
     time.sleep(run.chance.uniform(1, 7))
@@ -178,6 +215,8 @@ FAULTS = {
     s3_stalled: 1,
     s3_down: 1,
     object_replaced_or_deleted: 2,
+    killed_while_listing_or_checking: 2,
+    objects_arrive_and_grow: 3,
     destination_down: 2,
     destination_slow: 1,
     poisonous_object: 1,

@@ -1,12 +1,14 @@
 """S3 misbehaving under real workers."""
 
 import threading
+import time
 
 import pytest
 
 from tests.support.client import complete, outcome
 from tests.support.cluster import running_cluster
-from tests.support.numbered import numbered, numbers
+from tests.support.filing import key_at
+from tests.support.numbered import HOUR, line, numbered, numbers, packed
 from tests.support.rig import configuration
 from tests.support.s3 import S3Server
 from tests.support.waiting import wait_for
@@ -48,3 +50,25 @@ def test_resets_refusals_and_a_stall_leave_no_gap_and_a_stall_keeps_the_lease(cl
     for job in job_of.values():
         assert outcome(cluster.finish(job)) == complete(len(LINES))
         assert numbers(receiver.of(job)) == LINES
+
+
+def test_workers_are_killed_while_they_list_check_and_wait(cluster, s3, receiver):
+    now = int(time.time() * 1000)
+    for key, n in ((key_at("live/%Y%m%d/%H/x", now), 0), (key_at("live/%Y%m%d/%H/x", now + 6 * HOUR), 1)):
+        s3.put(key, packed([line(now - 1, "x", n=n)]))
+    released, worker = threading.Event(), cluster.add_worker(HYDRATION_LEASE_SECONDS="1")
+    s3.fail("stall", on="list", key="live/", until=released)
+    s3.fail("stall", key=key, until=released)
+    job = cluster.submit("live", startTsMs=now - HOUR, endTsMs=now, settleSeconds=600)
+    for faults_left in (1, 0):
+        wait_for(lambda: s3.faults_left() == faults_left, "the stall")  # noqa: B023
+        worker.processes()[1].kill()
+    wait_for(lambda: len(receiver.of(job)) == 2 and not cluster.running_parts(job), "the wait for uploads")
+    worker.kill_all()
+    s3.put("live/new", packed([line(now - 1, "x", n=2)]))
+    cluster.db.rows(
+        """UPDATE hydration_jobs SET complete_until_ms = complete_until_ms - 600000;
+        UPDATE parts SET not_before = now()"""
+    )
+    cluster.add_worker()
+    assert outcome(cluster.finish(job)) == complete(3) and numbers(receiver.of(job)) == [0, 1, 2]

@@ -40,6 +40,7 @@ LEGAL = {
     ("PAUSED", "HYDRATING"),
     ("PAUSED", "CANCELED"),
     ("FAILED", "HYDRATING"),
+    ("DONE", "HYDRATING"),
 }
 
 

@@ -4,9 +4,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from cli.options import gather_filters
+from hydration_core.background import noop
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.scan.reader import Reader
+from hydration_core.scan.search import Search
 from hydration_core.source import ArchiveSettings, Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
@@ -65,7 +67,9 @@ def archive_at(url, name="a", **settings):
 
 
 def listed(archive, span=SPAN):
-    return [stored for _, stored in archive.list_range(archive.survey(span), span)]
+    """The objects that the keys lead to, and those that checks then bring in."""
+    search = Search(archive, span, noop)
+    return [found.stored for found in search.by_key()] + search.late()
 
 
 def read(archive, objects=None, *, span=SPAN, where=(), filters=None, cursor=0, **options):

@@ -110,6 +110,12 @@ class Rig(Client):
 
     def started(self, archive, hours=3, **more):
         """A HYDRATING job whose first hour is done."""
+        job = self.listed(archive, hours, **more)
+        self.run(self.next_part())
+        return job
+
+    def listed(self, archive, hours=1, **more):
+        """A HYDRATING job that has found its objects, and read none."""
         job = self.submit(archive, hours, **more)
         self.run(self.next_part())
         return job

@@ -51,7 +51,7 @@ def test_the_backends_words_that_were_stored_are_hidden_from_read_only_tokens(up
 
 def test_an_idempotency_key_returns_its_job_also_after_requests_gain_fields(upgraded, monkeypatch):
     class LaterRequest(requests.HydrateRequest):
-        settle = Integer(data_key="settleSeconds", load_default=900)
+        patience = Integer(data_key="patienceSeconds", load_default=60)
 
     class LaterFilter(Filter, frozen=True, kw_only=True):
         values: list[str] = []  # noqa: RUF012
@@ -59,14 +59,16 @@ def test_an_idempotency_key_returns_its_job_also_after_requests_gain_fields(upgr
     for key, body in stored_json("idempotent_bodies").items():
         headers = {"Idempotency-Key": key}
         assert upgraded.ok("hydrate", body, headers=headers)["jobId"] == upgraded.jobs[f"key {key}"]
-        assert "another body" in upgraded.refused("hydrate", body | {"isDryRun": True}, headers=headers)
+        assert upgraded.ok("hydrate", body | {"settleSeconds": 900}, headers=headers)["jobId"]
+        for change in ({"isDryRun": True}, {"settleSeconds": 0}):
+            assert "another body" in upgraded.refused("hydrate", body | change, headers=headers)
 
     monkeypatch.setattr(idempotency, "HydrateRequest", LaterRequest)
     later = LaterRequest().load(stored_json("idempotent_bodies")["full"])
     later["filters"] = [LaterFilter(**msgspec.structs.asdict(each)) for each in later["filters"]]
     first = upgraded.db.value("SELECT request_hash FROM hydration_jobs WHERE idempotency_key = 'full'")
     assert idempotency.request_hash(later) == first
-    assert idempotency.request_hash(later | {"settle": 0}) != first
+    assert idempotency.request_hash(later | {"patience": 0}) != first
     later["filters"][0] = msgspec.structs.replace(later["filters"][0], values=["a"])
     assert idempotency.request_hash(later) != first
 

@@ -139,3 +139,16 @@ def test_a_slow_removal_keeps_the_lease_and_one_that_comes_late_takes_no_new_lin
     (removal,) = late
     list(removal)
     assert_holds_each_line_once(upgraded, job)
+
+
+@pytest.mark.parametrize("destination", ["local", "otlp"])
+def test_a_refresh_takes_back_what_the_release_counted_of_an_object(upgraded, destination):
+    job = upgraded.wake(f"paused json to {destination}")
+    upgraded.finish(job)
+    key = upgraded.act("job-objects", job)["objects"][0]["key"]
+    data = upgraded.s3.objects[key].data
+    upgraded.s3.put(key, data * 2)
+    upgraded.act("refresh", job)
+    done = upgraded.finish(job)
+    assert (outcome(done), done["repeatedLines"]) == (complete(LINES + 30), 30 * (destination == "otlp"))
+    assert len(upgraded.messages(job)) == LINES + 30 + done["repeatedLines"]

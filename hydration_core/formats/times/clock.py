@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from hydration_core.finding.name_dates import day_named_in
+from hydration_core.finding.spellings import day_named_in
 from hydration_core.formats.times import spellings, time_format, unix
 from hydration_core.formats.times.spellings import Date
 from hydration_core.formats.times.zones import zone_of_name, zone_of_offset

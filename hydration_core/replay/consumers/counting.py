@@ -11,4 +11,4 @@ class Counting(Consumer):
         self._tracker = context.tracker
 
     def take(self, stored: StoredObject, bookmark: Bookmark, block: Block) -> None:
-        self._tracker.count(block.matched, block.undated)
+        self._tracker.count(bookmark.number, block.matched, block.undated)

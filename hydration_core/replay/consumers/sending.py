@@ -7,7 +7,7 @@ from hydration_core.errors import Reason
 from hydration_core.jobs.model import Bookmark
 from hydration_core.replay.batcher import Batcher
 from hydration_core.replay.consumers.base import Consumer, Context
-from hydration_core.replay.transform import Transform, job_tags, origin_of
+from hydration_core.replay.transform import Transform, delivered_origin, job_tags
 from hydration_core.replay.window import window_of
 from hydration_core.scan.reader import Block
 from hydration_core.storage.base import StoredObject
@@ -38,7 +38,7 @@ class Sending(Consumer):
     def take(self, stored: StoredObject, bookmark: Bookmark, block: Block) -> None:
         records = self._context.tracker.unsettled(bookmark.number, block.records)
         if records:
-            origin = origin_of(self._context.job.id, stored.key, stored.etag, bookmark.restarts)
+            origin = delivered_origin(self._context.job.id, stored, bookmark)
             self._transform.apply(records, origin)
         self._batcher.add(bookmark.number, records)
 

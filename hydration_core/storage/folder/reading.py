@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 from hydration_core.errors import InvalidError
-from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
+from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
 from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.folder import growth
 
 _CHUNK_BYTES = 256 * 1024
 # A key must be valid Unicode. A byte of a file's name that is not stands in it as a private-use character.
@@ -26,8 +27,7 @@ class FolderStorage:
         self._root = os.path.join(os.path.expanduser(path), "")
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
-        if not os.path.isdir(self._root):
-            raise InvalidError(f"the storage folder {self.url} does not exist, or is not a folder")
+        self._require_present()
         page, room = Page(), first
         for entry in self._walk(prefix, shallow, after):
             if not room:
@@ -40,16 +40,22 @@ class FolderStorage:
             room -= 1
         yield page
 
+    def _require_present(self) -> None:
+        if not os.path.isdir(self._root):
+            raise InvalidError(f"the storage folder {self.url} does not exist, or is not a folder")
+
     def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
         folder = prefix[: prefix.rfind("/") + 1]
         try:
             with os.scandir(self._path(folder)) as entries:
                 keys = [
-                    key + "/" if entry.is_dir() else key
+                    listed
                     for entry in entries
-                    if (key := folder + _key_of(entry.name)).startswith(prefix) and not _loops(entry)
+                    if (key := folder + _key_of(entry.name)).startswith(prefix)
+                    and (listed := self._listed_as(key, entry))
                 ]
         except (FileNotFoundError, NotADirectoryError):
+            self._require_present()
             return
         except OSError as error:
             raise InvalidError(f"cannot list the folder {self.url}/{folder}: {error.strerror}") from None
@@ -57,27 +63,37 @@ class FolderStorage:
             yield StoredObject(folder, "", 0)
         for key in sorted(keys):
             if key.endswith("/") and not shallow:
-                yield from self._walk(key, shallow, after)
+                if key > after or after.startswith(key):
+                    yield from self._walk(key, shallow, after)
             elif key > after:
                 yield key if key.endswith("/") else self._describe(key)
 
+    def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
+        """With a slash if it is a folder to go into, and None if it is left out."""
+        return None if _loops(entry) else key + "/" if entry.is_dir() else key
+
     def _describe(self, key: str) -> StoredObject:
         try:
-            status = os.stat(self._path(key))
+            return self._described(key, os.stat(self._path(key)))
         except OSError:
+            self._require_present()
             # A broken link, say. It is listed all the same, so that reading it fails by name.
-            return StoredObject(key, "unknown", 1)
+            return StoredObject(key, UNKNOWN_VERSION, 1)
+
+    def _described(self, key: str, status: os.stat_result) -> StoredObject:
         size = status.st_size if stat.S_ISREG(status.st_mode) else 0
         return StoredObject(key, _etag(status), size, modified_ms=status.st_mtime_ns // 1_000_000)
 
     def chunks(self, stored: StoredObject) -> Iterator[bytes]:
         with self._open(stored) as file:
-            while True:
-                chunk = os.read(file.fileno(), _CHUNK_BYTES)
-                _check_unchanged(file, stored)
-                if not chunk:
-                    return
+            left = stored.size
+            while chunk := os.read(file.fileno(), min(_CHUNK_BYTES, left)):
+                left -= len(chunk)
+                if _has_grown(file, stored) and not left:
+                    chunk += growth.rest_of_line(file, stored.size)
                 yield chunk
+            if left:
+                raise _changed(stored)
 
     def read(self, stored: StoredObject, start: int, end: int) -> bytes:
         end = min(end, stored.size)
@@ -86,7 +102,7 @@ class FolderStorage:
         with self._open(stored) as file:
             file.seek(start)
             data = file.read(end - start)
-            _check_unchanged(file, stored)
+            _has_grown(file, stored)
         return data
 
     @contextmanager
@@ -95,6 +111,7 @@ class FolderStorage:
             with open(self._path(stored.key), "rb") as file:
                 yield file
         except FileNotFoundError:
+            self._require_present()
             raise UnreadableError(f"{stored.key}: deleted after it was listed, or a broken link") from None
         except OSError as error:
             raise UnreadableError(f"{stored.key}: {error.strerror}") from None
@@ -112,9 +129,18 @@ def _key_of(name: str) -> str:
     return _NOT_PLAIN.sub(lambda match: "".join(chr(_PRIVATE + byte) for byte in os.fsencode(match[0])), name)
 
 
-def _check_unchanged(file: BinaryIO, stored: StoredObject) -> None:
-    if _etag(os.fstat(file.fileno())) != stored.etag:
-        raise UnreadableError(f"{stored.key}: replaced or changed after it was listed")
+def _has_grown(file: BinaryIO, stored: StoredObject) -> bool:
+    """Raises if it has changed in any other way."""
+    status = os.fstat(file.fileno())
+    if _etag(status) == stored.etag:
+        return False
+    if status.st_size > stored.size and growth.fingerprint(file, stored.size) == stored.fingerprint:
+        return True
+    raise _changed(stored)
+
+
+def _changed(stored: StoredObject) -> UnreadableError:
+    return UnreadableError(f"{stored.key}: replaced or changed after it was listed")
 
 
 def _etag(status: os.stat_result) -> str:

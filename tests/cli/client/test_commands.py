@@ -10,6 +10,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -184,6 +185,24 @@ def test_every_field_of_hydrate_can_be_set(run):
     assert json.loads(job["jobSummary"])["filteredLines"] == 18
     assert run(line).json() == {"jobId": job["jobId"]}
     assert "message=~line .0 and level=error" in run(f"jobs {job['jobId']}").out
+
+
+def test_a_range_that_ends_in_the_future_is_said_to_cover_all_so_far_and_can_be_refreshed(run):
+    tomorrow = int(time.time() * 1000) + 86_400_000
+    submitted = run(f"submit shop --from 1h --to {tomorrow} --settle-seconds 0 --watch")
+    job = submitted.out.strip()
+    assert f"covers all so far. For more: hydration refresh {job}" in submitted.err
+    assert re.search(r"Covers +all so far, until 20", run(f"jobs {job}").out)
+    refreshed = run(f"refresh {job} --watch")
+    assert "Successfully refreshed" in refreshed.out and "It covers all so far, until" in refreshed.err
+
+
+def test_checks_are_estimated_and_accounted_for(run):
+    later = "--from 2024-07-03T20:00:00Z --to 2024-07-03T21:00:00Z"
+    assert "It would check the start of 2 more" in run(f"estimate shop {later}").out
+    job = run(f"submit shop {later} --watch").out.strip()
+    assert re.search(r"Objects +1 listed, 1 late\nChecks +2 checked\n", run(f"jobs {job}").out)
+    assert re.search(r"skipped +it starts before the range", run(f"jobs {job} --objects").out)
 
 
 def test_a_failed_job_exits_non_zero_with_its_reason_and_can_be_retried(run):

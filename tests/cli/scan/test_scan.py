@@ -145,3 +145,11 @@ def test_a_terminal_sees_progress_and_no_control_character_from_a_log(server, mo
     assert (
         parts[1].startswith("Found 0 objects") and row.isprintable() and json.loads(row)["message"] == message
     )
+
+
+def test_it_finds_late_lines_and_says_what_may_be_missing(tmp_path):
+    write(tmp_path, {"a/20240703/19/late": lines([line("late")]), "a/20240703/20/damaged": gz(b"x")[:12]})
+    done = scan(tmp_path)
+    assert (done.returncode, json.loads(done.stdout)["message"]) == (0, "late")
+    assert done.stderr == "hydration: objects near the range that could not be checked for late lines: 1\n"
+    assert "too recent to be complete" in scan(tmp_path, "--from", "1h", "--to", "now").stderr

@@ -9,7 +9,7 @@ import pytest
 from hydration_core.db import schema, tokens
 from hydration_core.db.database import Database
 from tests.support.client import complete, outcome
-from tests.support.numbered import numbers
+from tests.support.numbered import numbers, put
 from tests.support.rig import Rig
 from tests.support.s3 import S3Server
 
@@ -60,3 +60,23 @@ def test_the_first_schema_opens_whole_and_its_jobs_go_on(
         for status in ("PAUSED", "FAILED", "HYDRATING", "INIT"):
             assert outcome(rig.finish(jobs[status])) == complete(12)
             assert numbers(rig.logs(jobs[status])) == list(range(12))
+
+
+def test_a_released_job_keeps_following_links_and_drops_an_hour_that_was_half_listed(
+    database_url, redis_url, receiver, tmp_path
+):
+    db, folder = Database(database_url), tmp_path / "bucket"
+    db.rows(DUMP.read_text())
+    db.rows(
+        """UPDATE public.jobs SET spec = replace(spec, 's3://logs', %(folder)s);
+        INSERT INTO public.objects (job_id, hour, number, key, etag, size)
+        SELECT id, 0, 0, 'a/20240703/10/0.json', 'stale', 1 FROM public.jobs WHERE status = 'INIT'""",
+        folder=str(folder),
+    )
+    rig = Rig(tmp_path, database_url, redis_url, receiver)
+    for key, data in OBJECTS.items():
+        put(tmp_path / "outside", key, data)
+    (folder / "a").mkdir()
+    (folder / "a/20240703").symlink_to(tmp_path / "outside/a/20240703")
+    (job,) = (job["jobId"] for job in rig.ok("list-jobs") if job["jobStatus"] == "INIT")
+    assert outcome(rig.finish(job)) == complete(12)

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from hydration_core.errors import InvalidError, UnavailableError
+from hydration_core.errors import UnavailableError
 from hydration_core.finding.names import archive_names
 from tests.support.archives import write
 from tests.support.reading import archive_at, listed
@@ -32,5 +32,5 @@ def test_an_empty_folder_is_an_empty_archive(tmp_path):
 
 def test_an_archive_that_is_not_there_is_named(server):
     server.put("a/x", b"x")
-    with pytest.raises(InvalidError, match="s3://logs has no folder b/"):
+    with pytest.raises(UnavailableError, match="s3://logs has no folder b/"):
         listed(archive_at(server.storage_url, "b"))

@@ -59,7 +59,7 @@ def test_an_outage_fails_the_job_only_after_max_outage_and_retry_goes_on(rig, re
 def test_a_long_run_yields_between_objects_to_a_job_that_waits(rig, receiver):
     rig.configure("lease_seconds = 1")
     written = write_numbered(rig.root, "a", objects=3, lines=30_000)
-    long, receiver.delay = rig.submit("a", 64), 0.6
+    long, receiver.delay = rig.listed("a", 64), 0.6
     part = rig.next_part()
     short = rig.submit("a", filters=[{"field": "n", "operation": "eq", "value": "0"}], isDryRun=True)
     rig.run(part)

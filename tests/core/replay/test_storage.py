@@ -75,7 +75,7 @@ def test_a_job_waits_for_glacier_without_a_worker_or_a_place_under_the_cap(rig, 
 @pytest.mark.parametrize("change", ["replaced", "deleted"])
 def test_an_object_that_changes_in_mid_read_is_named_and_never_mixed(rig, s3, receiver, change):
     s3.put_all(dict(numbered("a", lines=40_000)))
-    job, key = rig.submit("a"), key_of("a", 0)
+    job, key = rig.listed("a"), key_of("a", 0)
     rig.run(rig.next_part(), deadline=lambda: float("inf") if receiver.lines else None)
     sent = numbers(receiver.lines)
     assert 0 < len(sent) < 40_000

@@ -33,7 +33,7 @@ def test_only_lines_that_pass_the_filters_are_counted(rig, receiver, timeless, d
 @pytest.mark.parametrize("dry", [False, True])
 def test_a_pause_inside_an_object_counts_no_line_twice(rig, timeless, monkeypatch, dry):
     monkeypatch.setattr("hydration_core.replay.lease_renewer._CHECKPOINT_SECONDS", 0)
-    job, pauses = rig.submit("a", isDryRun=dry), count()
+    job, pauses = rig.listed("a", isDryRun=dry), count()
 
     def pause_once_some_are_counted():
         if rig.progress(job)["undatedLinesOutside"] and next(pauses) == 0:

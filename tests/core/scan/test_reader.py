@@ -72,7 +72,7 @@ def test_what_tick_raises_during_a_stall_comes_out_unchanged(error, on, many, se
 
     with pytest.raises(type(error)) as raised:
         if on == "list":
-            Archive(many.source, tick).survey(SPAN)
+            listed(Archive(many.source, tick))
         with closing(Reader(many, SPAN, [], tick=tick).read([(objects[0], 0)])) as each:
             list(next(each)[1])
     assert raised.value is error

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hydration_core.errors import InvalidError
+from hydration_core.errors import HydrationError, UnavailableError
 from hydration_core.storage import open_writable_storage
 from hydration_core.storage.errors import FolderGoneError
 from tests.support.archives import lines, write
@@ -22,6 +22,64 @@ def test_links_are_followed_but_not_in_circles_and_a_broken_one_is_named(tmp_pat
     assert len(outcome.records) == 2 and outcome.error.startswith("a/broken: deleted")
 
 
+def test_a_file_that_several_paths_reach_is_read_once(tmp_path):
+    write(tmp_path, {"a/20240703/10/x": SMALL, "shared/y": SMALL})
+    links = {"latest": "20240703", "current": "20240703/10/x", "one": "../shared", "two": "../shared/y"}
+    for name, target in links.items():
+        (tmp_path / "a" / name).symlink_to(target)
+    os.link(tmp_path / "a/20240703/10/x", tmp_path / "a/hard")
+    assert [stored.key for stored in listed(archive_at(tmp_path))] == ["a/20240703/10/x", "a/one/y"]
+
+
+def test_a_link_out_of_the_storage_fails_by_name_unless_it_is_allowed(tmp_path):
+    write(tmp_path, {"disk/x": SMALL, "outside/y": SMALL, "outside/z": SMALL, "storage/other/x": SMALL})
+    (tmp_path / "storage/a").symlink_to(tmp_path / "disk")
+    (tmp_path / "disk/20200101").symlink_to(tmp_path / "outside")
+    (tmp_path / "disk/file").symlink_to(tmp_path / "outside/z")
+    outcome = read(archive_at(tmp_path / "storage"))
+    assert len(outcome.records) == 1
+    assert [str(each).partition(":")[0] for each in outcome.errors] == ["a/20200101", "a/file"]
+    assert "follow_links" in outcome.error
+    (tmp_path / "disk/20200101").rename(tmp_path / "disk/folder")
+    outcome = read(archive_at(tmp_path / "storage", follow_links=True))
+    assert (len(outcome.records), outcome.errors) == (3, [])
+
+
+def test_a_file_that_becomes_a_link_out_of_the_storage_is_not_read(tmp_path):
+    write(tmp_path, {"storage/a/x": SMALL})
+    objects = listed(archive_at(tmp_path / "storage"))
+    (tmp_path / "storage/a/x").rename(tmp_path / "x")
+    (tmp_path / "storage/a/x").symlink_to(tmp_path / "x")
+    assert "follow_links" in read(archive_at(tmp_path / "storage"), objects).error
+
+
+@pytest.mark.parametrize("leaves_mount_point", [False, True])
+def test_an_archive_that_has_gone_is_an_outage(tmp_path, leaves_mount_point):
+    write(tmp_path, {"a/x": SMALL})
+    objects = listed(archive := archive_at(tmp_path))
+    (tmp_path / "a").rename(tmp_path / "b")
+    if leaves_mount_point:
+        (tmp_path / "a").mkdir()
+    else:
+        with pytest.raises(UnavailableError, match="has no folder a/"):
+            listed(archive)
+    assert [type(each) for each in read(archive, objects).errors] == [UnavailableError]
+
+
+@pytest.mark.parametrize("listed_bytes", [len(SMALL), len(SMALL) + 9])
+def test_a_file_that_grows_is_read_to_the_end_of_the_last_listed_line(tmp_path, listed_bytes):
+    whole = SMALL * 3
+    write(tmp_path, {"a/x": whole[:listed_bytes]})
+    objects = listed(archive := archive_at(tmp_path))
+    with (tmp_path / "a/x").open("ab") as file:
+        file.write(whole[listed_bytes:])
+    outcome = read(archive, objects)
+    assert (len(outcome.records), outcome.errors) == (1 + (listed_bytes > len(SMALL)), [])
+    (tmp_path / "a/x").write_bytes(lines([line("other")]) * 3)
+    outcome = read(archive, objects)
+    assert not outcome.records and "replaced" in outcome.error
+
+
 def test_a_late_write_does_not_bring_back_a_deleted_folder(tmp_path):
     storage = open_writable_storage(str(tmp_path), 1)
     storage.make_folder("job/")
@@ -36,5 +94,5 @@ def test_a_late_write_does_not_bring_back_a_deleted_folder(tmp_path):
     [("https://logs", "must be s3://"), ("/no/such/folder", "/no/such/folder does not exist")],
 )
 def test_a_wrong_place_is_one_clear_line(url, words):
-    with pytest.raises(InvalidError, match=words):
+    with pytest.raises(HydrationError, match=words):
         listed(archive_at(url))

@@ -1,0 +1,181 @@
+"""What a key says about the time of its object."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, tzinfo
+
+import msgspec
+
+from hydration_core.errors import InvalidError
+from hydration_core.finding.dates import DAY, DIGITS, HOUR, Date, Places, date_at, period_of, places_in
+from hydration_core.finding.layouts import FLUENTD_FILE, LAYOUTS, Layout, configured_layout
+from hydration_core.finding.spellings import Spelt, dates_in
+from hydration_core.record import HOUR_MS
+from hydration_core.source import ArchiveSettings
+from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import Period
+
+# What stands in a root in place of an id, and what ends one whose dates are bare digits.
+_ANY_ID = "\0"
+_ID = re.compile(
+    r"(?<![0-9a-z])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*[0-9])[0-9a-z]{8,})", re.IGNORECASE
+)
+_DIGITS_OF_A_DATE = re.compile(r"(?<![0-9])[0-9]{8}(?:[0-9]{2}){0,3}(?![0-9])")
+_DAY_BEFORE_MONTH = re.compile(rf"(?<![^/])(?:{DIGITS['Y']})/(?:1[3-9]|2[0-9]|3[01])/(?:{DIGITS['m']})/")
+# Two dates in a key that are this close tell of the same records.
+NEAR_MS = 24 * HOUR_MS
+
+
+class KeyDate(msgspec.Struct, frozen=True):
+    """One date in a key."""
+
+    date: Date
+    places: Places
+    zone: tzinfo
+    period: Period
+    # An object named after its first record holds later ones, so its whole hour counts.
+    reach: Period
+    is_filed: bool
+    # The known layout that it belongs to, and the period which that states.
+    layout: Layout | None
+    layout_period: Period | None
+
+    @property
+    def start(self) -> int:
+        return min(self.places.values())[0]
+
+    @property
+    def end(self) -> int:
+        return max(self.places.values())[1]
+
+
+class DatedKey(msgspec.Struct, frozen=True):
+    # What stands before the date, less any id in the file's name. The objects of a root share a writer's habits.
+    root: str
+    # The same with its ids, if it has any.
+    writer: str | None
+    # The date by which the root's keys sort.
+    main: KeyDate
+    # Of two dates, the finer applies if it lies within the other. Otherwise both do.
+    applying: list[KeyDate]
+    # The period of its records, if its layout is known.
+    records_period: Period | None
+    may_be_in_host_zone: bool
+
+    @property
+    def is_only_named(self) -> bool:
+        return not self.main.is_filed
+
+    def with_period(self, stored: StoredObject) -> StoredObject:
+        """The object as the reader gets it."""
+        start_ms, end_ms = self.records_period or (None, None)
+        return msgspec.structs.replace(stored, period_start_ms=start_ms, period_end_ms=end_ms)
+
+    def nearest(self, period: Period) -> KeyDate:
+        return min(self.applying, key=lambda each: each.reach.distance_to(period))
+
+    def overlaps(self, period: Period) -> bool:
+        return any(each.reach.overlaps(period) for each in self.applying)
+
+
+class KeyDates:
+    """Reads the keys of one archive, under its settings."""
+
+    def __init__(self, prefix: str, settings: ArchiveSettings) -> None:
+        self._top = len(prefix)
+        self._configured = None if settings.layout is None else configured_layout(settings.layout)
+        self._zone = settings.zone()
+        self._is_zone_known = settings.timezone is not None
+
+    def read(self, key: str) -> DatedKey | None:
+        dates = list(self._by_layout(key, self._configured) if self._configured else self._recognised(key))
+        if not dates:
+            return None
+        main, applying = dates[0], dates[:1]
+        for each in dates[1:]:
+            if _takes_over(key, main, each):
+                main = each
+            if not any(each.period.holds(other.period) for other in applying):
+                applying = [other for other in applying if not other.period.holds(each.period)] + [each]
+        root = _root_at(key, main.start) if main.is_filed else named_root(key, main.start)
+        writer = key[: main.start]
+        if main.is_filed and len(main.date) == DAY and len(applying[0].date) > DAY:
+            # Each writer in a day's folder has habits of its own.
+            name = key[main.end : applying[0].start]
+            root, writer = root + _ANY_ID + _ID.sub(_ANY_ID, name), writer + _ANY_ID + name
+        may_be_in_host_zone = not self._is_zone_known and (
+            not main.is_filed
+            or any(each.layout and each.layout.host_zone for each in dates)
+            or bool(FLUENTD_FILE.search(key) and not self._configured)
+        )
+        period = main.layout_period or _any_stated(dates)
+        has_ids = not root.startswith(writer)
+        return DatedKey(root, writer if has_ids else None, main, applying, period, may_be_in_host_zone)
+
+    def root_of_number(self, undated_key: str) -> str | None:
+        """Where it has digits that are no date: the root that it would have if they were one."""
+        number = None if self._configured else _DIGITS_OF_A_DATE.search(undated_key, self._top)
+        return number and named_root(undated_key, number.start())
+
+    def refuse_day_before_month(self, undated_key: str) -> None:
+        """Its neighbours, whose days are 12 or less, would be read as dates of other months."""
+        if not self._configured and (match := _DAY_BEFORE_MONTH.search(undated_key, self._top)):
+            raise InvalidError(
+                f"{undated_key[: match.end()]}: the day seems to come before the month; set the archive's layout"
+            )
+
+    def _by_layout(self, key: str, layout: Layout) -> Iterator[KeyDate]:
+        start = self._top
+        while match := layout.pattern.search(key, start):
+            if date := date_at(key, places := places_in(match)):
+                yield self._key_date(Spelt(date, places, True), layout, date)
+                return
+            start = match.start() + 1
+
+    def _recognised(self, key: str) -> Iterator[KeyDate]:
+        for spelt in dates_in(key, self._top):
+            start = key.rfind("/", 0, spelt.places["Y"][0]) + 1
+            for layout in LAYOUTS:
+                match = layout.pattern.match(key, start)
+                if match and match.span("Y") == spelt.places["Y"] and layout.under in key[:start]:
+                    places = places_in(match)
+                    stated = spelt.date[: len(places)]
+                    # What follows Fluentd's date is a file's number, though it may look like an hour.
+                    known = Spelt(stated, places, True) if layout.then else spelt._replace(is_filed=True)
+                    yield self._key_date(known, layout, stated)
+                    break
+            else:
+                yield self._key_date(spelt, None, ())
+
+    def _key_date(self, spelt: Spelt, layout: Layout | None, stated: Date) -> KeyDate:
+        date, zone = spelt.date, UTC if spelt.is_utc else self._zone
+        period, reach = period_of(date, zone), period_of(date[:HOUR], zone)
+        layout_period = period_of(stated, self._zone) if stated else None
+        return KeyDate(date, spelt.places, zone, period, reach, spelt.is_filed, layout, layout_period)
+
+
+def named_root(key: str, start: int) -> str:
+    """Bare digits may be counters, so they never share a root with dates of another spelling."""
+    digits = _DIGITS_OF_A_DATE.match(key, start)
+    return _root_at(key, start) + (f"{_ANY_ID}{len(digits[0])}" if digits else "")
+
+
+def prefix_of(root: str) -> str:
+    """What all the keys of a root start with."""
+    return root.partition(_ANY_ID)[0]
+
+
+def _root_at(key: str, start: int) -> str:
+    name = key.rfind("/") + 1
+    return key[:start] if start <= name else key[:name] + _ID.sub(_ANY_ID, key[name:start])
+
+
+def _takes_over(key: str, main: KeyDate, later: KeyDate) -> bool:
+    """Whether the earlier date is only a part of the root: a version, or the day of a restore."""
+    if later.is_filed != main.is_filed:
+        return later.is_filed
+    return "/" in key[main.end : later.start] and later.period.distance_to(main.period) > NEAR_MS
+
+
+def _any_stated(dates: list[KeyDate]) -> Period | None:
+    return next(filter(None, (each.layout_period for each in dates)), None)

@@ -1,0 +1,65 @@
+"""Which checked objects are read after all, by the time at which they start."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hydration_core.finding.judging import Found, Reach, Why
+from hydration_core.time_range import Period
+
+
+class Start(NamedTuple):
+    """What a check shows."""
+
+    # The time of the object's first dated record. An undated record's time is no evidence.
+    first_ms: int | None
+    # Records before that one take their time from the key.
+    has_undated: bool = False
+    # The time of its last dated record, if it is so small that the check fetched all of it.
+    last_ms: int | None = None
+
+
+class Earlier(NamedTuple):
+    """The objects of a root that start at one moment before the range."""
+
+    first_ms: int
+    # One of them was read, and has lines in range.
+    holds_lines: bool
+
+
+def why_read(found: Found, start: Start | None, reach: Reach) -> Why | None:
+    """By its own check alone. `start` is None if it could not be checked."""
+    if start is None:
+        return Why.HOST_ZONE if found.is_needed_unchecked else None
+    span, first_ms, stored = reach.span, start.first_ms, found.stored
+    if first_ms is not None and reach.to_read.start_ms <= first_ms < reach.to_read.end_ms:
+        return Why.STARTS_NEAR
+    if first_ms is not None and found.period and first_ms < span.start_ms <= found.period.start_ms:
+        return Why.SPANS_RANGE
+    if first_ms is not None and first_ms < span.start_ms <= (start.last_ms or 0):
+        return Why.ENDS_LATER
+    if start.has_undated and stored.period_start_ms is not None and stored.period_end_ms is not None:
+        is_in_range = Period(stored.period_start_ms, stored.period_end_ms).overlaps(span.period)
+        return Why.UNDATED_RECORDS if is_in_range else None
+    return None
+
+
+def read_back_to(latest_first: Iterable[Earlier], margin_ms: int) -> int | None:
+    """Every object of the root that starts after this moment, and before the range, is to be read.
+
+    Ask again once those are read: where they hold lines in range, the moment moves further back.
+    """
+    group_ms = max(margin_ms, 1)
+    floor_ms, previous, group_holds_lines = None, None, False
+    for each in latest_first:
+        is_past_group = floor_ms is not None and each.first_ms <= floor_ms
+        if previous is None or previous.holds_lines:
+            floor_ms = each.first_ms - group_ms
+        elif is_past_group and not group_holds_lines:
+            break
+        elif is_past_group:
+            # Objects that follow each other closely, and hold nothing, are probed by one more and not by a group.
+            is_apart = previous.first_ms - each.first_ms >= group_ms
+            floor_ms = each.first_ms - (group_ms if is_apart else 1)
+        group_holds_lines = each.holds_lines or (group_holds_lines and not is_past_group)
+        previous = each
+    return floor_ms

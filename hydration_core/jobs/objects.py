@@ -1,0 +1,165 @@
+"""The objects that a job reads: adding them, once each, and noting that one has changed."""
+
+import hashlib
+from datetime import timedelta
+
+import msgspec
+
+from hydration_core.db.database import Database, Row
+from hydration_core.finding.judging import Found, Why
+from hydration_core.formats import READER_VERSION
+from hydration_core.jobs import hours
+from hydration_core.jobs.leases import PART, Lease
+from hydration_core.jobs.model import Bookmark, Job, ListedObject
+from hydration_core.record import EPOCH
+from hydration_core.storage.base import StoredObject
+
+_VERSION = "etag, size, modified_ms, fingerprint"
+_COLUMNS = f"hour, number, why, root, file_id, key, period_start_ms, period_end_ms, {_VERSION}"
+_BY_KEY = (Why.KEY, Why.NO_DATE, Why.FEW_NAMES)
+
+# The cursor and the counters stay those of the old version, until the part's worker takes them back.
+_REPLACE = f"""
+    WITH changed AS (
+        UPDATE objects SET replaced_etag = coalesce(objects.replaced_etag, objects.etag), state = 'pending',
+            error = NULL, ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint)
+        FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
+        WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key)
+        RETURNING objects.hour, objects.number
+    )
+    UPDATE parts SET state = 'waiting', not_before = now() FROM changed
+    WHERE job_id = %(job)s AND parts.hour = changed.hour AND objects @> changed.number AND state = 'finished';
+    UPDATE hydration_jobs SET total_bytes = total_bytes + %(growth)s, updated_at = now() WHERE id = %(job)s"""
+
+
+def root_id(job: Job, root: str) -> int:
+    digest = hashlib.blake2b(f"{job.id}{root}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
+    """Those of them that the job has, by key."""
+    rows = db.rows(
+        """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
+            SELECT key, etag, size, state FROM objects WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) LIMIT 1
+        ) AS known""",
+        job=job.id,
+        keys=[each.stored.key for each in found],
+    )
+    return {row["key"]: row for row in rows}
+
+
+def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] | None = None) -> None:
+    """Takes objects whose keys the job does not have. A checked one belongs to the hour in which it starts."""
+    if not (found := _without_known_files(db, job, found)):
+        return
+    rows, by_hour = list[Row](), dict[int, tuple[int, int, int]]()
+    for each in found:
+        hour, covers_until = _hours_of(job, each, (first_ms_of or {}).get(each.stored.key))
+        count, size, until = by_hour.get(hour, (0, 0, -1))
+        by_hour[hour] = count + 1, size + each.stored.size, max(until, covers_until)
+        assert each.why
+        root = root_id(job, each.root) if each.period else None
+        rows.append(
+            _row(job, each.stored) | {"hour": hour, "number": count, "why": each.why.name, "root": root}
+        )
+    first_numbers = hours.reserve(db, job, by_hour)
+    for row in rows:
+        row["number"] += first_numbers[row["hour"]]
+    db.rows(
+        f"""INSERT INTO objects (job_id, reader_version, {_COLUMNS})
+        SELECT %(job)s, %(version)s, {_COLUMNS} FROM json_populate_recordset(NULL::objects, %(objects)s);
+        UPDATE hydration_jobs SET total_objects = total_objects + %(count)s, total_bytes = total_bytes + %(size)s,
+            late_objects = late_objects + %(late)s, updated_at = now()
+        WHERE id = %(job)s""",
+        job=job.id,
+        version=READER_VERSION,
+        objects=msgspec.json.encode(rows).decode(),
+        count=len(found),
+        size=sum(each.stored.size for each in found),
+        late=sum(each.why not in _BY_KEY for each in found),
+    )
+
+
+def note_versions(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], mend: bool) -> None:
+    """Takes objects that the job has, each with its row. With `mend`, those that have changed are read again."""
+    changed = [(stored, row) for stored, row in listed if stored.etag != row["etag"]]
+    # A file's id changes as it grows, and its other paths must still be known for the same file.
+    if shared := [_row(job, stored) for stored, _ in changed if stored.file_id]:
+        db.rows(
+            """UPDATE objects SET file_id = new.file_id FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
+            WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key)""",
+            job=job.id,
+            objects=msgspec.json.encode(shared).decode(),
+        )
+    # A worker may be reading one that is still pending.
+    ended = [(stored, row) for stored, row in changed if row["state"] in ("read", "failed", "cold")]
+    if mend and ended:
+        db.rows(
+            _REPLACE,
+            job=job.id,
+            objects=msgspec.json.encode([stored for stored, _ in ended]).decode(),
+            growth=sum(stored.size - row["size"] for stored, row in ended),
+        )
+        hours.count_completed(db, job.id)
+
+
+def unread(db: Database, lease: Lease) -> list[ListedObject]:
+    """The part's objects that are still to be read, with those that wait for a restore last."""
+    return _of_part(db, lease, "state IN ('pending', 'restoring')")
+
+
+def started(db: Database, lease: Lease) -> list[ListedObject]:
+    """The part's objects that have added to its counts of lines."""
+    return _of_part(db, lease, "(cursor > 0 OR ahead <> '[]')")
+
+
+def unreadable(db: Database, lease: Lease) -> list[ListedObject]:
+    """The part's objects that count as failed or cold."""
+    return _of_part(db, lease, "state IN ('failed', 'cold', 'restoring')")
+
+
+IN_PART = f"""job_id = %(job)s AND hour = %(hour)s
+    AND number >= (SELECT lower(objects) FROM parts WHERE {PART})
+    AND number < (SELECT upper(objects) FROM parts WHERE {PART})"""
+
+
+def _of_part(db: Database, lease: Lease, condition: str) -> list[ListedObject]:
+    rows = db.rows(
+        f"SELECT * FROM objects WHERE {IN_PART} AND {condition} ORDER BY state = 'restoring', number",
+        **lease.values,
+    )
+    for row in rows:
+        # Schema 1 did not store it. The reader needs a latest time, to choose a year that a record leaves out.
+        if row["modified_ms"] is None:
+            row["modified_ms"] = (lease.job.created_at - EPOCH) // timedelta(milliseconds=1)
+        if not (row["cursor"] or row["ahead"]):
+            row["filtered_lines"] = 0
+    return [ListedObject(msgspec.convert(row, StoredObject), msgspec.convert(row, Bookmark)) for row in rows]
+
+
+def _row(job: Job, stored: StoredObject) -> Row:
+    return msgspec.structs.asdict(stored) | {"file_id": stored.file_id and job.id + stored.file_id}
+
+
+def _without_known_files(db: Database, job: Job, found: list[Found]) -> list[Found]:
+    if not (files := [job.id + each.stored.file_id for each in found if each.stored.file_id]):
+        return found
+    rows = db.rows("SELECT file_id FROM objects WHERE file_id = ANY(%(files)s)", files=files)
+    seen, kept = {row["file_id"].removeprefix(job.id) for row in rows}, []
+    for each in found:
+        if each.stored.file_id is None or each.stored.file_id not in seen:
+            kept.append(each)
+            seen.add(each.stored.file_id)
+    return kept
+
+
+def _hours_of(job: Job, found: Found, first_ms: int | None) -> tuple[int, int]:
+    """The hour that reads it, and the last hour for which it may hold lines, or -1."""
+    span, period = job.spec.span, found.period
+    if period is None or found.why is Why.FEW_NAMES:
+        return span.hour_of(period and period.start_ms), span.hours - 1
+    if first_ms is None:
+        return span.hour_of(period.start_ms), span.hour_of(period.end_ms - 1)
+    hour = span.hour_of(first_ms)
+    return hour, hour if span.start_ms <= first_ms < span.end_ms else -1

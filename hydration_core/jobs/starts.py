@@ -1,0 +1,61 @@
+"""What checks and whole reads have shown of objects' starts. All jobs share it, so each is paid for once."""
+
+import msgspec
+
+from hydration_core.db.database import Database
+from hydration_core.finding.late import Start
+from hydration_core.formats import READER_VERSION
+from hydration_core.jobs.leases import Lease
+from hydration_core.jobs.objects import IN_PART
+from hydration_core.scan.ends import FIRST_BYTES
+from hydration_core.source import ArchiveSettings, Source
+from hydration_core.storage.base import StoredObject
+
+_ID = "md5(%(reading)s || length(etag) || ' ' || etag || key)::uuid"
+# In the order of their ids, so that two jobs which insert the same ones cannot deadlock.
+_INSERT = f"""INSERT INTO object_starts SELECT {_ID} AS id, first_ms, has_undated, last_ms FROM ({{}}) AS shown
+    ORDER BY id ON CONFLICT DO NOTHING"""
+_NO_PART_IN_READING = ("margin", "horizon", "follow_links", "restore_tier", "restore_days")
+
+
+def remembered(db: Database, lease: Lease, objects: list[StoredObject]) -> dict[str, Start]:
+    """By key."""
+    rows = db.rows(
+        f"""SELECT key, first_ms, has_undated, last_ms
+        FROM unnest(%(keys)s::text[], %(etags)s::text[]) AS listed (key, etag),
+            LATERAL (SELECT * FROM object_starts WHERE id = {_ID} LIMIT 1) AS shown""",
+        reading=_reading(lease.job.spec.source),
+        keys=[each.key for each in objects],
+        etags=[each.etag for each in objects],
+    )
+    return {row["key"]: Start(row["first_ms"], row["has_undated"], row["last_ms"]) for row in rows}
+
+
+def remember_checks(db: Database, lease: Lease, checked: list[tuple[StoredObject, Start]]) -> None:
+    shown = """SELECT * FROM unnest(
+            %(keys)s::text[], %(etags)s::text[], %(first)s::bigint[], %(undated)s::boolean[], %(last)s::bigint[]
+        ) AS checked (key, etag, first_ms, has_undated, last_ms) WHERE etag <> ''"""
+    db.rows(
+        _INSERT.format(shown),
+        reading=_reading(lease.job.spec.source),
+        keys=[stored.key for stored, _ in checked],
+        etags=[stored.etag for stored, _ in checked],
+        first=[start.first_ms for _, start in checked],
+        last=[start.last_ms for _, start in checked],
+        undated=[start.has_undated for _, start in checked],
+    )
+
+
+def remember_reads(db: Database, lease: Lease) -> None:
+    """Of a part that has finished. It keeps no more than a check shows, so no job depends on those before it."""
+    shown = f"""SELECT key, etag, first_ms, false AS has_undated,
+            CASE WHEN size <= {FIRST_BYTES} THEN last_ms END AS last_ms
+        FROM objects WHERE {IN_PART} AND state = 'read' AND first_ms IS NOT NULL AND root IS NOT NULL AND etag <> ''"""
+    db.rows(_INSERT.format(shown), reading=_reading(lease.job.spec.source), **lease.values)
+
+
+def _reading(source: Source) -> str:
+    """All that a start depends on, besides the object's key and ETag."""
+    defaults = {name: getattr(ArchiveSettings(), name) for name in _NO_PART_IN_READING}
+    settings = msgspec.structs.replace(source.settings, **defaults)
+    return msgspec.json.encode([READER_VERSION, source.storage_url, source.prefix, settings]).decode()

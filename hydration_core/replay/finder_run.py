@@ -1,0 +1,105 @@
+"""One worker's run of a job's finder: it lists and checks, until it has to wait or has had its turn."""
+
+import time
+from collections.abc import Callable
+from itertools import islice
+
+from hydration_core.errors import InvalidError
+from hydration_core.finding.archive import Archive
+from hydration_core.finding.judging import Found
+from hydration_core.finding.late import Start
+from hydration_core.jobs import checks, finder, listing, starts, weighing
+from hydration_core.jobs.finder import Action
+from hydration_core.jobs.leases import Lease
+from hydration_core.jobs.model import MOST_DEATHS, Offer
+from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
+from hydration_core.scan.starts import check_all
+from hydration_core.storage.errors import UnreadableError
+
+Publish = Callable[[list[Offer]], None]
+
+# A listing that takes longer than this lets its first hours start, and then leaves the worker to them.
+SLOW_SECONDS = 1.0
+_OBJECTS_PER_WRITE = 1000
+_CHECKS_PER_WRITE = 256
+
+
+class FinderRun:
+    def __init__(
+        self,
+        archive: Archive,
+        lease: Lease,
+        renewer: LeaseRenewer,
+        publish: Publish,
+        tick: Callable[[], None],
+    ) -> None:
+        self._archive, self._lease, self._publish, self._tick = archive, lease, publish, tick
+        self._in_postgres = renewer.retry_while_postgres_is_down
+        self._started_at = time.monotonic()
+
+    def run(self) -> None:
+        while True:
+            action, _ = self._in_postgres(lambda db, lease: finder.next_step(db, lease.job))
+            if action is Action.CHECK:
+                self._check()
+            elif action in (Action.LIST, Action.CLOSE):
+                self._list(is_closing=action is Action.CLOSE)
+            else:
+                return
+
+    def _list(self, is_closing: bool) -> None:
+        if self._lease.deaths >= MOST_DEATHS:
+            raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
+        progress = self._in_postgres(listing.begin, is_closing)
+        for step in self._archive.list_in_steps(self._lease.job.spec.span, progress):
+            found = iter(step)
+            while some := list(islice(found, _OBJECTS_PER_WRITE)):
+                self._in_postgres(listing.record, some)
+                self._tick()
+            is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
+            self._go_on(*self._in_postgres(listing.advance, progress, is_slow))
+            if progress.stretches:
+                self._end_a_long_turn()
+
+    def _check(self) -> None:
+        evidence, after, done = self._in_postgres(weighing.evidence), 0, 0
+        # After a death, go one object at a time, so that one which kills its process can be passed over.
+        careful = _CHECKS_PER_WRITE if self._lease.deaths else 0
+        while batch := self._in_postgres(checks.waiting, after, 1 if done < careful else _CHECKS_PER_WRITE):
+            is_deadly = not done and self._lease.deaths >= MOST_DEATHS
+            self._in_postgres(checks.record, self._results(list(batch.values()), is_deadly))
+            after, done = max(batch), done + len(batch)
+            self._tick()
+            self._end_a_long_turn()
+        for root in self._in_postgres(checks.roots_with_earlier):
+            while self._in_postgres(checks.read_last_before, root):
+                self._tick()
+            self._tick()
+        self._go_on(*self._in_postgres(weighing.finish, evidence))
+
+    def _results(self, batch: list[Found], is_deadly: bool) -> list[tuple[Found, Start | UnreadableError]]:
+        if is_deadly:
+            cause = f"a worker died or crashed {MOST_DEATHS} times in a row while it checked this object"
+            return [(found, UnreadableError(f"{found.stored.key}: {cause}")) for found in batch]
+        known = self._in_postgres(starts.remembered, [found.stored for found in batch])
+        unknown = [found.stored for found in batch if found.stored.key not in known]
+        checked = list(zip(unknown, check_all(self._archive, unknown, self._tick), strict=True))
+        self._in_postgres(
+            starts.remember_checks, [(one, start) for one, start in checked if isinstance(start, Start)]
+        )
+        results = {stored.key: result for stored, result in checked} | known
+        return [(found, results[found.stored.key]) for found in batch]
+
+    def _go_on(self, is_wanted: bool, offers: list[Offer]) -> None:
+        self._publish(offers)
+        if not is_wanted:
+            raise StopError
+        self._tick()
+
+    def _end_a_long_turn(self) -> None:
+        seconds = time.monotonic() - self._started_at
+        if seconds > self._lease.seconds or (
+            seconds > SLOW_SECONDS
+            and self._in_postgres(lambda db, lease: finder.has_unclaimed_offers(db, lease.job))
+        ):
+            raise StopError

@@ -1,0 +1,144 @@
+"""When an object starts and ends, as its whole read shows, whatever the filters and shortcuts pass over."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from typing import NamedTuple
+
+from hydration_core.finding.late import Start
+from hydration_core.formats.dating import BY_KEY
+from hydration_core.formats.errors import ReadErrors
+from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats.members import ObjectBytes
+from hydration_core.formats.reader import ObjectReader
+from hydration_core.record import Record
+from hydration_core.source import ArchiveSettings
+from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import Period
+
+# What a check fetches at first. Of an object that is no larger, it sees the end too.
+FIRST_BYTES = 16 * 1024
+
+_HEAD_BYTES = 1024
+_TAIL_BYTES = 4096
+
+
+class Ends(NamedTuple):
+    """Times of dated records. Each is None where the read does not show it."""
+
+    first_ms: int | None = None
+    last_ms: int | None = None
+
+
+class EndsWatcher:
+    """Give its `open` to a Reader, and ask for `ends` after each object that was read whole."""
+
+    def __init__(self) -> None:
+        self._reader: _WatchedReader | None = None
+        self._size = 0
+
+    def open(
+        self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
+    ) -> ObjectReader:
+        self._size = stored.size
+        self._reader = _WatchedReader(stored, source, settings, errors)
+        return self._reader
+
+    def ends(self, range_start_ms: int) -> Ends:
+        """The end costs more. It is sought where the object starts before the range, or a check would see it."""
+        reader = self._reader
+        if reader is None or (first_ms := reader.first_ms()) is None:
+            return Ends()
+        needs_end = first_ms < range_start_ms or self._size <= FIRST_BYTES
+        return Ends(first_ms, reader.last_ms() if needs_end else None)
+
+
+def records_of(
+    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
+) -> Generator[Record, None, None]:
+    reader = ObjectReader(stored, source, settings, errors)
+    for part in reader.parts():
+        yield from reader.read(part.split()) if isinstance(part, Lines) else part
+
+
+def start_of(records: Iterable[Record]) -> Start:
+    has_undated = False
+    for record in records:
+        if not record.undated:
+            return Start(record.time_ns // 10**6, has_undated)
+        has_undated |= record.time_ns == BY_KEY
+    return Start(None, has_undated)
+
+
+def last_time(
+    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
+) -> int | None:
+    """Unpacks the whole object, and parses only its last lines."""
+    reader = _WatchedReader(stored, source, settings, errors)
+    for part in reader.parts():
+        if not isinstance(part, Lines):
+            deque(part, maxlen=0)
+    return reader.last_ms()
+
+
+class _WatchedReader(ObjectReader):
+    """Keeps the first and the last few lines, to read them again as an object of their own."""
+
+    _head = b""
+    _last_lines: Lines | None = None
+    # Of the records that come with no lines, as protobuf's do.
+    _first_ms: int | None = None
+    _latest_ms: int | None = None
+
+    def parts(self, wanted: Period | None = None) -> Iterator[Lines | Iterator[Record]]:
+        for part in super().parts(wanted):
+            if isinstance(part, Lines):
+                if not (self._head or self.passed):
+                    self._head = part.data[: part.data.find(b"\n", _HEAD_BYTES) + 1 or None]
+                self._last_lines = part
+                yield part
+            else:
+                yield self._watched(part)
+
+    def first_ms(self) -> int | None:
+        if self._head:
+            start = start_of(self._read_again(self._head))
+            return None if start.has_undated else start.first_ms
+        return self._first_ms
+
+    def last_ms(self) -> int | None:
+        times = [self._latest_ms]
+        if self._last_lines:
+            data = self._last_lines.data
+            # After the head, which may hold a table's header.
+            tail = data[data.rfind(b"\n", 0, max(0, len(data) - _TAIL_BYTES)) + 1 :]
+            records = self._read_again(self._head + tail)
+            times += [each.time_ns // 10**6 for each in records if not each.undated]
+        return max(filter(None, times), default=None)
+
+    def _watched(self, records: Iterator[Record]) -> Iterator[Record]:
+        for record in records:
+            if not record.undated:
+                if record.position == 0:
+                    self._first_ms = record.time_ns // 10**6
+                self._latest_ms = max(record.time_ns // 10**6, self._latest_ms or 0)
+            yield record
+
+    def _read_again(self, text: bytes) -> Iterator[Record]:
+        key = self._stored.key
+        return records_of(self._stored, _Text(key, text), self._settings, ReadErrors(key))
+
+
+class _Text:
+    """ObjectBytes in memory."""
+
+    def __init__(self, key: str, data: bytes) -> None:
+        self.key, self.size, self._data = key, len(data), data
+
+    def chunks(self) -> Iterator[bytes]:
+        yield self._data
+
+    def read(self, start: int, end: int) -> bytes:
+        return self._data[start:end]
+
+    def tick(self) -> None:
+        pass

@@ -1,0 +1,93 @@
+"""A check: fetches an object's start by range, and more until it has a dated record."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+
+from hydration_core.background import Tick, Waiter, noop
+from hydration_core.errors import HydrationError
+from hydration_core.finding.archive import Archive
+from hydration_core.finding.late import Start
+from hydration_core.formats.errors import ReadErrors
+from hydration_core.scan.ends import FIRST_BYTES, last_time, records_of, start_of
+from hydration_core.source import ArchiveSettings
+from hydration_core.storage.base import Storage, StoredObject
+from hydration_core.storage.errors import ColdError, UnreadableError
+
+_GROWTH = 4
+# With the ranges that a zip or Parquet file needs.
+_MOST_BYTES = 64 * 2**20
+_CHECKS_AT_ONCE = 32
+
+
+def check_all(
+    archive: Archive, objects: Iterable[StoredObject], tick: Tick
+) -> Iterator[Start | UnreadableError]:
+    """For each in turn, its start or why it cannot be checked. An outage is raised."""
+    remote = archive.storage.remote
+
+    def one(stored: StoredObject) -> Iterator[Start | UnreadableError]:
+        try:
+            yield _check(
+                _Beginning(archive.storage, stored, noop if remote else tick), archive.source.settings
+            )
+        except UnreadableError as error:
+            yield error
+
+    return Waiter(tick, _CHECKS_AT_ONCE if remote else 0).chain(map(one, objects))
+
+
+class _Beginning:
+    """An object's bytes, cut off after those that have been fetched."""
+
+    def __init__(self, storage: Storage, stored: StoredObject, tick: Tick) -> None:
+        self.stored, self.key, self.size = stored, stored.key, stored.size
+        self.errors = ReadErrors(stored.key)
+        # Whether the last reading came to the cut, and what the storage has raised.
+        self.was_too_short = False
+        self.failure: HydrationError | None = None
+        self._storage, self._tick = storage, tick
+        self._data, self._fetched_bytes = b"", 0
+
+    def extend(self) -> None:
+        self._data += self.read(len(self._data), max(FIRST_BYTES, _GROWTH * len(self._data)))
+        self.errors, self.was_too_short = ReadErrors(self.key), False
+
+    def chunks(self) -> Iterator[bytes]:
+        yield self._data
+        if len(self._data) < self.size:
+            self.errors.stopped, self.was_too_short = UnreadableError(self.key), True
+
+    def read(self, start: int, end: int) -> bytes:
+        end = min(end, self.size)
+        if end <= len(self._data):
+            return self._data[start:end]
+        try:
+            self._fetched_bytes += end - start
+            if self._fetched_bytes > _MOST_BYTES:
+                raise UnreadableError(f"{self.key}: no dated record in its first {_MOST_BYTES >> 20} MiB")
+            return self._storage.read(self.stored, start, end)
+        except HydrationError as error:
+            self.failure = error
+            raise
+
+    def tick(self) -> None:
+        self._tick()
+
+
+def _check(source: _Beginning, settings: ArchiveSettings) -> Start:
+    if source.stored.cold:
+        raise ColdError(f"{source.key}: in cold storage")
+    while True:
+        source.extend()
+        with closing(records_of(source.stored, source, settings, source.errors)) as records:
+            start = start_of(records)
+        if start.first_ms is not None and source.size <= FIRST_BYTES:
+            return start._replace(last_ms=last_time(source.stored, source, settings, source.errors))
+        if start.first_ms is not None:
+            return start
+        if source.failure:
+            raise source.failure
+        if not source.was_too_short:
+            if not start.has_undated:
+                source.errors.raise_any()
+            return start

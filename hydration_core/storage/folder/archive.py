@@ -1,0 +1,87 @@
+"""An archive in a folder: its links, its live files, and the chance that it is not mounted."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import BinaryIO
+
+import msgspec
+
+from hydration_core.errors import UnavailableError
+from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
+from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.folder import growth
+from hydration_core.storage.folder.reading import FolderStorage
+
+# A fingerprint costs an open and two reads, so only a file that was written this recently gets one.
+_LIVE_SECONDS = 7 * 86_400
+
+
+class ArchiveFolder(FolderStorage):
+    def __init__(self, path: str, prefix: str, follow_links: bool) -> None:
+        super().__init__(path)
+        self._prefix, self._follow_links = prefix, follow_links
+        # Files that are listed or read in turn share their folder.
+        self._real_folder = lru_cache(maxsize=64)(self._resolve)
+
+    def _require_present(self) -> None:
+        if not os.path.isdir(self._root):
+            raise UnavailableError(f"the storage folder {self.url} does not exist, or is not a folder")
+        if not os.path.isdir(self._path(self._prefix)):
+            raise UnavailableError(f"storage {self.url} has no folder {self._prefix}")
+
+    def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
+        if entry.is_symlink() and os.path.exists(entry):
+            # What it leads to is listed under its own path.
+            if self._resolve(key).startswith(self._real_folder(self._prefix)):
+                return None
+            if self._is_forbidden(key):
+                return key
+        return super()._listed_as(key, entry)
+
+    def _described(self, key: str, status: os.stat_result) -> StoredObject:
+        if self._is_forbidden(key):
+            return StoredObject(key, UNKNOWN_VERSION, 1)
+        stored, fingerprint = super()._described(key, status), None
+        is_shared = status.st_nlink > 1 or not self._real(key).startswith(self._real_folder(self._prefix))
+        if stored.size and status.st_mtime > time.time() - _LIVE_SECONDS:
+            with suppress(OSError), open(self._path(key), "rb", buffering=0) as file:
+                fingerprint = growth.fingerprint(file, stored.size)
+        file_id = f"{status.st_ino:x}-{stored.etag}" if is_shared else None
+        return msgspec.structs.replace(stored, file_id=file_id, fingerprint=fingerprint)
+
+    @contextmanager
+    def _open(self, stored: StoredObject) -> Iterator[BinaryIO]:
+        if not os.path.exists(self._path(stored.key)):
+            self._require_mounted()
+        elif self._is_forbidden(stored.key):
+            raise UnreadableError(
+                f"{stored.key}: a link that leads out of the storage; set the archive's follow_links to read it"
+            )
+        with super()._open(stored) as file:
+            yield file
+
+    def _require_mounted(self) -> None:
+        """A mount point with nothing on it is an empty folder."""
+        self._require_present()
+        with suppress(OSError), os.scandir(self._path(self._prefix)) as entries:
+            if not any(entries):
+                raise UnavailableError(
+                    f"storage {self.url} has nothing in its folder {self._prefix} any more"
+                )
+
+    def _is_forbidden(self, key: str) -> bool:
+        """The archive itself may be a link to anywhere."""
+        allowed = (self._real_folder(""), self._real_folder(self._prefix))
+        return not self._follow_links and not self._real(key).startswith(allowed)
+
+    def _real(self, key: str) -> str:
+        if os.path.islink(self._path(key)):
+            return self._resolve(key)
+        return self._real_folder(key[: key.rfind("/") + 1])
+
+    def _resolve(self, key: str) -> str:
+        """Its path with no link in it, and a slash at the end."""
+        return os.path.join(os.path.realpath(self._path(key)), "")

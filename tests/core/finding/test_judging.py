@@ -1,0 +1,99 @@
+"""Which objects a range reads and checks, by their keys."""
+
+import pytest
+
+from hydration_core.background import noop
+from hydration_core.finding.late import Earlier, read_back_to
+from hydration_core.scan.search import Search
+from hydration_core.time_range import TimeRange
+from tests.support.filing import DAY, MINUTE, key_at
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR, T0
+
+ONE_HOUR = TimeRange(T0, T0 + HOUR)
+
+
+def verdicts(archive):
+    """The keys to read, and those to check."""
+    search = Search(archive, ONE_HOUR, noop)
+    read = list(search.by_key())
+    return [sorted(found.stored.key[2:] for found in each) for each in (read, search.to_check)]
+
+
+def hourly(hours, template="%Y%m%d/%H/a"):
+    return sorted(key_at(template, T0 + hour * HOUR) for hour in hours)
+
+
+@pytest.mark.parametrize(
+    ("settings", "read", "checked"),
+    [
+        ({}, range(-1, 2), [*range(-24, -1), *range(2, 25)]),
+        ({"margin": "0s", "horizon": "2h"}, [0], [-2, -1, 1, 2]),
+        ({"margin": "150m", "horizon": "0s"}, range(-3, 4), []),
+    ],
+)
+def test_the_margin_is_read_and_the_horizon_is_checked(settings, read, checked):
+    assert verdicts(archive_of(hourly(range(-40, 40)), **settings)) == [hourly(read), hourly(checked)]
+
+
+def test_what_was_written_long_before_the_range_is_not_checked():
+    keys = hourly([-9, -8, -7, 0])
+    archive = archive_of(keys)
+    times = [T0 - DAY - 1, T0 - DAY, 0, T0 - 9 * DAY]
+    archive.storage.modified_ms = {f"a/{key}": ms for key, ms in zip(keys, times, strict=True)}
+    assert verdicts(archive) == [keys[3:], keys[1:3]]
+
+
+def test_a_few_names_are_read_and_of_many_the_neighbours_are_checked():
+    def weekly(count):
+        return [key_at("app.log-%Y%m%d.gz", T0 + (4 + 7 * week) * DAY) for week in range(-10, count - 10)]
+
+    assert verdicts(archive_of(weekly(20), page_size=7)) == [weekly(20), []]
+    assert verdicts(archive_of(weekly(21), page_size=7)) == [[], weekly(21)[9:11]]
+    assert verdicts(archive_of(weekly(21), horizon="0s")) == [[], []]
+
+
+def test_a_counter_that_passes_through_dates_is_no_date():
+    keys = [f"segment-{n}.log" for n in range(20230090, 20230400)]
+    assert verdicts(archive_of(keys, page_size=50)) == [keys, []]
+
+
+@pytest.mark.parametrize(
+    "layout", ["logs-%Y-%m-%d/%H/", "%d.%m.%Y/%H", "%H/%Y/%d/%m/", "app (1)/%Y%m%dT%H%M", "y%Y/%Y-%m-%d-%H."]
+)
+def test_a_configured_layout_is_followed_and_what_does_not_fit_it_is_read(layout):
+    keys = [*hourly(range(-9000, 900, 7), layout + "x"), *hourly([0], layout + "x"), "20200101/00/other"]
+    expected = {
+        *hourly([0], layout + "x"),
+        *hourly({-1, 1} & {*range(-9000, 900, 7)}, layout + "x"),
+        keys[-1],
+    }
+    assert verdicts(archive_of(keys, page_size=50, layout=layout, horizon="0s")) == [sorted(expected), []]
+
+
+def test_markers_and_test_files_are_not_logs():
+    logs = ["20240703/10/metrics_1.json", "20240703/10/my_SUCCESS"]
+    others = ["20240703/10/_SUCCESS", ".DS_Store", "x/aws-logs-write-test", "AWSLogs/1/ELBAccessLogTestFile"]
+    others += [
+        "AWSLogs/1/CloudTrail-Digest/r/2024/07/03/a",
+        "logstash-programmatic-access-test-object-1720000000",
+    ]
+    empty = dict.fromkeys(["", "20240703/", "20240703/10/empty.gz"], b"")
+    assert verdicts(archive_of(dict.fromkeys(logs + others, b"x") | empty)) == [logs, []]
+
+
+@pytest.mark.parametrize(
+    ("minutes_before", "holding", "read"),
+    [
+        ([300, 330, 360, 700], [], [300, 330]),
+        ([300, 330, 700, 730, 900], [330], [300, 330, 700, 730]),
+        ([300, 700, 900, 1000], [300, 700], [300, 700, 900]),
+        # The last one holds lines and the one after it does not, so the earlier ones need not be tried.
+        ([20, 80, 140, 200], [20], [20, 80]),
+        (range(5, 200, 10), [5], range(5, 85, 10)),
+    ],
+)
+def test_objects_are_read_backwards_while_they_hold_lines(minutes_before, holding, read):
+    starts = [Earlier(T0 - each * MINUTE, each in holding) for each in minutes_before]
+    floor_ms = read_back_to(starts, HOUR)
+    assert [(T0 - each.first_ms) // MINUTE for each in starts if each.first_ms > floor_ms] == list(read)

@@ -1,0 +1,114 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from hydration_core.errors import InvalidError
+from hydration_core.finding.key_dates import KeyDates
+from hydration_core.finding.spellings import day_named_in
+from hydration_core.source import ArchiveSettings
+from tests.support.archives import START_MS, iso, lines
+from tests.support.memory import archive_of
+from tests.support.reading import line, listed, read
+
+UUID = "0a1b2c3d-1111-4222-8333-202407031000"
+LENGTHS = {86_400_000: 10, 3_600_000: 13, 60_000: 16, 1000: 19}
+
+
+def dated(key, **settings):
+    return KeyDates("a/", ArchiveSettings(**settings)).read(f"a/{key}")
+
+
+def spelt(period):
+    start = datetime.fromtimestamp(period.start_ms / 1000, UTC)
+    return f"{start:%Y-%m-%d %H:%M:%S}"[: LENGTHS[period.end_ms - period.start_ms]]
+
+
+@pytest.mark.parametrize(
+    ("key", "expected", "of_records"),
+    [
+        ("20240703/10/a", "2024-07-03 10", "2024-07-03 10"),
+        ("20240703/misc/a", "2024-07-03", "2024-07-03"),
+        ("2024/07/03/99/a", "2024-07-03", "2024-07-03"),
+        ("2024/07/03/5/a", "2024-07-03", "2024-07-03"),
+        ("t/2024/07/03/10/20/30-objectAbCd1234", "2024-07-03 10:20:30", "2024-07-03 10:20:30"),
+        ("2024/07/03/10/s-1-2024-07-03-10-00-05-a", "2024-07-03 10:00:05", "2024-07-03 10"),
+        ("AWSLogs/1/elb/2024/07/03/1_elb_20240703T1045Z_5e6f.log.gz", "2024-07-03 10:45", "2024-07-03"),
+        ("dt=20240703/hour=10/a", "2024-07-03 10", "2024-07-03 10"),
+        ("date=2024-07-031720000000-a.gz", "2024-07-03", "2024-07-03"),
+        ("date=2024-07-03/hour=9/a", "2024-07-03 09", "2024-07-03"),
+        ("eventDay=20240703/a", "2024-07-03", "2024-07-03"),
+        ("year=2024/month=07/day=03/hour=10/minute=20/a", "2024-07-03 10:20", "2024-07-03 10:20"),
+        ("y=2024/m=07/d=03/h=10/m=00/PT1H.json", "2024-07-03 10", "2024-07-03 10"),
+        ("2024070310_0.gz", "2024-07-03 10", "2024-07-03 10"),
+        ("20240703_12.gz", "2024-07-03", "2024-07-03"),
+        ("2024/7/3/a", "2024-07-03", None),
+        ("2024/7/3/5/a", "2024-07-03 05", None),
+        ("2024-07-03/10/a", "2024-07-03 10", None),
+        ("2025/2024/07/03/10/a", "2024-07-03 10", "2024-07-03 10"),
+        ("20240801/20240703/10/a", "2024-08-01, 2024-07-03 10", "2024-07-03 10"),
+        ("api-2024.01.15/20240703/a", "2024-01-15, 2024-07-03", "2024-07-03"),
+    ],
+)
+def test_a_date_in_folders_is_read(key, expected, of_records):
+    found = dated(key)
+    assert ", ".join(spelt(each.period) for each in found.applying) == expected
+    assert (found.records_period and spelt(found.records_period), found.is_only_named) == (of_records, False)
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ("E1.2024-07-03-10.0a1b2c3d.gz", "2024-07-03 10"),
+        (f"ls.s3.{UUID}.2024-07-03T10.05.part0.txt", "2024-07-03 10:05"),
+        ("202407031020_0", "2024-07-03 10:20"),
+        ("logs/2024-07-03-10-50-02-0A1B2C3D4E5F6A7B", "2024-07-03 10:50:02"),
+        ("20240703_093000.log", "2024-07-03 09:30:00"),
+        ("app.log-20240707.gz", "2024-07-07"),
+        ("2024/07/03.log", "2024-07-03"),
+        ("api-2024.01.15/pod/app.log", "2024-01-15"),
+        ("2024-07-15/app.log", "2024-07-15"),
+    ],
+)
+def test_a_date_in_a_name_gives_the_records_no_period(key, expected):
+    found = dated(key)
+    assert (spelt(found.main.period), found.is_only_named, found.records_period) == (expected, True, None)
+    assert spelt(day_named_in(key)) == expected[:10]
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("2024/a", "2024/07/a", "20240231/10/a", "1720000800.log", "tenant=2025/shard=3/part=4/a"),
+        *(f"{UUID}.log", "ab20240703cd.log", "logs+0+2024070310.avro", "120240703.log", "2024/07/03-a.log"),
+    ],
+)
+def test_years_ids_and_offsets_are_no_dates(key):
+    assert dated(key) is None
+
+
+def test_a_root_is_what_stands_before_the_date_less_ids():
+    one, other = (dated(f"web/ls.s3.{first}{UUID[1:]}.2024-07-03T10.05.txt").root for first in "01")
+    assert one == other != dated(f"db/ls.s3.{UUID}.2024-07-03T10.05.txt").root
+    assert dated("20240801/20240703/10/a").root == "a/20240801/"
+
+
+def test_the_timezone_applies_unless_the_date_says_utc():
+    assert spelt(dated("2024070319_0.gz", timezone="Asia/Tokyo").main.period) == "2024-07-03 10"
+    assert spelt(dated("x_20240703T1045Z.gz", timezone="Asia/Tokyo").main.period) == "2024-07-03 10:45"
+    repeated = dated("2024102702_0.gz", timezone="Europe/Berlin").main.period
+    assert repeated.end_ms - repeated.start_ms == 7_200_000
+
+
+def test_a_day_before_its_month_asks_for_the_layout():
+    with pytest.raises(InvalidError, match=r"^a/2024/25/07/: .*layout"):
+        listed(archive_of(["2024/25/07/a"]))
+    assert listed(archive_of(["2024/25/07/a"], layout="%Y/%d/%m/")) == []
+
+
+@pytest.mark.parametrize(
+    "key", ["api-2024.01.15/app.log", "app.log-20240707.gz", "20240501_093000.log", "2024070319_5f3a9c.gz"]
+)
+def test_a_name_costs_no_record_its_time(key):
+    records = [{"message": "banner"}, {"updatedAt": iso(START_MS), "message": "finding"}, line("plain", 1)]
+    outcome = read(archive_of({key: lines(records)}))
+    assert (outcome.times, outcome.errors) == ([0, 0, 1], [])

@@ -1,0 +1,245 @@
+"""A job's listing and checks."""
+
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from hydration_core.jobs import checks, listing, weighing
+from hydration_core.jobs.model import FINDER_HOUR
+from hydration_core.replay import finder_run
+from tests.support.client import complete, hydrate_body, outcome
+from tests.support.filing import a_range, filed
+from tests.support.numbered import (
+    HOUR,
+    T0,
+    key_of,
+    label,
+    line,
+    numbered,
+    numbers,
+    packed,
+    put,
+    write_numbered,
+)
+
+COUNTS = ("totalObjects", "checkedObjects", "uncheckedObjects", "lateObjects")
+
+
+@pytest.fixture
+def s3(rig, server):
+    rig.configure(storage=server.storage_url)
+    return server
+
+
+@pytest.fixture
+def backlog(s3):
+    """One line of the range is filed six hours late, among hours of other lines."""
+    for hour in (-5, -1, 0, 3, 9):
+        s3.put(key_of("a", hour), packed([line(T0 + hour * HOUR, "on time", n=hour)]))
+    s3.put(key_of("a", 6), packed([line(T0 + 5, "late", n=1)]))
+    return s3
+
+
+@pytest.mark.parametrize("seed", range(100, 104))
+def test_a_job_delivers_each_misfiled_line_once(rig, receiver, seed):
+    rng = random.Random(seed)
+    (objects, times), (start, end) = filed(rng, writers=6), a_range(rng)
+    for key, data in objects.items():
+        put(rig.root, f"a/{key}", data)
+    filters = [label("odd", "eq", "1")] * (seed % 2)
+    done = rig.finish(rig.submit("a", startTsMs=start, endTsMs=end, filters=filters))
+    expected = [n for n, ms in enumerate(times) if start <= ms < end and (n % 2 or not filters)]
+    assert (done["jobStatus"], numbers(receiver.lines)) == ("DONE", expected)
+
+
+def test_checks_follow_the_reads_account_for_every_object_and_are_paid_for_once(rig, backlog, receiver):
+    backlog.put(key_of("a", 12), b"cold", "GLACIER")
+    estimate = rig.ok("estimate", hydrate_body("a"))
+    assert (estimate["objects"], estimate["objectsToCheck"], backlog.seen("get")) == (2, 5, [])
+    job = rig.started("a", 1)
+    assert numbers(receiver.lines) == [0] and len(backlog.seen("get")) == 2
+    done = rig.finish(job)
+    assert (outcome(done), [done[key] for key in COUNTS]) == (complete(3, 2), [3, 4, 1, 1])
+    first = rig.act("job-objects", job, count=4)
+    objects = first["objects"] + rig.act("job-objects", job, cursor=first["cursor"])["objects"]
+    assert [(each["key"], each["outcome"], each["reason"]) for each in objects] == [
+        (key_of("a", -1), "read", "its key is within the margin of the range"),
+        (key_of("a", 0), "read", "its key is within the margin of the range"),
+        (key_of("a", 6), "read", "it starts within the margin of the range"),
+        (key_of("a", -5), "skipped", "it starts before the range, and others start later"),
+        (key_of("a", 3), "skipped", "it starts after the range"),
+        (key_of("a", 9), "skipped", "it starts after the range"),
+        (key_of("a", 12), "skipped", "it could not be checked"),
+    ]
+    assert rig.act("job-objects", job, outcome="skipped")["objects"] == objects[3:]
+
+    # The next job's checks are of objects that this one has checked or read whole.
+    backlog.requests.clear()
+    later = rig.finish(rig.submit("a", startTsMs=T0 + 3 * HOUR, endTsMs=T0 + 4 * HOUR))
+    assert later["checkedObjects"] == 5 and len(backlog.seen("get")) == later["totalObjects"]
+    backlog.put(key_of("a", 9), packed([line(T0 + 9, "replaced", n=2)]))
+    assert rig.finish(rig.submit("a"))["deliveredLines"] == 3
+
+
+def test_checks_cost_nothing_against_max_scan_bytes_but_a_late_object_does(rig, backlog):
+    by_key = rig.ok("estimate", hydrate_body("a"))["bytes"]
+    failed = rig.finish(job := rig.submit("a", maxScanBytes=by_key))
+    assert "maxScanBytes" in failed["errorMsg"] and failed["bytesRead"] == by_key
+    rig.act("retry", job, maxScanBytes=by_key + len(backlog.objects[key_of("a", 6)].data))
+    assert outcome(rig.finish(job)) == complete(3, 2)
+
+
+def test_a_cold_object_in_the_hosts_zone_is_restored_and_does_not_hold_up_the_checks(rig, backlog, receiver):
+    backlog.put("a/2024070319_0.gz", packed([line(T0, "from Tokyo", n=2)]), "GLACIER")
+    backlog.put(key_of("a", 0, 1), packed([line(T0, "cold", n=3)]), "GLACIER")
+    rig.configure("max_concurrent_jobs = 1", storage=backlog.storage_url)
+    job = rig.submit("a", restoreColdObjects=True)
+    rig.work()
+    assert numbers(receiver.lines) == [0, 1] and len(backlog.restoring()) == 2
+    rig.act("cancel", rig.submit("a"))
+    backlog.finish_restores()
+    assert rig.finish(job)["jobStatus"] == "DONE" and numbers(receiver.lines) == [0, 1, 2, 3]
+
+
+def test_an_outage_in_a_check_holds_the_job_up(rig, backlog):
+    job = rig.started("a", 1)
+    backlog.down = True
+    rig.work()
+    waiting = rig.progress(job)
+    assert "s3://logs" in waiting["waitingFor"] and waiting["uncheckedObjects"] == 0
+    backlog.down = False
+    assert outcome(rig.finish(job)) == complete(3, 2)
+
+
+def test_an_empty_hour_needs_no_task_and_a_coarser_object_covers_it(rig):
+    write_numbered(rig.root, "a")
+    put(rig.root, "a/20240705/day.gz", packed([line(T0 + 40 * HOUR, "x")]))
+    job, tasks = rig.submit("a", 8760), 0
+    while part := rig.next_part():
+        tasks += bool(rig.run(part))
+    done = rig.progress(job)
+    assert (tasks, done["jobStatus"], done["completedHours"], done["emptyHours"]) == (3, "DONE", 8760, 8735)
+    assert Counter(hour["state"] for hour in rig.act("job-hours", job)["hours"]) == {
+        "empty": 8735,
+        "done": 25,
+    }
+
+
+def test_a_gap_shows_although_the_object_before_it_is_read(rig):
+    put(rig.root, key_of("a", -5), packed([line(T0 - 5 * HOUR, "before")]))
+    put(rig.root, key_of("b", -5), packed([line(T0 - 5 * HOUR, "before"), line(T0 + HOUR, "lasts")]))
+    ended = [rig.finish(rig.submit(name, 3)) for name in "ab"]
+    assert [(each["lateObjects"], each["emptyHours"]) for each in ended] == [(1, 3), (1, 1)]
+
+
+def test_a_job_that_was_paused_reads_what_has_arrived_and_repeats_nothing(rig, receiver):
+    write_numbered(rig.root, "a", hours=2)
+    rig.act("pause", job := rig.started("a", 2))
+    put(rig.root, key_of("a", 0, 1), packed([line(T0, "new", n=20)]))
+    with (rig.root / key_of("a", 0)).open("ab") as grown:
+        grown.write(packed([line(T0, "appended", n=21)]))
+    rig.act("resume", job)
+    assert outcome(rig.finish(job)) == complete(21) and numbers(receiver.lines) == list(range(21))
+
+
+def test_a_job_reads_a_file_with_two_paths_once(rig, receiver):
+    written = write_numbered(rig.root, "a")
+    for key in ("a/hard", key_of("a", 7)):
+        (rig.root / key).parent.mkdir(exist_ok=True)
+        os.link(rig.root / key_of("a", 0), rig.root / key)
+    assert outcome(rig.finish(rig.submit("a"))) == complete(10) and numbers(receiver.lines) == written
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_folder_that_is_not_mounted_is_an_outage(rig, is_listed):
+    write_numbered(rig.root, "a", hours=3)
+    job = (rig.started if is_listed else rig.submit)("a", 3)
+    (rig.root / "a").rename(rig.folder / "unmounted")
+    rig.work()
+    assert "has no folder a/" in rig.progress(job)["waitingFor"]
+    (rig.folder / "unmounted").rename(rig.root / "a")
+    assert outcome(rig.finish(job)) == complete(30)
+
+
+def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
+    monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 20)
+    monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(finder_run.finder, "has_unclaimed_offers", lambda *_: True)
+    written = write_numbered(rig.root, "a", hours=2, objects=530, lines=1)
+    job = rig.submit("a", 2)
+    while not receiver.lines:
+        rig.run(rig.next_part())
+    assert rig.progress(job)["listedHours"] == 0
+    assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written
+
+
+def test_a_death_before_or_after_any_write_of_the_finder_loses_and_repeats_nothing(rig, backlog, monkeypatch):
+    backlog.put_all(dict(numbered("a/more", objects=3)))
+    backlog.put(
+        "a/lasting/20240703/02/x", packed([line(T0 - 8 * HOUR, "opened", n=-8), line(T0, "lasts", n=2)])
+    )
+    deaths = set()
+
+    def dying(write):
+        def die_once_at(*place):
+            if (write, *place) not in deaths:
+                deaths.add((write, *place))
+                rig.db.rows("UPDATE parts SET deaths = 0, offered_at = NULL")
+                raise SystemExit
+
+        def wrapper(*arguments):
+            die_once_at("before")
+            result = write(*arguments)
+            die_once_at("after")
+            return result
+
+        return wrapper
+
+    writes = {
+        listing: ("begin", "record", "advance"),
+        checks: ("record", "read_last_before"),
+        weighing: ("finish",),
+    }
+    for module, names in writes.items():
+        for name in names:
+            monkeypatch.setattr(module, name, dying(getattr(module, name)))
+    job = rig.submit("a", destination="local")
+    while rig.work_until_killed():
+        pass
+    done = rig.finish(job)
+    assert len(deaths) == 12 and (outcome(done), [done[key] for key in COUNTS]) == (
+        complete(35, 33),
+        [7, 5, 0, 2],
+    )
+    assert numbers(rig.logs(job)) == sorted([0, 1, 2, *range(30)])
+
+
+def test_an_object_that_kills_its_check_is_passed_over_by_name(rig, backlog, monkeypatch):
+    check_all = finder_run.check_all
+
+    def deadly(archive, objects, tick):
+        if any(each.key == key_of("a", 3) for each in objects):
+            raise SystemExit
+        return check_all(archive, objects, tick)
+
+    monkeypatch.setattr(finder_run, "check_all", deadly)
+    job = rig.submit("a")
+    while rig.work_until_killed():
+        pass
+    done = rig.finish(job)
+    assert (outcome(done), done["uncheckedObjects"]) == (complete(3, 2), 1)
+    assert [each["key"] for each in rig.act("job-objects", job)["objects"] if each["errorMsg"]] == [
+        key_of("a", 3)
+    ]
+
+
+def test_a_listing_that_kills_its_process_fails_the_job(rig):
+    write_numbered(rig.root, "a")
+    job = rig.submit("a")
+    rig.db.rows("UPDATE parts SET deaths = 5 WHERE hour = %(hour)s", hour=FINDER_HOUR)
+    assert "while it listed" in rig.finish(job)["errorMsg"]
+    assert "while it listed" in rig.act("job-hours", job)["hours"][0]["errorMsg"]
+    rig.act("retry", job)
+    assert outcome(rig.finish(job)) == complete(10)

@@ -1,0 +1,131 @@
+"""Checks, and the objects that they bring in."""
+
+import random
+from contextlib import closing
+
+import pytest
+
+from hydration_core.background import noop
+from hydration_core.errors import UnavailableError
+from hydration_core.filters.spec import Filter
+from hydration_core.finding.late import Start
+from hydration_core.scan.ends import FIRST_BYTES, EndsWatcher
+from hydration_core.scan.reader import Reader
+from hydration_core.scan.search import Search
+from hydration_core.scan.starts import check_all
+from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import TimeRange
+from tests.support import archives
+from tests.support.archives import gz, lines
+from tests.support.filing import a_range, filed
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR, T0
+from tests.support.reading import archive_at, line, listed
+
+ONE_HOUR = TimeRange(T0, T0 + HOUR)
+
+
+def search_and_read(archive, span=ONE_HOUR, filters=()):
+    """The matching records, and the keys that were read."""
+    search, watcher, records, keys = Search(archive, span, noop), EndsWatcher(), [], []
+    reader = Reader(archive, span, filters, open_object=watcher.open)
+    objects = [found.stored for found in search.by_key()] or search.late()
+    while objects:
+        with closing(reader.read((stored, 0) for stored in objects)) as opened:
+            for stored, blocks in opened:
+                matches = [record for block in blocks for record in block.records]
+                search.note_read(stored.key, watcher.ends(span.start_ms), bool(matches))
+                records += matches
+                keys.append(stored.key[2:])
+        objects = search.late()
+    return records, keys
+
+
+def check(data, key="a/20240703/10/x"):
+    archive = archive_of({key[2:]: data})
+    (result,) = check_all(archive, [StoredObject(key, "e", len(data), T0, T0 + HOUR)], noop)
+    return result
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_lines_under_late_shifted_and_mixed_keys_are_each_found_once(seed, monkeypatch):
+    if seed % 3:
+        # As with large objects, of which a check sees only the start.
+        monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    rng = random.Random(seed)
+    (objects, times), span = filed(rng), TimeRange(*a_range(rng))
+    filters = [Filter(field="odd", operation="eq", value="1")] * (seed % 2)
+    records, _ = search_and_read(archive_of(objects, page_size=50), span, filters)
+    expected = [
+        n for n, ms in enumerate(times) if span.start_ms <= ms < span.end_ms and (n % 2 or not filters)
+    ]
+    assert sorted(record.facets["n"] for record in records) == expected
+
+
+def test_a_check_sees_the_end_of_a_small_object():
+    objects = {"20240703/01/x": lines([line("opened", -9 * HOUR), line("wanted")])}
+    objects |= {"20240703/07/x": lines([line("ended", -3 * HOUR)])}
+    assert [each.message for each in search_and_read(archive_of(objects))[0]] == ["wanted"]
+
+
+def test_the_way_back_does_not_depend_on_the_filters():
+    def lasting(hours, message):
+        return lines([line("start", -hours * HOUR), *[line("filler", -1)] * 400, line(message, 5)])
+
+    objects = {"20240703/07/x": lasting(3, "other"), "20240703/04/x": lasting(6, "wanted")}
+    objects |= {f"20240703/{hour:02}/x": lines([line("old", (hour - 10) * HOUR)]) for hour in (0, 2)}
+    wanted = [Filter(type="message", operation="contains", value="wanted")]
+    records, keys = search_and_read(archive_of(objects), filters=wanted)
+    assert len(records) == 1 and keys == ["20240703/07/x", "20240703/04/x", "20240703/02/x"]
+
+
+def test_every_kind_of_object_shows_a_check_its_first_record(server):
+    server.put_all(archives.all_objects())
+    for name in archives.samples():
+        archive = archive_at(server.storage_url, name)
+        search = Search(archive, ONE_HOUR, noop)
+        starts = list(
+            check_all(archive, [found.stored for found in [*search.by_key(), *search.to_check]], noop)
+        )
+        times = {event.ms for event in archives.EVENTS}
+        assert {start.first_ms for start in starts} - {None} <= times, name
+        assert any(start.first_ms for start in starts), name
+
+
+def test_a_check_fetches_more_only_until_it_has_a_dated_record(server):
+    rng = random.Random(1)
+    noise = [{"message": rng.randbytes(100).hex()} for _ in range(3000)]
+    for name, records in {"early": [line("x"), *noise], "late": [*noise[:300], line("x", 7), *noise]}.items():
+        server.put(f"a/20240703/10/{name}", gz(lines(records)))
+    archive = archive_at(server.storage_url)
+    assert list(check_all(archive, listed(archive), noop)) == [Start(T0), Start(T0 + 7, has_undated=True)]
+    ranges = sorted(request.headers["Range"] for request in server.seen("get"))
+    assert ranges == [f"bytes=0-{FIRST_BYTES - 1}"] * 2 + [f"bytes={FIRST_BYTES}-{4 * FIRST_BYTES - 1}"]
+
+
+def test_an_undated_record_is_no_evidence_but_keeps_its_place_in_its_folders_day():
+    assert check(b"paid\n") == Start(None, has_undated=True)
+    objects = {"2024/07/03/x_20240703T0100Z.log": b"paid\n", "2024/07/03/19/x": b"other\n"}
+    records, _ = search_and_read(archive_of(objects))
+    assert [(each.message, each.time_ns) for each in records] == [("paid", T0 * 10**6)]
+
+
+def test_an_object_that_cannot_be_checked_is_needed_only_if_it_may_be_in_the_hosts_zone(server):
+    for key in ("20240703/19/x", "2024070319_0.gz", "2024070406_0.gz"):
+        server.put(f"a/{key}", b"x", "GLACIER")
+    server.put("a/20240703/18/damaged.gz", gz(b"x")[:12])
+    server.put("a/20240703/17/forbidden", b"x")
+    for settings, needed in (({}, ["a/2024070319_0.gz"]), ({"timezone": "UTC"}, [])):
+        server.fail(403, key="forbidden")
+        search = Search(archive_at(server.storage_url, **settings), ONE_HOUR, noop)
+        assert list(search.by_key()) == []
+        assert ([stored.key for stored in search.late()], search.unchecked_objects) == (needed, 5)
+
+
+def test_a_passing_error_in_a_check_is_an_outage(server):
+    server.put("a/20240703/19/x", lines([line("late")]))
+    search = Search(archive_at(server.storage_url), ONE_HOUR, noop)
+    list(search.by_key())
+    server.down = True
+    with pytest.raises(UnavailableError):
+        search.late()
