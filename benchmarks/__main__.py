@@ -3,11 +3,18 @@
 import argparse
 import sys
 
-from benchmarks import engine, formats, replay, scale, service
+from benchmarks import engine, finding, formats, replay, scale, service
 from benchmarks.corpus import Corpus
 from tests.support.environment import isolate
 
-GROUPS = {"engine": engine, "formats": formats, "replay": replay, "service": service, "scale": scale}
+GROUPS = {
+    "engine": engine,
+    "formats": formats,
+    "finding": finding,
+    "replay": replay,
+    "service": service,
+    "scale": scale,
+}
 
 
 def main() -> None:
@@ -19,8 +26,8 @@ def main() -> None:
     options = parser.parse_args()
     isolate()
     corpus, missed = Corpus(lines_per_object=options.lines // 16), False
-    # That group has corpora of its own.
-    if options.where or options.only != ["formats"]:
+    # These groups have corpora of their own.
+    if options.where or not set(options.only or GROUPS) <= {"formats", "finding"}:
         print(f"{corpus.lines:,} lines, {corpus.made().unpacked_bytes() / 1e6:.0f} MB unpacked")
     print(f"Medians of {options.rounds} rounds")
     if options.where:

@@ -26,11 +26,6 @@ def one_year(cluster: Cluster, rounds: int) -> Iterator[Row]:
 
     took = median(submit() for _ in range(rounds))
     yield Row("submit of a one-year range", f"{took * 1000:.0f} ms", "under 300 ms", took < 0.3)
-    cluster.add_worker(2)
-    took, job = run_job(cluster, "one", YEAR_HOURS)
-    result = f"{took:.0f} s, {took / job['emptyHours'] * 1000:.1f} ms an hour"
-    yield Row(f"its {job['emptyHours']:,} empty hours, two processes", result, "", True)
-    cluster.reset()
 
 
 def many_objects(cluster: Cluster) -> Row:
@@ -64,9 +59,9 @@ def _fill(cluster: Cluster, count: int) -> str:
     cluster.reset()
     cluster.db.rows(
         """INSERT INTO hydration_jobs (id, spec, start_ms, end_ms, restore_cold, submitted_by, total_hours,
-            status, ended_at, reader_version)
+            status, ended_at, reader_version, complete_until_ms)
         SELECT gen_random_uuid(), spec, start_ms, end_ms, restore_cold, submitted_by, total_hours,
-            status, ended_at, reader_version
+            status, ended_at, reader_version, complete_until_ms
         FROM hydration_jobs, generate_series(1, %(count)s - (SELECT count(*) FROM hydration_jobs)) WHERE id = %(job)s;
         INSERT INTO parts (job_id, hour, state) SELECT id, 0, 'finished' FROM hydration_jobs ON CONFLICT DO NOTHING""",
         job=job,

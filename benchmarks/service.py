@@ -34,13 +34,13 @@ class Sink(StandIn):
 
 
 @contextmanager
-def service(storage: object, **environment: str) -> Iterator[tuple[Cluster, Sink]]:
+def service(storage: object, more_settings: str = "", **environment: str) -> Iterator[tuple[Cluster, Sink]]:
     with Sink() as sink, scratch() as export:
         settings = f"""default_destination = "local"
             storage.url = "{storage}"
             destinations.export = {{ type = "files", url = "{export}" }}
             destinations.otlp = {{ type = "otlp", url = "{sink.root}/v1/logs", max_age = "unlimited" }}"""
-        with running_cluster(settings, durable=True, **environment) as cluster:
+        with running_cluster(settings + more_settings, durable=True, **environment) as cluster:
             yield cluster, sink
 
 
