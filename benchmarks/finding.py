@@ -56,6 +56,7 @@ def long_roots(cluster: Cluster, s3: S3Server) -> Row:
 
 def large_objects(cluster: Cluster, s3: S3Server, rounds: int) -> Iterator[Row]:
     """Four objects an hour. Only those near the range are large, since a check fetches as much of either."""
+    s3.clear()
     rng = random.Random(1)
     for ms in range(T0 - 26 * HOUR, T0 + 26 * HOUR, HOUR // 4):
         count = 14_000 if -2 * HOUR <= ms - T0 < 2 * HOUR else 200
@@ -103,6 +104,7 @@ def many_objects(cluster: Cluster, s3: S3Server, most: int) -> Iterator[Row]:
     """Each job is canceled once it is listed. Reading an object takes the same memory however many there are."""
     peaks, data = [], one_line(T0)
     for count in (most // 10, most):
+        s3.clear()
         s3.put_all({f"{n:07}.gz": data for n in range(count)}, key_at(f"many-{count}/%Y%m%d/%H/", T0))
         cluster.reset()
         worker, started = cluster.add_worker(2), time.monotonic()

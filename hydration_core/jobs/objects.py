@@ -157,8 +157,8 @@ def _without_known_files(db: Database, job: Job, found: list[Found]) -> list[Fou
 def _hours_of(job: Job, found: Found, first_ms: int | None) -> tuple[int, int]:
     """The hour that reads it, and the last hour for which it may hold lines, or -1."""
     span, period = job.spec.span, found.period
-    if period is None or found.why is Why.FEW_NAMES:
-        return span.hour_of(period and period.start_ms), span.hours - 1
+    if period is None or found.why in (Why.NO_DATE, Why.FEW_NAMES):
+        return 0, span.hours - 1
     if first_ms is None:
         return span.hour_of(period.start_ms), span.hour_of(period.end_ms - 1)
     hour = span.hour_of(first_ms)

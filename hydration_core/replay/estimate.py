@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.judging import Found, Reach
+from hydration_core.finding.judging import Found, Reach, Why
 from hydration_core.finding.zones import Samples
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
@@ -52,8 +52,10 @@ def estimate(source: Source, span: TimeRange) -> Estimate:
     for found in by_key + search.to_check:
         period = found.period and found.period.shifted(-offsets[found.root])
         # In another zone, a check will show that the object is in range.
-        if found.why or (period and offsets[found.root] and period.overlaps(to_read)):
+        if found.why is Why.KEY or (period and offsets[found.root] and period.overlaps(to_read)):
             _count(result, span, found, period)
+        elif found.why:
+            _count(result, span, found, None)
         else:
             result.objects_to_check += 1
             result.bytes_to_check += min(found.stored.size, FIRST_BYTES)

@@ -51,7 +51,10 @@ class FinderRun:
         if self._lease.deaths >= MOST_DEATHS:
             raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
         progress = self._in_postgres(listing.begin, is_closing)
-        for step in self._archive.list_in_steps(self._lease.job.spec.span, progress):
+        for number, step in enumerate(self._archive.list_in_steps(self._lease.job.spec.span, progress)):
+            if number == 0:
+                # Finding its place again can take seconds in a huge folder, which must not use up every turn.
+                self._started_at = time.monotonic()
             found = iter(step)
             while some := list(islice(found, _OBJECTS_PER_WRITE)):
                 self._in_postgres(listing.record, some)

@@ -102,6 +102,10 @@ class S3Server(ThreadingHTTPServer):
             del self.objects[key]
             self._keys.remove(key)
 
+    def clear(self):
+        with self.lock:
+            self.objects, self.requests, self._keys = {}, [], []
+
     def fail(self, fault, *, on="get", key="", times=1, after_bytes=None, until=None):
         """The next `times` requests of kind `on` whose key holds `key` go wrong.
 

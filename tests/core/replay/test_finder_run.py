@@ -127,6 +127,13 @@ def test_an_empty_hour_needs_no_task_and_a_coarser_object_covers_it(rig):
     }
 
 
+def test_a_name_that_is_far_from_the_range_covers_it_and_is_no_part_of_its_span(rig):
+    put(rig.root, "a/export-20240715.json.gz", packed([line(T0, "x")]))
+    estimate = rig.ok("estimate", hydrate_body("a", 3))
+    assert ([hour["objects"] for hour in estimate["hours"]], estimate["keyEndTsMs"]) == ([1, 0, 0], None)
+    assert rig.finish(rig.submit("a", 3))["emptyHours"] == 0
+
+
 def test_a_gap_shows_although_the_object_before_it_is_read(rig):
     put(rig.root, key_of("a", -5), packed([line(T0 - 5 * HOUR, "before")]))
     put(rig.root, key_of("b", -5), packed([line(T0 - 5 * HOUR, "before"), line(T0 + HOUR, "lasts")]))
