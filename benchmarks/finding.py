@@ -130,6 +130,7 @@ def _against_no_checks(cluster: Cluster, archive: str, work: str, lines: int, ro
         wait_for(lambda: not cluster.running_parts(job), "the workers to stop")
         return took
 
+    seconds_until_delivered(f"{archive}-unchecked")  # so that neither side pays for warming up
     pairs = [
         [seconds_until_delivered(name) for name in (archive, f"{archive}-unchecked")] for _ in range(rounds)
     ]

@@ -148,6 +148,7 @@ Description = _schema(
     layout=text(null=True),
     firstHourTsMs=number("Null if keys hold no time.", null=True),
     lastHourTsMs=number(null=True),
+    keyHours=number("How many hours the newest key stands for."),
     formats=many(about="The formats recognised in a sample of recent objects."),
     timeFields=many(about="The fields that gave the sample's records their times."),
     fields=many(about="Names seen in the sample."),

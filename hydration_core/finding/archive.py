@@ -28,13 +28,17 @@ class Archive:
         """After each step, `progress` says how to go on from there."""
         reach = Reach.of(span, self.source.settings)
         neighbours_of = reach.to_read if reach.horizon_ms else None
-        route = Route(self.storage, self.source.prefix, self.key_dates, reach.to_list, neighbours_of)
+        route = Route(
+            self.storage, self.source.prefix, self.key_dates, reach.to_list, reach.to_read, neighbours_of
+        )
         return listing.steps(route, reach, progress, self._waiter)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""
         after_all = Period(LAST_MS, LAST_MS)
-        route = Route(self.storage, self.source.prefix, self.key_dates, after_all, after_all, to_ends=True)
+        route = Route(
+            self.storage, self.source.prefix, self.key_dates, after_all, after_all, after_all, to_ends=True
+        )
         return listing.pages(route, [Stretch()], self._waiter)
 
     def restore(self, stored: StoredObject) -> None:

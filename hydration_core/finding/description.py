@@ -11,6 +11,7 @@ from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import holds_logs
 from hydration_core.finding.walk import Listed
 from hydration_core.finding.zones import Samples
+from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
 
@@ -25,6 +26,8 @@ _UNDATED = "no date in the key"
 class RootEnds(msgspec.Struct):
     # From the start of its first key's period to the end of its last one's.
     period: Period
+    # The length of its last key's period.
+    last_key_ms: int = 0
     count: int = 0
     is_named_by_day: bool = False
     zone_samples: Samples = msgspec.field(default_factory=Samples)
@@ -59,6 +62,13 @@ class ArchiveEnds:
         ]
         return reduce(Period.joined, periods) if periods else None
 
+    @property
+    def key_hours(self) -> int:
+        """How many hours the newest key stands for."""
+        roots = (root for root in self.roots.values() if root.states_a_span)
+        newest = max(roots, key=lambda root: root.period.end_ms, default=None)
+        return max(1, newest.last_key_ms // HOUR_MS) if newest else 1
+
     def take(self, listed: Listed) -> None:
         for stored, dated in listed:
             if not holds_logs(stored):
@@ -78,7 +88,9 @@ class ArchiveEnds:
         if name not in self.roots or name == _OTHER_ROOTS:
             self._layouts[_in_words(stored.key, dated)] = None
         is_named_by_day = dated.is_only_named and len(date.date) == DAY
-        root = self.roots.setdefault(name, RootEnds(date.period, 0, is_named_by_day))
+        root = self.roots.setdefault(name, RootEnds(date.period, is_named_by_day=is_named_by_day))
+        if date.period.end_ms >= root.period.end_ms:
+            root.last_key_ms = date.period.end_ms - date.period.start_ms
         root.period = root.period.joined(date.period)
         root.count += 1
         if name != _OTHER_ROOTS:

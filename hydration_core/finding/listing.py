@@ -18,19 +18,27 @@ class Progress(msgspec.Struct):
     stretches: list[Stretch] = msgspec.field(default_factory=lambda: [Stretch()])
     memory: Memory = msgspec.field(default_factory=Memory)
 
+    @property
+    def only_checks_are_left(self) -> bool:
+        return all(stretch.is_put_off for stretch in self.stretches)
+
 
 def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Listed]:
     """Each step lists a page of every stretch, side by side. By then, `stretches` holds what is left."""
-    walks = [Walk(route, stretch) for stretch in stretches]
+    walks = [Walk(route, stretch) for stretch in stretches if not stretch.is_put_off]
+    put_off = [stretch for stretch in stretches if stretch.is_put_off]
     is_first = stretches == [Stretch()]
-    while walks:
+    while walks or put_off:
+        if not walks:
+            walks, put_off = [Walk(route, each) for each in put_off[:WALKS_AT_ONCE]], put_off[WALKS_AT_ONCE:]
         listed = [each for page in waiter.chain(map(_next_page, walks)) for each in page]
         if is_first and not listed and route.prefix:
             raise UnavailableError(f"storage {route.storage.url} has no folder {route.prefix}")
+        put_off += [walk.put_off.pop() for walk in walks if walk.put_off]
         is_first, walks = False, [walk for walk in walks if not walk.is_done]
         if len(walks) == 1 and route.storage.remote:
             walks += list(waiter.chain([_split(walks[0])]))
-        stretches[:] = [walk.stretch for walk in walks]
+        stretches[:] = [walk.stretch for walk in walks] + put_off
         yield listed
 
 

@@ -8,9 +8,11 @@ import msgspec
 from hydration_core.finding import name_leaps
 from hydration_core.finding.folder_leaps import LAST_CHARACTER, FolderLeaps
 from hydration_core.finding.judging import FEW_OBJECTS
-from hydration_core.finding.key_dates import NEAR_MS, DatedKey, KeyDates
+from hydration_core.finding.key_dates import NEAR_MS, DatedKey, KeyDate, KeyDates
 from hydration_core.storage.base import Page, Storage, StoredObject, first_page
 from hydration_core.time_range import Period
+
+_PAGES_WORTH_PUTTING_OFF = 3
 
 Listed = list[tuple[StoredObject, DatedKey | None]]
 
@@ -20,6 +22,8 @@ class Stretch(msgspec.Struct, array_like=True):
 
     after: str = ""
     until: str | None = None
+    # It holds only objects to check, so it is listed after all the others.
+    is_put_off: bool = False
 
     def may_hold(self, prefix: str) -> bool:
         return self.after < prefix + LAST_CHARACTER and (self.until is None or prefix <= self.until)
@@ -32,6 +36,8 @@ class Route(msgspec.Struct, frozen=True):
     prefix: str
     key_dates: KeyDates
     window: Period
+    # The part of the window that is wanted first. Long stretches of the rest are put off.
+    urgent: Period
     # If set, a root that is dated only by names shows its keys on both sides of this, however far off.
     neighbours_of: Period | None = None
     # Every root shows its last key.
@@ -44,6 +50,8 @@ class Walk:
     def __init__(self, route: Route, stretch: Stretch) -> None:
         self.stretch = stretch
         self.is_done = False
+        # For the caller to take.
+        self.put_off: list[Stretch] = []
         # What stands before the date, in the first and the latest root that filled most of a page.
         self._long_roots: list[str] = []
         self._split_folder: str | None = None
@@ -51,6 +59,7 @@ class Walk:
         self._pages: Iterator[Page] | None = None
         self._listed: Listed = []
         self._folder_leaps = FolderLeaps(route.storage, route.window, route.to_ends)
+        self._urgent_leaps = FolderLeaps(route.storage, route.urgent, to_ends=False)
         self._empty_from: tuple[str, int | None] = ("", None)
 
     def next_page(self) -> Listed:
@@ -64,7 +73,7 @@ class Walk:
 
     def split(self, ways: int) -> list["Walk"]:
         """Once it has met two long roots, hands the later of the folders beside them to new walks."""
-        if len(set(self._long_roots)) < 2:
+        if len(set(self._long_roots)) < 2 or self.stretch.is_put_off:
             return []
         (folder, latest), after = self._long_roots, self.stretch.after
         while not (latest.startswith(folder) and folder[-1:] in "/"):
@@ -101,14 +110,31 @@ class Walk:
         # A folder that holds many other dates, as that of a restore does, says nothing of the next key's.
         others = {each.applying[-1].period for each in of_root if each.main.period == date.period}
         is_restore = sum(each.distance_to(date.period) > NEAR_MS for each in others) > FEW_OBJECTS
-        if is_restore or last.overlaps(self._route.window):
+        if is_restore or last.overlaps(self._route.urgent):
             return None
         times = [dated.main.period.start_ms for dated in of_root]
         page_ms = max(max(times) - min(times), 1)
+        if last.overlaps(self._route.window):
+            return self._put_off(key, date, page_ms, len(times))
         after = self._folder_leaps.target(key, date, page_ms / len(times)) if date.is_filed else None
         if after is None:
             return self._leap_names(key, last, page_ms)
         return self._go_on(after) if after > key else None
+
+    def _put_off(self, key: str, date: KeyDate, page_ms: int, keys: int) -> tuple[Page, Listed] | None:
+        """Leaps over pages of objects to check, so that they hold up no line, and leaves them for later."""
+        route, now_ms, until = self._route, date.period.start_ms, self.stretch.until
+        end_ms = route.urgent.start_ms if now_ms < route.urgent.start_ms else route.window.end_ms
+        if self.stretch.is_put_off or end_ms - now_ms < _PAGES_WORTH_PUTTING_OFF * page_ms:
+            return None
+        after = self._urgent_leaps.target(key, date, page_ms / keys) if date.is_filed else None
+        if after is None and name_leaps.sorts_by_time(date):
+            after, _ = next(name_leaps.targets(key, date, route.urgent, page_ms, None), (None, 0))
+        if after is None or after <= key:
+            return None
+        self.stretch.after = after if until is None else min(after, until)
+        self.put_off.append(Stretch(key, self.stretch.after, is_put_off=True))
+        return self._go_on(self.stretch.after)
 
     def _leap_names(self, key: str, last: DatedKey, page_ms: int) -> tuple[Page, Listed] | None:
         route, date, start = self._route, last.main, key[: last.main.start]

@@ -34,7 +34,8 @@ class Step(NamedTuple):
 
 # Objects that Glacier is restoring would hold the checks up for hours.
 _STATE = """
-    SELECT now(), listed_at, listing IS NOT NULL AS is_listing, closing, evidence > evidence_weighed AS has_news,
+    SELECT now(), listed_at, listing IS NOT NULL AS is_listing, listing_waits, closing,
+        evidence > evidence_weighed AS has_news,
         (SELECT true FROM candidates WHERE job_id = %(job)s LIMIT 1) AS has_candidates,
         (SELECT true FROM parts WHERE job_id = %(job)s AND hour >= 0 AND state <> 'finished' LIMIT 1) AS is_open,
         (SELECT true FROM parts WHERE job_id = %(job)s AND hour >= 0 AND state <> 'finished' AND NOT cold LIMIT 1)
@@ -44,6 +45,9 @@ _STATE = """
 
 def next_step(db: Database, job: Job) -> Step:
     (state,) = db.rows(_STATE, job=job.id)
+    # A job that waits for late uploads must come to its next listing, however long the reads take.
+    if state["listing_waits"] and state["is_reading"] and state["now"] >= job.settles_at:
+        return Step(Action.WAIT)
     if state["is_listing"] or state["listed_at"] is None:
         return Step(Action.LIST)
     wake_at = None

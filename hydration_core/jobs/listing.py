@@ -10,9 +10,10 @@ from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job, Offer
 
 _END = """
-    UPDATE hydration_jobs SET listing = NULL, listed_at = now(), is_mending = false, listed_hours = total_hours,
+    UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), is_mending = false,
         evidence = evidence + 1
     WHERE id = %(job)s"""
+_GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
 def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
@@ -55,16 +56,19 @@ def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tu
         finder.note_progress(db, job)
         if progress.stretches:
             text = msgspec.json.encode(progress).decode()
-            db.rows("UPDATE hydration_jobs SET listing = %(text)s WHERE id = %(job)s", job=job.id, text=text)
+            db.rows(_GO_ON, job=job.id, text=text, waits=progress.only_checks_are_left)
+        else:
+            db.rows(_END, job=job.id)
+            checks.count(db, job)
+        if progress.only_checks_are_left:
+            db.rows("UPDATE hydration_jobs SET listed_hours = total_hours WHERE id = %(job)s", job=job.id)
+            hours.cut(db, job)
+            hours.count_empty(db, job)
+        else:
             hours.cut_full_parts(db, job)
             if is_slow and not _has_waiting_parts(db, job):
                 hours.cut(db, job, offers.ON_OFFER)
             hours.count_completed(db, job.id)
-        else:
-            db.rows(_END, job=job.id)
-            hours.cut(db, job)
-            hours.count_empty(db, job)
-            checks.count(db, job)
         return offer_next(db, job)
 
 

@@ -31,6 +31,7 @@ class Description(msgspec.Struct, rename="camel"):
     layout: str | None = None
     first_hour_ts_ms: int | None = None
     last_hour_ts_ms: int | None = None
+    key_hours: int = 1
     formats: list[str] = []
     time_fields: list[str] = []
     fields: list[str] = []
@@ -66,7 +67,7 @@ def _list_ends(found: Description, archive: Archive, tick: Tick) -> ArchiveEnds:
             seen.take(page)
         offsets = zone_offsets(archive, {name: root.zone_samples for name, root in seen.roots.items()}, tick)
     finally:
-        found.layout = ", ".join(seen.layouts) or None
+        found.layout, found.key_hours = ", ".join(seen.layouts) or None, seen.key_hours
         if span := seen.span(offsets):
             found.first_hour_ts_ms, found.last_hour_ts_ms = (
                 ms - ms % HOUR_MS for ms in (span.start_ms, span.end_ms - 1)

@@ -51,6 +51,7 @@ class FinderRun:
         if self._lease.deaths >= MOST_DEATHS:
             raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
         progress = self._in_postgres(listing.begin, is_closing)
+        had_objects_to_read = not progress.only_checks_are_left
         for number, step in enumerate(self._archive.list_in_steps(self._lease.job.spec.span, progress)):
             if number == 0:
                 # Finding its place again can take seconds in a huge folder, which must not use up every turn.
@@ -61,6 +62,8 @@ class FinderRun:
                 self._tick()
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))
+            if had_objects_to_read and progress.only_checks_are_left:
+                return
             if progress.stretches:
                 self._end_a_long_turn()
 

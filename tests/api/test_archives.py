@@ -204,4 +204,5 @@ def test_a_days_folder_spans_its_day_and_a_version_spans_nothing(rig):
         put(rig.root, key, packed([line(T0, "x")]))
     described = rig.ok("describe-archive", {"archiveName": "a"})
     assert (described["firstHourTsMs"], described["lastHourTsMs"]) == (T0 - 10 * HOUR, T0 + 13 * HOUR)
+    assert described["keyHours"] == 24
     assert described["layout"] == "dated names (YYYY.MM.DD), Vector (date=YYYY-MM-DD)"

@@ -5,6 +5,8 @@ ALTER TABLE hydration_jobs DROP plan,
     -- How to go on with the listing that is under way, as JSON, and when the last one ended.
     ADD listing text,
     ADD listed_at timestamptz,
+    -- What is left of that listing holds only objects to check, so it waits for the reads.
+    ADD listing_waits boolean NOT NULL DEFAULT false,
     -- The present or next listing also takes the objects that have changed.
     ADD is_mending boolean NOT NULL DEFAULT false,
     -- One more listing is owed at the end, for the objects that are 'new', or for those and the 'changed'.

@@ -53,6 +53,18 @@ def test_an_hour_of_three_years_costs_under_five_listings_a_root(template):
     assert archive.storage.listings < 2 * 5
 
 
+@pytest.mark.parametrize("template", [HOURLY[0], HOURLY[2], HOURLY[4], HOURLY[5], HOURLY[8]])
+def test_the_objects_to_check_in_a_dense_root_are_listed_last(template):
+    moments = [(T0 + hour * HOUR, n) for hour in range(-40, 40) for n in range(30)]
+    keys = [root + key_at(template, ms, n) for root in ("a/", "b/") for ms, n in moments]
+    steps = list(archive_of(keys, page_size=50).list_in_steps(ONE_HOUR, Progress()))
+    first = [bool(each.why) for step in steps[:13] for each in step]
+    assert sum(first) == 2 * 90 and len(first) < sum(map(len, steps)) / 3
+    whole = found(archive_of(keys, page_size=10**6), ONE_HOUR)
+    for restarting in (False, True):
+        assert found(archive_of(keys, page_size=50, remote=True), ONE_HOUR, restarting) == whole
+
+
 def test_a_tenant_named_like_the_next_year_is_found_beside_a_long_root():
     keys = [key_at("%Y/%m/%d/%H/a", T0 + hour * HOUR) for hour in range(-900, 5000)] + [
         "2025/2024/07/03/10/a"

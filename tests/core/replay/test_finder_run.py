@@ -6,8 +6,9 @@ from collections import Counter
 
 import pytest
 
+from hydration_core.finding.late import Start
 from hydration_core.jobs import checks, listing, weighing
-from hydration_core.jobs.model import FINDER_HOUR
+from hydration_core.jobs.model import FINDER_HOUR, PartId
 from hydration_core.replay import finder_run
 from tests.support.client import complete, hydrate_body, outcome
 from tests.support.filing import a_range, filed
@@ -180,6 +181,21 @@ def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
         rig.run(rig.next_part())
     assert rig.progress(job)["listedHours"] == 0
     assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written
+
+
+def test_a_dense_horizon_is_listed_after_the_reads(rig, s3, receiver, monkeypatch):
+    monkeypatch.setattr(
+        finder_run.starts, "remembered", lambda _, __, asked: {each.key: Start(None) for each in asked}
+    )
+    s3.put_all({key_of("a", -20, n): b"x" for n in range(1100)} | {key_of("a", -9, 0): b"x"})
+    s3.put_all(dict(numbered("a")))
+    job = rig.listed("a")
+    assert (rig.progress(job)["listedHours"], rig.db.value("SELECT count(*) FROM candidates")) == (1, 1000)
+    assert rig.next_part() == (job, 0, 0) and rig.next_part() is None
+    rig.run(PartId(job, 0, 0))
+    assert len(receiver.lines) == 10
+    rig.run(rig.next_part())
+    assert rig.progress(job)["checkedObjects"] == 1101
 
 
 def test_a_death_before_or_after_any_write_of_the_finder_loses_and_repeats_nothing(rig, backlog, monkeypatch):

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { session } from "./session.js";
-import { HOUR, LONGEST_RANGE, ceilTo } from "./time.js";
+import { HOUR, LONGEST_RANGE } from "./time.js";
 
 const FRESH_MS = 60_000;
 const UNKNOWN = { layout: null, fields: [], span: null, grain: 1, complete: false };
@@ -17,7 +17,7 @@ export async function describe(archiveName) {
   }
   try {
     const found = { ...UNKNOWN, ...(await call("describe-archive", { archiveName })) };
-    if (found.lastHourTsMs !== null) Object.assign(found, await extent(found));
+    if (found.lastHourTsMs !== null) Object.assign(found, extent(found));
     recent = { found, token, until: Date.now() + FRESH_MS };
     return found;
   } catch (error) {
@@ -26,11 +26,8 @@ export async function describe(archiveName) {
   }
 }
 
-// The last hour is only where the last key's period begins: a daily folder goes on for 23 more.
-async function extent({ archiveName, firstHourTsMs, lastHourTsMs: last }) {
-  const { keyEndTsMs } = await call("estimate", { archiveName, startTsMs: last, endTsMs: last + HOUR });
-  const end = Math.max(last + HOUR, keyEndTsMs ?? 0);
-  return { span: { start: firstHourTsMs, end: ceilTo(end, HOUR) }, grain: Math.floor((end - last) / HOUR) };
+function extent({ firstHourTsMs, lastHourTsMs, keyHours }) {
+  return { span: { start: firstHourTsMs, end: lastHourTsMs + HOUR }, grain: keyHours };
 }
 
 export async function volume(archiveName, { start, end }, grain) {
