@@ -33,7 +33,7 @@ class PartRun:
         # Until there are objects to read, there is nothing to consume.
         self._consumer = Consumer()
         self._is_restoring = False
-        self._watcher = EndsWatcher()
+        self._watcher = EndsWatcher(to_remember=True)
         self._ends_at = time.monotonic() + lease.seconds
 
     def run(self) -> Release:

@@ -32,7 +32,8 @@ class Ends(NamedTuple):
 class EndsWatcher:
     """Give its `open` to a Reader, and ask for `ends` after each object that was read whole."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, to_remember: bool = False) -> None:
+        self._to_remember = to_remember
         self._reader: _WatchedReader | None = None
         self._size = 0
 
@@ -44,11 +45,11 @@ class EndsWatcher:
         return self._reader
 
     def ends(self, range_start_ms: int) -> Ends:
-        """The end costs more. It is sought where the object starts before the range, or a check would see it."""
+        """The end costs more. It is sought where the object starts before the range, or is to spare a check."""
         reader = self._reader
         if reader is None or (first_ms := reader.first_ms()) is None:
             return Ends()
-        needs_end = first_ms < range_start_ms or self._size <= FIRST_BYTES
+        needs_end = first_ms < range_start_ms or (self._to_remember and self._size <= FIRST_BYTES)
         return Ends(first_ms, reader.last_ms() if needs_end else None)
 
 
@@ -99,8 +100,15 @@ class _WatchedReader(ObjectReader):
             else:
                 yield self._watched(part)
 
+    def read(self, lines: Iterable[bytes]) -> Iterator[Record]:
+        records = super().read(lines)
+        # Watching a small object's few records costs less than reading its first one again.
+        if self._stored.size <= FIRST_BYTES and not self.passed:
+            return self._first_watched(records)
+        return records
+
     def first_ms(self) -> int | None:
-        if self._head:
+        if self._head and self._first_ms is None:
             start = start_of(self._read_again(self._head))
             return None if start.has_undated else start.first_ms
         return self._first_ms
@@ -109,19 +117,29 @@ class _WatchedReader(ObjectReader):
         times = [self._latest_ms]
         if self._last_lines:
             data = self._last_lines.data
+            # A JSON object needs no line before it to be understood.
+            last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
+            if last_line.startswith(b"{") and (times_of_last := self._times_in(last_line)):
+                return max(times_of_last)
             # After the head, which may hold a table's header.
             tail = data[data.rfind(b"\n", 0, max(0, len(data) - _TAIL_BYTES)) + 1 :]
-            records = self._read_again(self._head + tail)
-            times += [each.time_ns // 10**6 for each in records if not each.undated]
+            times += self._times_in(self._head + tail)
         return max(filter(None, times), default=None)
 
-    def _watched(self, records: Iterator[Record]) -> Iterator[Record]:
+    def _first_watched(self, records: Iterator[Record]) -> Iterator[Record]:
         for record in records:
+            if record.position == 0 and not record.undated:
+                self._first_ms = record.time_ns // 10**6
+            yield record
+
+    def _watched(self, records: Iterator[Record]) -> Iterator[Record]:
+        for record in self._first_watched(records):
             if not record.undated:
-                if record.position == 0:
-                    self._first_ms = record.time_ns // 10**6
                 self._latest_ms = max(record.time_ns // 10**6, self._latest_ms or 0)
             yield record
+
+    def _times_in(self, text: bytes) -> list[int]:
+        return [each.time_ns // 10**6 for each in self._read_again(text) if not each.undated]
 
     def _read_again(self, text: bytes) -> Iterator[Record]:
         key = self._stored.key
