@@ -16,7 +16,7 @@ from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_offsets import zone_offsets
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.source import Source
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import EmptyFolderError, UnreadableError
 from hydration_core.time_range import TimeRange
 
 SAMPLING_SECONDS = 10.0
@@ -63,8 +63,9 @@ def _list_ends(found: Description, archive: Archive, tick: Tick) -> ArchiveEnds:
     """If time runs out, `found` still gets what was seen."""
     seen, offsets = ArchiveEnds(), dict[str, int]()
     try:
-        for page in archive.list_ends():
-            seen.take(page)
+        with suppress(EmptyFolderError):
+            for page in archive.list_ends():
+                seen.take(page)
         offsets = zone_offsets(archive, {name: root.zone_samples for name, root in seen.roots.items()}, tick)
     finally:
         found.layout, found.key_hours = ", ".join(seen.layouts) or None, seen.key_hours

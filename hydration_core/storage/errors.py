@@ -1,6 +1,10 @@
 """Why one object cannot be read, while the others of its job go on; and why a write failed."""
 
-from hydration_core.errors import HydrationError
+from hydration_core.errors import HydrationError, UnavailableError
+
+
+class EmptyFolderError(UnavailableError):
+    """An archive's folder has nothing in it, as a mount point has while nothing is mounted."""
 
 
 class UnreadableError(HydrationError):

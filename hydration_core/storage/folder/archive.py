@@ -11,7 +11,7 @@ import msgspec
 
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import EmptyFolderError, UnreadableError
 from hydration_core.storage.folder import growth
 from hydration_core.storage.folder.reading import FolderStorage
 
@@ -31,6 +31,11 @@ class ArchiveFolder(FolderStorage):
             raise UnavailableError(f"the storage folder {self.url} does not exist, or is not a folder")
         if not os.path.isdir(self._path(self._prefix)):
             raise UnavailableError(f"storage {self.url} has no folder {self._prefix}")
+        with suppress(OSError), os.scandir(self._path(self._prefix)) as entries:
+            if not any(entries):
+                raise EmptyFolderError(
+                    f"storage {self.url} has nothing in its folder {self._prefix or '/'}: is it mounted?"
+                )
 
     def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
         if entry.is_symlink() and os.path.exists(entry):
@@ -55,22 +60,13 @@ class ArchiveFolder(FolderStorage):
     @contextmanager
     def _open(self, stored: StoredObject) -> Iterator[BinaryIO]:
         if not os.path.exists(self._path(stored.key)):
-            self._require_mounted()
+            self._require_present()
         elif self._is_forbidden(stored.key):
             raise UnreadableError(
                 f"{stored.key}: a link that leads out of the storage; set the archive's follow_links to read it"
             )
         with super()._open(stored) as file:
             yield file
-
-    def _require_mounted(self) -> None:
-        """A mount point with nothing on it is an empty folder."""
-        self._require_present()
-        with suppress(OSError), os.scandir(self._path(self._prefix)) as entries:
-            if not any(entries):
-                raise UnavailableError(
-                    f"storage {self.url} has nothing in its folder {self._prefix} any more"
-                )
 
     def _is_forbidden(self, key: str) -> bool:
         """The archive itself may be a link to anywhere."""

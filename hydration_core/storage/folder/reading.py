@@ -59,6 +59,8 @@ class FolderStorage:
             return
         except OSError as error:
             raise InvalidError(f"cannot list the folder {self.url}/{folder}: {error.strerror}") from None
+        if not keys:
+            self._require_present()
         if folder and prefix == folder > after and not keys:
             yield StoredObject(folder, "", 0)
         for key in sorted(keys):

@@ -25,11 +25,6 @@ def test_listing_archives_gives_up_on_storage_that_hangs(server, monkeypatch):
     released.set()
 
 
-def test_an_empty_folder_is_an_empty_archive(tmp_path):
-    (tmp_path / "a").mkdir()
-    assert listed(archive_at(tmp_path)) == []
-
-
 def test_an_archive_that_is_not_there_is_named(server):
     server.put("a/x", b"x")
     with pytest.raises(UnavailableError, match="s3://logs has no folder b/"):

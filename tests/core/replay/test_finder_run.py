@@ -171,6 +171,22 @@ def test_a_folder_that_is_not_mounted_is_an_outage(rig, is_listed):
     assert outcome(rig.finish(job)) == complete(30)
 
 
+@pytest.mark.parametrize("turns", [0, 1])
+def test_an_empty_mount_point_is_an_outage_at_any_page_of_the_listing(rig, monkeypatch, turns):
+    monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(finder_run.finder, "has_unclaimed_offers", lambda *_: True)
+    write_numbered(rig.root, "a", objects=1010, lines=1)
+    finder = PartId(job := rig.submit("a"), FINDER_HOUR, 0)
+    for _ in range(turns):
+        rig.run(finder)
+    (rig.root / "a").rename(rig.folder / "unmounted")
+    (rig.root / "a").mkdir()
+    rig.run(finder)
+    assert "has nothing in its folder a/" in rig.progress(job)["waitingFor"]
+    (rig.folder / "unmounted").replace(rig.root / "a")
+    assert outcome(rig.finish(job)) == complete(1010)
+
+
 def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
     monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 20)
     monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)

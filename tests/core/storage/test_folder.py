@@ -60,9 +60,8 @@ def test_an_archive_that_has_gone_is_an_outage(tmp_path, leaves_mount_point):
     (tmp_path / "a").rename(tmp_path / "b")
     if leaves_mount_point:
         (tmp_path / "a").mkdir()
-    else:
-        with pytest.raises(UnavailableError, match="has no folder a/"):
-            listed(archive)
+    with pytest.raises(UnavailableError, match="folder a/"):
+        listed(archive)
     assert [type(each) for each in read(archive, objects).errors] == [UnavailableError]
 
 
