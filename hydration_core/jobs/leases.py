@@ -50,12 +50,14 @@ class Checkpoint(NamedTuple):
     waiting_for: Reason | None = None
     # Runs in the transaction that stores the bookmarks.
     consumer_state: Write | None = None
+    # Counts the lease's checkpoints from 1. One is sent again if the answer to its commit was lost.
+    sequence: int = 1
 
 
 _BOOKMARKED = [name for name in Bookmark.__struct_fields__ if name != "number"]
 
 _CLAIM = f"""
-    UPDATE parts SET state = 'running', epoch = epoch + 1, offered_at = NULL,
+    UPDATE parts SET state = 'running', epoch = epoch + 1, state_sequence = 0, offered_at = NULL,
         lease_until = clock_timestamp() + %(seconds)s * interval '1 second'
     WHERE {PART} AND state = 'waiting' AND not_before <= now()
         AND (SELECT not_before <= now() FROM hydration_jobs WHERE id = %(job)s)
@@ -89,6 +91,9 @@ _CHECKPOINT = f"""{store.LOCK}
         updated_at = CASE WHEN %(progress)s THEN now() ELSE updated_at END
     FROM old WHERE id = %(job)s
     RETURNING status = 'HYDRATING' AND coalesce(hydration_jobs.delivered_lines <= max_lines, true)"""
+
+_TAKE_SEQUENCE = f"""
+    UPDATE parts SET state_sequence = %(sequence)s WHERE {HELD} AND state_sequence < %(sequence)s RETURNING true"""
 
 # A part that was sitting out an outage when its worker went is not to blame, this once.
 _EXPIRE = f"""{store.LOCK}
@@ -129,10 +134,8 @@ def checkpoint(db: Database, lease: Lease, point: Checkpoint) -> bool:
     if point.consumer_state is None:
         return _store(db, lease, point)
     with db.transaction():
-        stored = db.row(f"{store.LOCK} SELECT {', '.join(COUNTERS)} FROM parts WHERE {HELD}", **lease.values)
         go_on = _store(db, lease, point)
-        # The same counters mean the same checkpoint, sent again because the answer to its commit was lost.
-        if stored != msgspec.structs.asdict(point.counters):
+        if db.value(_TAKE_SEQUENCE, sequence=point.sequence, **lease.values):
             point.consumer_state(db)
     return go_on
 

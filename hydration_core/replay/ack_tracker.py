@@ -57,6 +57,7 @@ class AckTracker:
         self._changed: set[int] = set()
         self._queue: deque[Batch | Mark] = deque()
         self._rejection: Reason | None = None
+        self._sequence = 1
 
     def track(self, bookmarks: list[Bookmark]) -> None:
         self._bookmarks = {bookmark.number: bookmark for bookmark in bookmarks}
@@ -128,9 +129,10 @@ class AckTracker:
 
     def checkpoint(self) -> Checkpoint:
         changed = [self._bookmarks[number] for number in self._changed]
-        return Checkpoint(self.counters, changed, self._rejection)
+        return Checkpoint(self.counters, changed, self._rejection, sequence=self._sequence)
 
     def saved(self) -> None:
+        self._sequence += 1
         self._changed.clear()
         self.unsaved_lines = 0
 

@@ -19,6 +19,8 @@ ALTER TABLE hydration_jobs DROP plan,
     ADD late_objects bigint NOT NULL DEFAULT 0,
     ADD repeated_lines bigint NOT NULL DEFAULT 0;
 ALTER TABLE parts ADD repeated_lines bigint NOT NULL DEFAULT 0,
+    -- The last checkpoint of its present lease that stored a consumer's state.
+    ADD state_sequence bigint NOT NULL DEFAULT 0,
     -- The part of hour -1 has nothing to do until others finish, or until `not_before`.
     ADD parked boolean NOT NULL DEFAULT false;
 

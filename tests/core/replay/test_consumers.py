@@ -53,3 +53,30 @@ def test_a_made_up_consumer_counts_exactly_although_its_checkpoints_fail_or_repe
         assert rig.db.value("SELECT sum(lines) FROM parities") == rig.progress(job)["totalLines"]
     assert rig.finish(job)["filteredLines"] == 600
     assert [row["lines"] for row in rig.db.rows("SELECT lines FROM parities")] == [300, 300]
+
+
+def test_state_that_is_made_after_the_last_change_of_the_counters_is_stored(rig, monkeypatch):
+    class Closing(Counting):
+        is_unsaved = False
+
+        def __init__(self, context):
+            super().__init__(context)
+            self.checkpoint = context.checkpoint
+
+        def drain(self):
+            self.checkpoint()
+            self.is_unsaved = True
+            self.checkpoint()
+            self.is_unsaved = True
+
+        def unsaved_state(self):
+            return (lambda db: db.rows("INSERT INTO closings DEFAULT VALUES")) if self.is_unsaved else None
+
+        def saved(self):
+            self.is_unsaved = False
+
+    monkeypatch.setattr(part_run, "open_consumer", Closing)
+    rig.db.rows("CREATE TABLE closings ()")
+    write_numbered(rig.root, "a")
+    rig.finish(rig.submit("a", isDryRun=True))
+    assert rig.db.value("SELECT count(*) FROM closings") == 2
