@@ -18,6 +18,8 @@ from hydration_core.time_range import TimeRange
 FINDER_HOUR = -1
 # After so many lost leases in a row, whatever a part was doing is taken to be their cause.
 MOST_DEATHS = 5
+# The reader version of an object that could not be opened, so that none of its lines was sent.
+NO_READER = 0
 
 
 class Status(StrEnum):

@@ -10,7 +10,7 @@ from hydration_core.finding.judging import Found, Why
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import hours
 from hydration_core.jobs.leases import PART, Lease
-from hydration_core.jobs.model import Bookmark, Job, ListedObject
+from hydration_core.jobs.model import NO_READER, Bookmark, Job, ListedObject
 from hydration_core.record import EPOCH
 from hydration_core.storage.base import StoredObject
 
@@ -18,10 +18,16 @@ _VERSION = "etag, size, modified_ms, fingerprint"
 _COLUMNS = f"hour, number, why, root, file_id, key, period_start_ms, period_end_ms, {_VERSION}"
 _BY_KEY = (Why.KEY, Why.NO_DATE, Why.FEW_NAMES)
 
+# After a second claim, the first may have sent lines unsaved.
+_WAS_NEVER_OPENED = """objects.cursor = 0 AND objects.ahead = '[]' AND objects.read_bytes = 0 AND (
+    SELECT epoch = 1 FROM parts
+    WHERE parts.job_id = %(job)s AND parts.hour = objects.hour AND parts.objects @> objects.number)"""
+
 # The cursor and the counters stay those of the old version, until the part's worker takes them back.
 _REPLACE = f"""
     WITH changed AS (
         UPDATE objects SET replaced_etag = coalesce(objects.replaced_etag, objects.etag), state = 'pending',
+            reader_version = CASE WHEN {_WAS_NEVER_OPENED} THEN {NO_READER} ELSE objects.reader_version END,
             error = NULL, ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint)
         FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
         WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key)

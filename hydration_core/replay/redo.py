@@ -1,6 +1,7 @@
 """Starts objects over: those that have changed, and those that an older reader left unfinished.
 
 An older reader's object with no cursor is among them, because a killed worker may have sent its lines unsaved.
+One that was never opened takes only the last step, since a removal may go through all of the job's output.
 There are three steps, and a run that follows a crash can take all of them again:
 
 1. A checkpoint sets the cursors back, and takes the objects' lines out of the part's counters.
@@ -21,7 +22,7 @@ from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import objects as job_objects
 from hydration_core.jobs import sweeps
 from hydration_core.jobs.leases import Lease
-from hydration_core.jobs.model import ListedObject
+from hydration_core.jobs.model import NO_READER, ListedObject
 from hydration_core.replay.consumers.base import Context
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.replay.transform import delivered_origin
@@ -47,7 +48,9 @@ class Redo:
         if not outdated:
             return objects, []
         # On a part's first claim, no worker can have sent any of it.
-        restarted, unreadable = ([], []) if self._lease.epoch == 1 else self._take_back(outdated)
+        opened = [each for each in outdated if each.bookmark.reader_version != NO_READER]
+        restarted, unreadable = self._take_back(opened) if opened and self._lease.epoch > 1 else ([], [])
+        restarted += [each for each in outdated if each.bookmark.reader_version == NO_READER]
         restarted_numbers = {each.bookmark.number for each in restarted}
         unreadable_numbers = {each.bookmark.number for each, _ in unreadable}
         readable = []

@@ -86,7 +86,9 @@ def test_a_live_file_is_read_again_once_when_settling_ends(rig, receiver, now):
     )
 
 
-def test_an_object_that_failed_as_replaced_is_mended_when_settling_ends(rig, now):
+def test_an_object_that_failed_as_replaced_is_mended_when_settling_ends(rig, now, monkeypatch):
+    # None of its lines was sent, so there are none to remove.
+    monkeypatch.setattr(Postgres, "remove", None)
     put(rig.root, "a/x", packed([line(now - 9, "old", n=0)]))
     job = rig.listed("a", startTsMs=now - HOUR, endTsMs=now, destination="local")
     put(rig.root, "a/x", packed([line(now - 9, "the new version", n=1)]))

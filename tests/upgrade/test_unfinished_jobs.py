@@ -2,13 +2,15 @@
 
 import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
+from hydration_core.db.database import Database
 from hydration_core.destinations.postgres.destination import Postgres
 from hydration_core.jobs import leases
 from tests.support.client import complete, outcome
-from tests.upgrade.release_1 import LINES, source_lines
+from tests.upgrade.release_1 import LINES, source_lines, stored_json
 
 EVERY_LINE = list(range(LINES))
 LONG_OBJECT = "text/20240703/10/1.log.gz"
@@ -152,3 +154,28 @@ def test_a_refresh_takes_back_what_the_release_counted_of_an_object(upgraded, de
     done = upgraded.finish(job)
     assert (outcome(done), done["repeatedLines"]) == (complete(LINES + 30), 30 * (destination == "otlp"))
     assert len(upgraded.messages(job)) == LINES + 30 + done["repeatedLines"]
+
+
+@pytest.fixture(params=[0, 1])
+def lost_leases(released_database, request):
+    """As if the release had found all of a job's objects in Glacier, on three claims."""
+    with closing(Database(released_database)) as db:
+        db.rows(
+            """UPDATE public.parts SET epoch = 3, cold_objects = upper(objects)
+            WHERE job_id = %(job)s AND objects IS NOT NULL;
+            UPDATE public.objects SET state = 'restoring', cursor = 0, ahead = '[]', read_bytes = 0
+            WHERE job_id = %(job)s;
+            UPDATE public.jobs SET expired_leases = %(lost)s,
+                cold_objects = (SELECT sum(cold_objects) FROM public.parts WHERE job_id = %(job)s)
+            WHERE id = %(job)s""",
+            job=stored_json("answers")["paused text to local"]["jobId"],
+            lost=request.param,
+        )
+    return request.param
+
+
+def test_a_cold_object_needs_no_removal_unless_a_lease_was_lost(lost_leases, upgraded, monkeypatch):
+    removals, remove = [], Postgres.remove
+    monkeypatch.setattr(Postgres, "remove", lambda *each: removals.append(each) or remove(*each))
+    ended = upgraded.finish(upgraded.wake("paused text to local"))
+    assert (ended["jobStatus"], len(removals)) == ("DONE", lost_leases)

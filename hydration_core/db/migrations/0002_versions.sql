@@ -8,6 +8,13 @@ ALTER TABLE hydration_jobs ADD reader_version integer NOT NULL DEFAULT 1;
 ALTER TABLE hydration_jobs ALTER reader_version DROP DEFAULT;
 ALTER TABLE objects ADD reader_version integer NOT NULL DEFAULT 1;
 ALTER TABLE objects ALTER reader_version DROP DEFAULT;
+-- 0 is for an object that gave no record, and so has no lines to remove. An earlier claim may have sent some
+-- unsaved, but parts are also claimed again just to look at their cold objects.
+UPDATE objects SET reader_version = 0 FROM parts, hydration_jobs AS job
+WHERE (parts.job_id, parts.hour) = (objects.job_id, objects.hour) AND parts.objects @> objects.number
+    AND job.id = parts.job_id AND objects.state IN ('failed', 'cold', 'restoring') AND cursor = 0 AND ahead = '[]'
+    AND objects.read_bytes = 0
+    AND (epoch = 1 OR (objects.state <> 'failed' AND expired_leases = 0 AND parts.retries = 0));
 -- How often the object was started over. Each time, its lines get new ids.
 ALTER TABLE objects ADD restarts integer NOT NULL DEFAULT 0;
 -- NULL in the rows of schema 1, for which the job's created_at stands in.
