@@ -24,14 +24,16 @@ class Archive:
         self.key_dates = KeyDates(source.prefix, source.settings)
         self._waiter = Waiter(tick, WALKS_AT_ONCE if self.storage.remote else 0)
 
-    def list_in_steps(self, span: TimeRange, progress: Progress) -> Iterator[list[Found]]:
-        """After each step, `progress` says how to go on from there."""
+    def list_in_steps(
+        self, span: TimeRange, progress: Progress, with_empty: bool = False
+    ) -> Iterator[list[Found]]:
+        """After each step, `progress` says how to go on from there. Empty objects come last, with no `why`."""
         reach = Reach.of(span, self.source.settings)
         neighbours_of = reach.to_read if reach.horizon_ms else None
         route = Route(
             self.storage, self.source.prefix, self.key_dates, reach.to_list, reach.to_read, neighbours_of
         )
-        return listing.steps(route, reach, progress, self._waiter)
+        return listing.steps(route, reach, progress, self._waiter, with_empty)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""

@@ -7,6 +7,7 @@ import msgspec
 from hydration_core.background import Waiter
 from hydration_core.errors import UnavailableError
 from hydration_core.finding.judging import Found, Judge, Memory, Reach
+from hydration_core.finding.links import under_own_key
 from hydration_core.finding.walk import Listed, Route, Stretch, Walk
 
 WALKS_AT_ONCE = 8
@@ -42,7 +43,9 @@ def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Li
         yield listed
 
 
-def steps(route: Route, reach: Reach, progress: Progress, waiter: Waiter) -> Iterator[list[Found]]:
+def steps(
+    route: Route, reach: Reach, progress: Progress, waiter: Waiter, with_empty: bool
+) -> Iterator[list[Found]]:
     """The objects to read or check. After each step, `progress` says how to go on from there."""
     judge = Judge(reach, route.key_dates, progress.memory)
 
@@ -51,7 +54,10 @@ def steps(route: Route, reach: Reach, progress: Progress, waiter: Waiter) -> Ite
 
     for listed in pages(route, progress.stretches, waiter):
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
-        yield [*found, *judge.close_roots(may_follow)]
+        empty = [Found(stored, None) for stored, _ in listed if with_empty and not stored.size]
+        yield [
+            under_own_key(each, route.key_dates) for each in (*found, *judge.close_roots(may_follow), *empty)
+        ]
 
 
 def _next_page(walk: Walk) -> Iterator[Listed]:

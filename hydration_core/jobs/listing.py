@@ -33,16 +33,17 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
 
 
 def record(db: Database, lease: Lease, found: list[Found]) -> None:
+    """An empty object matters only if the job has an earlier version of it."""
     job = lease.job
     with db.transaction():
         leases.require_held(db, lease)
         known = objects.known(db, job, found)
-        new = [each for each in found if each.stored.key not in known]
+        new = [each for each in found if each.stored.key not in known and each.stored.size]
         objects.add(db, job, [each for each in new if each.why])
         checks.note_candidates(db, job, new)
-        if old := [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]:
-            is_mending = db.value("SELECT is_mending FROM hydration_jobs WHERE id = %(job)s", job=job.id)
-            objects.note_versions(db, job, old, is_mending)
+        old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
+        if old and db.value("SELECT is_mending FROM hydration_jobs WHERE id = %(job)s", job=job.id):
+            objects.mend(db, job, old)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

@@ -8,14 +8,14 @@ import msgspec
 from hydration_core.db.database import Database, Row
 from hydration_core.finding.judging import Found, Why
 from hydration_core.formats import READER_VERSION
-from hydration_core.jobs import hours
+from hydration_core.jobs import hours, moves
 from hydration_core.jobs.leases import PART, Lease
 from hydration_core.jobs.model import NO_READER, Bookmark, Job, ListedObject
 from hydration_core.record import EPOCH
 from hydration_core.storage.base import StoredObject
 
-_VERSION = "etag, size, modified_ms, fingerprint"
-_COLUMNS = f"hour, number, why, root, file_id, key, period_start_ms, period_end_ms, {_VERSION}"
+_VERSION = "etag, size, modified_ms, fingerprint, inode"
+_COLUMNS = f"hour, number, why, root, key, period_start_ms, period_end_ms, {_VERSION}"
 _BY_KEY = (Why.KEY, Why.NO_DATE, Why.FEW_NAMES)
 
 # After a second claim, the first may have sent lines unsaved.
@@ -28,9 +28,9 @@ _REPLACE = f"""
     WITH changed AS (
         UPDATE objects SET replaced_etag = coalesce(objects.replaced_etag, objects.etag), state = 'pending',
             reader_version = CASE WHEN {_WAS_NEVER_OPENED} THEN {NO_READER} ELSE objects.reader_version END,
-            error = NULL, ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint)
+            error = NULL, ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint, new.inode)
         FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
-        WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key)
+        WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key) AND NOT objects.is_displaced
         RETURNING objects.hour, objects.number
     )
     UPDATE parts SET state = 'waiting', not_before = now() FROM changed
@@ -47,7 +47,8 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
     """Those of them that the job has, by key."""
     rows = db.rows(
         """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag, size, state FROM objects WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) LIMIT 1
+            SELECT key, etag, size, state, first_key FROM objects
+            WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
         job=job.id,
         keys=[each.stored.key for each in found],
@@ -67,7 +68,8 @@ def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] 
         assert each.why
         root = root_id(job, each.root) if each.period else None
         rows.append(
-            _row(job, each.stored) | {"hour": hour, "number": count, "why": each.why.name, "root": root}
+            msgspec.structs.asdict(each.stored)
+            | {"hour": hour, "number": count, "why": each.why.name, "root": root}
         )
     first_numbers = hours.reserve(db, job, by_hour)
     for row in rows:
@@ -87,20 +89,16 @@ def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] 
     )
 
 
-def note_versions(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], mend: bool) -> None:
-    """Takes objects that the job has, each with its row. With `mend`, those that have changed are read again."""
-    changed = [(stored, row) for stored, row in listed if stored.etag != row["etag"]]
-    # A file's id changes as it grows, and its other paths must still be known for the same file.
-    if shared := [_row(job, stored) for stored, _ in changed if stored.file_id]:
-        db.rows(
-            """UPDATE objects SET file_id = new.file_id FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
-            WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key)""",
-            job=job.id,
-            objects=msgspec.json.encode(shared).decode(),
-        )
-    # A worker may be reading one that is still pending.
-    ended = [(stored, row) for stored, row in changed if row["state"] in ("read", "failed", "cold")]
-    if mend and ended:
+def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]]) -> None:
+    """Takes objects that the job has, each with its row. Those that have changed are read again."""
+    # A worker may be reading one that is still pending. One that has moved may have failed for just that.
+    ended = [
+        (stored, row)
+        for stored, row in listed
+        if row["state"] in ("read", "failed", "cold")
+        and (stored.etag != row["etag"] or (row["first_key"] and row["state"] == "failed"))
+    ]
+    if ended:
         db.rows(
             _REPLACE,
             job=job.id,
@@ -144,15 +142,10 @@ def _of_part(db: Database, lease: Lease, condition: str) -> list[ListedObject]:
     return [ListedObject(msgspec.convert(row, StoredObject), msgspec.convert(row, Bookmark)) for row in rows]
 
 
-def _row(job: Job, stored: StoredObject) -> Row:
-    return msgspec.structs.asdict(stored) | {"file_id": stored.file_id and job.id + stored.file_id}
-
-
 def _without_known_files(db: Database, job: Job, found: list[Found]) -> list[Found]:
-    if not (files := [job.id + each.stored.file_id for each in found if each.stored.file_id]):
-        return found
-    rows = db.rows("SELECT file_id FROM objects WHERE file_id = ANY(%(files)s)", files=files)
-    seen, kept = {row["file_id"].removeprefix(job.id) for row in rows}, []
+    """A checked file may have been added by another of its paths since it was listed."""
+    known = moves.files_with(db, job, "inode", (each.stored.inode for each in found if each.stored.inode))
+    seen, kept = {file.stored.file_id for files in known.values() for file in files}, []
     for each in found:
         if each.stored.file_id is None or each.stored.file_id not in seen:
             kept.append(each)

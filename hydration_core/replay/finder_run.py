@@ -12,9 +12,11 @@ from hydration_core.jobs import checks, finder, listing, starts, weighing
 from hydration_core.jobs.finder import Action
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import MOST_DEATHS, Offer
+from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
 from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.folder.archive import ArchiveFolder
 
 Publish = Callable[[list[Offer]], None]
 
@@ -35,6 +37,8 @@ class FinderRun:
     ) -> None:
         self._archive, self._lease, self._publish, self._tick = archive, lease, publish, tick
         self._in_postgres = renewer.retry_while_postgres_is_down
+        storage = archive.storage
+        self._tracing = FileTracing(storage, renewer, tick) if isinstance(storage, ArchiveFolder) else None
         self._started_at = time.monotonic()
 
     def run(self) -> None:
@@ -52,13 +56,14 @@ class FinderRun:
             raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
         progress = self._in_postgres(listing.begin, is_closing)
         had_objects_to_read = not progress.only_checks_are_left
-        for number, step in enumerate(self._archive.list_in_steps(self._lease.job.spec.span, progress)):
+        steps = self._archive.list_in_steps(self._lease.job.spec.span, progress, with_empty=True)
+        for number, step in enumerate(steps):
             if number == 0:
                 # Finding its place again can take seconds in a huge folder, which must not use up every turn.
                 self._started_at = time.monotonic()
             found = iter(step)
             while some := list(islice(found, _OBJECTS_PER_WRITE)):
-                self._in_postgres(listing.record, some)
+                self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
                 self._tick()
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))

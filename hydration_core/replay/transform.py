@@ -31,7 +31,7 @@ def origin_of(job_id: str, key: str, etag: str, restarts: int = 0) -> str:
 def delivered_origin(job_id: str, stored: StoredObject, bookmark: Bookmark) -> str:
     """The origin of the lines that the bookmark counts."""
     etag = stored.etag if bookmark.replaced_etag is None else bookmark.replaced_etag
-    return origin_of(job_id, stored.key, etag, bookmark.restarts)
+    return origin_of(job_id, stored.first_key or stored.key, etag, bookmark.restarts)
 
 
 def job_tags(job_id: str, retention: str | None, settings: DestinationSettings) -> dict[str, str]:

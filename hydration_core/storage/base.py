@@ -22,10 +22,21 @@ class StoredObject(msgspec.Struct, frozen=True, gc=False):
     cold: bool = False
     # When it was last written, or copied.
     modified_ms: int | None = None
-    # Set where other paths may reach the same file, and equal for all of them.
-    file_id: str | None = None
+    # In a folder. It is equal for all paths to a file, and outlasts a rename.
+    inode: str | None = None
     # Set for a file that may still grow: it tells the listed bytes with more after them from another version.
     fingerprint: int | None = None
+    # If a link leads from this key to a file of the same archive: that file's own key.
+    target_key: str | None = None
+    # If it is read for such a link's sake: the link's key.
+    link_key: str | None = None
+    # If it has moved since a job listed it: the key that it had then, from which its lines take their ids.
+    first_key: str | None = None
+
+    @property
+    def file_id(self) -> str | None:
+        """Equal for all paths to one version of a file."""
+        return self.inode and f"{self.inode}-{self.etag}"
 
 
 class Page(msgspec.Struct):

@@ -27,8 +27,11 @@ ALTER TABLE parts ADD repeated_lines bigint NOT NULL DEFAULT 0,
 ALTER TABLE objects ADD why text NOT NULL DEFAULT 'KEY',
     -- A hash of the job's id and the object's root.
     ADD root bigint,
-    -- Starts with the job's id.
-    ADD file_id text,
+    ADD inode text,
+    -- Set once its file has moved: the key under which it was listed.
+    ADD first_key text,
+    -- Another object's file has moved to its key.
+    ADD is_displaced boolean NOT NULL DEFAULT false,
     ADD fingerprint bigint,
     -- What its whole read showed of its dated records.
     ADD first_ms bigint,
@@ -46,7 +49,7 @@ UPDATE objects SET why = 'NO_DATE' WHERE period_start_ms IS NULL;
 -- take any index that does for as good as the right one.
 CREATE FUNCTION key_id(job uuid, key text) RETURNS uuid LANGUAGE sql IMMUTABLE AS $$ SELECT md5(job || key)::uuid $$;
 CREATE INDEX objects_by_key ON objects (key_id(job_id, key));
-CREATE INDEX objects_by_file ON objects (file_id) WHERE file_id IS NOT NULL;
+CREATE INDEX objects_by_inode ON objects (key_id(job_id, inode)) WHERE inode IS NOT NULL;
 CREATE INDEX objects_by_start ON objects (root, first_ms) WHERE first_ms IS NOT NULL;
 
 -- The hours that have objects.

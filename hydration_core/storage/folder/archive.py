@@ -9,11 +9,12 @@ from typing import BinaryIO
 
 import msgspec
 
+from hydration_core.background import Tick
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 from hydration_core.storage.errors import EmptyFolderError, UnreadableError
-from hydration_core.storage.folder import growth
-from hydration_core.storage.folder.reading import FolderStorage
+from hydration_core.storage.folder import growth, rotation
+from hydration_core.storage.folder.reading import FolderStorage, key_of
 
 # A fingerprint costs an open and two reads, so only a file that was written this recently gets one.
 _LIVE_SECONDS = 7 * 86_400
@@ -25,6 +26,26 @@ class ArchiveFolder(FolderStorage):
         self._prefix, self._follow_links = prefix, follow_links
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
+
+    def is_same_file(self, key: str, other_key: str) -> bool:
+        try:
+            return os.path.samefile(self._path(key), self._path(other_key))
+        except OSError:
+            self._require_present()
+            return False
+
+    def holds(self, key: str, version: StoredObject, tick: Tick) -> bool:
+        """Whether the file at `key` is that version, or starts with its bytes, which it may have compressed."""
+        present = self._describe(key)
+        if present.inode and present.file_id == version.file_id:
+            return True
+        if version.fingerprint is None or not present.size:
+            return False
+        with suppress(UnreadableError), self._open(present) as file:
+            if present.size >= version.size and growth.fingerprint(file, version.size) == version.fingerprint:
+                return True
+            return rotation.unpacked_fingerprint(file, version.size, tick) == version.fingerprint
+        return False
 
     def _require_present(self) -> None:
         if not os.path.isdir(self._root):
@@ -38,24 +59,29 @@ class ArchiveFolder(FolderStorage):
                 )
 
     def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
-        if entry.is_symlink() and os.path.exists(entry):
-            # What it leads to is listed under its own path.
-            if self._resolve(key).startswith(self._real_folder(self._prefix)):
-                return None
-            if self._is_forbidden(key):
-                return key
+        if entry.is_symlink() and os.path.exists(entry) and self._is_forbidden(key):
+            return key
         return super()._listed_as(key, entry)
 
     def _described(self, key: str, status: os.stat_result) -> StoredObject:
         if self._is_forbidden(key):
             return StoredObject(key, UNKNOWN_VERSION, 1)
         stored, fingerprint = super()._described(key, status), None
-        is_shared = status.st_nlink > 1 or not self._real(key).startswith(self._real_folder(self._prefix))
         if stored.size and status.st_mtime > time.time() - _LIVE_SECONDS:
             with suppress(OSError), open(self._path(key), "rb", buffering=0) as file:
                 fingerprint = growth.fingerprint(file, stored.size)
-        file_id = f"{status.st_ino:x}-{stored.etag}" if is_shared else None
-        return msgspec.structs.replace(stored, file_id=file_id, fingerprint=fingerprint)
+        # Some file systems have no inodes, and give 0.
+        inode = f"{status.st_ino:x}" if status.st_ino else None
+        return msgspec.structs.replace(
+            stored, inode=inode, fingerprint=fingerprint, target_key=self._target_key(key)
+        )
+
+    def _target_key(self, key: str) -> str | None:
+        real, archive = self._real(key), self._real_folder(self._prefix)
+        if not real.startswith(archive):
+            return None
+        target = self._prefix + key_of(real.removeprefix(archive))
+        return None if target == key + "/" else target[:-1]
 
     @contextmanager
     def _open(self, stored: StoredObject) -> Iterator[BinaryIO]:
@@ -76,7 +102,8 @@ class ArchiveFolder(FolderStorage):
     def _real(self, key: str) -> str:
         if os.path.islink(self._path(key)):
             return self._resolve(key)
-        return self._real_folder(key[: key.rfind("/") + 1])
+        path, start = self._path(key), key.rfind("/") + 1
+        return f"{self._real_folder(key[:start])}{os.path.basename(path)}/"
 
     def _resolve(self, key: str) -> str:
         """Its path with no link in it, and a slash at the end."""

@@ -3,6 +3,8 @@
 import codecs
 import os
 import zlib
+from collections.abc import Callable
+from functools import partial
 from typing import BinaryIO
 
 _SAMPLE_BYTES = 1024
@@ -11,8 +13,13 @@ _LONGEST_REST_BYTES = 2**20
 
 def fingerprint(file: BinaryIO, size: int) -> int:
     """Of the first and the last of its first `size` bytes, which appending leaves as they are."""
+    return fingerprint_by(partial(os.pread, file.fileno()), size)
+
+
+def fingerprint_by(read: Callable[[int, int], bytes], size: int) -> int:
+    """`read` takes a length and a start."""
     length = min(size, _SAMPLE_BYTES)
-    return zlib.crc32(os.pread(file.fileno(), length, 0) + os.pread(file.fileno(), length, size - length))
+    return zlib.crc32(read(length, 0) + read(length, size - length))
 
 
 def rest_of_line(file: BinaryIO, size: int) -> bytes:

@@ -51,7 +51,7 @@ class FolderStorage:
                 keys = [
                     listed
                     for entry in entries
-                    if (key := folder + _key_of(entry.name)).startswith(prefix)
+                    if (key := folder + key_of(entry.name)).startswith(prefix)
                     and (listed := self._listed_as(key, entry))
                 ]
         except (FileNotFoundError, NotADirectoryError):
@@ -87,6 +87,9 @@ class FolderStorage:
         return StoredObject(key, _etag(status), size, modified_ms=status.st_mtime_ns // 1_000_000)
 
     def chunks(self, stored: StoredObject) -> Iterator[bytes]:
+        # It may be a pipe, which would block whoever opens it.
+        if not stored.size:
+            return
         with self._open(stored) as file:
             left = stored.size
             while chunk := os.read(file.fileno(), min(_CHUNK_BYTES, left)):
@@ -125,7 +128,7 @@ class FolderStorage:
         return self._root + (key if key.isascii() else key.translate(_STANDS_FOR_BYTE))
 
 
-def _key_of(name: str) -> str:
+def key_of(name: str) -> str:
     if name.isascii():
         return name
     return _NOT_PLAIN.sub(lambda match: "".join(chr(_PRIVATE + byte) for byte in os.fsencode(match[0])), name)

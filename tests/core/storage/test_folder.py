@@ -31,6 +31,14 @@ def test_a_file_that_several_paths_reach_is_read_once(tmp_path):
     assert [stored.key for stored in listed(archive_at(tmp_path))] == ["a/20240703/10/x", "a/one/y"]
 
 
+@pytest.mark.parametrize(("link", "target"), [("current", "20240601/x"), ("20240703", "20240601")])
+def test_a_link_calls_for_a_file_that_its_own_key_rules_out(tmp_path, link, target):
+    write(tmp_path, {"a/20240601/x": SMALL})
+    assert listed(archive_at(tmp_path)) == []
+    (tmp_path / "a" / link).symlink_to(target)
+    assert [stored.key for stored in listed(archive_at(tmp_path))] == ["a/20240601/x"]
+
+
 def test_a_link_out_of_the_storage_fails_by_name_unless_it_is_allowed(tmp_path):
     write(tmp_path, {"disk/x": SMALL, "outside/y": SMALL, "outside/z": SMALL, "storage/other/x": SMALL})
     (tmp_path / "storage/a").symlink_to(tmp_path / "disk")
@@ -62,7 +70,7 @@ def test_an_archive_that_has_gone_is_an_outage(tmp_path, leaves_mount_point):
         (tmp_path / "a").mkdir()
     with pytest.raises(UnavailableError, match="folder a/"):
         listed(archive)
-    assert [type(each) for each in read(archive, objects).errors] == [UnavailableError]
+    assert [isinstance(each, UnavailableError) for each in read(archive, objects).errors] == [True]
 
 
 @pytest.mark.parametrize("listed_bytes", [len(SMALL), len(SMALL) + 9])

@@ -1,0 +1,66 @@
+"""Following a job's files as they are renamed, copied or compressed under another key."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from hydration_core.db.database import Database
+from hydration_core.jobs import leases
+from hydration_core.jobs.leases import Lease
+from hydration_core.jobs.model import Job
+from hydration_core.storage.base import StoredObject
+
+
+class KnownFile(NamedTuple):
+    """One of a job's objects."""
+
+    hour: int
+    number: int
+    # The version that the job reads, under the key at which it was last seen.
+    stored: StoredObject
+    # Another of the job's objects has that key now.
+    is_displaced: bool
+
+
+_COLUMNS = "hour, number, is_displaced, key, etag, size, inode, fingerprint"
+# The ORDER BY keeps the planner to one look-up in the index for each name.
+_WITH = f"""
+    SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (
+        SELECT {_COLUMNS} FROM objects WHERE key_id(job_id, {{0}}) = key_id(%(job)s, wanted.name) AND {{0}} IS NOT NULL
+        ORDER BY hour, number
+    ) AS known"""
+
+_MOVE = """
+    UPDATE objects SET is_displaced = true WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
+    UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s, is_displaced = false
+    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
+
+
+def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:
+    return files_with(db, lease.job, "key", keys)
+
+
+def with_inodes(db: Database, lease: Lease, inodes: Iterable[str]) -> dict[str, list[KnownFile]]:
+    return files_with(db, lease.job, "inode", inodes)
+
+
+def record(db: Database, lease: Lease, moves: list[tuple[KnownFile, StoredObject]]) -> None:
+    """Takes objects, each with the file in which its content is now. Safe to repeat."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        for old, new in moves:
+            db.rows(_MOVE, job=lease.job.id, hour=old.hour, number=old.number, key=new.key, inode=new.inode)
+
+
+def files_with(
+    db: Database, job: Job, column: Literal["key", "inode"], names: Iterable[str]
+) -> dict[str, list[KnownFile]]:
+    known: dict[str, list[KnownFile]] = {}
+    if wanted := list(set(names)):
+        for row in db.rows(_WITH.format(column), job=job.id, names=wanted):
+            file = KnownFile(
+                row["hour"], row["number"], msgspec.convert(row, StoredObject), row["is_displaced"]
+            )
+            known.setdefault(row[column], []).append(file)
+    return known

@@ -1,0 +1,157 @@
+"""Files that have several paths, or are rotated, while a job watches them."""
+
+import bz2
+import gzip
+import json
+import lzma
+import os
+import time
+
+import pytest
+
+from hydration_core.replay import finder_run
+from tests.api.test_recent import pass_time
+from tests.support.client import complete, outcome
+from tests.support.numbered import HOUR, T0, key_of, line, numbered, numbers, put
+
+PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
+
+
+@pytest.fixture(params=[1, 1000], ids=["apart", "together"])
+def folder(rig, monkeypatch, request):
+    """A listing records its files one by one, or all at once."""
+    monkeypatch.setattr(finder_run, "_OBJECTS_PER_WRITE", request.param)
+    (rig.root / "a").mkdir()
+    return rig.root / "a"
+
+
+def append(path, *ns):
+    with path.open("a") as file:
+        file.writelines(json.dumps(line(T0, "x" * 400, n=n)) + "\n" for n in ns)
+
+
+def started(rig, **body):
+    rig.finish(job := rig.submit("a", **{"destination": "local"} | body))
+    return job
+
+
+def assert_refresh_holds(rig, job, count):
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(count), list(range(count)))
+
+
+def rotate(folder, how):
+    log = folder / "app.log"
+    if how.startswith("rename"):
+        log.rename(folder / how.split()[1])
+    elif how == "copytruncate":
+        (folder / "app.log.1").write_bytes(log.read_bytes())
+        log.write_bytes(b"")
+    else:
+        (folder / f"app.log.{how}").write_bytes(PACK[how](log.read_bytes()))
+        log.unlink()
+
+
+@pytest.mark.parametrize(
+    ("how", "is_busy"),
+    [(how, is_busy) for how in ("rename app.log.1", "copytruncate", "gz") for is_busy in (False, True)]
+    + [("rename 0-old", True), ("bz2", False), ("xz", False)],
+)
+def test_a_rotated_file_is_held_once(rig, folder, how, is_busy):
+    append(folder / "app.log", 0, 1, 2)
+    job = started(rig)
+    if is_busy:
+        append(folder / "app.log", 3)
+    rotate(folder, how)
+    if is_busy:
+        append(folder / "app.log", 4)
+    assert_refresh_holds(rig, job, 5 if is_busy else 3)
+
+
+def test_rotations_in_a_row_with_delayed_compression(rig, folder):
+    append(folder / "app.log", 0)
+    job = started(rig)
+    for n in range(1, 5):
+        for old in range(n - 1, 1, -1):
+            (folder / f"app.log.{old}.gz").rename(folder / f"app.log.{old + 1}.gz")
+        if n > 1:
+            (folder / "app.log.2.gz").write_bytes(gzip.compress((folder / "app.log.1").read_bytes()))
+        (folder / "app.log").replace(folder / "app.log.1")
+        append(folder / "app.log", n)
+        assert_refresh_holds(rig, job, n + 1)
+
+
+def test_a_rename_repeats_nothing_where_lines_cannot_be_removed(rig, receiver):
+    put(rig.root, "a/app.log", b"")
+    append(rig.root / "a/app.log", 0, 1)
+    job = started(rig, destination="otlp")
+    rotate(rig.root / "a", "rename app.log.1")
+    append(rig.root / "a/app.log", 2)
+    rig.act("refresh", job)
+    assert (rig.finish(job)["repeatedLines"], numbers(receiver.lines)) == (0, [0, 1, 2])
+
+
+def test_a_file_that_is_renamed_before_it_is_read_is_mended_when_settling_ends(rig):
+    now = int(time.time() * 1000)
+    put(rig.root, "a/app.log", json.dumps(line(now - 9, "x", n=0)).encode())
+    job = rig.listed("a", startTsMs=now - HOUR, endTsMs=now, destination="local")
+    rotate(rig.root / "a", "rename app.log.1")
+    rig.work()
+    assert rig.progress(job)["failedObjects"] == 1
+    pass_time(rig, 901)
+    assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(1), [0])
+
+
+def test_a_file_that_the_first_release_read_by_a_link_is_not_read_again(rig):
+    put(rig.root, "a/20240601/x", json.dumps(line(T0, "x", n=0)).encode())
+    (rig.root / "a/current").symlink_to("20240601/x")
+    job = started(rig)
+    rig.db.rows("UPDATE objects SET key = 'a/current', inode = NULL, fingerprint = NULL")
+    assert_refresh_holds(rig, job, 1)
+
+
+def test_an_emptied_file_is_mended_and_a_deleted_one_keeps_its_lines(rig, folder):
+    append(folder / "app.log", 0)
+    append(folder / "emptied", 2)
+    job = started(rig)
+    (folder / "app.log").unlink()
+    append(folder / "app.log.1", 1)
+    (folder / "emptied").write_bytes(b"")
+    assert_refresh_holds(rig, job, 2)
+
+
+def test_an_emptied_object_in_a_bucket_is_mended(rig, server):
+    rig.configure(storage=server.storage_url)
+    server.put_all(dict(numbered("a", objects=2)))
+    job = started(rig)
+    server.put(key_of("a", 0, 1), b"")
+    assert_refresh_holds(rig, job, 10)
+
+
+def test_a_copy_beside_its_original_is_another_file(rig, folder):
+    append(folder / "app.log", 0)
+    job = started(rig)
+    put(rig.root, "a/app.log.1", (folder / "app.log").read_bytes())
+    rig.act("refresh", job)
+    assert outcome(rig.finish(job)) == complete(2)
+
+
+@pytest.mark.parametrize("name", ["0-link", "z-link"])
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_a_link_that_is_made_later_repeats_nothing_as_its_file_grows(rig, folder, link, name):
+    append(folder / "app.log", 0)
+    job = started(rig)
+    link(folder / "app.log", folder / name)
+    assert_refresh_holds(rig, job, 1)
+    append(folder / "app.log", 1)
+    assert_refresh_holds(rig, job, 2)
+
+
+def test_a_replaced_file_is_known_by_its_new_inode(rig, folder):
+    append(folder / "app.log", 7)
+    job = started(rig)
+    append(folder / "new", 0, 1)
+    (folder / "new").replace(folder / "app.log")
+    assert_refresh_holds(rig, job, 2)
+    (folder / "app.log").rename(folder / "other")
+    assert_refresh_holds(rig, job, 2)
