@@ -25,23 +25,54 @@ class FolderLeaps:
     """With `to_ends`, it never leaps over a root's oldest or newest folder."""
 
     def __init__(self, storage: Storage, window: Period, to_ends: bool) -> None:
-        self._storage, self._window, self._to_ends = storage, window, to_ends
+        self._storage, self.window, self.to_ends = storage, window, to_ends
         # The last shallow listing at each level: its folder, where it started, and what it gave.
         self._listed: dict[int, tuple[str, str, Page]] = {}
 
-    def target(self, key: str, date: KeyDate, ms_per_key: float) -> str | None:
+    def target(self, key: str, date: KeyDate, ms_per_key: float, opens_years: bool) -> str | None:
         """Where to go on listing from, after a page that ends in this key. None if its date has no folder."""
         levels = _levels(key, date)
-        if not levels:
-            return None
+        return _Leap(self, key, date, levels, ms_per_key, opens_years).target() if levels else None
+
+    def list_folder(self, depth: int, folder: str, after: str) -> Page:
+        listed_folder, start, page = self._listed.get(depth, ("", "", None))
+        if page and listed_folder == folder and start <= after and not _is_used_up(page, after):
+            return page
+        # From just before the folder that the listing has reached, so that this one is listed too.
+        start = after[: after.find("/", len(folder))] if after.startswith(folder) else ""
+        page = first_page(self._storage.pages(folder, shallow=True, after=start))
+        self._listed[depth] = folder, start, page
+        return page
+
+
+class _Leap:
+    """One leap, from a key. With `opens_years`, it lists each far year's folder, which may also be a tenant's."""
+
+    def __init__(
+        self,
+        leaps: FolderLeaps,
+        key: str,
+        date: KeyDate,
+        levels: list[_Level],
+        ms_per_key: float,
+        opens_years: bool,
+    ) -> None:
+        self._list, self._window, self._to_ends = leaps.list_folder, leaps.window, leaps.to_ends
         self._date, self._levels, self._ms_per_key, self._after = date, levels, ms_per_key, key
+        is_bare_year = key[levels[0].start : levels[0].end] == f"{date.date[0]}/"
+        self._opens_years = opens_years and is_bare_year and len(levels) > 1 and not leaps.to_ends
+        self._years = {date.date[0]}
+
+    def target(self) -> str:
+        key = self._after
         values: dict[str, int] = {}
         path = []
-        for level in levels:
+        for depth, level in enumerate(self._levels):
             path.append((key[: level.start], values))
             values = values | _values(level, key[level.start : level.end])
+            if self._opens_years and depth == 0:
+                continue
             if (period := self._period(values)) and not period.overlaps(self._window):
-                self._years = {values.get("Y")}
                 if not self._to_ends:
                     self._pass(key[: level.end], values)
                 while path and self._pass_siblings(len(path) - 1, *path[-1]):
@@ -51,7 +82,7 @@ class FolderLeaps:
 
     def _pass_siblings(self, depth: int, folder: str, above: dict[str, int]) -> bool:
         """Moves past the far folders that come next. True if nothing else is left in `folder`."""
-        level, page = self._levels[depth], self._list(depth, folder)
+        level, page = self._levels[depth], self._list(depth, folder, self._after)
         entries = sorted([*page.folders, *(each.key for each in page.objects)])
         dated = {name: above | own for name in entries if (own := _values(level, name[len(folder) :]))}
         by_age = sorted(dated, key=lambda name: date_of(dated[name]) or ()) if self._to_ends else []
@@ -64,17 +95,18 @@ class FolderLeaps:
             period = self._period(values) if values else None
             if not values or not period or self._is_lone_number(values):
                 return False
-            if not period.overlaps(self._window) and name not in ends:
+            is_opened = self._opens_years and depth == 0
+            if not period.overlaps(self._window) and name not in ends and not is_opened:
                 self._pass(name, values)
                 continue
             keys_to_pass = (min(self._window.start_ms, period.end_ms) - period.start_ms) / self._ms_per_key
             is_long = depth + 1 < len(self._levels) and keys_to_pass > PAGE_SIZE
-            if not (is_long and self._pass_siblings(depth + 1, name, values)):
+            if not ((is_long or is_opened) and self._pass_siblings(depth + 1, name, values)):
                 return False
         return not page.more
 
     def _pass(self, folder: str, values: dict[str, int]) -> None:
-        """In a year's folder it stops after December: a tenant named 2025 has its keys there."""
+        """Where a leap ends in a year's folder, it ends after December: a tenant named 2025 has its keys there."""
         after = folder + LAST_CHARACTER
         if list(values) == ["Y"] and "m" in self._date.places and len(self._levels) > 1:
             label = self._levels[1].siblings.pattern.partition("(")[0]
@@ -90,16 +122,6 @@ class FolderLeaps:
         self._years.add(values["Y"])
         is_far = not period_of((values["Y"],), self._date.zone).overlaps(self._window)
         return is_far and values["Y"] != self._date.date[0] and values["Y"] - 1 not in self._years
-
-    def _list(self, depth: int, folder: str) -> Page:
-        listed_folder, start, page = self._listed.get(depth, ("", "", None))
-        if page and listed_folder == folder and start <= self._after and not _is_used_up(page, self._after):
-            return page
-        # From just before the folder that the listing has reached, so that this one is listed too.
-        start = self._after[: self._after.find("/", len(folder))] if self._after.startswith(folder) else ""
-        page = first_page(self._storage.pages(folder, shallow=True, after=start))
-        self._listed[depth] = folder, start, page
-        return page
 
     def _period(self, values: dict[str, int]) -> Period | None:
         date = date_of(values)

@@ -17,6 +17,8 @@ from hydration_core.time_range import Period, TimeRange
 
 # So few objects prove no habit of naming.
 FEW_OBJECTS = 20
+# So few are worth checking, though their fresh times may be those of a copy.
+_SMALL_ROOT = 100
 _MOST_NEIGHBOURS = 1000
 _MOST_WRITERS = 5000
 # S3 dates a multipart upload from its start.
@@ -35,8 +37,10 @@ class Why(StrEnum):
     SPANS_RANGE = "it starts before the range, and its key is after it"
     ENDS_LATER = "it starts before the range, and does not end before it"
     STARTS_BEFORE = "it is among the last to start before the range"
+    MAY_LAST = "it starts before the range, and may last into it"
     UNDATED_RECORDS = "it has undated records, which its key puts in the range"
-    HOST_ZONE = "it could not be checked, and its key may be in the host's zone"
+    UNCHECKED = "it could not be checked, and its key does not rule it out"
+    CHANGED = "it was replaced or deleted before its check"
 
 
 class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -49,6 +53,8 @@ class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
     # What its key states. Of several dates, the one nearest to the range.
     period: Period | None = None
     is_needed_unchecked: bool = False
+    # Neither its key nor the time at which it was modified says that it ends before the range.
+    may_last: bool = False
 
 
 class Neighbours(msgspec.Struct, array_like=True):
@@ -75,6 +81,18 @@ class NamedRoot(msgspec.Struct, array_like=True):
     held: list[tuple[Found, bool]] = []
     before: Neighbours = msgspec.field(default_factory=Neighbours)
     after: Neighbours = msgspec.field(default_factory=Neighbours)
+    # The objects past the horizon that were modified in or after the range.
+    fresh: list[Found] = []
+    # One of its objects was modified before the range, so the fresh times are not those of a copy of it all.
+    has_true_times: bool = False
+
+    def take_fresh(self) -> list[Found]:
+        """Those that are worth a check, less the neighbours, which have one anyway."""
+        fresh, self.fresh = self.fresh, []
+        if self.count > _SMALL_ROOT:
+            fresh = [each for each in fresh if each.may_last and self.has_true_times]
+        neighbours = {each.stored.key for each in self.before.far + self.after.far}
+        return [each for each in fresh if each.stored.key not in neighbours]
 
 
 class Reach(msgspec.Struct, frozen=True):
@@ -125,13 +143,19 @@ class Judge:
                 self._open_roots.setdefault(numbered, NamedRoot()).is_numbered = True
             yield Found(stored, Why.NO_DATE)
             return
-        root, is_keyed = self._root_for_checks(dated), dated.overlaps(self._to_read)
-        if not (is_keyed or dated.is_only_named or dated.overlaps(self._to_list)):
+        root, is_named_near = self._root_for_checks(dated), dated.overlaps(self._to_read)
+        is_keyed = is_named_near or dated.is_filed_in(self._to_read)
+        is_near = dated.overlaps(self._to_list) or dated.is_filed_in(self._to_list)
+        if not (is_near or dated.is_only_named):
             return
         stored = dated.with_period(stored)
-        is_needed = dated.may_be_in_host_zone and dated.overlaps(self._in_any_zone)
-        why = Why.KEY if is_keyed else None
-        found = Found(stored, why, root, dated.nearest(self._range).period, is_needed)
+        period = (dated.main if is_keyed and not is_named_near else dated.nearest(self._range)).period
+        if dated.is_only_named:
+            is_needed, may_last = True, self._is_fresh(stored) and period.start_ms < self._range.start_ms
+        else:
+            is_needed = dated.may_be_in_host_zone and dated.is_filed_in(self._in_any_zone)
+            may_last = is_needed and not _is_modified_before(stored, self._to_read.start_ms)
+        found = Found(stored, Why.KEY if is_keyed else None, root, period, is_needed, may_last)
         if dated.is_only_named:
             yield from self._take_named(found, dated)
         elif is_keyed or not self._is_too_old(stored):
@@ -144,7 +168,7 @@ class Judge:
             if root.count <= FEW_OBJECTS or root.is_numbered:
                 yield from (msgspec.structs.replace(found, why=Why.FEW_NAMES) for found, _ in root.held)
             if root.count > FEW_OBJECTS and self._checks:
-                yield from root.before.far + root.after.far
+                yield from root.before.far + root.after.far + root.take_fresh()
 
     def _root_for_checks(self, dated: DatedKey) -> str:
         """An id that comes again names a writer and not a file, and that writer's objects may last longer."""
@@ -160,6 +184,7 @@ class Judge:
     def _take_named(self, found: Found, dated: DatedKey) -> Iterator[Found]:
         root = self._open_roots.setdefault(dated.root, NamedRoot())
         root.count += not root.is_numbered
+        root.has_true_times |= _is_modified_before(found.stored, self._to_read.start_ms)
         if found.why:
             yield found
         elif self._is_too_old(found.stored):
@@ -172,11 +197,32 @@ class Judge:
         if root.count > FEW_OBJECTS:
             yield from (each for each, is_near in root.held if is_near)
             root.held = []
+        if len(root.fresh) > _MOST_NEIGHBOURS + len(root.before.far):
+            yield from self._thin_out(root)
+
+    def _thin_out(self, root: NamedRoot) -> list[Found]:
+        """Keeps the memory flat."""
+        if not (root.has_true_times and self._checks):
+            del root.fresh[0]
+            return []
+        fresh = root.take_fresh()
+        # A nearer neighbour may yet take their place.
+        root.fresh = [each for each in root.before.far if each.may_last]
+        return fresh
 
     def _consider_as_neighbour(self, root: NamedRoot, found: Found, is_near: bool) -> None:
         assert found.period
         side = root.before if found.period.start_ms < self._range.start_ms else root.after
         side.consider(found.period.distance_to(self._range), None if is_near else found)
+        if not is_near and self._is_fresh(found.stored) and (found.may_last or root.count <= _SMALL_ROOT):
+            root.fresh.append(msgspec.structs.replace(found, is_needed_unchecked=found.may_last))
+
+    def _is_fresh(self, stored: StoredObject) -> bool:
+        return stored.modified_ms is not None and not _is_modified_before(stored, self._to_read.start_ms)
 
     def _is_too_old(self, stored: StoredObject) -> bool:
-        return _YEAR_2002_MS <= (stored.modified_ms or 0) < self._range.start_ms - _LONGEST_UPLOAD_MS
+        return _is_modified_before(stored, self._range.start_ms - _LONGEST_UPLOAD_MS)
+
+
+def _is_modified_before(stored: StoredObject, ms: int) -> bool:
+    return _YEAR_2002_MS <= (stored.modified_ms or 0) < ms

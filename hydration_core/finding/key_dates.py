@@ -77,6 +77,10 @@ class DatedKey(msgspec.Struct, frozen=True):
     def overlaps(self, period: Period) -> bool:
         return any(each.reach.overlaps(period) for each in self.applying)
 
+    def is_filed_in(self, period: Period) -> bool:
+        """Whatever finer time its name has: that may be when the file was opened, or closed."""
+        return self.main.is_filed and self.main.reach.overlaps(period)
+
 
 class KeyDates:
     """Reads the keys of one archive, under its settings."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hydration_core.finding.judging import Found, Reach, Why
+from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.time_range import Period
 
 
@@ -26,10 +27,13 @@ class Earlier(NamedTuple):
     holds_lines: bool
 
 
-def why_read(found: Found, start: Start | None, reach: Reach) -> Why | None:
-    """By its own check alone. `start` is None if it could not be checked."""
-    if start is None:
-        return Why.HOST_ZONE if found.is_needed_unchecked else None
+def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why | None:
+    """By its own check alone, or by the reason why it could not be checked."""
+    if isinstance(start, ChangedError):
+        # Nothing is known of the new version, so the read is left to fail by name.
+        return Why.CHANGED
+    if isinstance(start, UnreadableError):
+        return Why.UNCHECKED if found.is_needed_unchecked else None
     span, first_ms, stored = reach.span, start.first_ms, found.stored
     if first_ms is not None and reach.to_read.start_ms <= first_ms < reach.to_read.end_ms:
         return Why.STARTS_NEAR
@@ -37,6 +41,8 @@ def why_read(found: Found, start: Start | None, reach: Reach) -> Why | None:
         return Why.SPANS_RANGE
     if first_ms is not None and first_ms < span.start_ms <= (start.last_ms or 0):
         return Why.ENDS_LATER
+    if first_ms is not None and first_ms < span.start_ms and start.last_ms is None and found.may_last:
+        return Why.MAY_LAST
     if start.has_undated and stored.period_start_ms is not None and stored.period_end_ms is not None:
         is_in_range = Period(stored.period_start_ms, stored.period_end_ms).overlaps(span.period)
         return Why.UNDATED_RECORDS if is_in_range else None

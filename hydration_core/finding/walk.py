@@ -116,10 +116,15 @@ class Walk:
         page_ms = max(max(times) - min(times), 1)
         if last.overlaps(self._route.window):
             return self._put_off(key, date, page_ms, len(times))
-        after = self._folder_leaps.target(key, date, page_ms / len(times)) if date.is_filed else None
+        after = self._folder_target(self._folder_leaps, key, date, page_ms / len(times))
         if after is None:
             return self._leap_names(key, last, page_ms)
         return self._go_on(after) if after > key else None
+
+    def _folder_target(self, leaps: FolderLeaps, key: str, date: KeyDate, ms_per_key: float) -> str | None:
+        """Opening years costs a request for each, so it is kept for the archive's top, where tenants lie."""
+        is_at_top = date.start == len(self._route.prefix)
+        return leaps.target(key, date, ms_per_key, opens_years=is_at_top) if date.is_filed else None
 
     def _put_off(self, key: str, date: KeyDate, page_ms: int, keys: int) -> tuple[Page, Listed] | None:
         """Leaps over pages of objects to check, so that they hold up no line, and leaves them for later."""
@@ -127,7 +132,7 @@ class Walk:
         end_ms = route.urgent.start_ms if now_ms < route.urgent.start_ms else route.window.end_ms
         if self.stretch.is_put_off or end_ms - now_ms < _PAGES_WORTH_PUTTING_OFF * page_ms:
             return None
-        after = self._urgent_leaps.target(key, date, page_ms / keys) if date.is_filed else None
+        after = self._folder_target(self._urgent_leaps, key, date, page_ms / keys)
         if after is None and name_leaps.sorts_by_time(date):
             after, _ = next(name_leaps.targets(key, date, route.urgent, page_ms, None), (None, 0))
         if after is None or after <= key:

@@ -89,8 +89,8 @@ def record(db: Database, lease: Lease, results: list[tuple[Found, Start | Unread
         )
         late = [
             (msgspec.structs.replace(found, why=why), start and start.first_ms)
-            for (found, _), start in zip(results, starts, strict=True)
-            if (why := why_read(found, start, reach))
+            for (found, result), start in zip(results, starts, strict=True)
+            if (why := why_read(found, result, reach))
         ]
         _read_after_all(db, job, late)
 

@@ -58,7 +58,7 @@ class Search:
             is_earlier = first_ms is not None and first_ms < self._reach.span.start_ms
             if first_ms is not None and is_earlier:
                 self._earlier.setdefault(found.root, {}).setdefault(first_ms, False)
-            if why_read(found, start, self._reach):
+            if why_read(found, result, self._reach):
                 yield found
             elif first_ms is not None and is_earlier:
                 self._unread.setdefault(found.root, []).append((first_ms, found))

@@ -1,7 +1,8 @@
 """A check: fetches an object's start by range, and more until it has a dated record."""
 
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 from hydration_core.background import Tick, Waiter, noop
 from hydration_core.errors import HydrationError
@@ -17,6 +18,11 @@ _GROWTH = 4
 # With the ranges that a zip or Parquet file needs.
 _MOST_BYTES = 64 * 2**20
 _CHECKS_AT_ONCE = 32
+# A check keeps this much of an object. If that has no dated record, it streams the rest, a piece at a time.
+_KEPT_BYTES = 64 * 1024
+_PIECE_BYTES = 2**20
+# For the pieces of all the checks that stream side by side.
+_BUDGET_BYTES = 4 * _PIECE_BYTES
 
 
 def check_all(
@@ -24,12 +30,12 @@ def check_all(
 ) -> Iterator[Start | UnreadableError]:
     """For each in turn, its start or why it cannot be checked. An outage is raised."""
     remote = archive.storage.remote
+    budget = threading.Semaphore(_BUDGET_BYTES // _PIECE_BYTES)
 
     def one(stored: StoredObject) -> Iterator[Start | UnreadableError]:
         try:
-            yield _check(
-                _Beginning(archive.storage, stored, noop if remote else tick), archive.source.settings
-            )
+            source = _Beginning(archive.storage, stored, noop if remote else tick)
+            yield _check(source, archive.source.settings, budget)
         except UnreadableError as error:
             yield error
 
@@ -37,7 +43,7 @@ def check_all(
 
 
 class _Beginning:
-    """An object's bytes, cut off after those that have been fetched."""
+    """An object's bytes, cut off after those that are kept, until it is told to stream them all."""
 
     def __init__(self, storage: Storage, stored: StoredObject, tick: Tick) -> None:
         self.stored, self.key, self.size = stored, stored.key, stored.size
@@ -47,14 +53,27 @@ class _Beginning:
         self.failure: HydrationError | None = None
         self._storage, self._tick = storage, tick
         self._data, self._fetched_bytes = b"", 0
+        self.is_streaming = False
 
     def extend(self) -> None:
-        self._data += self.read(len(self._data), max(FIRST_BYTES, _GROWTH * len(self._data)))
+        if len(self._data) < _KEPT_BYTES:
+            self._data += self.read(len(self._data), max(FIRST_BYTES, _GROWTH * len(self._data)))
+        else:
+            self.is_streaming = True
         self.errors, self.was_too_short = ReadErrors(self.key), False
 
     def chunks(self) -> Iterator[bytes]:
         yield self._data
-        if len(self._data) < self.size:
+        at = len(self._data)
+        while self.is_streaming and at < self.size:
+            start, at = at, min(_GROWTH * at, at + _PIECE_BYTES)
+            self.tick()
+            try:
+                yield self.read(start, at)
+            except HydrationError as error:
+                self.errors.stopped = error
+                return
+        if at < self.size:
             self.errors.stopped, self.was_too_short = UnreadableError(self.key), True
 
     def read(self, start: int, end: int) -> bytes:
@@ -74,12 +93,15 @@ class _Beginning:
         self._tick()
 
 
-def _check(source: _Beginning, settings: ArchiveSettings) -> Start:
+def _check(source: _Beginning, settings: ArchiveSettings, budget: threading.Semaphore) -> Start:
     if source.stored.cold:
         raise ColdError(f"{source.key}: in cold storage")
     while True:
         source.extend()
-        with closing(records_of(source.stored, source, settings, source.errors)) as records:
+        with (
+            budget if source.is_streaming else nullcontext(),
+            closing(records_of(source.stored, source, settings, source.errors)) as records,
+        ):
             start = start_of(records)
         if start.first_ms is not None and source.size <= FIRST_BYTES:
             return start._replace(last_ms=last_time(source.stored, source, settings, source.errors))

@@ -15,6 +15,10 @@ class ColdError(UnreadableError):
     """The object is in an archive tier, and must be restored first."""
 
 
+class ChangedError(UnreadableError):
+    """The version that was listed has been replaced or deleted."""
+
+
 class WriteError(HydrationError):
     """A write or a delete failed. That does not prove that nothing changed."""
 

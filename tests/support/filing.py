@@ -74,20 +74,42 @@ def _by_writers_with_ids(rng, times):
     return [(template.format(n), ms - ms % lengths[n], ms) for n, ms in zip(writers, times, strict=True)]
 
 
+def by_overlapping_writers(rng, times):
+    """They share a root, and each object lasts for as long as its writer happened to."""
+    template, offset, every = rng.choice(
+        [
+            ("%Y%m%d_%H%M%S.log", 0, 5 * HOUR),
+            ("web-{id}-%Y%m%d.log", 0, 5 * HOUR),
+            ("%Y/%m/%d/app-%Y%m%dT%H%MZ.log", 0, 2 * HOUR),
+            ("%Y%m%d_{n}.log", -10 * HOUR, 2 * HOUR),
+        ]
+    )
+    # Where a folder or a layout states the day, the writers start anew at their midnight.
+    longest = 8 * DAY if every > 2 * HOUR else DAY
+    lives = [(ms, ms + rng.choice([HOUR, longest])) for ms in range(T0 - 6 * DAY, T0 + 3 * DAY, every)]
+    if longest == DAY:
+        lives = [(start, min(end, start - (start + offset) % DAY + DAY)) for start, end in lives]
+    filings = [(template, start + offset, start) for start, _ in lives]
+    for ms in times:
+        if open_since := [start for start, end in lives if start <= ms < end]:
+            filings.append((template, rng.choice(open_since) + offset, ms))
+    return filings
+
+
 def _under_odd_names(rng, times):
     names = ["api-2024.01.15/pod/app.log", "export-20240715.json", "2023/app.log", "logs+0+0020240101.json"]
     return [(rng.choice(names), T0, ms) for ms in times]
 
 
 FILED_BY_TIME = [_on_time, _in_host_zone, _after_an_outage, _in_long_objects, _in_shards]
-HABITS = [*FILED_BY_TIME, _rotated, _by_writers_with_ids, _under_odd_names]
+HABITS = [*FILED_BY_TIME, _rotated, _by_writers_with_ids, by_overlapping_writers, _under_odd_names]
 
 
-def filed(rng, writers=4):
+def filed(rng, writers=4, habits=HABITS):
     """An archive's objects by key, and the time of each line by its number."""
     objects, times_of = {}, []
     for writer in range(writers):
-        habit = rng.choice(HABITS)
+        habit = rng.choice(habits)
         days, step = (120, 20 * HOUR) if habit is _rotated else (2, 25 * MINUTE)
         times = sorted(
             {ms + rng.randrange(step) for ms in range(T0 - days * DAY, T0 + days * DAY, step)}

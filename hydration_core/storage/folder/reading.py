@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from hydration_core.errors import InvalidError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.folder import growth
 
 _CHUNK_BYTES = 256 * 1024
@@ -117,7 +117,7 @@ class FolderStorage:
                 yield file
         except FileNotFoundError:
             self._require_present()
-            raise UnreadableError(f"{stored.key}: deleted after it was listed, or a broken link") from None
+            raise ChangedError(f"{stored.key}: deleted after it was listed, or a broken link") from None
         except OSError as error:
             raise UnreadableError(f"{stored.key}: {error.strerror}") from None
 
@@ -145,7 +145,7 @@ def _has_grown(file: BinaryIO, stored: StoredObject) -> bool:
 
 
 def _changed(stored: StoredObject) -> UnreadableError:
-    return UnreadableError(f"{stored.key}: replaced or changed after it was listed")
+    return ChangedError(f"{stored.key}: replaced or changed after it was listed")
 
 
 def _etag(status: os.stat_result) -> str:

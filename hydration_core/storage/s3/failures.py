@@ -12,7 +12,7 @@ from botocore import exceptions
 from botocore.parsers import ResponseParserError
 
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
-from hydration_core.storage.errors import ColdError, UnreadableError, WriteError
+from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError, WriteError
 
 
 class BadEndpointError(exceptions.BotoCoreError):
@@ -175,12 +175,9 @@ def read_error(failure: Failure, url: str, bucket: str, key: str, permission: st
     if not key:
         hint = f": check the credentials, and that they allow {permission}" if status == 403 else ""
         return InvalidError(f"{where}: listing was refused with {status} {detail}{hint}")
-    reasons = {
-        403: f"access denied: it needs {permission}, and kms:Decrypt if a KMS key encrypts it",
-        404: "deleted after it was listed",
-        412: "replaced after it was listed",
-        416: "replaced after it was listed",
-    }
+    if status in (404, 412, 416):
+        return ChangedError(f"{key}: {'deleted' if status == 404 else 'replaced'} after it was listed")
+    reasons = {403: f"access denied: it needs {permission}, and kms:Decrypt if a KMS key encrypts it"}
     return UnreadableError(f"{key}: {reasons.get(status, f'the storage answered {status} {detail}')}")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
 from hydration_core.record import EPOCH
 from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.s3.client import Timeouts, accepts_gzip, call_s3
 from hydration_core.storage.s3.failures import S3_ERRORS, Cause, failure_of, read_error
 
@@ -122,15 +122,17 @@ class S3Storage:
         status = answer["ResponseMetadata"]["HTTPStatusCode"]
         is_that_part = status == 206 and answer.get("ContentRange", "").startswith(span)
         if same_etag and is_part and not is_that_part:
-            problem = "the storage does not honour requests for a range of bytes"
-        elif not same_etag:
-            problem = "replaced after it was listed"
+            error = UnreadableError(
+                f"{stored.key}: the storage does not honour requests for a range of bytes"
+            )
+        elif not same_etag or not (same_length or stored.etag):
+            error = ChangedError(f"{stored.key}: replaced after it was listed")
         elif not same_length:
-            problem = _OTHER_BYTES if stored.etag else "replaced after it was listed"
+            error = UnreadableError(f"{stored.key}: {_OTHER_BYTES}")
         else:
             return answer["Body"]
         answer["Body"].close()
-        raise UnreadableError(f"{stored.key}: {problem}")
+        raise error
 
     def restore(self, stored: StoredObject, tier: str, days: int) -> None:
         retries = _Retries()

@@ -53,6 +53,22 @@ def test_a_few_names_are_read_and_of_many_the_neighbours_are_checked():
     assert verdicts(archive_of(weekly(21), horizon="0s")) == [[], []]
 
 
+def test_a_days_folder_applies_whatever_time_is_in_the_name():
+    keys = hourly([-11, -10, 0, 13, 14], "%Y/%m/%d/app-%Y%m%dT%H%MZ.log")
+    assert verdicts(archive_of(keys)) == [keys[1:4], [keys[0], keys[4]]]
+
+
+@pytest.mark.parametrize(
+    ("count", "old", "checked"), [(100, 0, 100), (101, 0, 1), (101, 1, 100), (2500, 1, 2499), (2500, 0, 1)]
+)
+def test_names_that_were_modified_since_the_range_are_checked_unless_many_were_copied(count, old, checked):
+    keys = [key_at(f"web-a{count - n:07}-%Y%m%d.log", T0 - (3 + n) * DAY) for n in range(count)]
+    archive = archive_of(keys)
+    archive.storage.modified_ms = {f"a/{key}": T0 + DAY for key in keys}
+    archive.storage.modified_ms |= {f"a/{key}": T0 - 9 * DAY for key in keys[count - old :]}
+    assert verdicts(archive) == [[], sorted(keys[:checked])]
+
+
 def test_a_counter_that_passes_through_dates_is_no_date():
     keys = [f"segment-{n}.log" for n in range(20230090, 20230400)]
     assert verdicts(archive_of(keys, page_size=50)) == [keys, []]

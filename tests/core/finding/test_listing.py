@@ -74,6 +74,17 @@ def test_a_tenant_named_like_the_next_year_is_found_beside_a_long_root():
     assert archive.storage.listings < 10
 
 
+@pytest.mark.parametrize("template", ["%Y/%m/%d/%H/a", "%Y/%-m/%-d/%-H/a"])
+def test_tenants_named_like_a_long_roots_own_years_are_found(template):
+    tenants = [
+        f"{year}/{rest}/10/a" for year in range(2021, 2029) for rest in ("20240703", "0web/2024/07/03")
+    ]
+    keys = [key_at(template, T0 + hour * HOUR) for hour in range(-22_000, 15_000, 10)]
+    archive = archive_of(keys + tenants, page_size=60, horizon="0s", margin="0s")
+    assert [key[2:] for key, _ in found(archive, ONE_HOUR)] == sorted([key_at(template, T0), *tenants])
+    assert archive.storage.listings < 40
+
+
 def test_quiet_roots_cost_no_request_of_their_own():
     keys = [
         key_at(f"pod-{n}/{HOURLY[3]}", T0 + (n - 1500 + step) * HOUR) for n in range(3000) for step in (0, 1)

@@ -104,6 +104,20 @@ def test_a_cold_object_in_the_hosts_zone_is_restored_and_does_not_hold_up_the_ch
     assert rig.finish(job)["jobStatus"] == "DONE" and numbers(receiver.lines) == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize("in_a_bucket", [False, True])
+def test_an_object_that_is_replaced_before_its_check_fails_by_name(rig, server, receiver, in_a_bucket):
+    if in_a_bucket:
+        rig.configure(storage=server.storage_url)
+    store = server.put if in_a_bucket else lambda key, data: put(rig.root, key, data)
+    store(key_of("a", 0), packed([line(T0, "on time", n=0)]))
+    store(key_of("a", 6), packed([line(T0, "late", n=1)]))
+    job = rig.listed("a")
+    store(key_of("a", 6), packed([line(T0, "late", n=1), line(T0, "later", n=2)]))
+    failed = rig.finish(job)
+    assert failed["jobStatus"] == "FAILED" and f"{key_of('a', 6)}: replaced" in failed["errorMsg"]
+    assert numbers(receiver.lines) == [0] and rig.finish(rig.submit("a"))["deliveredLines"] == 3
+
+
 def test_an_outage_in_a_check_holds_the_job_up(rig, backlog):
     job = rig.started("a", 1)
     backlog.down = True

@@ -1,6 +1,7 @@
 """Checks, and the objects that they bring in."""
 
 import random
+import threading
 from contextlib import closing
 
 import pytest
@@ -17,7 +18,7 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
 from tests.support import archives
 from tests.support.archives import gz, lines
-from tests.support.filing import a_range, filed
+from tests.support.filing import DAY, HABITS, a_range, by_overlapping_writers, filed
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0
 from tests.support.reading import archive_at, line, listed
@@ -47,15 +48,19 @@ def check(data, key="a/20240703/10/x"):
     return result
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(31))
 def test_lines_under_late_shifted_and_mixed_keys_are_each_found_once(seed, monkeypatch):
     if seed % 3:
         # As with large objects, of which a check sees only the start.
         monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
     rng = random.Random(seed)
-    (objects, times), span = filed(rng), TimeRange(*a_range(rng))
+    habits = HABITS if seed < 25 else [by_overlapping_writers]
+    (objects, times), span = filed(rng, habits=habits), TimeRange(*a_range(rng))
+    archive = archive_of(objects, page_size=50)
+    # As in an archive that was copied.
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 200 * DAY)
     filters = [Filter(field="odd", operation="eq", value="1")] * (seed % 2)
-    records, _ = search_and_read(archive_of(objects, page_size=50), span, filters)
+    records, _ = search_and_read(archive, span, filters)
     expected = [
         n for n, ms in enumerate(times) if span.start_ms <= ms < span.end_ms and (n % 2 or not filters)
     ]
@@ -77,6 +82,52 @@ def test_the_way_back_does_not_depend_on_the_filters():
     wanted = [Filter(type="message", operation="contains", value="wanted")]
     records, keys = search_and_read(archive_of(objects), filters=wanted)
     assert len(records) == 1 and keys == ["20240703/07/x", "20240703/04/x", "20240703/02/x"]
+
+
+def test_an_object_in_the_hosts_zone_is_read_unless_it_is_known_to_end_before_the_range():
+    key, on_time = "year=2024/month=07/day=03/hour=03/minute=30/logs_1.json", [line("wanted")] * 400
+    objects = {key: lines([line("stale", -5 * HOUR), *on_time])}
+    objects |= {"2024070302_0.log": lines([line("ended", -2 * HOUR)])}
+    objects |= {"2024070301_0.log": lines([line("ended", -6 * HOUR)])}
+    objects |= {"2024070300_0.log": lines([line("uploaded before", -7 * HOUR)] * 400)}
+    archive = archive_of(objects)
+    archive.storage.modified_ms = {"a/2024070300_0.log": T0 - 6 * HOUR}
+    records, keys = search_and_read(archive)
+    assert len(records) == 400 and sorted(keys) == ["2024070302_0.log", key]
+
+
+def test_checks_stream_undated_objects_once_and_few_at_a_time(monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts._PIECE_BYTES", 2 * FIRST_BYTES)
+    monkeypatch.setattr("hydration_core.scan.starts._BUDGET_BYTES", 4 * FIRST_BYTES)
+    data = (b"no time here " * 80 + b"\n") * 200 + b"2024-07-03T10:00:00Z at last\n"
+    archive = archive_of({f"20240703/20/{n}": data for n in range(6)}, remote=True)
+    sizes, streaming, at_once, lock = [], set(), [], threading.Lock()
+
+    def read(stored, start, end):
+        with lock:
+            sizes.append(end - start)
+            if start >= 4 * FIRST_BYTES:
+                streaming.add(stored.key)
+                at_once.append(len(streaming))
+            if end == len(data):
+                streaming.remove(stored.key)
+        # Lets the other threads run, as a request does.
+        threading.Event().wait(0.005)
+        return data[start:end]
+
+    archive.storage.read = read
+    objects = [StoredObject(key, "e", len(data), T0, T0 + HOUR) for key in archive.storage.objects]
+    assert [start.first_ms for start in check_all(archive, objects, noop)] == [T0] * 6
+    assert max(sizes) == 3 * FIRST_BYTES and sum(sizes) == 6 * len(data) and max(at_once) <= 2
+
+
+@pytest.mark.parametrize("template", ["2024/07/03/app-20240703T0000Z.log.gz", "app.log-202407{:02}.gz"])
+def test_a_cold_object_whose_name_does_not_rule_it_out_is_needed(server, template):
+    for day in (1, *range(7, 30)):
+        server.put("a/" + template.format(day), b"x", "GLACIER")
+    search = Search(archive_at(server.storage_url), ONE_HOUR, noop)
+    needed = [found.stored for found in search.by_key()] + search.late()
+    assert {stored.key[2:] for stored in needed} == {template.format(1), template.format(7)}
 
 
 def test_every_kind_of_object_shows_a_check_its_first_record(server):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hydration_core.storage import open_storage, open_writable_storage
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import ChangedError, UnreadableError
 
 # In S3's order, that of the bytes: `-` and `.` come before `/`, and `0` after it.
 KEYS = ["a-1", "a.2", "a/b/3", "a/b/4", "a/c", "a0", "b/5"]
@@ -126,7 +126,7 @@ def test_only_the_version_that_was_listed_is_read(change, place, storage):
     ):
         with pytest.raises(UnreadableError, match=f"^a/x: {change}") as raised:
             attempt()
-        assert type(raised.value) is UnreadableError
+        assert type(raised.value) is ChangedError
 
 
 def test_a_write_stores_exactly_its_key_and_replaces_what_was_there(place, writable):
