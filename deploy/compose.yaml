@@ -1,4 +1,4 @@
-# The whole service on one Docker host, with the sample archive. In this folder:
+# The whole service on one Docker host, with the sample archives. In this folder:
 #
 #   sh compose/new-secrets.sh
 #   docker compose up -d --build --scale worker=3
