@@ -108,9 +108,11 @@ def test_retry_takes_a_new_cap_and_leave_to_restore(console, cluster):
 
 
 def test_a_job_of_three_years_has_a_cell_for_each_hour_and_cancel_asks_first(console, cluster):
-    job = cluster.submit("numbers", startTsMs=T0 - 25_999 * HOUR)
+    cluster.receiver.status = 503
+    job = cluster.submit("numbers", startTsMs=T0 - 25_999 * HOUR, destination="collector")
     console.until(lambda: cluster.status(job) == "HYDRATING", "the job to start")
     cluster.act("pause", job)
+    console.until(lambda: not cluster.running_parts(job), "the workers to stop")
     console.open(f"jobs/{job}")
     console.until(lambda: sum(console.cells().values()) == 26_000, "the strip")
     console.page.locator(".cells").press("End")
