@@ -23,8 +23,8 @@ def test_links_are_followed_but_not_in_circles_and_a_broken_one_is_named(tmp_pat
 
 
 def test_a_file_that_several_paths_reach_is_read_once(tmp_path):
-    write(tmp_path, {"a/20240703/10/x": SMALL, "shared/y": SMALL})
-    links = {"latest": "20240703", "current": "20240703/10/x", "one": "../shared", "two": "../shared/y"}
+    write(tmp_path, {"a/20240703/10/x": SMALL, "common/y": SMALL})
+    links = {"latest": "20240703", "current": "20240703/10/x", "one": "../common", "two": "../common/y"}
     for name, target in links.items():
         (tmp_path / "a" / name).symlink_to(target)
     os.link(tmp_path / "a/20240703/10/x", tmp_path / "a/hard")
