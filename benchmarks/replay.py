@@ -38,6 +38,7 @@ from hydration_core.replay.transform import Transform, job_tags, origin_of
 from hydration_core.replay.window import Window
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
+from hydration_core.ticks import on_tick
 from hydration_core.time_range import TimeRange
 from tests.support.reading import listed
 
@@ -63,24 +64,23 @@ def replay(corpus: Corpus, settings: DestinationSettings) -> None:
     transform, tracker = Transform(job_tags(JOB_ID, None, settings)), AckTracker(Counters())
     tracker.track([Bookmark(number=number) for number in range(len(objects))])
 
-    def tick() -> None:
+    def collect() -> None:
         batcher.collect()
         if batcher.error:
             raise batcher.error
 
     sender = Sender(destination, None)
     window = Window(destination.limits.in_flight, settings.timeout_seconds)
-    batcher = Batcher(
-        sender, destination.limits, window, tracker, tick=tick, before_sending=lambda lines: None
-    )
-    with closing(Reader(archive, span, [], tick=tick).read((stored, 0) for stored in objects)) as opened:
+    batcher = Batcher(sender, destination.limits, window, tracker, before_sending=lambda lines: None)
+    reader = Reader(archive, span, [])
+    with on_tick(collect), closing(reader.read((stored, 0) for stored in objects)) as opened:
         for number, (stored, blocks) in enumerate(opened):
             for block in blocks:
                 transform.apply(block.records, origin_of(JOB_ID, stored.key, stored.etag))
                 batcher.add(number, block.records)
                 tracker.mark(Mark(number, block.end, block.offset))
             batcher.end_object()
-    batcher.drain()
+        batcher.drain()
     batcher.stop()
 
 

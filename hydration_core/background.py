@@ -6,22 +6,18 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Generic, TypeVar
 
+from hydration_core.ticks import tick, ticking
+
 T = TypeVar("T")
-Tick = Callable[[], None]
 
 _TICK_SECONDS = 0.1
 _END = object()
 
 
-def noop() -> None:
-    pass
-
-
 class Stream(Generic[T]):
     """Runs a generator on a daemon thread, at most `depth` items ahead of whoever iterates this."""
 
-    def __init__(self, items: Iterator[T], tick: Tick, depth: int) -> None:
-        self._tick = tick
+    def __init__(self, items: Iterator[T], depth: int) -> None:
         self._ready: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._room = threading.Semaphore(depth)
         self._closed = False
@@ -45,7 +41,7 @@ class Stream(Generic[T]):
     def __iter__(self) -> Iterator[T]:
         try:
             while True:
-                self._tick()
+                tick()
                 try:
                     item = self._ready.get(timeout=_TICK_SECONDS)
                 except queue.Empty:
@@ -64,40 +60,33 @@ class Stream(Generic[T]):
         self._room.release()
 
 
-def ticking(items: Iterable[T], tick: Tick) -> Iterator[T]:
-    for item in items:
-        tick()
-        yield item
-
-
-def call_in_background(function: Callable[[], T], tick: Tick) -> T:
+def call_in_background(function: Callable[[], T]) -> T:
     """Ticks until the function returns or raises. If a tick raises first, the function runs on unwatched."""
 
     def one_result() -> Iterator[T]:
         yield function()
 
-    (result,) = Stream(one_result(), tick, depth=1)
+    (result,) = Stream(one_result(), depth=1)
     return result
 
 
 class Waiter:
-    """Waits for generators that make requests, and ticks meanwhile. What `tick` raises ends the wait."""
+    """Waits for generators that make requests, and ticks meanwhile. What a tick raises ends the wait."""
 
-    def __init__(self, tick: Tick, at_once: int) -> None:
-        self.tick = tick
+    def __init__(self, at_once: int) -> None:
         # How many generators run side by side. With 0, they run on the caller's thread.
         self._at_once = at_once
 
     def chain(self, generators: Iterable[Iterator[T]]) -> Iterator[T]:
         """All their items, in order."""
         if not self._at_once:
-            for generator in ticking(generators, self.tick):
-                yield from ticking(generator, self.tick)
+            for generator in ticking(generators):
+                yield from ticking(generator)
             return
         running: deque[Stream[T]] = deque()
         try:
             for generator in generators:
-                running.append(Stream(generator, self.tick, depth=2))
+                running.append(Stream(generator, depth=2))
                 if len(running) == self._at_once:
                     yield from running[0]
                     running.popleft()

@@ -18,7 +18,7 @@ _REPORT_SECONDS = 0.1
 
 
 def in_processes(
-    work: list[Iterator[T]], output: Output, tick: Callable[[], None]
+    work: list[Iterator[T]], output: Output, show_progress: Callable[[], None]
 ) -> Generator[T, None, None]:
     """All their items, as they come. Closing it ends the processes."""
     if len(work) == 1:
@@ -40,7 +40,7 @@ def in_processes(
             sender.close()
         running = list(processes)
         while running:
-            tick()
+            show_progress()
             for ready in multiprocessing.connection.wait(running, _REPORT_SECONDS):
                 report = _receive(ready, processes[ready])
                 if report is None:

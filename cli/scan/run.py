@@ -23,6 +23,7 @@ from hydration_core.scan.search import Search
 from hydration_core.source import ArchiveSettings, Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.ticks import on_tick
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 
 # Less than this is read sooner than processes start. An object costs about as much as 4 KiB does.
@@ -79,7 +80,7 @@ def run(request: Request, processes: int | None) -> int:
 
 
 def _run(request: Request, processes: int, output: Output, progress: Progress) -> int:
-    search = Search(Archive(request.source, progress.draw), request.span, progress.draw)
+    search = Search(Archive(request.source), request.span)
     started_ms, done, failures = time.time() * 1000, Step(), 0
     for objects in chain([_by_key(search, progress)], iter(lambda: _late(search, progress), [])):
         work = [_read(request, share, output) for share in _share_out(objects, processes)]
@@ -114,15 +115,17 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
 
 def _by_key(search: Search, progress: Progress) -> list[StoredObject]:
     listed = []
-    for found in search.by_key():
-        listed.append(found)
-        progress.found(found.stored.size)
+    with on_tick(progress.draw):
+        for found in search.by_key():
+            listed.append(found)
+            progress.found(found.stored.size)
     listed.sort(key=lambda found: found.period.start_ms if found.period else 0)
     return [found.stored for found in listed]
 
 
 def _late(search: Search, progress: Progress) -> list[StoredObject]:
-    objects = search.late()
+    with on_tick(progress.draw):
+        objects = search.late()
     for stored in objects:
         progress.found(stored.size)
     return objects

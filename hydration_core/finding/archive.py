@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hydration_core.background import Tick, Waiter, call_in_background, noop
+from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
 from hydration_core.finding.judging import Found, Reach
 from hydration_core.finding.key_dates import KeyDates
@@ -16,13 +16,13 @@ from hydration_core.time_range import Period, TimeRange
 
 
 class Archive:
-    """Its calls block, calling `tick` on the caller's thread as they wait. What `tick` raises ends them."""
+    """Its calls block."""
 
-    def __init__(self, source: Source, tick: Tick = noop) -> None:
+    def __init__(self, source: Source) -> None:
         self.source = source
         self.storage = open_archive_storage(source.storage_url, source.prefix, source.settings.follow_links)
         self.key_dates = KeyDates(source.prefix, source.settings)
-        self._waiter = Waiter(tick, WALKS_AT_ONCE if self.storage.remote else 0)
+        self._waiter = Waiter(WALKS_AT_ONCE if self.storage.remote else 0)
 
     def list_in_steps(
         self, span: TimeRange, progress: Progress, with_empty: bool = False
@@ -46,4 +46,4 @@ class Archive:
     def restore(self, stored: StoredObject) -> None:
         """Asks for a cold object to be restored, unless that is under way or done."""
         tier, days = self.source.settings.restore_tier, self.source.settings.restore_days
-        call_in_background(lambda: self.storage.restore(stored, tier, days), self._waiter.tick)
+        call_in_background(lambda: self.storage.restore(stored, tier, days))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from hydration_core.background import Waiter
 from hydration_core.errors import UnavailableError
 from hydration_core.storage import open_storage
+from hydration_core.ticks import on_tick
 
 _PATIENCE_SECONDS = 6
 
@@ -19,8 +20,9 @@ def archive_names(storage_url: str, configured: Iterable[str]) -> list[str]:
         if time.monotonic() > deadline:
             raise UnavailableError(f"storage {storage.url}: no answer within {_PATIENCE_SECONDS} s")
 
-    for page in Waiter(give_up_if_silent, at_once=1).chain([storage.pages("", shallow=True)]):
-        names.update(folder[:-1] for folder in page.folders)
-        if page.folders or page.objects:
-            deadline = time.monotonic() + _PATIENCE_SECONDS
+    with on_tick(give_up_if_silent):
+        for page in Waiter(at_once=1).chain([storage.pages("", shallow=True)]):
+            names.update(folder[:-1] for folder in page.folders)
+            if page.folders or page.objects:
+                deadline = time.monotonic() + _PATIENCE_SECONDS
     return sorted(names - {"", ".", ".."})

@@ -20,9 +20,6 @@ class ObjectBytes(Protocol):
     def read(self, start: int, end: int) -> bytes:
         """A range, at the cost of a request. Raises the storage's errors."""
 
-    def tick(self) -> None:
-        """Lets the caller keep its lease, or stop by raising. Reading calls it, and so must long unpacking."""
-
 
 class Member(msgspec.Struct):
     """A stream of records: a whole object, a file in a container, or a table's rows as JSON lines."""

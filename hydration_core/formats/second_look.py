@@ -24,6 +24,3 @@ class SecondLook:
 
     def read(self, start: int, end: int) -> bytes:
         return self._first.read(start, end)
-
-    def tick(self) -> None:
-        self._first.tick()

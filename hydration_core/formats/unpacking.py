@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager, nullcontext
 
 from msgspec.structs import replace
 
-from hydration_core.background import ticking
 from hydration_core.errors import HydrationError
 from hydration_core.formats import compression, content
 from hydration_core.formats.byte_stream import ByteStream, DamageError, EarlyEndError, StorageError
@@ -18,6 +17,7 @@ from hydration_core.formats.containers.entry import Entry
 from hydration_core.formats.containers.range_file import RangeFile, spooled
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.members import IsOutOfRange, Member, ObjectBytes, SkippedRows
+from hydration_core.ticks import ticking
 
 _MAX_NESTING = 2
 # A tar with no files is only its end marker, which most writers pad to a record.
@@ -58,7 +58,7 @@ class _Unpacking:
     def _of_file(self, file: Member, depth: int) -> Iterator[Member | SkippedRows]:
         """The object itself, or a file that lies in `depth` containers, with its compression still on."""
         try:
-            yield from ticking(self._unpacked(file, depth), self._stored.tick)
+            yield from ticking(self._unpacked(file, depth))
         except EarlyEndError as error:
             self._report(error)
 
@@ -108,7 +108,7 @@ class _Unpacking:
     def _of_entries(
         self, parent: Member, entries: Iterator[Entry], depth: int
     ) -> Iterator[Member | SkippedRows]:
-        for entry in ticking(entries, self._stored.tick):
+        for entry in ticking(entries):
             if entry.is_litter:
                 continue
             name = f"{parent.name}/{entry.name}" if parent.name else entry.name
@@ -124,17 +124,17 @@ class _Unpacking:
     def _of_parquet(self, file: Member, ranges: RangeFile) -> Iterator[Member | SkippedRows]:
         from hydration_core.formats.containers import parquet  # loaded late: it is slow to import
 
-        for rows in parquet.members(ranges, self._errors, self._is_out_of_range, self._stored.tick):
+        for rows in parquet.members(ranges, self._errors, self._is_out_of_range):
             yield rows if isinstance(rows, SkippedRows) else self._of_table(file, rows)
             if self._has_storage_ended:
                 return
 
     def _of_table(self, file: Member, rows: Member) -> Member:
-        lines = self._reported(filter(None, ticking(rows.chunks, self._stored.tick)))
+        lines = self._reported(filter(None, ticking(rows.chunks)))
         return replace(file, chunks=lines, typed_times=rows.typed_times)
 
     def _stream(self, chunks: Iterator[bytes]) -> ByteStream:
-        return ByteStream(ticking(chunks, self._stored.tick))
+        return ByteStream(ticking(chunks))
 
     def _reported(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         try:

@@ -14,6 +14,7 @@ from hydration_core.errors import Reason
 from hydration_core.record import Record
 from hydration_core.replay.ack_tracker import AckTracker, Batch
 from hydration_core.replay.window import Window
+from hydration_core.ticks import tick
 
 # How long a batch waits to fill up, so that the lines of a rare match are not held back.
 _LINGER_SECONDS = 1.0
@@ -22,7 +23,7 @@ _POLL_SECONDS = 0.1
 
 
 class Batcher:
-    """Only the senders run on other threads. `tick` is called during every wait, and may raise."""
+    """Only the senders run on other threads. It ticks during every wait."""
 
     def __init__(
         self,
@@ -31,14 +32,13 @@ class Batcher:
         window: Window,
         tracker: AckTracker,
         *,
-        tick: Callable[[], None],
         before_sending: Callable[[int], None],
     ) -> None:
         self.limits = limits
         # The first error of a batch that could not be delivered. Nothing more is sent after it.
         self.error: BaseException | None = None
         self._sender, self._window, self._tracker = sender, window, tracker
-        self._tick, self._before_sending = tick, before_sending
+        self._before_sending = before_sending
         self._filling: Batch | None = None
         self._filling_since = 0.0
         self._in_flight: dict[Future[Outcome], tuple[Batch, float]] = {}
@@ -118,7 +118,7 @@ class Batcher:
         return outcome
 
     def _wait_while(self, condition: Callable[[], bool]) -> None:
-        self._tick()
+        tick()
         while condition():
             self.collect(_POLL_SECONDS)
-            self._tick()
+            tick()

@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-from hydration_core.background import Tick
 from hydration_core.fields import field_names
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import ArchiveEnds
@@ -41,14 +40,13 @@ class Description(msgspec.Struct, rename="camel"):
 
 
 def describe(source: Source, name: str) -> Description:
-    found, tick = Description(name), time_limit(SAMPLING_SECONDS)
-    archive = Archive(source, tick)
-    with suppress(TimeUpError):
-        seen = _list_ends(found, archive, tick)
+    found, archive = Description(name), Archive(source)
+    with suppress(TimeUpError), time_limit(SAMPLING_SECONDS):
+        seen = _list_ends(found, archive)
         if seen.roots and not seen.samples:
             found.errors.append("the newest objects are in cold storage, so none was read")
         # A shortcut does not note the format of each line that it reads.
-        reader = Reader(archive, TimeRange(0, LAST_MS), [], tick=tick, fetch_ahead=False, shortcuts=False)
+        reader = Reader(archive, TimeRange(0, LAST_MS), [], fetch_ahead=False, shortcuts=False)
         with closing(reader.read((stored, 0) for stored in seen.samples)) as opened:
             for stored, blocks in opened:
                 try:
@@ -59,14 +57,14 @@ def describe(source: Source, name: str) -> Description:
     return found
 
 
-def _list_ends(found: Description, archive: Archive, tick: Tick) -> ArchiveEnds:
+def _list_ends(found: Description, archive: Archive) -> ArchiveEnds:
     """If time runs out, `found` still gets what was seen."""
     seen, offsets = ArchiveEnds(), dict[str, int]()
     try:
         with suppress(EmptyFolderError):
             for page in archive.list_ends():
                 seen.take(page)
-        offsets = zone_offsets(archive, {name: root.zone_samples for name, root in seen.roots.items()}, tick)
+        offsets = zone_offsets(archive, {name: root.zone_samples for name, root in seen.roots.items()})
     finally:
         found.layout, found.key_hours = ", ".join(seen.layouts) or None, seen.key_hours
         if span := seen.span(offsets):

@@ -14,6 +14,7 @@ from hydration_core.replay.zone_offsets import MOST_ROOTS, zone_offsets
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.scan.search import Search
 from hydration_core.source import Source
+from hydration_core.ticks import ticking
 from hydration_core.time_range import Period, TimeRange
 
 LISTING_SECONDS = 10.0
@@ -38,14 +39,11 @@ class Estimate(msgspec.Struct, rename="camel"):
 
 
 def estimate(source: Source, span: TimeRange) -> Estimate:
-    tick = time_limit(LISTING_SECONDS)
-    archive, result = Archive(source, tick), Estimate([])
-    search, by_key, offsets = Search(archive, span, tick), list[Found](), Counter[str]()
-    with suppress(TimeUpError):
-        for found in search.by_key():
-            by_key.append(found)
-            tick()
-        offsets.update(zone_offsets(archive, _samples(archive, by_key + search.to_check), tick))
+    archive, result = Archive(source), Estimate([])
+    search, by_key, offsets = Search(archive, span), list[Found](), Counter[str]()
+    with suppress(TimeUpError), time_limit(LISTING_SECONDS):
+        by_key += ticking(search.by_key())
+        offsets.update(zone_offsets(archive, _samples(archive, by_key + search.to_check)))
         result.complete = True
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
     to_read = Reach.of(span, source.settings).to_read

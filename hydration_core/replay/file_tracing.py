@@ -3,7 +3,6 @@
 Inodes and names only suggest it, since an inode is used again and differs between devices. The folder decides.
 """
 
-from hydration_core.background import Tick
 from hydration_core.finding.judging import Found
 from hydration_core.jobs import moves
 from hydration_core.jobs.moves import KnownFile
@@ -14,8 +13,8 @@ from hydration_core.storage.folder.rotation import earlier_keys
 
 
 class FileTracing:
-    def __init__(self, folder: ArchiveFolder, renewer: LeaseRenewer, tick: Tick) -> None:
-        self._folder, self._tick = folder, tick
+    def __init__(self, folder: ArchiveFolder, renewer: LeaseRenewer) -> None:
+        self._folder = folder
         self._in_postgres = renewer.retry_while_postgres_is_down
 
     def trace(self, listed: list[Found]) -> list[Found]:
@@ -38,7 +37,7 @@ class FileTracing:
         """It is the file that the job has under this key, though it may have grown."""
         if not (known := own.get(stored.key)):
             return False
-        return known.file_id == stored.file_id or self._folder.holds(stored.key, known, self._tick)
+        return known.file_id == stored.file_id or self._folder.holds(stored.key, known)
 
     def _match_with_known(self, strangers: list[StoredObject]) -> set[str]:
         """Records the moves. Returns the keys that are further paths to a file which has not moved."""
@@ -74,7 +73,7 @@ class FileTracing:
 
     def _has_moved(self, known: StoredObject, key: str) -> bool:
         holds = self._folder.holds
-        return not holds(known.key, known, self._tick) and holds(key, known, self._tick)
+        return not holds(known.key, known) and holds(key, known)
 
     def _one_for_each_file(self, listed: list[Found], own: dict[str, StoredObject]) -> list[Found]:
         """Of the paths that call for a file, the one that the job has, or else the first. All checks stay."""

@@ -17,6 +17,7 @@ from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.ticks import tick
 
 Publish = Callable[[list[Offer]], None]
 
@@ -33,12 +34,11 @@ class FinderRun:
         lease: Lease,
         renewer: LeaseRenewer,
         publish: Publish,
-        tick: Callable[[], None],
     ) -> None:
-        self._archive, self._lease, self._publish, self._tick = archive, lease, publish, tick
+        self._archive, self._lease, self._publish = archive, lease, publish
         self._in_postgres = renewer.retry_while_postgres_is_down
         storage = archive.storage
-        self._tracing = FileTracing(storage, renewer, tick) if isinstance(storage, ArchiveFolder) else None
+        self._tracing = FileTracing(storage, renewer) if isinstance(storage, ArchiveFolder) else None
         self._started_at = time.monotonic()
 
     def run(self) -> None:
@@ -64,7 +64,7 @@ class FinderRun:
             found = iter(step)
             while some := list(islice(found, _OBJECTS_PER_WRITE)):
                 self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
-                self._tick()
+                tick()
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))
             if had_objects_to_read and progress.only_checks_are_left:
@@ -80,12 +80,12 @@ class FinderRun:
             is_deadly = not done and self._lease.deaths >= MOST_DEATHS
             self._in_postgres(checks.record, self._results(list(batch.values()), is_deadly))
             after, done = max(batch), done + len(batch)
-            self._tick()
+            tick()
             self._end_a_long_turn()
         for root in self._in_postgres(checks.roots_with_earlier):
             while self._in_postgres(checks.read_last_before, root):
-                self._tick()
-            self._tick()
+                tick()
+            tick()
         self._go_on(*self._in_postgres(weighing.finish, evidence))
 
     def _results(self, batch: list[Found], is_deadly: bool) -> list[tuple[Found, Start | UnreadableError]]:
@@ -94,7 +94,7 @@ class FinderRun:
             return [(found, UnreadableError(f"{found.stored.key}: {cause}")) for found in batch]
         known = self._in_postgres(starts.remembered, [found.stored for found in batch])
         unknown = [found.stored for found in batch if found.stored.key not in known]
-        checked = list(zip(unknown, check_all(self._archive, unknown, self._tick), strict=True))
+        checked = list(zip(unknown, check_all(self._archive, unknown), strict=True))
         self._in_postgres(
             starts.remember_checks, [(one, start) for one, start in checked if isinstance(start, Start)]
         )
@@ -105,7 +105,7 @@ class FinderRun:
         self._publish(offers)
         if not is_wanted:
             raise StopError
-        self._tick()
+        tick()
 
     def _end_a_long_turn(self) -> None:
         seconds = time.monotonic() - self._started_at

@@ -22,6 +22,7 @@ from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.ticks import on_tick, tick
 
 
 class PartRun:
@@ -38,10 +39,23 @@ class PartRun:
 
     def run(self) -> Release:
         """Raises whatever cuts the run short. Call `wind_down` afterwards, in any case."""
+        with on_tick(self._keep_lease):
+            return self._run()
+
+    def wind_down(self, *, held: bool) -> None:
+        """Waits for the requests that are out, so that none is repeated, unless the lease or time is gone."""
+        with closing(self._consumer):
+            while held and not self.renewer.out_of_time and not self._consumer.finish_started_work():
+                self._checkpoint_if_due()
+
+    def unsaved(self) -> Checkpoint:
+        return self.tracker.checkpoint()._replace(consumer_state=self._consumer.unsaved_state())
+
+    def _run(self) -> Release:
         lease = self._lease
-        self._archive = Archive(self._spec.source, self._tick)
+        self._archive = Archive(self._spec.source)
         if lease.part.hour == FINDER_HOUR:
-            FinderRun(self._archive, lease, self.renewer, self._publish, self._tick).run()
+            FinderRun(self._archive, lease, self.renewer, self._publish).run()
             return Release(ReleaseReason.FINISHED)
         if not (objects := self.renewer.retry_while_postgres_is_down(job_objects.unread)):
             return Release(ReleaseReason.FINISHED)
@@ -54,7 +68,7 @@ class PartRun:
             stored, bookmark = objects.pop(0)
             error = f"{stored.key}: a worker died or crashed {MOST_DEATHS} times in a row while it read this object"
             self.tracker.mark(Mark(bookmark.number, 0, 0, "failed", error))
-        context = Context(self._service, lease.job, self.tracker, self._tick, self._checkpoint)
+        context = Context(self._service, lease.job, self.tracker, self._checkpoint)
         objects, unreadable = Redo(context, lease, self.renewer, self._archive).bring_up_to_date(objects)
         for (stored, bookmark), why in unreadable:
             self._mark_unreadable(stored, Mark(bookmark.number, 0, 0), why)
@@ -67,15 +81,6 @@ class PartRun:
         self._consumer.drain()
         return release
 
-    def wind_down(self, *, held: bool) -> None:
-        """Waits for the requests that are out, so that none is repeated, unless the lease or time is gone."""
-        with closing(self._consumer):
-            while held and not self.renewer.out_of_time and not self._consumer.finish_started_work():
-                self._checkpoint_if_due()
-
-    def unsaved(self) -> Checkpoint:
-        return self.tracker.checkpoint()._replace(consumer_state=self._consumer.unsaved_state())
-
     def _replay(self, objects: list[ListedObject]) -> Release:
         # After a death, go one object at a time, so that one which kills its process can be named.
         careful, spec = self._lease.deaths > 0, self._spec
@@ -84,7 +89,6 @@ class PartRun:
             spec.span,
             spec.filters,
             count_only=not self._consumer.needs_records,
-            tick=self._tick,
             fetch_ahead=not careful,
             open_object=self._watcher.open,
         )
@@ -108,13 +112,13 @@ class PartRun:
                 self._consumer.take(stored, bookmark, block)
                 reached = Mark(bookmark.number, block.end, min(block.offset, stored.size))
                 self.tracker.mark(replace(reached, undated_outside=block.undated_outside))
-                self._tick()
+                tick()
             ends = self._watcher.ends(self._spec.span.start_ms)
             self.tracker.mark(replace(reached, read_bytes=stored.size, state="read", ends=ends))
         except UnreadableError as error:
             self._mark_unreadable(stored, reached, error)
         self._consumer.end_object()
-        self._tick()
+        tick()
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
         if not isinstance(error, ColdError):
@@ -130,7 +134,7 @@ class PartRun:
                 self.tracker.mark(replace(reached, state="restoring"))
                 self._is_restoring = True
 
-    def _tick(self) -> None:
+    def _keep_lease(self) -> None:
         self._consumer.poll()
         self._checkpoint_if_due()
         if self.renewer.must_stop:

@@ -6,7 +6,6 @@ from itertools import chain
 
 import msgspec
 
-from hydration_core.background import Tick
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import Record
@@ -18,6 +17,7 @@ from hydration_core.scan.search import Search
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError
+from hydration_core.ticks import tick
 from hydration_core.time_range import TimeRange
 
 READING_SECONDS = 5.0
@@ -39,24 +39,22 @@ def preview(
     source: Source, span: TimeRange, filters: list[Filter], tags: dict[str, str], limit: int
 ) -> Preview:
     """The lines carry the request's tags. With no job yet, they have no job's label and keep their times."""
-    found, tick = Preview(), time_limit(READING_SECONDS)
-    archive = Archive(source, tick)
+    found, archive = Preview(), Archive(source)
     try:
-        found.stopped_by = _fill(found, archive, span, filters, limit, tick)
+        with time_limit(READING_SECONDS):
+            found.stopped_by = _fill(found, archive, span, filters, limit)
     except TimeUpError:
         found.stopped_by = "time"
     Transform(tags).apply(found.records)
     return found
 
 
-def _fill(
-    found: Preview, archive: Archive, span: TimeRange, filters: list[Filter], limit: int, tick: Tick
-) -> str | None:
+def _fill(found: Preview, archive: Archive, span: TimeRange, filters: list[Filter], limit: int) -> str | None:
     """Returns what stopped it."""
-    search, watcher = Search(archive, span, tick), EndsWatcher()
-    reader = Reader(archive, span, filters, tick=tick, open_object=watcher.open)
+    search, watcher = Search(archive, span), EndsWatcher()
+    reader = Reader(archive, span, filters, open_object=watcher.open)
     stored_bytes = answer_bytes = 0
-    for objects in chain([_by_key(search, span, tick)], iter(search.late, [])):
+    for objects in chain([_by_key(search, span)], iter(search.late, [])):
         with closing(reader.read((stored, 0) for stored in objects)) as opened:
             for stored, blocks in opened:
                 lines_before = len(found.records)
@@ -83,7 +81,7 @@ def _fill(
     return None
 
 
-def _by_key(search: Search, span: TimeRange, tick: Tick) -> Iterator[StoredObject]:
+def _by_key(search: Search, span: TimeRange) -> Iterator[StoredObject]:
     """The margins come last: they seldom hold a match, and could use up all the time."""
     margins = []
     for found in search.by_key():

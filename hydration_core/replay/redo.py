@@ -37,7 +37,7 @@ Unreadable = list[tuple[ListedObject, UnreadableError]]
 class Redo:
     def __init__(self, context: Context, lease: Lease, renewer: LeaseRenewer, archive: Archive) -> None:
         self._context, self._lease, self._renewer, self._archive = context, lease, renewer, archive
-        self._tracker, self._tick, self._spec = context.tracker, context.tick, context.job.spec
+        self._tracker, self._spec = context.tracker, context.job.spec
 
     def bring_up_to_date(self, objects: list[ListedObject]) -> tuple[list[ListedObject], Unreadable]:
         """The objects to read, with their new bookmarks, and those that cannot be read now.
@@ -80,7 +80,7 @@ class Redo:
                 except UnreadableError as error:
                     unreadable.append((each, error))
             if restarted and destination:
-                call_in_background(destination.prepare, self._tick)
+                call_in_background(destination.prepare)
             self._set_back(restarted, destination)
             if restarted and isinstance(destination, EditableDestination):
                 self._remove(restarted, destination)
@@ -88,7 +88,7 @@ class Redo:
 
     def _must_start_over(self, listed: ListedObject, destination: Destination | None) -> bool:
         """Raises UnreadableError, so that lines which cannot be read again are never removed."""
-        fetch = Fetch(self._archive.storage, listed.stored, self._tick)
+        fetch = Fetch(self._archive.storage, listed.stored)
         fetch.read(0, 1)
         if listed.bookmark.replaced_etag is not None or isinstance(destination, EditableDestination):
             return True
@@ -125,5 +125,5 @@ class Redo:
         origins = {delivered_origin(self._lease.job.id, *each) for each in restarted}
         self._context.checkpoint()
         self._renewer.retry_while_postgres_is_down(sweeps.plan, origins)
-        for _ in Stream(destination.remove(origins), self._tick, depth=1):
+        for _ in Stream(destination.remove(origins), depth=1):
             pass

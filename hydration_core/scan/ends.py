@@ -157,6 +157,3 @@ class _Text:
 
     def read(self, start: int, end: int) -> bytes:
         return self._data[start:end]
-
-    def tick(self) -> None:
-        pass

@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
-from hydration_core.background import Tick, noop, ticking
 from hydration_core.filters.matcher import Matcher
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
@@ -13,6 +12,7 @@ from hydration_core.scan.fast.shortcuts import Shortcuts
 from hydration_core.scan.fetch import MAX_BYTES_AHEAD, Fetch
 from hydration_core.scan.selection import Block, Query, Selection
 from hydration_core.storage.base import StoredObject
+from hydration_core.ticks import ticking
 from hydration_core.time_range import TimeRange
 
 __all__ = ["Block", "Reader"]
@@ -22,7 +22,7 @@ _FETCHES_AT_ONCE = 32
 
 
 class Reader:
-    """For filters that passed `spec.check`. `tick` is called often, on the caller's thread."""
+    """For filters that passed `spec.check`. Reading ticks often."""
 
     def __init__(
         self,
@@ -31,7 +31,6 @@ class Reader:
         filters: Sequence[Filter],
         *,
         count_only: bool = False,
-        tick: Tick = noop,
         fetch_ahead: bool = True,
         shortcuts: bool = True,
         open_object: Callable[..., ObjectReader] = ObjectReader,
@@ -42,7 +41,7 @@ class Reader:
         shortcuts = shortcuts and os.environ.get("HYDRATION_SHORTCUTS") != "off"
         fast = Shortcuts(matcher.conditions, span, count_only) if shortcuts else None
         self._query = Query(span, matcher, count_only, fast)
-        self._tick, self._open_object = tick, open_object
+        self._open_object = open_object
         self._fetch_ahead = fetch_ahead and archive.storage.remote
 
     def read(
@@ -57,7 +56,7 @@ class Reader:
         try:
             while True:
                 while self._has_room(len(waiting), held) and (following := next(objects, None)):
-                    fetch = Fetch(self._storage, following[0], self._tick)
+                    fetch = Fetch(self._storage, following[0])
                     waiting.append((fetch, following[1]))
                     held += _weight(fetch)
                     if self._fetch_ahead:
@@ -82,7 +81,7 @@ class Reader:
     def _blocks(self, fetch: Fetch, cursor: int) -> Generator[Block, None, None]:
         reader = self._open_object(fetch.stored, fetch, self._settings, fetch.errors)
         try:
-            for block in ticking(Selection(self._query, reader, cursor).blocks(), self._tick):
+            for block in ticking(Selection(self._query, reader, cursor).blocks()):
                 if block:
                     block.offset = fetch.offset
                     yield block

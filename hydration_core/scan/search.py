@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from hydration_core.background import Tick
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.judging import Found, Reach
 from hydration_core.finding.late import Earlier, Start, read_back_to, why_read
@@ -16,9 +15,9 @@ from hydration_core.time_range import TimeRange
 class Search:
     """Read what `by_key` gives, and then what `late` gives, until that is nothing. Report each with `note_read`."""
 
-    def __init__(self, archive: Archive, span: TimeRange, tick: Tick) -> None:
+    def __init__(self, archive: Archive, span: TimeRange) -> None:
         self.unchecked_objects = 0
-        self._archive, self._tick = archive, tick
+        self._archive = archive
         self._reach = Reach.of(span, archive.source.settings)
         self.to_check: list[Found] = []
         self._root_of_key: dict[str, str] = {}
@@ -51,7 +50,7 @@ class Search:
 
     def _check(self) -> Iterator[Found]:
         to_check, self.to_check = self.to_check, []
-        results = check_all(self._archive, (found.stored for found in to_check), self._tick)
+        results = check_all(self._archive, (found.stored for found in to_check))
         for found, result in zip(to_check, results, strict=True):
             start = result if isinstance(result, Start) else None
             first_ms = start and start.first_ms

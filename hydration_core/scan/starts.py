@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
 
-from hydration_core.background import Tick, Waiter, noop
+from hydration_core.background import Waiter
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
@@ -13,6 +13,7 @@ from hydration_core.scan.ends import FIRST_BYTES, last_time, records_of, start_o
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import Storage, StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.ticks import tick
 
 _GROWTH = 4
 # With the ranges that a zip or Parquet file needs.
@@ -25,33 +26,31 @@ _PIECE_BYTES = 2**20
 _BUDGET_BYTES = 4 * _PIECE_BYTES
 
 
-def check_all(
-    archive: Archive, objects: Iterable[StoredObject], tick: Tick
-) -> Iterator[Start | UnreadableError]:
+def check_all(archive: Archive, objects: Iterable[StoredObject]) -> Iterator[Start | UnreadableError]:
     """For each in turn, its start or why it cannot be checked. An outage is raised."""
     remote = archive.storage.remote
     budget = threading.Semaphore(_BUDGET_BYTES // _PIECE_BYTES)
 
     def one(stored: StoredObject) -> Iterator[Start | UnreadableError]:
         try:
-            source = _Beginning(archive.storage, stored, noop if remote else tick)
+            source = _Beginning(archive.storage, stored)
             yield _check(source, archive.source.settings, budget)
         except UnreadableError as error:
             yield error
 
-    return Waiter(tick, _CHECKS_AT_ONCE if remote else 0).chain(map(one, objects))
+    return Waiter(_CHECKS_AT_ONCE if remote else 0).chain(map(one, objects))
 
 
 class _Beginning:
     """An object's bytes, cut off after those that are kept, until it is told to stream them all."""
 
-    def __init__(self, storage: Storage, stored: StoredObject, tick: Tick) -> None:
+    def __init__(self, storage: Storage, stored: StoredObject) -> None:
         self.stored, self.key, self.size = stored, stored.key, stored.size
         self.errors = ReadErrors(stored.key)
         # Whether the last reading came to the cut, and what the storage has raised.
         self.was_too_short = False
         self.failure: HydrationError | None = None
-        self._storage, self._tick = storage, tick
+        self._storage = storage
         self._data, self._fetched_bytes = b"", 0
         self.is_streaming = False
 
@@ -67,7 +66,7 @@ class _Beginning:
         at = len(self._data)
         while self.is_streaming and at < self.size:
             start, at = at, min(_GROWTH * at, at + _PIECE_BYTES)
-            self.tick()
+            tick()
             try:
                 yield self.read(start, at)
             except HydrationError as error:
@@ -88,9 +87,6 @@ class _Beginning:
         except HydrationError as error:
             self.failure = error
             raise
-
-    def tick(self) -> None:
-        self._tick()
 
 
 def _check(source: _Beginning, settings: ArchiveSettings, budget: threading.Semaphore) -> Start:

@@ -83,9 +83,6 @@ class Stored:
         self.threads.add(threading.get_ident())
         return self.data[start:end]
 
-    def tick(self):
-        pass
-
 
 @dataclass
 class Unpacked:

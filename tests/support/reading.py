@@ -4,7 +4,6 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from cli.options import gather_filters
-from hydration_core.background import noop
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.scan.reader import Reader
@@ -68,7 +67,7 @@ def archive_at(url, name="a", **settings):
 
 def listed(archive, span=SPAN):
     """The objects that the keys lead to, and those that checks then bring in."""
-    search = Search(archive, span, noop)
+    search = Search(archive, span)
     return [found.stored for found in search.by_key()] + search.late()
 
 

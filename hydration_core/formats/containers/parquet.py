@@ -9,13 +9,13 @@ from typing import Any
 import pyarrow
 import pyarrow.parquet
 
-from hydration_core.background import Tick, ticking
 from hydration_core.formats.byte_stream import DamageError
 from hydration_core.formats.containers import arrow_values, json_values
 from hydration_core.formats.containers.parquet_groups import BAD_FOOTER, RowGroup, row_groups, time_columns
 from hydration_core.formats.containers.range_file import AHEAD_BYTES, RangeFile
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.members import IsOutOfRange, Member, SkippedRows
+from hydration_core.ticks import ticking
 
 _MAX_FOOTER_BYTES = 16 * 2**20
 # What pyarrow asks for first, in the hope that it holds the footer.
@@ -29,13 +29,13 @@ _OPTIONS = {"buffer_size": 16 * 1024, "pre_buffer": False, "page_checksum_verifi
 
 
 def members(
-    file: RangeFile, errors: ReadErrors, is_out_of_range: IsOutOfRange, tick: Tick
+    file: RangeFile, errors: ReadErrors, is_out_of_range: IsOutOfRange
 ) -> Iterator[Member | SkippedRows]:
     """One for each run of row groups that are read, or that are skipped."""
     with file.errors_as_damage(BAD_FOOTER):
         footer = _read_footer(file)
         table = _Table(file, errors)
-    groups = [group for group in ticking(row_groups(footer, table.time_columns), tick) if group.rows]
+    groups = [group for group in ticking(row_groups(footer, table.time_columns)) if group.rows]
 
     def can_skip(index: int) -> bool:
         # A row with no time takes that of the row before it, so the next group must have its own times too.

@@ -18,8 +18,6 @@ class Context(NamedTuple):
     service: Service
     job: Job
     tracker: AckTracker
-    # Call it during every wait. It keeps the lease, and raises when the run is to end.
-    tick: Callable[[], None]
     # Commits the cursors and the consumer's state now.
     checkpoint: Callable[[], None]
 
@@ -36,7 +34,7 @@ class Consumer:
     needs_records = False
 
     def take(self, stored: StoredObject, bookmark: Bookmark, block: Block) -> None:
-        """It may tick only while nothing that it has counted would be read again after a crash."""
+        """It ticks as it waits, but only while nothing that it has counted would be read again after a crash."""
 
     def end_object(self) -> None:
         """No more of this object's blocks follow, whether or not it was read whole."""

@@ -11,6 +11,7 @@ from hydration_core.replay.transform import Transform, delivered_origin, job_tag
 from hydration_core.replay.window import window_of
 from hydration_core.scan.reader import Block
 from hydration_core.storage.base import StoredObject
+from hydration_core.ticks import tick
 
 # Lines sent and not yet checkpointed: the most that a killed process can repeat.
 MOST_UNSAVED = 20_000
@@ -31,7 +32,6 @@ class Sending(Consumer):
             self._destination.limits,
             window_of(job.id, self._destination.limits.in_flight, settings.timeout_seconds),
             context.tracker,
-            tick=context.tick,
             before_sending=self._bound_repeats,
         )
 
@@ -69,4 +69,4 @@ class Sending(Consumer):
     def _bound_repeats(self, lines: int) -> None:
         if self._context.tracker.unsaved_lines + self._batcher.lines_in_flight + lines > MOST_UNSAVED:
             self._context.checkpoint()
-            self._context.tick()
+            tick()

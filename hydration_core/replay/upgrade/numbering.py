@@ -18,6 +18,7 @@ from hydration_core.record import JOINED_FACET
 from hydration_core.replay.upgrade.first_reader import counted_values
 from hydration_core.scan.fetch import Fetch
 from hydration_core.source import ArchiveSettings
+from hydration_core.ticks import tick
 
 
 def is_numbered_as_before(fetch: Fetch, settings: ArchiveSettings, records: int) -> bool:
@@ -72,7 +73,7 @@ def _stored_lines(fetch: Fetch) -> Iterator[bytes]:
         return
     unfinished = b""
     for number, chunk in enumerate(member.chunks):
-        fetch.tick()
+        tick()
         *lines, unfinished = (unfinished + (chunk if number else chunk.removeprefix(BOM))).split(b"\n")
         yield from lines
         if len(unfinished) > MAX_RECORD_BYTES:

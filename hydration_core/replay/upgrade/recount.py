@@ -31,7 +31,7 @@ def counts_without(
     numbers = {each.bookmark.number for each in restarted}
     if not (kept := [each for each in started if each.bookmark.number not in numbers]):
         return Recount(0, 0)
-    reader = Reader(archive, spec.span, spec.filters, tick=context.tick, fetch_ahead=False)
+    reader = Reader(archive, spec.span, spec.filters, fetch_ahead=False)
     recount_kept = cache(lambda: _recount(reader, kept))
     if counters.delivered_lines == _settled_records(started):
         # Every record was delivered, so the cursors tell each object's share.
@@ -42,7 +42,7 @@ def counts_without(
             for each in restarted
             for ends in each.bookmark.settled()
         ]
-        filtered = counters.filtered_lines - sum(Stream(destination.count(spans), context.tick, depth=1))
+        filtered = counters.filtered_lines - sum(Stream(destination.count(spans), depth=1))
     else:
         filtered = max(recount_kept().matched, counters.rejected_lines)
     return Recount(filtered, recount_kept().undated if counters.undated_lines else 0)

@@ -9,7 +9,6 @@ from typing import BinaryIO
 
 import msgspec
 
-from hydration_core.background import Tick
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 from hydration_core.storage.errors import EmptyFolderError, UnreadableError
@@ -34,7 +33,7 @@ class ArchiveFolder(FolderStorage):
             self._require_present()
             return False
 
-    def holds(self, key: str, version: StoredObject, tick: Tick) -> bool:
+    def holds(self, key: str, version: StoredObject) -> bool:
         """Whether the file at `key` is that version, or starts with its bytes, which it may have compressed."""
         present = self._describe(key)
         if present.inode and present.file_id == version.file_id:
@@ -44,7 +43,7 @@ class ArchiveFolder(FolderStorage):
         with suppress(UnreadableError), self._open(present) as file:
             if present.size >= version.size and growth.fingerprint(file, version.size) == version.fingerprint:
                 return True
-            return rotation.unpacked_fingerprint(file, version.size, tick) == version.fingerprint
+            return rotation.unpacked_fingerprint(file, version.size) == version.fingerprint
         return False
 
     def _require_present(self) -> None:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from io import BufferedIOBase
 from typing import BinaryIO
 
-from hydration_core.background import Tick
 from hydration_core.storage.folder import growth
+from hydration_core.ticks import tick
 
 _OPENERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
     b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
@@ -30,7 +30,7 @@ def earlier_keys(key: str) -> list[str]:
     return keys[::-1]
 
 
-def unpacked_fingerprint(file: BinaryIO, size: int, tick: Tick) -> int | None:
+def unpacked_fingerprint(file: BinaryIO, size: int) -> int | None:
     """The fingerprint of its first `size` bytes once decompressed. None if it has no such bytes."""
     magic = file.read(6)
     file.seek(0)

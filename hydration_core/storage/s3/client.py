@@ -17,6 +17,7 @@ from botocore.exceptions import ClientError
 from hydration_core.background import call_in_background
 from hydration_core.storage.s3.credentials import forget_session, session_with_credentials
 from hydration_core.storage.s3.failures import BadEndpointError, TooSlowError, is_about_credentials
+from hydration_core.ticks import on_tick
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -57,7 +58,8 @@ def call_s3(request: Callable[["S3Client"], T], timeouts: Timeouts) -> T:
             raise TooSlowError
 
     # botocore's timeouts start again with every byte, so only another thread can end a wait for a trickle.
-    return call_in_background(attempt, give_up_when_late)
+    with on_tick(give_up_when_late):
+        return call_in_background(attempt)
 
 
 def forget_clients() -> None:

@@ -2,7 +2,6 @@
 
 import pytest
 
-from hydration_core.background import noop
 from hydration_core.finding.late import Earlier, read_back_to
 from hydration_core.scan.search import Search
 from hydration_core.time_range import TimeRange
@@ -15,7 +14,7 @@ ONE_HOUR = TimeRange(T0, T0 + HOUR)
 
 def verdicts(archive):
     """The keys to read, and those to check."""
-    search = Search(archive, ONE_HOUR, noop)
+    search = Search(archive, ONE_HOUR)
     read = list(search.by_key())
     return [sorted(found.stored.key[2:] for found in each) for each in (read, search.to_check)]
 

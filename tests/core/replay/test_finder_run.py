@@ -272,10 +272,10 @@ def test_a_death_before_or_after_any_write_of_the_finder_loses_and_repeats_nothi
 def test_an_object_that_kills_its_check_is_passed_over_by_name(rig, backlog, monkeypatch):
     check_all = finder_run.check_all
 
-    def deadly(archive, objects, tick):
+    def deadly(archive, objects):
         if any(each.key == key_of("a", 3) for each in objects):
             raise SystemExit
-        return check_all(archive, objects, tick)
+        return check_all(archive, objects)
 
     monkeypatch.setattr(finder_run, "check_all", deadly)
     job = rig.submit("a")

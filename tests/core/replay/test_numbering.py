@@ -2,7 +2,6 @@ import gzip
 
 import pytest
 
-from hydration_core.background import noop
 from hydration_core.errors import UnavailableError
 from hydration_core.replay.upgrade.numbering import is_numbered_as_before
 from hydration_core.scan.fetch import Fetch
@@ -22,7 +21,7 @@ def is_alike(tmp_path):
         (tmp_path / "object").write_bytes(data)
         storage = open_storage(str(tmp_path))
         (stored,) = next(storage.pages("", shallow=False)).objects
-        return is_numbered_as_before(Fetch(storage, stored, noop), ArchiveSettings(), records)
+        return is_numbered_as_before(Fetch(storage, stored), ArchiveSettings(), records)
 
     return check
 

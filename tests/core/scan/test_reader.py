@@ -10,6 +10,7 @@ from hydration_core.errors import UnavailableError
 from hydration_core.finding.archive import Archive
 from hydration_core.scan.reader import Reader
 from hydration_core.storage.errors import UnreadableError
+from hydration_core.ticks import on_tick
 from tests.support.archives import gz, lines
 from tests.support.reading import KEY, SPAN, Chunks, archive_at, line, listed, read
 from tests.support.waiting import wait_for
@@ -33,7 +34,8 @@ def test_objects_are_fetched_ahead_and_given_in_order(many, server):
         if len(server.seen("get")) >= 20:
             released.set()
 
-    outcome = read(many, objects, tick=release_once_others_are_fetched)
+    with on_tick(release_once_others_are_fetched):
+        outcome = read(many, objects)
     assert outcome.messages == list(map(str, range(100))) and len(server.seen("get")) == 100
 
 
@@ -70,10 +72,10 @@ def test_what_tick_raises_during_a_stall_comes_out_unchanged(error, on, many, se
         if not server.faults_left():
             raise error
 
-    with pytest.raises(type(error)) as raised:
+    with pytest.raises(type(error)) as raised, on_tick(tick):
         if on == "list":
-            listed(Archive(many.source, tick))
-        with closing(Reader(many, SPAN, [], tick=tick).read([(objects[0], 0)])) as each:
+            listed(Archive(many.source))
+        with closing(Reader(many, SPAN, []).read([(objects[0], 0)])) as each:
             list(next(each)[1])
     assert raised.value is error
     released.set()
@@ -99,5 +101,5 @@ def test_tick_can_stop_an_endless_grind(chunk, cursor, many):
         if next(ticks) == 100:
             raise TimeoutError
 
-    with pytest.raises(TimeoutError):
-        read(many, objects, cursor=cursor, tick=tick)
+    with pytest.raises(TimeoutError), on_tick(tick):
+        read(many, objects, cursor=cursor)

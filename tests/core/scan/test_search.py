@@ -6,7 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from hydration_core.background import noop
 from hydration_core.errors import UnavailableError
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.late import Start
@@ -28,7 +27,7 @@ ONE_HOUR = TimeRange(T0, T0 + HOUR)
 
 def search_and_read(archive, span=ONE_HOUR, filters=()):
     """The matching records, and the keys that were read."""
-    search, watcher, records, keys = Search(archive, span, noop), EndsWatcher(), [], []
+    search, watcher, records, keys = Search(archive, span), EndsWatcher(), [], []
     reader = Reader(archive, span, filters, open_object=watcher.open)
     objects = [found.stored for found in search.by_key()] or search.late()
     while objects:
@@ -44,7 +43,7 @@ def search_and_read(archive, span=ONE_HOUR, filters=()):
 
 def check(data, key="a/20240703/10/x"):
     archive = archive_of({key[2:]: data})
-    (result,) = check_all(archive, [StoredObject(key, "e", len(data), T0, T0 + HOUR)], noop)
+    (result,) = check_all(archive, [StoredObject(key, "e", len(data), T0, T0 + HOUR)])
     return result
 
 
@@ -117,7 +116,7 @@ def test_checks_stream_undated_objects_once_and_few_at_a_time(monkeypatch):
 
     archive.storage.read = read
     objects = [StoredObject(key, "e", len(data), T0, T0 + HOUR) for key in archive.storage.objects]
-    assert [start.first_ms for start in check_all(archive, objects, noop)] == [T0] * 6
+    assert [start.first_ms for start in check_all(archive, objects)] == [T0] * 6
     assert max(sizes) == 3 * FIRST_BYTES and sum(sizes) == 6 * len(data) and max(at_once) <= 2
 
 
@@ -125,7 +124,7 @@ def test_checks_stream_undated_objects_once_and_few_at_a_time(monkeypatch):
 def test_a_cold_object_whose_name_does_not_rule_it_out_is_needed(server, template):
     for day in (1, *range(7, 30)):
         server.put("a/" + template.format(day), b"x", "GLACIER")
-    search = Search(archive_at(server.storage_url), ONE_HOUR, noop)
+    search = Search(archive_at(server.storage_url), ONE_HOUR)
     needed = [found.stored for found in search.by_key()] + search.late()
     assert {stored.key[2:] for stored in needed} == {template.format(1), template.format(7)}
 
@@ -134,10 +133,8 @@ def test_every_kind_of_object_shows_a_check_its_first_record(server):
     server.put_all(archives.all_objects())
     for name in archives.samples():
         archive = archive_at(server.storage_url, name)
-        search = Search(archive, ONE_HOUR, noop)
-        starts = list(
-            check_all(archive, [found.stored for found in [*search.by_key(), *search.to_check]], noop)
-        )
+        search = Search(archive, ONE_HOUR)
+        starts = list(check_all(archive, [found.stored for found in [*search.by_key(), *search.to_check]]))
         times = {event.ms for event in archives.EVENTS}
         assert {start.first_ms for start in starts} - {None} <= times, name
         assert any(start.first_ms for start in starts), name
@@ -149,7 +146,7 @@ def test_a_check_fetches_more_only_until_it_has_a_dated_record(server):
     for name, records in {"early": [line("x"), *noise], "late": [*noise[:300], line("x", 7), *noise]}.items():
         server.put(f"a/20240703/10/{name}", gz(lines(records)))
     archive = archive_at(server.storage_url)
-    assert list(check_all(archive, listed(archive), noop)) == [Start(T0), Start(T0 + 7, has_undated=True)]
+    assert list(check_all(archive, listed(archive))) == [Start(T0), Start(T0 + 7, has_undated=True)]
     ranges = sorted(request.headers["Range"] for request in server.seen("get"))
     assert ranges == [f"bytes=0-{FIRST_BYTES - 1}"] * 2 + [f"bytes={FIRST_BYTES}-{4 * FIRST_BYTES - 1}"]
 
@@ -168,14 +165,14 @@ def test_an_object_that_cannot_be_checked_is_needed_only_if_it_may_be_in_the_hos
     server.put("a/20240703/17/forbidden", b"x")
     for settings, needed in (({}, ["a/2024070319_0.gz"]), ({"timezone": "UTC"}, [])):
         server.fail(403, key="forbidden")
-        search = Search(archive_at(server.storage_url, **settings), ONE_HOUR, noop)
+        search = Search(archive_at(server.storage_url, **settings), ONE_HOUR)
         assert list(search.by_key()) == []
         assert ([stored.key for stored in search.late()], search.unchecked_objects) == (needed, 5)
 
 
 def test_a_passing_error_in_a_check_is_an_outage(server):
     server.put("a/20240703/19/x", lines([line("late")]))
-    search = Search(archive_at(server.storage_url), ONE_HOUR, noop)
+    search = Search(archive_at(server.storage_url), ONE_HOUR)
     list(search.by_key())
     server.down = True
     with pytest.raises(UnavailableError):

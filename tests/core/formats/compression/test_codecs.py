@@ -10,6 +10,7 @@ import pytest
 
 from hydration_core.formats.compression import zstd
 from hydration_core.storage.errors import UnreadableError
+from hydration_core.ticks import on_tick
 from tests.support.archives import gz, lines
 from tests.support.packing import Stored, flipped, log, sizes_and_peaks, tar, unpacked, zipped
 from tests.support.reading import KEY, in_chunks, line, read_bytes, read_folder
@@ -141,12 +142,12 @@ def test_endless_input_that_gives_nothing_still_ticks(start, repeated):
         if next(ticks) == 40:
             raise Stop
 
-    stored.chunks, stored.tick = lambda: itertools.chain([start], itertools.repeat(repeated)), tick
-    with pytest.raises(Stop):
+    stored.chunks = lambda: itertools.chain([start], itertools.repeat(repeated))
+    with pytest.raises(Stop), on_tick(tick):
         unpacked(stored)
 
 
 def test_a_bomb_ticks_though_it_reads_no_more_input():
     stored, ticks = Stored(zstd.compress(zstd.compress(bytes(2**26)))), []
-    stored.tick = lambda: ticks.append(1)
-    assert "only NUL bytes" in unpacked(stored).error and len(ticks) >= 64
+    with on_tick(lambda: ticks.append(1)):
+        assert "only NUL bytes" in unpacked(stored).error and len(ticks) >= 64
