@@ -5,6 +5,7 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from hydration_core.jobs.audit import OUTCOMES
+from hydration_core.jobs.kinds import KINDS
 from hydration_core.jobs.model import Status
 
 
@@ -60,6 +61,7 @@ JobFilter = _schema("JobFilter", field=fields.String(), operation=text(), value=
 Job = _schema(
     "Job",
     jobId=text(),
+    kind=text(among=KINDS),
     jobStatus=text(among=_STATUSES),
     jobSummary=text("A JSON object of counters, as a string."),
     errorMsg=text("Why the job failed.", null=True),
@@ -85,12 +87,18 @@ Job = _schema(
     endedAtMs=number(null=True),
     expiresAtMs=number(null=True),
     purgedAtMs=number(null=True),
+    purgePending=flag("A purge has begun, and the lines are not known to be gone."),
     purgeError=text("Why the last purge failed.", null=True),
 )
 Line = _schema(
     "Line", timestamp=text("RFC 3339, in UTC."), message=text(), labels=mapping(), facets=mapping()
 )
-Lines = _schema("Lines", lines=many(Line), cursor=text("Null on the last page.", null=True))
+Lines = _schema(
+    "Lines",
+    lines=many(Line),
+    cursor=text("Null on the last page.", null=True),
+    purgePending=fields.Boolean(metadata={"description": "Present if these lines are about to be deleted."}),
+)
 Hour = _schema(
     "Hour",
     hour=number("From 0."),

@@ -10,6 +10,8 @@ from hydration_core import durations
 from hydration_core.filters.operations import operation_names
 from hydration_core.filters.spec import Filter, check
 from hydration_core.jobs.audit import OUTCOMES
+from hydration_core.jobs.kinds import KINDS
+from hydration_core.jobs.model import Status
 from hydration_core.record import HOUR_MS, LAST_MS
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 
@@ -19,6 +21,7 @@ LONGEST_RETENTION_DAYS = 36_500
 LONGEST_SETTLE_SECONDS = 7 * 86_400
 MOST_FILTERS = 100
 MOST_TAGS = 64
+LONGEST_SEARCH = 1024
 LONGEST_TAG_BYTES = 64 << 10
 
 
@@ -165,6 +168,14 @@ class RetryRequest(JobRequest, AllowanceFields):
 class ListJobsRequest(Body):
     start_ms = Integer(data_key="startTsMs", metadata=_about("Keeps jobs whose range starts at or after it."))
     end_ms = Integer(data_key="endTsMs", metadata=_about("Keeps jobs whose range ends at or before it."))
+    status = fields.String(validate=one_of(*(status.value for status in Status), ""))
+    archive_name = fields.String(data_key="archiveName")
+    submitted_by = fields.String(data_key="submittedBy", metadata=_about("A token's name."))
+    kind = fields.String(validate=one_of(*KINDS, ""), metadata=_about("replay by default."))
+    search = fields.String(
+        validate=validate.Length(max=LONGEST_SEARCH, error="at most {max} characters"),
+        metadata=_about("The start of an id, or text in a tag's name or value, in either case."),
+    )
     count = Integer(metadata=_about("Absent or 0 for all."))
     offset = Integer()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -10,7 +10,8 @@ from flask import Response
 
 from api.calls import Context, call
 from api.schemas import answers, requests
-from hydration_core.jobs import audit, lines, reasons, store
+from hydration_core.jobs import audit, lines, reasons, search, store
+from hydration_core.jobs.model import Job
 from hydration_core.jobs.report import report
 from hydration_core.record import HOUR_MS, native
 
@@ -26,18 +27,22 @@ def job_progress(context: Context, body: dict[str, Any]) -> Any:
 @call("list-jobs", requests.ListJobsRequest, answers.Job(many=True))
 def list_jobs(context: Context, body: dict[str, Any]) -> Any:
     """Jobs, newest first."""
-    found = store.newest_first(context.service.db, **body)
-    reports = (report(job, may_read_logs=not context.account.read_only) for job in found)
-    # Read before the answer starts, so that an outage is a 503. The rest is streamed.
-    first = list(islice(reports, _PAGE))
+    pages = search.newest_first(context.service.db, search.Wanted(**body))
+    may_read_logs = not context.account.read_only
 
-    def array() -> Iterator[bytes]:
-        yield msgspec.json.encode(first)[:-1]
-        while page := list(islice(reports, _PAGE)):
-            yield b"," + msgspec.json.encode(page)[1:-1]
+    def elements(page: list[Job]) -> bytes:
+        return msgspec.json.encode([report(job, may_read_logs=may_read_logs) for job in page])[1:-1]
+
+    def rest() -> Iterator[bytes]:
+        for page in pages:
+            yield b"," + elements(page)
         yield b"]"
 
-    return first if len(first) < _PAGE else Response(array(), mimetype="application/json")
+    # Read before the answer starts, so that an outage is a 503. Any more pages are streamed.
+    first_pages = list(islice(pages, 2))
+    start = b"[" + b",".join(map(elements, first_pages))
+    answer = start + b"]" if len(first_pages) < 2 else chain([start], rest())
+    return Response(answer, mimetype="application/json")
 
 
 @call("job-hours", requests.JobRequest, answers.Hours())
@@ -89,4 +94,5 @@ def job_logs(context: Context, body: dict[str, Any]) -> Any:
         time_ns, origin, position = body["cursor"].split(".")
         after = int(time_ns), origin, int(position)
     records, place = lines.page(context.service, job, body["filters"], after, body["count"] or _PAGE)
-    return {"lines": list(map(native, records)), "cursor": place and ".".join(map(str, place))}
+    page = {"lines": list(map(native, records)), "cursor": place and ".".join(map(str, place))}
+    return page | {"purgePending": True} if job.is_purge_pending else page

@@ -7,6 +7,7 @@ from typing import Any
 from cli.client.output import count, duration, size
 
 ENDED = ("DONE", "FAILED", "CANCELED")
+STATUSES = ("INIT", "HYDRATING", "PAUSED", *ENDED)
 
 # Workers report every few seconds, so a rate needs a window well over that.
 _WINDOW_SECONDS = 30

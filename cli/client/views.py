@@ -91,7 +91,7 @@ def jobs(found: list[dict[str, Any]]) -> None:
             each["archiveName"],
             duration(time.time() - each["createdAtMs"] / 1000),
             _range(each),
-            "-" if each["isDryRun"] else each["destination"] + (" (purged)" if each["purgedAtMs"] else ""),
+            "-" if each["isDryRun"] else each["destination"] + _purge_mark(each),
         ]
         for each in found
     )
@@ -137,7 +137,9 @@ def job(found: dict[str, Any]) -> None:
             "Canceled by": found["canceledBy"],
             "Ended": _when(found["endedAtMs"]),
             "Retention": _retention(found),
-            "Purged": _when(found["purgedAtMs"]),
+            "Purged": "not yet: the purge is pending"
+            if found["purgePending"]
+            else _when(found["purgedAtMs"]),
             "Purge failed": found["purgeError"],
         }
     )
@@ -201,6 +203,10 @@ def undated(counts: dict[str, Any]) -> None:
     """Takes a preview, or a job's summary."""
     for text in undated_notes(counts["undatedLines"], counts["undatedLinesOutside"]):
         note(text)
+
+
+def _purge_mark(found: dict[str, Any]) -> str:
+    return " (purged)" if found["purgedAtMs"] else " (purge pending)" if found["purgePending"] else ""
 
 
 def _percent(found: dict[str, Any]) -> str:

@@ -7,10 +7,12 @@ import click
 
 from cli.client import output, request, views
 from cli.client.connection import Client, connect
-from cli.client.progress import summary_of
+from cli.client.job_ids import whole_id
+from cli.client.progress import STATUSES, summary_of
 from cli.client.request import json_option, watch_option
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError, InvalidError
+from hydration_core.jobs.kinds import KINDS
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS
 
 
@@ -109,23 +111,52 @@ def submit(
     "--limit", type=click.IntRange(0), default=20, metavar="N", help="0 for all. [default: 20 jobs]"
 )
 @click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="Skip the N newest jobs.")
+@click.option("--status", type=click.Choice(STATUSES, case_sensitive=False), help="Only jobs in this status.")
+@click.option("--archive", metavar="NAME", help="Only jobs on this archive.")
+@click.option("--submitted-by", metavar="NAME", help="Only jobs that this token submitted.")
+@click.option("--kind", type=click.Choice(KINDS), help="Only jobs of this kind. [default: replay]")
+@click.option("--search", metavar="TEXT", help="The start of an id, or text in a tag's name or value.")
 @json_option
-def jobs(job: str | None, hours: bool, objects: bool, limit: int, offset: int, as_json: bool) -> None:
+def jobs(
+    job: str | None,
+    hours: bool,
+    objects: bool,
+    limit: int,
+    offset: int,
+    status: str | None,
+    archive: str | None,
+    submitted_by: str | None,
+    kind: str | None,
+    search: str | None,
+    as_json: bool,
+) -> None:
     """List jobs, newest first, or show one.
+
+    In every command, JOB is a job's id or the start of one.
 
     \b
     Examples:
       hydration jobs
+      hydration jobs --status failed --search INC-42
       hydration jobs JOB --hours
       hydration jobs --json | jq -r '.[] | select(.jobStatus == "FAILED").jobId'
     """
     if (hours or objects) and (job is None or hours == objects):
         raise click.UsageError("give a JOB, and one of --hours and --objects")
+    wanted = request.present(
+        status=status, archiveName=archive, submittedBy=submitted_by, kind=kind, search=search
+    )
+    if wanted and job is not None:
+        raise click.UsageError("give either a JOB, or options that choose among jobs")
     client = connect()
+    job = None if job is None else whole_id(client, job)
     if job is None:
         # One more than the limit tells whether there are older ones. A count of 0 asks for all.
-        found = client.call("list-jobs", {"count": limit + 1 if limit else 0, "offset": offset})
-        output.show(found[: limit or None], views.jobs, as_json)
+        found = client.call("list-jobs", wanted | {"count": limit + 1 if limit else 0, "offset": offset})
+        if wanted and not found and not as_json:
+            output.note("No job matches.")
+        else:
+            output.show(found[: limit or None], views.jobs, as_json)
         if limit and len(found) > limit:
             output.note("There are older jobs: --limit 0 lists all.")
     elif hours:
@@ -153,7 +184,8 @@ def watch(job: str, as_json: bool) -> None:
     Example:
       hydration watch JOB && hydration logs JOB
     """
-    _watch(connect(), job, as_json)
+    client = connect()
+    _watch(client, whole_id(client, job), as_json)
 
 
 @click.command()
@@ -253,6 +285,7 @@ def purge(job: str, as_json: bool) -> None:
 
 def _steer(call: str, body: dict[str, Any], as_json: bool, watching: bool = False) -> None:
     client = connect()
+    body = body | {"jobId": whole_id(client, body["jobId"])}
     answer = client.call(call, body)
     if not as_json:
         output.say(f"{answer['message']}. It is {answer['jobStatus']}.")

@@ -6,6 +6,7 @@ import click
 
 from cli.client import output, request, views
 from cli.client.connection import PAGE, connect
+from cli.client.job_ids import whole_id
 from cli.client.request import json_option
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError
@@ -124,6 +125,7 @@ def logs(
       hydration logs JOB --json > incident.ndjson
     """
     client, printed = connect(), False
+    job = whole_id(client, job)
     body = {"jobId": job, "filters": request.filters_of(filters_json, where)}
     # Asked first: a job that ends while we print may have lines that we have passed.
     found = client.call("job-progress", {"jobId": job})
@@ -135,6 +137,8 @@ def logs(
             output.log_lines([line], fields)
     if found["purgedAtMs"]:
         output.note("The job's lines have been purged.")
+    elif found["purgePending"]:
+        output.note("A purge of the job is pending, so these lines are about to be deleted.")
     elif found["isDryRun"]:
         output.note("The job is a dry run, so it has no lines.")
     elif found["jobStatus"] != "DONE":

@@ -121,4 +121,9 @@ def _hanging_up(connection: Connection, seconds: float | None) -> Iterator[None]
 
 def storable(text: str | None) -> str | None:
     """A message as one bounded line that a text column takes."""
-    return text and " ".join(text.replace("\0", "\ufffd").splitlines())[:8000]
+    return text and " ".join(without_nul(text).splitlines())[:8000]
+
+
+def without_nul(text: str) -> str:
+    """Postgres takes no NUL in a text."""
+    return text.replace("\0", "\ufffd")

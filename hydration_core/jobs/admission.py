@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from hydration_core.db.database import Database
+from hydration_core.db.database import Database, without_nul
 from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import finder
@@ -67,9 +67,11 @@ def submit(
         require_room(db, cap)
         db.rows(
             """INSERT INTO hydration_jobs (id, spec, start_ms, end_ms, total_hours, max_scan_bytes, max_lines,
-                restore_cold, submitted_by, idempotency_key, request_hash, reader_version, complete_until_ms)
+                restore_cold, submitted_by, idempotency_key, request_hash, reader_version, complete_until_ms,
+                archive_name, tag_texts)
             VALUES (%(job)s, %(spec)s, %(start)s, %(end)s, %(hours)s, %(max_scan_bytes)s, %(max_lines)s,
-                coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s, %(reader_version)s, %(end)s);
+                coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s, %(reader_version)s, %(end)s,
+                %(archive_name)s, %(tag_texts)s);
             INSERT INTO parts (job_id, hour) VALUES (%(job)s, %(finder_hour)s)""",
             finder_hour=FINDER_HOUR,
             job=job_id,
@@ -78,6 +80,8 @@ def submit(
             end=spec.span.end_ms,
             hours=spec.span.hours,
             by=by,
+            archive_name=without_nul(spec.source.name),
+            tag_texts=[without_nul(text) for tag in spec.tags.items() for text in tag],
             reader_version=READER_VERSION,
             key=idempotency and idempotency.key,
             request_hash=idempotency and idempotency.request_hash,

@@ -123,7 +123,7 @@ def require(job: Job, action: str, *allowed: Status) -> None:
 def _obstacle(job: Job) -> str | None:
     """Why the job could never be complete."""
     if job.purge_started_at:
-        return "its lines were purged: submit a new job"
+        return f"its lines {'are being' if job.is_purge_pending else 'were'} purged: submit a new job"
     if job.expires_at and job.expires_at <= job.now:
         return "its lines have expired: submit a new job"
     if job.rejected_lines:

@@ -4,7 +4,7 @@ import time
 
 from hydration_core.destinations.postgres.reading import PAGE_BYTES, read_lines
 from hydration_core.destinations.settings import PostgresSettings
-from hydration_core.errors import InvalidError
+from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.filters.matcher import Matcher
 from hydration_core.filters.spec import Filter
 from hydration_core.jobs import versions
@@ -24,8 +24,19 @@ def page(
 ) -> tuple[list[Record], Place | None]:
     """Up to `count` lines in time order, and where to go on, if more may follow."""
     versions.require_known(job)
-    if job.spec.dry_run or job.purge_started_at:
+    if job.spec.dry_run or job.purged_at:
         return [], None
+    try:
+        return _read(service, job, filters, after, count)
+    except (InvalidError, UnavailableError) as error:
+        if job.is_purge_pending:
+            raise type(error)(*error.reason.after("the job's purge is pending")) from None
+        raise
+
+
+def _read(
+    service: Service, job: Job, filters: list[Filter], after: Place | None, count: int
+) -> tuple[list[Record], Place | None]:
     settings = service.destination_at(job.spec.destination, job.spec.address)
     if not isinstance(settings, PostgresSettings):
         raise InvalidError(

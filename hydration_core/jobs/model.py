@@ -93,6 +93,7 @@ COUNTERS = Counters.__struct_fields__
 class Job(Counters, kw_only=True):
     id: str
     number: int
+    kind: str
     # If the job needs a newer release, only enough of it to show the job, pause it and cancel it.
     spec: Spec
     # The filters as they are stored, which may be of kinds that this release does not know.
@@ -129,6 +130,11 @@ class Job(Counters, kw_only=True):
     waiting_for: Reason | None
     # Postgres's clock when the row was read.
     now: datetime
+
+    @property
+    def is_purge_pending(self) -> bool:
+        """A purge has begun, and the lines are not known to be gone."""
+        return self.purge_started_at is not None and self.purged_at is None
 
     @property
     def settles_at(self) -> datetime:

@@ -15,6 +15,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
     spec = job.spec
     return {
         "jobId": job.id,
+        "kind": job.kind,
         "jobStatus": job.status.value,
         "jobSummary": json.dumps(
             _summary(job) | {"waitingFor": shown(job.waiting_for) or _late_uploads(job)},
@@ -43,6 +44,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "endedAtMs": _ms(job.ended_at),
         "expiresAtMs": _ms(job.expires_at),
         "purgedAtMs": _ms(job.purged_at),
+        "purgePending": job.is_purge_pending,
         "purgeError": shown(job.purge_error),
     }
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from hydration_core.db.database import Database
 from hydration_core.destinations.registry import open_destination
-from hydration_core.errors import HydrationError, InvalidError
+from hydration_core.errors import HydrationError, InvalidError, UnavailableError
 from hydration_core.jobs import controls, reasons, store, versions
 from hydration_core.jobs.model import Job, Status
 from hydration_core.service import Service
@@ -44,7 +44,12 @@ def purge(service: Service, job_id: str) -> Job:
             )
         service.destination_at(job.spec.destination, job.spec.address)
         service.db.rows(_START, job=job_id, now=None)
-    _delete(service, job, None)
+    try:
+        _delete(service, job, None)
+    except HydrationError as error:
+        raise UnavailableError(
+            *error.reason.after("the purge is pending, and is tried every minute")
+        ) from None
     return job
 
 

@@ -1,4 +1,8 @@
-from hydration_core.jobs import lines, store
+import tracemalloc
+
+from hydration_core.db import tokens
+from hydration_core.jobs import lines, search
+from tests.support.client import hydrate_body
 from tests.support.numbered import HOUR, T0, key_of, label, line, numbers, packed, put, write_numbered
 
 
@@ -17,17 +21,58 @@ def test_list_jobs_is_newest_first_and_takes_a_range_and_a_page(rig):
     assert rig.refused("list-jobs", {"count": -1}).startswith("count: ")
 
 
+def test_list_jobs_finds_by_status_archive_submitter_kind_id_and_tag(rig):
+    write_numbered(rig.root, "a"), write_numbered(rig.root, "b")
+    body, token = (
+        hydrate_body("b", addTags={"ticket": "INC-1031"}),
+        tokens.create(rig.db, "oncall", read_only=False),
+    )
+    jobs = [
+        rig.act("cancel", rig.submit("a", addTags={"ticket": "INC-1030", "why": "50%_x\0y"}))["jobId"],
+        rig.ok("hydrate", body, token=token)["jobId"],
+        rig.submit("a", filters=[label("ticket", "eq", "INC-1031")]),
+    ]
+
+    def listed(**body):
+        return [jobs.index(job["jobId"]) for job in rig.ok("list-jobs", body)]
+
+    assert listed(status="", archiveName="", submittedBy="", kind="", search="") == [2, 1, 0]
+    assert (listed(status="CANCELED"), listed(status="INIT", archiveName="a")) == ([0], [2])
+    assert (listed(submittedBy="oncall"), listed(archiveName="\0")) == ([1], [])
+    assert (listed(kind="replay"), listed(kind="index")) == ([2, 1, 0], [])
+    assert (listed(search="inc-1031"), listed(search="icke"), listed(search="icke", offset=1)) == (
+        [1],
+        [1, 0],
+        [0],
+    )
+    assert (listed(search=jobs[2][:13].upper()), listed(search=jobs[2][1:])) == ([2], [])
+    assert (listed(search="%_x\0"), listed(search="INC_"), listed(search="ticketINC")) == ([0], [], [])
+    for name, value in [("status", "done"), ("kind", "other"), ("search", "x" * 1025)]:
+        assert rig.refused("list-jobs", {name: value}).startswith(f"{name}: ")
+
+
 def test_a_long_list_of_jobs_comes_whole(rig, monkeypatch):
-    monkeypatch.setattr(store, "_PAGE", 70)
+    monkeypatch.setattr(search, "_PAGE_JOBS", 7)
+    monkeypatch.setattr(search, "_PAGE_BYTES", 1000)
     rig.configure("max_concurrent_jobs = 999")
     write_numbered(rig.root, "a")
-    jobs = [rig.submit("a") for _ in range(210)][::-1]
-    for body, expected in [
-        ({}, jobs),
-        ({"count": 100}, jobs[:100]),
-        ({"count": 141, "offset": 3}, jobs[3:144]),
-    ]:
+    jobs = [rig.submit("a") for _ in range(21)][::-1]
+    for body, expected in [({}, jobs), ({"count": 14}, jobs[:14]), ({"count": 15, "offset": 3}, jobs[3:18])]:
         assert [job["jobId"] for job in rig.ok("list-jobs", body)] == expected
+
+
+def test_listing_jobs_with_large_filters_holds_only_a_few_at_once(rig):
+    rig.configure("max_concurrent_jobs = 999")
+    write_numbered(rig.root, "a")
+    for _ in range(40):
+        rig.submit("a", filters=[label("n", "neq", "x" * 62_500)] * 16)
+    tracemalloc.start()
+    try:
+        size = sum(map(len, rig.call("list-jobs").response))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert size > 40_000_000 and peak < 20_000_000
 
 
 def test_hours_and_objects_account_for_everything(rig):

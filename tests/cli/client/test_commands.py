@@ -15,6 +15,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from cli.client import job_ids
 from cli.main import main
 from tests.support.local import HYDRATION, Up
 from tests.support.numbered import T0, key_of, packed, put
@@ -173,6 +174,30 @@ def test_a_job_is_submitted_watched_listed_read_and_purged(run):
     assert run(f"logs {job}").err == "The job's lines have been purged.\n"
 
 
+def test_jobs_are_found_and_commands_take_the_start_of_an_id(run, monkeypatch):
+    job = run(f"submit timeless {RANGE} --tag case=Find-Me --watch").out.strip()
+    start = job[:8].upper()
+    # Newer jobs that have the same text in a tag fill the search's first page.
+    monkeypatch.setattr(job_ids, "_PAGE", 1)
+    run(f"submit timeless {RANGE} --dry-run --tag after={start}")
+    choices = "--status done --archive timeless --submitted-by admin --kind replay --search find-me"
+    assert [each["jobId"] for each in run(f"jobs {choices} --json").json()] == [job]
+    assert run(f"jobs {choices} --status failed").err == "No job matches.\n"
+    assert run(f"jobs {start} --json").json() == run(f"watch {start} --json").json()
+    assert len(run(f"logs {start}").out.splitlines()) == 3
+    assert run(f"purge {start} --json").json()["jobId"] == job
+    assert "no job's id starts with" in run(f"cancel {job[:8]}0", 1).err
+    assert "JOB must be" in run("purge ''", 1).err
+    run(f"jobs {start} --search x", 2)
+
+
+def test_a_start_that_two_ids_share_is_refused(run):
+    seen = set()
+    while (first := run(f"submit timeless {RANGE} --dry-run --watch").out[0]) not in seen:
+        seen.add(first)
+    assert f"several jobs' ids start with {first}, such as {first}" in run(f"purge {first}", 1).err
+
+
 def test_every_field_of_hydrate_can_be_set(run):
     line = f"""submit shop {RANGE} --where level=error --tag ticket=a=b --retention 2w
         --destination slow --dry-run
@@ -275,7 +300,7 @@ def test_logs_ends_quietly_in_a_closed_pipe(run):
         (f"submit shop {RANGE} --tag lonely", 2, "NAME=VALUE"),
         (f"submit shop {RANGE} --tag a=1 --tag a=2", 2, "two values"),
         (f"submit shop {RANGE} --idempotency-key ключ", 1, "ASCII"),
-        ("watch not-a-job", 1, "jobId"),
+        ("watch not-a-job", 1, "JOB must be a job's id"),
         ("jobs --hours", 2, "give a JOB"),
     ],
 )

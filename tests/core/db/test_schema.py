@@ -80,3 +80,16 @@ def test_a_released_job_keeps_following_links_and_drops_an_hour_that_was_half_li
     (folder / "a/20240703").symlink_to(tmp_path / "outside/a/20240703")
     (job,) = (job["jobId"] for job in rig.ok("list-jobs") if job["jobStatus"] == "INIT")
     assert outcome(rig.finish(job)) == complete(12)
+
+
+def test_a_released_job_is_found_by_its_archive_and_by_tags_that_hold_a_nul(
+    database_url, redis_url, receiver, tmp_path
+):
+    (db := Database(database_url)).rows(DUMP.read_text())
+    spec = json.loads(db.value("SELECT spec FROM public.jobs WHERE status = 'DONE'"))
+    spec["tags"] = {"ticket": "INC\0-7", "path": "C:\\u0000"}
+    db.rows("UPDATE public.jobs SET spec = %(spec)s WHERE status = 'DONE'", spec=json.dumps(spec))
+    rig = Rig(tmp_path, database_url, redis_url, receiver)
+    assert len(rig.ok("list-jobs", {"archiveName": "a"})) == 6
+    for text in ("INC\0-7", ":\\u0000", "path"):
+        assert [job["jobStatus"] for job in rig.ok("list-jobs", {"search": text})] == ["DONE"]

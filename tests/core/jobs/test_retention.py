@@ -60,9 +60,27 @@ def test_a_purge_that_fails_says_why_and_is_tried_again(rig, export):
     rig.configure()
     enforce_retention(rig.service, later(hours=3))
     assert "no longer configured" in rig.progress(job)["purgeError"] and (export / job).exists()
+    assert rig.refused("job-logs", {"jobId": job}).startswith("the job's purge is pending: ")
     rig.configure(rest=f'[destinations.export]\ntype = "files"\nurl = "{export}"')
     enforce_retention(rig.service, later(hours=4))
     assert rig.progress(job)["purgeError"] is None and not (export / job).exists()
+
+
+def test_until_a_failed_purge_succeeds_the_job_and_its_lines_say_that_it_is_pending(rig):
+    job = rig.finish(rig.submit("a", destination="local", maxLines=1))["jobId"]
+    assert rig.progress(job)["purgePending"] is False and "purgePending" not in rig.act("job-logs", job)
+    # Postgres refuses to drop a table that a view depends on.
+    rig.db.rows(f"CREATE VIEW report AS SELECT * FROM hydrated.job_{job.replace('-', '')}")
+    assert "the purge is pending" in rig.refused("purge", {"jobId": job}, 503)
+    seen, page = rig.progress(job), rig.act("job-logs", job)
+    assert (seen["jobStatus"], seen["purgePending"], seen["purgedAtMs"]) == ("FAILED", True, None)
+    assert (len(page["lines"]), page["purgePending"]) == (10, True)
+    assert "are being purged" in rig.refused("retry", {"jobId": job, "maxLines": 99})
+    rig.db.rows("DROP VIEW report")
+    enforce_retention(rig.service, later(seconds=61))
+    seen = rig.progress(job)
+    assert (seen["purgePending"], seen["purgeError"], bool(seen["purgedAtMs"])) == (False, None, True)
+    assert rig.act("job-logs", job) == {"lines": [], "cursor": None}
 
 
 def test_where_retention_is_not_ours_nothing_claims_to_be_purged(rig):
