@@ -1,6 +1,6 @@
 """Go regular expressions, matched against a whole value."""
 
-import re
+import sys
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
@@ -10,10 +10,10 @@ import re2
 from hydration_core.filters.pattern_syntax import tokens
 
 _MAX_GROUP_DEPTH = 1000
-# One search of a whole column pays for this many texts, if at most this share of them match.
-_MANY_TEXTS = 50
-_FEW_MATCHES = 0.2
-_SAMPLE_TEXTS = 200
+# Arrow matches a column twice as fast. But it compiles the pattern for each one, and is slow to load.
+_MIN_TEXTS_FOR_ARROW = 500
+_MAX_INSTRUCTIONS_FOR_ARROW = 200
+_TEXTS_BEFORE_LOADING_ARROW = 200_000
 
 
 class Pattern:
@@ -22,7 +22,7 @@ class Pattern:
     def __init__(self, pattern: str) -> None:
         _refuse_what_go_does(pattern)
         self._text = pattern
-        self._few_matched = False
+        self._texts_seen = 0
 
     @cached_property
     def _match(self) -> Callable[[bytes], object]:
@@ -32,11 +32,11 @@ class Pattern:
         return bool(self._match(text.encode()))
 
     def matches_each(self, texts: list[str]) -> list[object]:
-        in_one_search = self._few_matched and len(texts) > _MANY_TEXTS and compile_for_column(self._text)
-        verdicts = in_one_search(texts) if in_one_search else list(map(self._match, map(str.encode, texts)))
-        sample = verdicts[:_SAMPLE_TEXTS]
-        self._few_matched = sum(map(bool, sample)) < len(sample) * _FEW_MATCHES
-        return verdicts
+        self._texts_seen += len(texts)
+        may_load = self._texts_seen > _TEXTS_BEFORE_LOADING_ARROW or "pyarrow.compute" in sys.modules
+        if may_load and len(texts) >= _MIN_TEXTS_FOR_ARROW and (in_arrow := compile_for_column(self._text)):
+            return in_arrow(texts)
+        return list(map(self._match, map(str.encode, texts)))
 
 
 @lru_cache(maxsize=128)
@@ -57,34 +57,15 @@ def compile_pattern(pattern: str) -> Callable[[bytes], object]:
 @lru_cache(maxsize=128)
 def compile_for_column(pattern: str) -> Callable[[list[str]], list[object]] | None:
     """The same test for many texts in one search, which is faster if few match. None if it cannot be."""
-    # As a line among lines, a text would mean something else to these.
-    if re.search(r"\\[AzQ]|\(\?[A-Za-z]*-[A-Za-z]*m", pattern):
+    # Arrow only searches, so the pattern is wrapped. A quotation that it leaves open would swallow the end.
+    if r"\Q" in pattern or _compile(pattern).programsize > _MAX_INSTRUCTIONS_FOR_ARROW:
         return None
-    options = _options()
-    options.never_nl = True
-    try:
-        search = re2.compile(f"(?m)^(?:{pattern})$".encode(), options)._regexp.Match
-    except re2.error:
-        return None
-    alone = compile_pattern(pattern)
+    import pyarrow.compute
 
     def test(texts: list[str]) -> list[object]:
-        verdicts: list[object] = [False] * len(texts)
-        multiline = {index: text for index, text in enumerate(texts) if "\n" in text}
-        lines = texts.copy()
-        for index in multiline:
-            lines[index] = ""
-        column, index, start = "\n".join(lines).encode(), 0, 0
-        while (
-            start <= len(column)
-            and (span := search(re2._Anchor.UNANCHORED, column, start, len(column))[0])[0] >= 0
-        ):
-            index += column.count(b"\n", start, span[0])
-            verdicts[index] = True
-            index, start = index + 1, span[1] + 1
-        for index, text in multiline.items():
-            verdicts[index] = alone(text.encode())
-        return verdicts
+        column = pyarrow.array(texts, pyarrow.large_string())
+        verdicts = pyarrow.compute.match_substring_regex(column, rf"\A(?:{pattern})\z")
+        return verdicts.to_numpy(zero_copy_only=False).tolist()  # type: ignore[no-any-return]
 
     return test
 

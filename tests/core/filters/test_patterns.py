@@ -87,3 +87,10 @@ def test_a_pattern_with_more_states_than_fit_in_memory_still_answers():
     text = "".join(random.Random(1).choices("ab", k=600_000))
     test = compile_pattern("[ab]*a[ab]{24}")
     assert [bool(test((text + last + "b" * 24).encode())) for last in "ab"] == [True, False]
+
+
+@pytest.mark.parametrize("pattern", [".", "(?i)É.", r"\pL+", r"[^a]{2}", "a$", "(?s)a.", r"a\x00?"])
+def test_a_column_is_matched_by_characters_as_one_text_is(pattern):
+    texts = ["", "é", "éa", "É😀", "a", "a\n", "a\0", "😀"]
+    verdicts = [bool(compile_pattern(pattern)(text.encode())) for text in texts]
+    assert compile_for_column(pattern)(texts) == verdicts and any(verdicts)
