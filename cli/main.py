@@ -25,6 +25,7 @@ SECTIONS = {
         "refresh": "jobs",
         "purge": "jobs",
         "logs": "look",
+        "counts": "look",
     },
     "Run a service": {
         "api": "roles",

@@ -1,7 +1,9 @@
 """Dotted names for the values in a record's labels and facets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import msgspec
 
 from hydration_core.record import Record
 
@@ -17,6 +19,32 @@ def readings(node: Any, path: str) -> Iterator[Any]:
     elif isinstance(node, list):
         for element in node:
             yield from readings(element, path)
+
+
+def first_text(record: Record, path: str) -> str | None:
+    """The first value that a filter on this field would test, as text. Labels come before facets."""
+    for fields in (record.labels, record.facets):
+        if type(value := fields.get(path)) is str:
+            return value
+        if (value is not None or "." in path) and (
+            text := _first_text_of(readings(fields, path))
+        ) is not None:
+            return text
+    return None
+
+
+def _first_text_of(values: Iterable[Any]) -> str | None:
+    for value in values:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, list):
+            if (text := _first_text_of(value)) is not None:
+                return text
+        elif isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
+            return str(int(value))
+        elif value is not None and not isinstance(value, dict):
+            return msgspec.json.encode(value).decode()
+    return None
 
 
 def field_names(record: Record) -> Iterator[str]:

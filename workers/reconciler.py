@@ -15,7 +15,7 @@ from redis import RedisError
 
 from hydration_core.db.database import DatabaseDownError
 from hydration_core.errors import HydrationError
-from hydration_core.jobs import flags, leases, offers, presence, retention, store, sweeps
+from hydration_core.jobs import counts, flags, leases, offers, presence, retention, store, sweeps
 from hydration_core.service import Service
 from workers import webhook
 from workers.dispatch import Dispatcher
@@ -55,6 +55,7 @@ def reconcile(service: Service, dispatcher: Dispatcher) -> None:
 
 
 def enforce_retention(service: Service, now: datetime | None = None) -> None:
+    counts.expire(service.db, now)
     for job_id in retention.due(service.db, now):
         try:
             if retention.expire(service, job_id, now):

@@ -71,6 +71,7 @@ Job = _schema(
     archiveFilters=many(JobFilter),
     addTags=mapping(),
     isDryRun=flag(),
+    countBy=_field(fields.Dict, "Its interval, or null, and its fields.", True),
     destination=text(),
     maxScanBytes=number(null=True),
     maxLines=number(null=True),
@@ -88,6 +89,7 @@ Job = _schema(
     expiresAtMs=number(null=True),
     purgedAtMs=number(null=True),
     purgePending=flag("A purge has begun, and the lines are not known to be gone."),
+    countsPurgedAtMs=number(null=True),
     purgeError=text("Why the last purge failed.", null=True),
 )
 Line = _schema(
@@ -99,6 +101,13 @@ Lines = _schema(
     cursor=text("Null on the last page.", null=True),
     purgePending=fields.Boolean(metadata={"description": "Present if these lines are about to be deleted."}),
 )
+CountRow = _schema(
+    "CountRow",
+    startTsMs=number("Of its interval, or else of the range."),
+    values=mapping("Each field's text, or null."),
+    lines=number(),
+)
+Counts = _schema("Counts", rows=many(CountRow))
 Hour = _schema(
     "Hour",
     hour=number("From 0."),

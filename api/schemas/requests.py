@@ -13,6 +13,7 @@ from hydration_core.jobs.audit import OUTCOMES
 from hydration_core.jobs.kinds import KINDS
 from hydration_core.jobs.model import Status
 from hydration_core.record import HOUR_MS, LAST_MS
+from hydration_core.scan import count_by
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 
 # Three years, one of them a leap year.
@@ -82,6 +83,24 @@ class Tags(fields.Dict):
         return tags
 
 
+class CountBySchema(Body):
+    interval = fields.String(metadata=_about("An integer and s, m, h, d or w.", "1m"))
+    names = fields.List(
+        fields.String(),
+        data_key="fields",
+        load_default=list,
+        metadata=_about("Labels, facets or message.", ["service"]) | {"maxItems": count_by.MOST_FIELDS},
+    )
+
+    @post_load
+    def build(self, data: dict[str, Any], **_: Any) -> count_by.CountBy:
+        if "interval" in data and (problem := count_by.interval_problem(data["interval"])):
+            raise ValidationError(problem, "interval")
+        if problem := count_by.fields_problem(data["names"]):
+            raise ValidationError(problem, "fields")
+        return count_by.CountBy(interval=data.get("interval"), fields=tuple(data["names"]))
+
+
 class ArchiveRequest(Body):
     archive = fields.String(
         data_key="archiveName", required=True, metadata=_about("From list-archives.", "k8s-production")
@@ -113,6 +132,7 @@ class HydrateRequest(ArchiveRequest, AllowanceFields):
     tags = Tags()
     dry_run = Boolean(data_key="isDryRun", load_default=False, metadata=_about("Count, and send nothing."))
     destination = fields.String(load_default="", metadata=_about("From list-destinations."))
+    count_by = fields.Nested(CountBySchema, data_key="countBy", metadata=_about("For job-counts."))
     settle_seconds = Integer(
         0,
         LONGEST_SETTLE_SECONDS,

@@ -50,9 +50,14 @@ def refresh(context: Context, body: dict[str, Any]) -> Any:
 
 @call("purge", requests.JobRequest, answers.Changed(), needs_full_token=True, slow=True)
 def purge(context: Context, body: dict[str, Any]) -> Any:
-    """Deletes an ended job's hydrated lines now."""
+    """Deletes an ended job's hydrated lines and counts now."""
     job = retention.purge(context.service, body["job"])
-    return _changed(job.id, job.status, "purged", job.spec.purgeable and not job.purged_at)
+    spec = job.spec
+    had_counts = spec.count_by is not None and not job.counts_purged_at
+    answer = _changed(job.id, job.status, "purged", had_counts or (spec.purgeable and not job.purged_at))
+    if not (spec.dry_run or spec.purgeable):
+        answer["message"] += f"'s counts; its lines cannot be deleted from destination {spec.destination}"
+    return answer
 
 
 def _woken(context: Context, job_id: str, verb: str) -> dict[str, Any]:

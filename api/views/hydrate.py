@@ -49,6 +49,7 @@ def _spec(context: Context, body: dict[str, Any]) -> Spec:
         retention=body["retention"],
         enforces_retention=destination.enforces_retention,
         settle_seconds=body["settle_seconds"],
+        count_by=body.get("count_by"),
         shift_ms=0
         if body["dry_run"]
         else shift_for(destination, span.start_ms, span.end_ms, int(time.time() * 1000)),

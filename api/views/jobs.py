@@ -10,7 +10,7 @@ from flask import Response
 
 from api.calls import Context, call
 from api.schemas import answers, requests
-from hydration_core.jobs import audit, lines, reasons, search, store
+from hydration_core.jobs import audit, counts, lines, reasons, search, store, versions
 from hydration_core.jobs.model import Job
 from hydration_core.jobs.report import report
 from hydration_core.record import HOUR_MS, native
@@ -96,3 +96,10 @@ def job_logs(context: Context, body: dict[str, Any]) -> Any:
     records, place = lines.page(context.service, job, body["filters"], after, body["count"] or _PAGE)
     page = {"lines": list(map(native, records)), "cursor": place and ".".join(map(str, place))}
     return page | {"purgePending": True} if job.is_purge_pending else page
+
+
+@call("job-counts", requests.JobRequest, answers.Counts(), needs_full_token=True, slow=True)
+def job_counts(context: Context, body: dict[str, Any]) -> Any:
+    """What a job with countBy has counted so far, in time order."""
+    versions.require_known(job := store.get(context.service.db, body["job"]))
+    return {"rows": counts.rows(context.service.db, job)}

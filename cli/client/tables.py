@@ -31,6 +31,7 @@ def print_table(
     optional_columns: int = 0,
 ) -> None:
     """A terminal that is too narrow loses up to `optional_columns` columns, from the right."""
+    header = list(map(printable, header))
     cells = [[printable(cell) for cell in row] for row in rows]
     columns = [
         _Column(width, "right" if name in right_aligned else "left")

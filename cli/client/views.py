@@ -113,6 +113,7 @@ def job(found: dict[str, Any]) -> None:
             "Range": f"{moment(found['archiveStartTsMs'])} to {moment(found['archiveEndTsMs'])}",
             "Covers": _all_so_far(found),
             "Filters": " and ".join(map(_filter, found["archiveFilters"])) or "none",
+            "Counts by": _count_by(found),
             "Tags": ", ".join(f"{name}={value}" for name, value in found["addTags"].items()),
             "Destination": "none: a dry run" if found["isDryRun"] else found["destination"],
             "Restamped": f"times moved on by {duration(shift_ms / 1000)}" if shift_ms else None,
@@ -191,6 +192,13 @@ def outcome(done: dict[str, Any]) -> str:
     if covered := _all_so_far(done):
         text += f" It covers {covered}."
     return text
+
+
+def _count_by(found: dict[str, Any]) -> str | None:
+    if not (count_by := found["countBy"]):
+        return None
+    names = ", ".join(filter(None, [*count_by["fields"], count_by["interval"]])) or "the whole range"
+    return names + (" (purged)" if found["countsPurgedAtMs"] else "")
 
 
 def _all_so_far(found: dict[str, Any]) -> str | None:

@@ -4,12 +4,14 @@ import time
 from typing import Any
 
 import click
+import msgspec
 
 from cli.client import output, request, views
 from cli.client.connection import Client, connect
 from cli.client.job_ids import whole_id
 from cli.client.progress import STATUSES, summary_of
 from cli.client.request import json_option, watch_option
+from cli.counts import count_by_of, count_options, print_counts
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.jobs.kinds import KINDS
@@ -26,6 +28,7 @@ from hydration_core.time_range import USUAL_UPLOAD_SECONDS
     "--destination", metavar="NAME", help="One of the service's destinations. [default: its default]"
 )
 @click.option("--dry-run", is_flag=True, help="Count what a real run would replay, and send nothing.")
+@count_options
 @request.max_scan_bytes_option
 @request.max_lines_option
 @request.restore_option
@@ -48,6 +51,8 @@ def submit(
     retention: dict[str, Any],
     destination: str | None,
     dry_run: bool,
+    count_fields: tuple[str, ...],
+    interval: str | None,
     max_scan_bytes: int | None,
     max_lines: int | None,
     restore_cold_objects: bool,
@@ -58,13 +63,15 @@ def submit(
 ) -> None:
     """Start a job that replays an archive's matching lines.
 
-    It prints the job's id, and nothing else, on standard output.
+    It prints the job's id, and nothing else, on standard output. With --count-by or --interval,
+    it watches the job, and prints its counts there instead.
 
     \b
     Examples:
       hydration submit k8s-production --from 2024-07-03 --to 2024-07-04 \\
           --where service=payment-service --where level=error --watch
-      hydration submit k8s-production --from 36h --to 12h --dry-run
+      hydration submit k8s-production --from 36h --to 12h --dry-run \\
+          --where level=error --count-by service --interval 1m
       hydration submit k8s-production --from 2024-07-03 --to 2024-07-04 \\
           --tag ticket=INC-42 --retention 7d --max-scan-bytes 50GB
     """
@@ -72,6 +79,7 @@ def submit(
         raise InvalidError("--destination is empty: name one, or leave it out for the default")
     if idempotency_key is not None and not (idempotency_key.isascii() and idempotency_key.isprintable()):
         raise InvalidError("--idempotency-key must be printable ASCII")
+    count_by = count_by_of(count_fields, interval)
     body = request.body_of(
         archive,
         start_ms,
@@ -80,6 +88,7 @@ def submit(
         addTags=tags,
         destination=destination,
         isDryRun=dry_run,
+        countBy=msgspec.to_builtins(count_by),
         maxScanBytes=max_scan_bytes,
         maxLines=max_lines,
         restoreColdObjects=restore_cold_objects,
@@ -89,14 +98,16 @@ def submit(
         body["settleSeconds"] = settle_seconds
     client = connect()
     answer = client.call("hydrate", body, {"Idempotency-Key": idempotency_key} if idempotency_key else None)
-    if not as_json:
+    if count_by:
+        output.note(f"Job {answer['jobId']}")
+    elif not as_json:
         output.say(answer["jobId"])
     if end_ms > time.time() * 1000:
         output.note(
             f"The range ends in the future, so the job covers all so far. For more: hydration refresh {answer['jobId']}"
         )
-    if watching:
-        _watch(client, answer["jobId"], as_json)
+    if watching or count_by:
+        _watch(client, answer["jobId"], as_json, with_counts=count_by is not None)
     elif as_json:
         output.print_json(answer)
     else:
@@ -274,7 +285,7 @@ def refresh(job: str, watching: bool, as_json: bool) -> None:
 @click.argument("job")
 @json_option
 def purge(job: str, as_json: bool) -> None:
-    """Delete an ended job's hydrated lines now. The archive is untouched.
+    """Delete an ended job's hydrated lines and counts now. The archive is untouched.
 
     \b
     Example:
@@ -295,7 +306,7 @@ def _steer(call: str, body: dict[str, Any], as_json: bool, watching: bool = Fals
         output.print_json(answer)
 
 
-def _watch(client: Client, job_id: str, as_json: bool) -> None:
+def _watch(client: Client, job_id: str, as_json: bool, *, with_counts: bool = False) -> None:
     try:
         from cli.client.follow import follow
 
@@ -303,8 +314,13 @@ def _watch(client: Client, job_id: str, as_json: bool) -> None:
     except KeyboardInterrupt:
         output.note(f"Stopped watching; the job goes on. To stop it: hydration cancel {job_id}")
         raise click.Abort from None
+    with_counts = with_counts and job["jobStatus"] == "DONE"
+    if with_counts:
+        job |= client.call("job-counts", {"jobId": job_id})
     if as_json:
         output.print_json(job)
+    elif with_counts:
+        print_counts(job["countBy"], job["rows"])
     views.undated(summary_of(job))
     if job["jobStatus"] != "DONE":
         reason = f": {job['errorMsg']}" if job["errorMsg"] else ""
@@ -313,3 +329,5 @@ def _watch(client: Client, job_id: str, as_json: bool) -> None:
         output.note(views.outcome(job))
         if job["destination"] == "local" and summary_of(job)["deliveredLines"]:
             output.note(f"To read them: hydration logs {job_id}")
+        if job["countBy"] and not with_counts:
+            output.note(f"To see its counts: hydration counts {job_id}")

@@ -1,4 +1,4 @@
-"""The client commands that look at archives and at hydrated lines."""
+"""The client commands that look at archives, and at a job's lines and counts."""
 
 from itertools import islice
 
@@ -8,6 +8,7 @@ from cli.client import output, request, views
 from cli.client.connection import PAGE, connect
 from cli.client.job_ids import whole_id
 from cli.client.request import json_option
+from cli.counts import print_counts
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError
 
@@ -145,3 +146,28 @@ def logs(
         output.note(f"The job is {found['jobStatus']}, so lines may be missing.")
     elif not printed:
         output.note("No line matches." if body["filters"] else "The job delivered no line.")
+
+
+@click.command()
+@click.argument("job")
+@json_option
+def counts(job: str, as_json: bool) -> None:
+    """Chart the counts of a job that was submitted with --count-by.
+
+    \b
+    Examples:
+      hydration counts JOB
+      hydration counts JOB --json | jq '.rows | max_by(.lines)'
+    """
+    client = connect()
+    job = whole_id(client, job)
+    # Asked first: a job that ends meanwhile may have counted more.
+    found = client.call("job-progress", {"jobId": job})
+    answer = client.call("job-counts", {"jobId": job})
+    output.show(answer, lambda _: print_counts(found["countBy"], answer["rows"]), as_json)
+    if found["countsPurgedAtMs"]:
+        output.note("The job's counts have been purged.")
+    elif found["jobStatus"] != "DONE":
+        output.note(f"The job is {found['jobStatus']}, so the counts may be too low.")
+    elif not answer["rows"]:
+        output.note("No line matched.")

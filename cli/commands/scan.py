@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from cli.counts import count_by_of, count_options
 from cli.options import filter_options, gather_filters, range_options
 
 
@@ -13,6 +14,8 @@ from cli.options import filter_options, gather_filters, range_options
 @range_options
 @filter_options
 @click.option("--count", is_flag=True, help="Print totalLines and filteredLines, and not the lines.")
+@count_options
+@click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON, and not as a table.")
 @click.option("--config", metavar="FILE", help="A configuration file, for the archive's settings.")
 @click.option(
     "--processes", type=click.IntRange(1, 256), metavar="N", help="How many cores to use. The default is all."
@@ -25,6 +28,9 @@ def scan(
     filters_json: str | None,
     where: tuple[str, ...],
     count: bool,
+    count_fields: tuple[str, ...],
+    interval: str | None,
+    as_json: bool,
     config: str | None,
     processes: int | None,
 ) -> None:
@@ -37,6 +43,7 @@ def scan(
     Examples:
       hydration scan s3://logs/cluster-a k8s --from 36h --to now --where level=error
       hydration scan ./logs k8s --from 2024-07-03 --to 2024-07-04 --count
+      hydration scan ./logs k8s --from 2h --to now --where level=error --count-by service --interval 1m
       hydration scan ./logs k8s --from 2h --to now --where 'message=~(?s).*(refused|timeout).*'
 
     A pattern must match the whole value, and `.` stops at a newline unless it starts with (?s).
@@ -44,5 +51,7 @@ def scan(
     from cli.scan.run import Request, run
 
     filters = gather_filters(filters_json, where)
-    request = Request.of(storage, archive, config, start_ms, end_ms, filters, count)
+    count_by = count_by_of(count_fields, interval)
+    prints_totals = count or (as_json and count_by is not None)
+    request = Request.of(storage, archive, config, start_ms, end_ms, filters, prints_totals, count_by)
     sys.exit(run(request, processes))

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
@@ -9,14 +10,17 @@ from itertools import chain
 import msgspec
 
 from cli.cores import usable_cores
+from cli.counts import print_counts
 from cli.scan.output import Output, Progress
 from cli.scan.processes import in_processes
+from cli.scan.rows import Rows
 from cli.undated import undated_notes
 from hydration_core import settings
 from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import ndjson
+from hydration_core.scan.count_by import CountBy, RowKey
 from hydration_core.scan.ends import Ends, EndsWatcher
 from hydration_core.scan.reader import Reader
 from hydration_core.scan.search import Search
@@ -35,7 +39,9 @@ class Request(msgspec.Struct, frozen=True):
     source: Source
     span: TimeRange
     filters: list[Filter]
-    count_only: bool
+    # One JSON object, in place of the lines or of the table of counts.
+    prints_totals: bool
+    count_by: CountBy | None
 
     @classmethod
     def of(
@@ -46,12 +52,14 @@ class Request(msgspec.Struct, frozen=True):
         start_ms: int,
         end_ms: int,
         filters: list[Filter],
-        count_only: bool,
+        prints_totals: bool,
+        count_by: CountBy | None,
     ) -> "Request":
         if start_ms >= end_ms:
             raise InvalidError("--from must be before --to")
         configured = settings.load(config).archives.get(name.rstrip("/"), ArchiveSettings())
-        return cls(Source(storage, name, configured), TimeRange(start_ms, end_ms), filters, count_only)
+        source = Source(storage, name, configured)
+        return cls(source, TimeRange(start_ms, end_ms), filters, prints_totals, count_by)
 
 
 class Step(msgspec.Struct, array_like=True):
@@ -62,6 +70,7 @@ class Step(msgspec.Struct, array_like=True):
     matched: int = 0
     undated: int = 0
     undated_outside: int = 0
+    rows: dict[RowKey, int] | None = None
     cold: int = 0
     failure: str = ""
     # Of an object that was read whole: its key, its ends, and whether any line matched.
@@ -81,7 +90,7 @@ def run(request: Request, processes: int | None) -> int:
 
 def _run(request: Request, processes: int, output: Output, progress: Progress) -> int:
     search = Search(Archive(request.source), request.span)
-    started_ms, done, failures = time.time() * 1000, Step(), 0
+    started_ms, done, rows, failures = time.time() * 1000, Step(), Rows(), 0
     for objects in chain([_by_key(search, progress)], iter(lambda: _late(search, progress), [])):
         work = [_read(request, share, output) for share in _share_out(objects, processes)]
         with closing(in_processes(work, output, progress.draw)) as steps:
@@ -92,16 +101,18 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
                 done.undated_outside += step.undated_outside
                 done.cold += step.cold
                 progress.advance(step.stored_bytes, step.matched)
+                if step.rows:
+                    rows.add(step.rows)
                 if step.read:
                     search.note_read(*step.read)
                 if step.failure:
                     failures += 1
                     progress.say(step.failure)
     progress.close()
-    if request.count_only:
-        counts = {"totalLines": done.total, "filteredLines": done.matched, "undatedLines": done.undated}
-        counts |= {"undatedLinesOutside": done.undated_outside} if done.undated_outside else {}
-        output.write(json.dumps(counts).encode() + b"\n")
+    if request.prints_totals:
+        _print_totals(request, done, rows, output)
+    elif request.count_by:
+        print_counts(msgspec.to_builtins(request.count_by), rows.in_order(request.count_by))
     for note in undated_notes(done.undated, done.undated_outside):
         progress.say(note)
     if done.cold > 1:
@@ -111,6 +122,19 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
     if request.span.end_ms > started_ms - USUAL_UPLOAD_SECONDS * 1000:
         progress.say("the range is too recent to be complete: lines that are not uploaded yet are missing")
     return 1 if failures else 0
+
+
+def _print_totals(request: Request, done: Step, rows: Rows, output: Output) -> None:
+    totals: dict[str, object] = {
+        "totalLines": done.total,
+        "filteredLines": done.matched,
+        "undatedLines": done.undated,
+    }
+    if done.undated_outside:
+        totals["undatedLinesOutside"] = done.undated_outside
+    if request.count_by:
+        totals["rows"] = rows.in_order(request.count_by)
+    output.write(json.dumps(totals).encode() + b"\n")
 
 
 def _by_key(search: Search, progress: Progress) -> list[StoredObject]:
@@ -148,14 +172,16 @@ def _share_out(objects: list[StoredObject], processes: int) -> list[list[StoredO
 
 def _read(request: Request, objects: list[StoredObject], output: Output) -> Iterator[Step]:
     archive, span, watcher = Archive(request.source), request.span, EndsWatcher()
-    reader = Reader(archive, span, request.filters, count_only=request.count_only, open_object=watcher.open)
+    count_by = request.count_by
+    count_only = request.prints_totals and not count_by
+    reader = Reader(archive, span, request.filters, count_only=count_only, open_object=watcher.open)
     with closing(reader.read((stored, 0) for stored in objects)) as each:
         for stored, blocks in each:
             offset = end = matched = 0
             last = Step()
             try:
                 for block in blocks:
-                    if block.records:
+                    if block.records and not count_by:
                         output.write(ndjson(block.records))
                     yield Step(
                         block.offset - offset,
@@ -163,6 +189,7 @@ def _read(request: Request, objects: list[StoredObject], output: Output) -> Iter
                         block.matched,
                         block.undated,
                         block.undated_outside,
+                        Counter(count_by.keys(block.records, span)) if count_by else None,
                     )
                     offset, end, matched = block.offset, block.end, matched + block.matched
                 last.read = stored.key, watcher.ends(span.start_ms), matched > 0

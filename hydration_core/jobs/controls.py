@@ -124,6 +124,8 @@ def _obstacle(job: Job) -> str | None:
     """Why the job could never be complete."""
     if job.purge_started_at:
         return f"its lines {'are being' if job.is_purge_pending else 'were'} purged: submit a new job"
+    if job.counts_purged_at:
+        return "its counts were purged: submit a new job"
     if job.expires_at and job.expires_at <= job.now:
         return "its lines have expired: submit a new job"
     if job.rejected_lines:

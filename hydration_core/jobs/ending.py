@@ -7,6 +7,7 @@ from hydration_core.db.database import Database
 from hydration_core.errors import Reason
 from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job, Status
+from hydration_core.scan import count_by
 
 _NAMED = 10
 
@@ -47,6 +48,8 @@ def end(
 
 
 def overspent(job: Job) -> str | None:
+    if excess := count_by.excess(job.count_rows, job.count_bytes):
+        return f"countBy {excess}"
     if job.max_scan_bytes is not None and job.total_bytes > job.max_scan_bytes:
         return (
             f"maxScanBytes is {job.max_scan_bytes:,} and the range holds at least {job.total_bytes:,} stored bytes: "

@@ -12,8 +12,9 @@ import msgspec
 
 from hydration_core.db.database import Database
 from hydration_core.errors import Reason
-from hydration_core.jobs import ending, offers, reasons, store, versions
+from hydration_core.jobs import counts, ending, offers, reasons, store, versions
 from hydration_core.jobs.model import COUNTERS, Bookmark, Counters, Job, Offer, PartId, Status
+from hydration_core.scan.count_by import MOST_ROWS, MOST_VALUE_BYTES
 
 PART = "job_id = %(job)s AND hour = %(hour)s AND part = %(part)s"
 HELD = f"{PART} AND state = 'running' AND epoch = %(epoch)s"
@@ -52,6 +53,8 @@ class Checkpoint(NamedTuple):
     consumer_state: Write | None = None
     # Counts the lease's checkpoints from 1. One is sent again if the answer to its commit was lost.
     sequence: int = 1
+    # The objects that were taken back to their start since the last checkpoint.
+    set_back: tuple[int, ...] = ()
 
 
 _BOOKMARKED = [name for name in Bookmark.__struct_fields__ if name != "number"]
@@ -90,9 +93,10 @@ _CHECKPOINT = f"""{store.LOCK}
         rejection_words = CASE WHEN rejection IS NULL THEN %(rejection_words)s ELSE rejection_words END,
         updated_at = CASE WHEN %(progress)s THEN now() ELSE updated_at END
     FROM old WHERE id = %(job)s
-    RETURNING status = 'HYDRATING' AND coalesce(hydration_jobs.delivered_lines <= max_lines, true)"""
+    RETURNING status = 'HYDRATING' AND coalesce(hydration_jobs.delivered_lines <= max_lines, true)
+        AND count_rows <= {MOST_ROWS} AND count_bytes <= {MOST_VALUE_BYTES}"""
 
-_TAKE_SEQUENCE = f"""
+_TAKE_SEQUENCE = f"""{store.LOCK}
     UPDATE parts SET state_sequence = %(sequence)s WHERE {HELD} AND state_sequence < %(sequence)s RETURNING true"""
 
 # A part that was sitting out an outage when its worker went is not to blame, this once.
@@ -131,13 +135,15 @@ def claim(db: Database, part: PartId, seconds: int) -> tuple[Lease | None, list[
 
 def checkpoint(db: Database, lease: Lease, point: Checkpoint) -> bool:
     """Stores `point` and renews the lease. False if the job wants its workers to stop."""
-    if point.consumer_state is None:
+    uncounted = point.set_back if lease.job.spec.count_by else ()
+    if point.consumer_state is None and not uncounted:
         return _store(db, lease, point)
     with db.transaction():
-        go_on = _store(db, lease, point)
         if db.value(_TAKE_SEQUENCE, sequence=point.sequence, **lease.values):
-            point.consumer_state(db)
-    return go_on
+            counts.take_back(db, lease.part, uncounted)
+            if point.consumer_state:
+                point.consumer_state(db)
+        return _store(db, lease, point)
 
 
 def _store(db: Database, lease: Lease, point: Checkpoint) -> bool:

@@ -10,6 +10,7 @@ from hydration_core.errors import Reason
 from hydration_core.filters.spec import Filter
 from hydration_core.formats import READER_VERSION
 from hydration_core.record import EPOCH
+from hydration_core.scan.count_by import CountBy
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
@@ -57,6 +58,7 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     enforces_retention: bool = False
     shift_ms: int = 0
     settle_seconds: int = 0
+    count_by: CountBy | None = None
 
     @property
     def purgeable(self) -> bool:
@@ -118,6 +120,8 @@ class Job(Counters, kw_only=True):
     checked_objects: int
     unchecked_objects: int
     late_objects: int
+    count_rows: int
+    count_bytes: int
     complete_until_ms: int
     created_at: datetime
     updated_at: datetime
@@ -127,6 +131,7 @@ class Job(Counters, kw_only=True):
     purge_started_at: datetime | None
     purged_at: datetime | None
     purge_error: Reason | None
+    counts_purged_at: datetime | None
     waiting_for: Reason | None
     # Postgres's clock when the row was read.
     now: datetime

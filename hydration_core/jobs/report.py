@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job, Status
 from hydration_core.record import EPOCH
@@ -28,6 +30,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "archiveFilters": list(map(_as_submitted, job.stored_filters)),
         "addTags": spec.tags,
         "isDryRun": spec.dry_run,
+        "countBy": msgspec.to_builtins(spec.count_by),
         "destination": spec.destination,
         "maxScanBytes": job.max_scan_bytes,
         "maxLines": job.max_lines,
@@ -45,6 +48,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "expiresAtMs": _ms(job.expires_at),
         "purgedAtMs": _ms(job.purged_at),
         "purgePending": job.is_purge_pending,
+        "countsPurgedAtMs": _ms(job.counts_purged_at),
         "purgeError": shown(job.purge_error),
     }
 

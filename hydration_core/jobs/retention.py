@@ -6,7 +6,7 @@ from datetime import datetime
 from hydration_core.db.database import Database
 from hydration_core.destinations.registry import open_destination
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
-from hydration_core.jobs import controls, reasons, store, versions
+from hydration_core.jobs import controls, counts, reasons, store, versions
 from hydration_core.jobs.model import Job, Status
 from hydration_core.service import Service
 
@@ -31,12 +31,15 @@ _FINISH = f"""
 
 def purge(service: Service, job_id: str) -> Job:
     """Returns the job as it was before."""
+    # Committed first, so that the counts go whatever the destination says.
     with service.db.transaction():
-        job = store.get(service.db, job_id, lock=True)
-        versions.require_known(job)
-        controls.require(job, "purge", Status.DONE, Status.FAILED, Status.CANCELED)
-        if job.spec.dry_run:
-            return job
+        before = _ended_job(service.db, job_id)
+        if before.spec.count_by:
+            counts.purge(service.db, job_id)
+    with service.db.transaction():
+        job = _ended_job(service.db, job_id)
+        if job.spec.dry_run or (job.spec.count_by and not job.spec.enforces_retention):
+            return before
         if not job.spec.enforces_retention:
             raise InvalidError(
                 f"Can't purge job={job.id}, lines cannot be deleted from destination {job.spec.destination}: "
@@ -50,7 +53,7 @@ def purge(service: Service, job_id: str) -> Job:
         raise UnavailableError(
             *error.reason.after("the purge is pending, and is tried every minute")
         ) from None
-    return job
+    return before
 
 
 def due(db: Database, now: datetime | None = None) -> list[str]:
@@ -69,6 +72,14 @@ def expire(service: Service, job_id: str, now: datetime | None = None) -> bool:
         return False
     _delete(service, job, now)
     return True
+
+
+def _ended_job(db: Database, job_id: str) -> Job:
+    """Takes its lock."""
+    job = store.get(db, job_id, lock=True)
+    versions.require_known(job)
+    controls.require(job, "purge", Status.DONE, Status.FAILED, Status.CANCELED)
+    return job
 
 
 def _delete(service: Service, job: Job, now: datetime | None) -> None:

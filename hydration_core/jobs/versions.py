@@ -8,6 +8,7 @@ from hydration_core.db.database import Database, Row
 from hydration_core.errors import UnavailableError
 from hydration_core.filters.operations import operation_names
 from hydration_core.formats import READER_VERSION
+from hydration_core.jobs import counts
 from hydration_core.jobs.model import COUNTERS, Job, Spec
 
 NEEDS_NEWER_RELEASE = "the job needs a newer release of hydration than this one"
@@ -16,6 +17,7 @@ _ZEROES = ", ".join(f"{name} = 0" for name in COUNTERS)
 # A worker that holds one of the parts loses its lease. The listings stay.
 _START_OVER = f"""
     SET LOCAL statement_timeout = 0;
+    {counts.CLEAR}
     UPDATE objects SET state = 'pending', error = NULL, cursor = 0, read_bytes = 0, reader_version = %(version)s,
         filtered_lines = 0, undated_lines = 0, undated_lines_outside = 0
     WHERE job_id = %(job)s;
@@ -75,4 +77,4 @@ def _outline(stored: dict[str, Any]) -> Spec:
     plain = {name: value for name, value in stored.items() if name in Spec.__struct_fields__}
     source = {"storage_url": "", "name": stored["source"]["name"]}
     span = {name: stored["span"][name] for name in ("start_ms", "end_ms")}
-    return msgspec.convert(plain | {"source": source, "span": span, "filters": []}, Spec)
+    return msgspec.convert(plain | {"source": source, "span": span, "filters": [], "count_by": None}, Spec)

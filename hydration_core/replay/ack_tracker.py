@@ -6,6 +6,7 @@ every batch before it is acknowledged. A batch that is acknowledged out of turn 
 """
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
@@ -53,6 +54,9 @@ class AckTracker:
         self.counters = msgspec.structs.replace(counters)
         self.unsaved_lines = 0
         self.progressed = False
+        # Called with an object's number and some of its records, as they are counted on acknowledgement.
+        self.on_settled: Callable[[int, list[Record]], None] | None = None
+        self._set_back: list[int] = []
         self._bookmarks: dict[int, Bookmark] = {}
         self._changed: set[int] = set()
         self._queue: deque[Batch | Mark] = deque()
@@ -97,6 +101,7 @@ class AckTracker:
         counters.undated_lines_outside -= old.undated_lines_outside
         kept = {name: getattr(old, name) for name in ("state", "reader_version", "restarts", "replaced_etag")}
         self._bookmarks[number] = Bookmark(number=number, **kept)
+        self._set_back.append(number)
         self._note(number)
 
     def open_batch(self) -> Batch:
@@ -129,16 +134,21 @@ class AckTracker:
 
     def checkpoint(self) -> Checkpoint:
         changed = [self._bookmarks[number] for number in self._changed]
-        return Checkpoint(self.counters, changed, self._rejection, sequence=self._sequence)
+        return Checkpoint(
+            self.counters, changed, self._rejection, sequence=self._sequence, set_back=tuple(self._set_back)
+        )
 
     def saved(self) -> None:
         self._sequence += 1
         self._changed.clear()
+        self._set_back.clear()
         self.unsaved_lines = 0
 
     def _settle(self, number: int, records: list[Record]) -> None:
         self._bookmarks[number].ahead.append((records[0].position, records[-1].position + 1))
         self.count(number, len(records), sum(map(attrgetter("undated"), records)))
+        if self.on_settled:
+            self.on_settled(number, records)
         self.unsaved_lines += len(records)
         self._note(number)
 

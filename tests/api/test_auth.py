@@ -16,6 +16,7 @@ FULL = {
     "preview",
     "describe-archive",
     "job-logs",
+    "job-counts",
 }
 
 

@@ -29,6 +29,7 @@ def test_no_request_gets_a_500_or_an_undocumented_answer(rig, receiver, call):
             rig.submit(
                 "a",
                 destination="local",
+                countBy={"fields": ["parity"]},
             )
         )["jobId"],
         rig.submit("a"),

@@ -7,10 +7,11 @@ import pytest
 
 from tests.faults import saboteur
 from tests.support.client import complete, outcome
-from tests.support.numbered import exported, key_of, numbers, write_numbered
+from tests.support.numbered import BY_MINUTE_AND_PARITY, counts_of, exported, key_of, numbers, write_numbered
 from tests.support.waiting import wait_for
 
 BIG = list(range(80_000))
+BIG_COUNTS = counts_of(BIG, lines=len(BIG))
 SHORT_LEASE = {"HYDRATION_LEASE_SECONDS": "2"}
 
 
@@ -23,7 +24,7 @@ def repeats(lines, expected):
 @pytest.mark.parametrize("victim", ["worker", "child"])
 def test_after_sigkill_the_job_goes_on_from_inside_its_object(cluster, receiver, gate, victim):
     worker, held = cluster.add_worker(**SHORT_LEASE), gate(45_000)
-    job = cluster.submit("big")
+    job = cluster.submit("big", countBy=BY_MINUTE_AND_PARITY)
     held.wait()
     if victim == "worker":
         worker.kill()
@@ -33,6 +34,7 @@ def test_after_sigkill_the_job_goes_on_from_inside_its_object(cluster, receiver,
     held.open()
     assert outcome(cluster.finish(job)) == complete(len(BIG))
     assert 0 < repeats(receiver.of(job), BIG) <= 20_000
+    assert cluster.counts(job) == BIG_COUNTS
 
 
 def test_a_batch_that_was_never_acknowledged_is_sent_again(cluster, receiver):
@@ -52,15 +54,16 @@ def test_a_death_between_the_write_and_the_checkpoint_repeats_nothing(cluster, t
         (tmp_path / life).touch()
     written = write_numbered(cluster.root, "two", objects=2, lines=16_000)
     cluster.add_worker(program=saboteur.PROGRAM, DIE_AFTER_WRITE=str(tmp_path), **SHORT_LEASE)
-    job = cluster.submit("two", destination=destination)
+    job = cluster.submit("two", destination=destination, countBy=BY_MINUTE_AND_PARITY)
     assert outcome(cluster.finish(job)) == complete(len(written))
     assert numbers(cluster.logs(job) if destination == "local" else exported(cluster.export / job)) == written
     assert list(tmp_path.iterdir()) == []
+    assert cluster.counts(job) == counts_of(written, objects=2, lines=16_000)
 
 
 def test_a_worker_that_thaws_after_its_lease_changes_nothing_and_stops(cluster, receiver, gate):
     frozen, held = cluster.add_worker(**SHORT_LEASE), gate(10_000)
-    job = cluster.submit("big")
+    job = cluster.submit("big", countBy=BY_MINUTE_AND_PARITY)
     held.wait()
     frozen.signal_all(signal.SIGSTOP)
     held.open()
@@ -85,6 +88,7 @@ def test_a_worker_that_thaws_after_its_lease_changes_nothing_and_stops(cluster, 
     successor.signal_all(signal.SIGCONT)
     assert outcome(cluster.finish(job)) == complete(len(BIG))
     assert repeats(receiver.of(job), BIG) <= 20_000
+    assert cluster.counts(job) == BIG_COUNTS
 
 
 @pytest.mark.parametrize("everyone", [False, True], ids=["parent", "whole group"])

@@ -63,6 +63,13 @@ class Client:
             if not (cursor := page["cursor"]):
                 return lines
 
+    def counts(self, job):
+        """Lines by the milliseconds from T0 to the row's start, and then its values."""
+        rows = self.act("job-counts", job)["rows"]
+        counted = {(row["startTsMs"] - T0, *row["values"].values()): row["lines"] for row in rows}
+        assert len(counted) == len(rows), "a row is there twice"
+        return counted
+
 
 def hydrate_body(archive, hours=1, **more):
     return {"archiveName": archive, "startTsMs": T0, "endTsMs": T0 + hours * HOUR} | more

@@ -2,11 +2,14 @@
 
 import gzip
 import json
+from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
 HOUR = 3_600_000
 T0 = 1_720_000_800_000  # 2024-07-03T10:00:00Z
+# Gives the rows that `counts_of` does.
+BY_MINUTE_AND_PARITY = {"interval": "1m", "fields": ["parity"]}
 
 
 def line(ms, message, labels=None, **facets):
@@ -58,6 +61,11 @@ def write_numbered(root, archive, hours=1, objects=1, lines=10):
 
 def numbers(lines):
     return sorted(each["facets"]["n"] for each in lines)
+
+
+def counts_of(ns, objects=1, lines=10):
+    """The rows that these lines of a numbered archive make, as `Client.counts` gives them."""
+    return Counter((n * HOUR // (objects * lines) // 60_000 * 60_000, "odd" if n % 2 else "even") for n in ns)
 
 
 def exported(path):

@@ -2,8 +2,12 @@
 
 from hydration_core.replay.consumers.base import Consumer, Context
 from hydration_core.replay.consumers.counting import Counting
+from hydration_core.replay.consumers.counting_by import DryRunWithRows, SendingWithRows
 from hydration_core.replay.consumers.sending import Sending
 
 
 def open_consumer(context: Context) -> Consumer:
-    return Counting(context) if context.job.spec.dry_run else Sending(context)
+    spec = context.job.spec
+    if spec.count_by:
+        return DryRunWithRows(context) if spec.dry_run else SendingWithRows(context)
+    return Counting(context) if spec.dry_run else Sending(context)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hydration_core.errors import Reason
 from hydration_core.jobs.leases import Write
-from hydration_core.jobs.model import Bookmark, Job
+from hydration_core.jobs.model import Bookmark, Job, PartId
 from hydration_core.replay.ack_tracker import AckTracker
 from hydration_core.scan.reader import Block
 from hydration_core.service import Service
@@ -17,6 +17,7 @@ class Context(NamedTuple):
 
     service: Service
     job: Job
+    part: PartId
     tracker: AckTracker
     # Commits the cursors and the consumer's state now.
     checkpoint: Callable[[], None]

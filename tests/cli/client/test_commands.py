@@ -307,3 +307,28 @@ def test_logs_ends_quietly_in_a_closed_pipe(run):
 def test_a_mistake_gets_one_line(run, line, status, named):
     refused = run(line, status)
     assert named in refused.err and refused.err.count("\n") == 1 and refused.out == ""
+
+
+def test_counts_are_charted_by_submit_and_again_by_counts(run):
+    done = run(f"submit shop {RANGE} --dry-run --count-by level --interval 1h")
+    assert done.out.splitlines()[:3] == [
+        "FROM                  level  LINES",
+        "2024-07-03T10:00:00Z  info   1,125  " + "#" * 30,
+        "2024-07-03T10:00:00Z  error    125  ###",
+    ]
+    job = done.err.split()[1]
+    assert run(f"counts {job}").out == done.out
+    assert re.search(r"Counts by +level, 1h\n", run(f"jobs {job}").out)
+    assert f"hydration counts {job}" in run(f"watch {job}").err
+    run(f"purge {job}")
+    purged = run(f"counts {job} --json")
+    assert (purged.json(), purged.err) == ({"rows": []}, "The job's counts have been purged.\n")
+
+
+def test_counted_values_stay_text(run):
+    submit = f"submit {shlex.quote(ODD_NAME)} {RANGE} --dry-run --count-by level,absent"
+    _, row = run(submit).out.splitlines()
+    assert row.startswith(r"\u001b]0;title\u0007 [/bold] :smile: \u009b2J \u202e\nsecond line  (none)")
+    assert run(f"{submit} --json").json()["rows"] == [
+        {"startTsMs": T0, "values": {"level": ODD_TEXT, "absent": None}, "lines": 1}
+    ]

@@ -9,7 +9,9 @@ import threading
 
 import pytest
 
+from cli.scan.rows import Rows
 from cli.scan.run import _share_out
+from hydration_core.errors import InvalidError
 from hydration_core.storage.base import StoredObject
 from tests.support.archives import END_MS, START_MS, gz, lines, write
 from tests.support.reading import KEY, line
@@ -153,3 +155,28 @@ def test_it_finds_late_lines_and_says_what_may_be_missing(tmp_path):
     assert (done.returncode, json.loads(done.stdout)["message"]) == (0, "late")
     assert done.stderr == "hydration: objects near the range that could not be checked for late lines: 1\n"
     assert "too recent to be complete" in scan(tmp_path, "--from", "1h", "--to", "now").stderr
+
+
+def test_counts_from_several_processes_are_added_up(large):
+    done = json.loads(
+        scan(large, "--count-by", "part", "--where", "part!=0", "--json", "--processes", 2).stdout
+    )
+    assert done["filteredLines"] == 3 * COUNT
+    assert done["rows"] == [{"startTsMs": START_MS, "values": {"part": n}, "lines": COUNT} for n in "123"]
+
+
+def test_counts_are_a_table_in_which_a_long_value_is_cut(tmp_path):
+    write(tmp_path, {KEY: lines([line("a"), line("b" * 5000), line("a", 60_000)])})
+    assert [row.split() for row in scan(tmp_path, "--count-by", "message").stdout.splitlines()] == [
+        ["message", "LINES"],
+        ["a", "2", "#" * 30],
+        ["b" * 97 + "...", "1", "#" * 15],
+    ]
+
+
+def test_a_scan_has_the_limit_on_rows_that_a_job_has():
+    rows = Rows()
+    for _ in range(2):
+        rows.add({(start_ms, ()): 1 for start_ms in range(100_000)})
+    with pytest.raises(InvalidError, match="--count-by gives more than 100,000 rows"):
+        rows.add({(-1, ()): 1})

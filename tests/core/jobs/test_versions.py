@@ -11,7 +11,8 @@ from tests.support.numbered import label, write_numbered
 from workers import reconciler, webhook
 
 NEWER = {
-    "field": lambda spec: spec.update(count_by={"interval": "1m"}),
+    "field": lambda spec: spec.update(made_up={"interval": "1m"}),
+    "field of countBy": lambda spec: spec.update(count_by={"made_up": 1}),
     "field of the source": lambda spec: spec["source"].update(region="eu-west-1"),
     "archive setting": lambda spec: spec["source"].update(settings={"made_up": 1}),
     "operation": lambda spec: spec["filters"][0].update(operation="rhymes"),
