@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from hydration_core.destinations.base import Limits
-from hydration_core.destinations.otlp.destination import Otlp
+from hydration_core.destinations.otlp import destination as otlp
 from hydration_core.jobs import counts, leases
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.replay.window import Window
@@ -58,10 +58,8 @@ def test_intervals_start_at_multiples_of_their_length_and_fields_are_named_as_in
     put(
         rig.root, key_of("a", 0), packed([line(T0 + n * 60_000, "m", http={"status": 200}) for n in range(9)])
     )
-    job = counted(rig, count_by={"interval": "7m", "fields": ["http.status", "message"]}, isDryRun=True)
-    first = -(T0 % 420_000)
-    assert first == -180_000
-    assert rig.counts(job) == {(first, "200", "m"): 4, (first + 420_000, "200", "m"): 5}
+    job = counted(rig, count_by={"interval": "11m", "fields": ["http.status", "message"]}, isDryRun=True)
+    assert rig.counts(job) == {(-9 * 60_000, "200", "m"): 2, (2 * 60_000, "200", "m"): 7}
     assert rig.counts(counted(rig, count_by={}, isDryRun=True)) == {(0,): 9}
 
 
@@ -128,7 +126,7 @@ def test_batches_that_are_acknowledged_out_of_turn_are_counted_once(rig, receive
             raise SystemExit
         return go_on
 
-    monkeypatch.setattr(Otlp, "limits", Limits(lines=10, bytes=1 << 20, in_flight=4))
+    monkeypatch.setattr(otlp, "Limits", lambda **usual: Limits(**usual | {"lines": 10}))
     monkeypatch.setattr(Window, "size", property(lambda _: 4, lambda *_: None), raising=False)
     monkeypatch.setattr(leases, "checkpoint", die_when_ahead)
     monkeypatch.setattr(LeaseRenewer, "checkpoint_is_due", lambda _: True)

@@ -11,12 +11,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tests.faults import saboteur
+from tests.faults import chaos_counts, saboteur
 from tests.faults.chaos_faults import FAULTS, POISON
 from tests.support.client import ENDED
 from tests.support.cluster import LEGAL, running_cluster
 from tests.support.environment import isolate
-from tests.support.numbered import exported, label, numbered, numbers
+from tests.support.numbered import BY_MINUTE_AND_PARITY, exported, label, numbered, numbers
 from tests.support.otlp import Receiver
 from tests.support.rig import configuration
 from tests.support.s3 import S3Server
@@ -70,7 +70,8 @@ class Run:
             self._jobs_chance.random() < 0.4,
         )
         filters = [label("parity", "eq", "odd")] if odd else []
-        job = self.cluster.submit(archive, hours, destination=destination, filters=filters, **(body or {}))
+        body = (body or {}) | {"countBy": BY_MINUTE_AND_PARITY if self._jobs_chance.random() < 0.7 else None}
+        job = self.cluster.submit(archive, hours, destination=destination, filters=filters, **body)
         total = hours * objects * lines
         self.open[job] = Expected(destination, total, set(range(odd, total, 1 + odd)), **more)
         return job
@@ -100,10 +101,11 @@ class Run:
         return self.cluster.db.value("SELECT count(*) FROM sweeps WHERE job_id = %(job)s", job=job)
 
     def _audit(self, job, expected):
-        seen, found = (
-            self.cluster.progress(job),
-            Counter(numbers(self._take_lines(job, expected.destination))),
-        )
+        seen, lines = self.cluster.progress(job), self._take_lines(job, expected.destination)
+        found = Counter(numbers(lines))
+        if seen["countBy"]:
+            yield from chaos_counts.problems(counted := self.cluster.counts(job), seen, lines)
+            self.tally.update({"rows of counts audited": len(counted)})
         lost_leases = self.cluster.db.value(
             "SELECT expired_leases FROM hydration_jobs WHERE id = %(job)s", job=job
         )
@@ -148,7 +150,7 @@ class Run:
 
 
 class SortingReceiver(Receiver):
-    """Keeps only each line's number, under its job."""
+    """Keeps only each line's number and time, under its job."""
 
     def __init__(self):
         super().__init__()
@@ -157,7 +159,9 @@ class SortingReceiver(Receiver):
     def _sort(self, lines):
         self.lines.clear()
         for line in lines:
-            self.by_job.setdefault(line["labels"]["hydration_job_id"], []).append({"facets": line["facets"]})
+            self.by_job.setdefault(line["labels"]["hydration_job_id"], []).append(
+                {"facets": line["facets"], "ns": line["ns"]}
+            )
 
 
 def main():
