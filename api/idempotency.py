@@ -38,7 +38,10 @@ def _meaning_of_filter(given: Filter) -> dict[str, Any]:
         field.name: field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
         for field in msgspec.structs.fields(given)
     }
-    return _without_defaults(msgspec.structs.asdict(given), defaults, _ALWAYS_OF_FILTER)
+    meaning = _without_defaults(msgspec.structs.asdict(given), defaults, _ALWAYS_OF_FILTER)
+    if given.is_group:
+        meaning["filters"] = list(map(_meaning_of_filter, given.members))
+    return {name: value for name, value in meaning.items() if value is not msgspec.UNSET}
 
 
 def _without_defaults(

@@ -4,15 +4,18 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import click
 import msgspec
 
+from cli.list_files import read_list
 from hydration_core import durations
 from hydration_core.errors import InvalidError
-from hydration_core.filters.signs import ANY_SIGN, OPERATION_OF
+from hydration_core.filters.json_form import read_filters
+from hydration_core.filters.query import with_query
+from hydration_core.filters.signs import WHERE_SIGNS, any_sign
 from hydration_core.filters.spec import Filter, check
 from hydration_core.record import EPOCH, LAST_MS
 
@@ -48,15 +51,16 @@ def _milliseconds(text: str) -> int:
 
 
 def parse_where(expr: str) -> Filter:
-    sign = ANY_SIGN.search(expr)
+    sign = any_sign(WHERE_SIGNS).search(expr)
     field = expr[: sign.start()].strip() if sign else ""
     # Taken as written, `status>=500` and `level==error` would find nothing, and say nothing.
     if not sign or not field or field[-1] in "<>~":
-        signs = " ".join(OPERATION_OF)
+        signs = " ".join(WHERE_SIGNS)
         raise InvalidError(
-            f"--where {expr!r}: write a field, one of {signs} and a value, such as level=error"
+            f"--where {expr!r}: write a field, one of {signs} and a value, such as level=error."
+            " To compare numbers, use --query"
         )
-    operation, value = OPERATION_OF[sign[0]], expr[sign.end() :]
+    operation, value = WHERE_SIGNS[sign[0]], expr[sign.end() :]
     if operation in ("eq", "neq") and value.startswith("="):
         raise InvalidError(f"--where {expr!r}: write one =, or use --filters for a value that starts with =")
     # In `level = error` the spaces belong to the sign. In `message*= error` the space is wanted.
@@ -67,10 +71,14 @@ def parse_where(expr: str) -> Filter:
     return Filter(field=field, operation=operation, value=value)
 
 
-def gather_filters(filters_json: str | None, where: Sequence[str]) -> list[Filter]:
-    """Those of --filters, then those of --where, all checked."""
+def gather_filters(
+    filters_json: str | None, where: Sequence[str], queries: Sequence[str] = ()
+) -> list[Filter]:
+    """Those of --filters, then those of --where and of --query, all checked."""
     filters = [*_parse_filters(filters_json or "null"), *map(parse_where, where)]
     check(filters)
+    for query in queries:
+        filters = with_query(filters, query, read_list)
     return filters
 
 
@@ -79,28 +87,7 @@ def _parse_filters(text: str) -> list[Filter]:
         entries = msgspec.json.decode(text, type=list[Any] | None) or []
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise InvalidError(f"--filters must be a JSON array of filters: {error}") from None
-    return [_parse_filter(entry, f"filters[{index}]") for index, entry in enumerate(entries)]
-
-
-def _parse_filter(entry: Any, place: str) -> Filter:
-    # As in a request, null means absent, and so does an empty type.
-    stated = {
-        key: value
-        for key, value in _convert(entry, dict, place).items()
-        if value is not None and (key, value) != ("type", "")
-    }
-    # Field by field first, so that a refusal names the field as the API's would.
-    for field in msgspec.structs.fields(Filter):
-        if field.name in stated:
-            _convert(stated[field.name], field.type, f"{place}.{field.name}")
-    return _convert(stated, Filter, place)
-
-
-def _convert(value: Any, kind: type[T], place: str) -> T:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        raise InvalidError(f"{place}: {error}") from None
+    return read_filters(entries)
 
 
 def _time_option(context: click.Context, option: click.Parameter, text: str) -> int:
@@ -124,15 +111,31 @@ def range_options(command: Command) -> Command:
     return add_from(add_to(command))
 
 
-def filter_options(command: Command) -> Command:
-    """Adds --filters and --where, as the parameters filters_json and where."""
-    command = click.option(
-        "--filters", "filters_json", metavar="JSON", help="An array of filters, as the API takes them."
-    )(command)
-    return click.option(
+def filter_options(command: Callable[..., T]) -> Callable[..., T]:
+    """Adds --query, --where and --filters, which together make the parameter filters."""
+
+    @click.option(
+        "--query",
+        "queries",
+        multiple=True,
+        metavar="TEXT",
+        help="Filters as text: 'service in (cart, pay) and (status >= 500 or took > 2.5)'. A quoted text by itself"
+        " is a word anywhere. `in`, `word` and `cidr` take @FILE, with a value on each line.",
+    )
+    @click.option(
         "--where",
         multiple=True,
         metavar="EXPR",
         help="A filter: FIELD=VALUE, FIELD*=PART or FIELD=~PATTERN, or negated with !=, !*= or !~."
         " The field `message` is the message. Repeat it for lines that pass all.",
-    )(command)
+    )
+    @click.option(
+        "--filters", "filters_json", metavar="JSON", help="An array of filters, as the API takes them."
+    )
+    @wraps(command)
+    def with_filters(
+        filters_json: str | None, where: Sequence[str], queries: Sequence[str], **others: Any
+    ) -> T:
+        return command(filters=gather_filters(filters_json, where, queries), **others)
+
+    return with_filters

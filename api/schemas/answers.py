@@ -4,6 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
+from api.schemas.filters import FilterSchema
 from hydration_core.jobs.audit import OUTCOMES
 from hydration_core.jobs.kinds import KINDS
 from hydration_core.jobs.model import Status
@@ -57,7 +58,6 @@ Submitted = _schema("Submitted", jobId=text())
 Changed = _schema(
     "Changed", jobId=text(), jobStatus=text(among=_STATUSES), recordsUpdated=number(), message=text()
 )
-JobFilter = _schema("JobFilter", field=fields.String(), operation=text(), value=text(), type=text())
 Job = _schema(
     "Job",
     jobId=text(),
@@ -68,7 +68,7 @@ Job = _schema(
     archiveName=text(),
     archiveStartTsMs=number(),
     archiveEndTsMs=number(),
-    archiveFilters=many(JobFilter),
+    archiveFilters=many(FilterSchema, "As submitted, with each type filled in, and those of the query last."),
     addTags=mapping(),
     isDryRun=flag(),
     countBy=_field(fields.Dict, "Its interval, or null, and its fields.", True),

@@ -1,14 +1,12 @@
 """The bodies of the calls."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from marshmallow import ValidationError, fields, post_load, validate, validates_schema
 
 from api.schemas.base import Body, Boolean, Integer, JobId, one_of, without_nulls
+from api.schemas.filters import FilterFields
 from hydration_core import durations
-from hydration_core.filters.operations import operation_names
-from hydration_core.filters.spec import Filter, check
 from hydration_core.jobs.audit import OUTCOMES
 from hydration_core.jobs.kinds import KINDS
 from hydration_core.jobs.model import Status
@@ -20,7 +18,6 @@ from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 LONGEST_RANGE_MS = (3 * 365 + 1) * 24 * HOUR_MS
 LONGEST_RETENTION_DAYS = 36_500
 LONGEST_SETTLE_SECONDS = 7 * 86_400
-MOST_FILTERS = 100
 MOST_TAGS = 64
 LONGEST_SEARCH = 1024
 LONGEST_TAG_BYTES = 64 << 10
@@ -28,34 +25,6 @@ LONGEST_TAG_BYTES = 64 << 10
 
 def _about(text: str, example: Any = None) -> dict[str, Any]:
     return {"description": text} | ({} if example is None else {"examples": [example]})
-
-
-class FilterSchema(Body):
-    field = fields.String(metadata=_about("The label or facet to test. Absent for a message filter."))
-    operation = fields.String(required=True, metadata={"enum": list(operation_names())})
-    value = fields.String(
-        required=True, metadata=_about("A pattern is a Go regular expression for the whole value.")
-    )
-    type = fields.String(validate=one_of("labels", "message", ""))
-
-    @post_load
-    def build(self, data: dict[str, Any], **_: Any) -> Filter:
-        return Filter(type=data.pop("type", "") or "labels", **data)
-
-
-class Filters(fields.List[Filter]):
-    def __init__(self) -> None:
-        about = _about("A line must pass all of them.") | {"maxItems": MOST_FILTERS}
-        super().__init__(fields.Nested(FilterSchema), load_default=list, metadata=about)
-
-    def _deserialize(
-        self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **options: Any
-    ) -> Any:
-        if isinstance(value, list) and len(value) > MOST_FILTERS:
-            raise ValidationError(f"at most {MOST_FILTERS} filters")
-        filters: Any = super()._deserialize(value, attr, data, **options)
-        check(filters)
-        return filters
 
 
 class Tags(fields.Dict):
@@ -119,7 +88,7 @@ class AllowanceFields(Body):
     )
 
 
-class HydrateRequest(ArchiveRequest, AllowanceFields):
+class HydrateRequest(ArchiveRequest, FilterFields, AllowanceFields):
     start = Integer(
         0, LAST_MS, data_key="startTsMs", required=True, metadata=_about("Inclusive.", 1720000000000)
     )
@@ -128,7 +97,6 @@ class HydrateRequest(ArchiveRequest, AllowanceFields):
     retention_unit = fields.String(
         data_key="retentionDurationUnit", load_default="", validate=one_of("hours", "days", "weeks", "")
     )
-    filters = Filters()
     tags = Tags()
     dry_run = Boolean(data_key="isDryRun", load_default=False, metadata=_about("Count, and send nothing."))
     destination = fields.String(load_default="", metadata=_about("From list-destinations."))
@@ -208,8 +176,7 @@ def _cursor(pattern: str) -> fields.String:
     )
 
 
-class JobLogsRequest(JobRequest):
-    filters = Filters()
+class JobLogsRequest(JobRequest, FilterFields):
     count = Integer(0, 1000, load_default=100)
     cursor = _cursor(r"-?[0-9]{1,19}\.[0-9a-f]{32}\.[0-9]{1,18}")
 

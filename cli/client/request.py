@@ -5,17 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 import click
-import msgspec
-
-from cli.options import gather_filters
 
 _SIZE = re.compile(r"(?P<number>[0-9]{1,18}(?:\.[0-9]+)?) ?(?:(?P<prefix>[kmgtp])(?P<binary>i?))?b?")
 _POWER_OF = {"k": 1, "m": 2, "g": 3, "t": 4, "p": 5}
 _RETENTION_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
-
-
-def filters_of(filters_json: str | None, where: tuple[str, ...]) -> Any:
-    return msgspec.to_builtins(gather_filters(filters_json, where))
 
 
 def body_of(archive: str, start_ms: int, end_ms: int, **fields: Any) -> dict[str, Any]:

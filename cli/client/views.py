@@ -112,7 +112,7 @@ def job(found: dict[str, Any]) -> None:
             "Archive": found["archiveName"],
             "Range": f"{moment(found['archiveStartTsMs'])} to {moment(found['archiveEndTsMs'])}",
             "Covers": _all_so_far(found),
-            "Filters": " and ".join(map(_filter, found["archiveFilters"])) or "none",
+            "Filters": " and ".join(map(spell, found["archiveFilters"])) or "none",
             "Counts by": _count_by(found),
             "Tags": ", ".join(f"{name}={value}" for name, value in found["addTags"].items()),
             "Destination": "none: a dry run" if found["isDryRun"] else found["destination"],
@@ -224,10 +224,6 @@ def _percent(found: dict[str, Any]) -> str:
 def _range(found: dict[str, Any]) -> str:
     start, end = found["archiveStartTsMs"], found["archiveEndTsMs"]
     return f"{moment(start)} +{duration((end - start) / 1000)}"
-
-
-def _filter(each: dict[str, str]) -> str:
-    return spell(each.get("field") or "message", each["operation"], each["value"])
 
 
 def _nonzero_counts(summary: dict[str, Any], **keys: str) -> str:

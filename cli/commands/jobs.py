@@ -14,6 +14,7 @@ from cli.client.request import json_option, watch_option
 from cli.counts import count_by_of, count_options, print_counts
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError, InvalidError
+from hydration_core.filters.spec import Filter
 from hydration_core.jobs.kinds import KINDS
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS
 
@@ -45,8 +46,7 @@ def submit(
     archive: str,
     start_ms: int,
     end_ms: int,
-    filters_json: str | None,
-    where: tuple[str, ...],
+    filters: list[Filter],
     tags: dict[str, str],
     retention: dict[str, Any],
     destination: str | None,
@@ -84,7 +84,7 @@ def submit(
         archive,
         start_ms,
         end_ms,
-        filters=request.filters_of(filters_json, where),
+        filters=msgspec.to_builtins(filters),
         addTags=tags,
         destination=destination,
         isDryRun=dry_run,

@@ -3,6 +3,7 @@
 from itertools import islice
 
 import click
+import msgspec
 
 from cli.client import output, request, views
 from cli.client.connection import PAGE, connect
@@ -11,6 +12,7 @@ from cli.client.request import json_option
 from cli.counts import print_counts
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError
+from hydration_core.filters.spec import Filter
 
 fields_option = click.option("--fields", is_flag=True, help="Show each line's labels and facets too.")
 
@@ -44,9 +46,7 @@ def archives(archive: str | None, as_json: bool) -> None:
 @range_options
 @filter_options
 @json_option
-def estimate(
-    archive: str, start_ms: int, end_ms: int, filters_json: str | None, where: tuple[str, ...], as_json: bool
-) -> None:
+def estimate(archive: str, start_ms: int, end_ms: int, filters: list[Filter], as_json: bool) -> None:
     """Show how much a job would read, and how many more objects it would check.
 
     Filters are checked, but do not change the figures: `submit --dry-run` counts the matching lines.
@@ -55,7 +55,7 @@ def estimate(
     Example:
       hydration estimate k8s-production --from 2024-07-03 --to 2024-07-04
     """
-    body = request.body_of(archive, start_ms, end_ms, filters=request.filters_of(filters_json, where))
+    body = request.body_of(archive, start_ms, end_ms, filters=msgspec.to_builtins(filters))
     output.show(connect().call("estimate", body), views.estimate, as_json)
 
 
@@ -72,8 +72,7 @@ def preview(
     archive: str,
     start_ms: int,
     end_ms: int,
-    filters_json: str | None,
-    where: tuple[str, ...],
+    filters: list[Filter],
     limit: int,
     fields: bool,
     as_json: bool,
@@ -85,9 +84,7 @@ def preview(
       hydration preview k8s-production --from 2024-07-03 --to 2024-07-04 \\
           --where 'message*=connection refused' --limit 5 --fields
     """
-    body = request.body_of(
-        archive, start_ms, end_ms, filters=request.filters_of(filters_json, where), limit=limit
-    )
+    body = request.body_of(archive, start_ms, end_ms, filters=msgspec.to_builtins(filters), limit=limit)
     found = connect().call("preview", body)
     if as_json:
         output.print_json(found)
@@ -112,9 +109,7 @@ def preview(
 )
 @fields_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each line.")
-def logs(
-    job: str, filters_json: str | None, where: tuple[str, ...], limit: int, fields: bool, as_json: bool
-) -> None:
+def logs(job: str, filters: list[Filter], limit: int, fields: bool, as_json: bool) -> None:
     """Print a job's hydrated lines, in time order.
 
     It reads a postgres destination, such as the built-in one.
@@ -127,7 +122,7 @@ def logs(
     """
     client, printed = connect(), False
     job = whole_id(client, job)
-    body = {"jobId": job, "filters": request.filters_of(filters_json, where)}
+    body = {"jobId": job, "filters": msgspec.to_builtins(filters)}
     # Asked first: a job that ends while we print may have lines that we have passed.
     found = client.call("job-progress", {"jobId": job})
     for line in islice(client.items("job-logs", body, "lines", min(limit or PAGE, PAGE)), limit or None):

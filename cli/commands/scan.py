@@ -5,7 +5,8 @@ import sys
 import click
 
 from cli.counts import count_by_of, count_options
-from cli.options import filter_options, gather_filters, range_options
+from cli.options import filter_options, range_options
+from hydration_core.filters.spec import Filter
 
 
 @click.command()
@@ -25,8 +26,7 @@ def scan(
     archive: str,
     start_ms: int,
     end_ms: int,
-    filters_json: str | None,
-    where: tuple[str, ...],
+    filters: list[Filter],
     count: bool,
     count_fields: tuple[str, ...],
     interval: str | None,
@@ -50,7 +50,6 @@ def scan(
     """
     from cli.scan.run import Request, run
 
-    filters = gather_filters(filters_json, where)
     count_by = count_by_of(count_fields, interval)
     prints_totals = count or (as_json and count_by is not None)
     request = Request.of(storage, archive, config, start_ms, end_ms, filters, prints_totals, count_by)

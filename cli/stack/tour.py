@@ -53,7 +53,7 @@ def _look(client: Client) -> None:
 
 def _replay(client: Client, running: stack.Stack) -> None:
     filters = [{"field": name, "operation": "eq", "value": value} for name, value in _FILTERS.items()]
-    _step(f"Replaying that day's lines with {' and '.join(spell(**each) for each in filters)}")
+    _step(f"Replaying that day's lines with {' and '.join(map(spell, filters))}")
     job_id = client.call("hydrate", _DAY | {"filters": filters})["jobId"]
     job = follow(client, job_id, lambda seconds: _wait(running, seconds))
     if job["jobStatus"] != "DONE":
@@ -67,7 +67,7 @@ def _replay(client: Client, running: stack.Stack) -> None:
 
 def _preview(client: Client, archive: str, field: str, value: str) -> None:
     wanted = {"field": field, "operation": "eq", "value": value}
-    output.say(f"With no settings, {spell(**wanted)} finds these first, each at its own time:")
+    output.say(f"With no settings, {spell(wanted)} finds these first, each at its own time:")
     body = _DAY | {"archiveName": archive, "filters": [wanted], "limit": _PREVIEWED}
     output.log_lines(client.call("preview", body)["lines"], with_fields=False)
 

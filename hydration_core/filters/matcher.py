@@ -1,9 +1,7 @@
-"""What filters mean: which records pass them."""
+"""What filters mean: which records pass them. They become a tree of groups, whose leaves are conditions."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import msgspec
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
 
 from hydration_core.fields import readings
 from hydration_core.filters.operations import operation_names
@@ -15,17 +13,25 @@ class Condition:
     """One filter: its operation in the positive form, and whether to turn the verdict round."""
 
     def __init__(self, spec: Filter) -> None:
-        # Empty for the message.
+        # Empty for the message, and for anywhere.
         self.field = spec.field
-        self.operation = operation_names()[spec.operation](spec.value)
+        self.anywhere = spec.type == "anywhere"
+        self.operation = operation_names()[spec.operation](*spec.operands)
         self.negated = spec.operation != self.operation.name
+        # What is cheaper is tried first.
+        self.cost: tuple[int, ...] = (self.anywhere, self.operation.cost, not self.field)
+
+    def leaves(self) -> Iterator["Condition"]:
+        yield self
 
     def passes(self, record: Record) -> bool:
         if self.field:
             found = self.found_in(record.labels) or self.found_in(record.facets)
         else:
-            found = self.operation.matches(record.message) or (
-                record.facets.get(JOINED_FACET) is True and self.found_in_a_line_of(record.message)
+            found = (
+                self.operation.matches(record.message)
+                or (record.facets.get(JOINED_FACET) is True and self.found_in_a_line_of(record.message))
+                or (self.anywhere and self._found_at_any_depth([record.labels, record.facets]))
             )
         return found != self.negated
 
@@ -45,20 +51,69 @@ class Condition:
             return any(map(self.accepts, value))
         if value is None or isinstance(value, dict):
             return False
-        if self.operation.matches(msgspec.json.encode(value).decode()):
-            return True
-        # 503.0 is shown as that, and its shortest form is 503: people ask for either.
-        is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e21
-        return is_whole and self.operation.matches(str(int(value)))
+        if isinstance(value, bool):
+            return self.operation.matches("true" if value else "false")
+        return self.operation.matches_number(value)
+
+    def _found_at_any_depth(self, values: list[Any]) -> bool:
+        # The list grows as it is walked.
+        for value in values:
+            if isinstance(value, dict):
+                values.extend(value.values())
+            elif isinstance(value, list):
+                values.extend(value)
+            elif self.accepts(value):
+                return True
+        return False
+
+
+class Group:
+    # Whether every member must pass, and not just one.
+    needs_all: ClassVar[bool]
+
+    def __init__(self, filters: Sequence[Filter]) -> None:
+        members: list[Node] = []
+        for node in map(_node, filters):
+            # A group inside one of its own kind adds nothing but its members.
+            members += node.members if isinstance(node, type(self)) else [node]
+        self.members: list[Node] = sorted(members, key=lambda each: each.cost)
+        self.cost: tuple[int, ...] = max((each.cost for each in members), default=())
+
+    def leaves(self) -> Iterator[Condition]:
+        for member in self.members:
+            yield from member.leaves()
+
+    def passes(self, record: Record) -> bool:
+        for member in self.members:
+            if member.passes(record) != self.needs_all:
+                return not self.needs_all
+        return self.needs_all
+
+
+class And(Group):
+    needs_all = True
+
+
+class Or(Group):
+    needs_all = False
+
+
+Node = Condition | Group
+
+
+def _node(spec: Filter) -> Node:
+    if not spec.is_group:
+        return Condition(spec)
+    if len(spec.members) == 1:
+        return _node(spec.members[0])
+    return Or(spec.members) if spec.type == "or" else And(spec.members)
 
 
 class Matcher:
     """For filters that passed `spec.check`."""
 
     def __init__(self, filters: Sequence[Filter]) -> None:
-        self.conditions = sorted(
-            map(Condition, filters), key=lambda each: (each.operation.cost, not each.field)
-        )
-
-    def matches(self, record: Record) -> bool:
-        return all(condition.passes(record) for condition in self.conditions)
+        root = And(filters)
+        # A record must pass all of them.
+        self.conditions = root.members
+        self.matches = root.passes

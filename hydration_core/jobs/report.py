@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from hydration_core.filters.json_form import as_submitted
 from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job, Status
 from hydration_core.record import EPOCH
@@ -27,7 +28,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "archiveName": spec.source.name,
         "archiveStartTsMs": spec.span.start_ms,
         "archiveEndTsMs": spec.span.end_ms,
-        "archiveFilters": list(map(_as_submitted, job.stored_filters)),
+        "archiveFilters": list(map(as_submitted, job.stored_filters)),
         "addTags": spec.tags,
         "isDryRun": spec.dry_run,
         "countBy": msgspec.to_builtins(spec.count_by),
@@ -86,10 +87,6 @@ def _late_uploads(job: Job) -> str | None:
         if is_read and job.now < job.settles_at
         else None
     )
-
-
-def _as_submitted(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value or name != "field"}
 
 
 def _ms(moment: datetime | None) -> int | None:

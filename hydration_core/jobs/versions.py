@@ -7,6 +7,7 @@ import msgspec
 from hydration_core.db.database import Database, Row
 from hydration_core.errors import UnavailableError
 from hydration_core.filters.operations import operation_names
+from hydration_core.filters.spec import conditions_in
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import counts
 from hydration_core.jobs.model import COUNTERS, Job, Spec
@@ -69,7 +70,7 @@ def _understood(stored: dict[str, Any]) -> Spec | None:
         spec = msgspec.convert(stored, Spec)
     except msgspec.ValidationError:
         return None
-    return spec if all(each.operation in operation_names() for each in spec.filters) else None
+    return spec if all(each.operation in operation_names() for each in conditions_in(spec.filters)) else None
 
 
 def _outline(stored: dict[str, Any]) -> Spec:

@@ -76,8 +76,12 @@ def test_filters_are_read_as_the_api_reads_them_and_come_before_where():
         ("[", "a=1", "JSON array"),
         ('["\udcff"]', "a=1", "JSON array"),
         ('[{"field": "a", "operation": "is", "value": ""}]', "a=1", r"filters\[0\].operation"),
-        ('[{"field": "a", "operation": "eq", "value": 1}]', "a=1", r"^filters\[0\].value: Expected `str`"),
-        ("[1]", "a=1", r"^filters\[0\]: Expected `object`"),
+        (
+            '[{"field": "a", "operation": "eq", "value": 1}]',
+            "a=1",
+            r"^filters\[0\].value: not a valid string",
+        ),
+        ("[1]", "a=1", r"^filters\[0\]: must be an object"),
         ('[{"feild": "a", "operation": "eq", "value": ""}]', "a=1", "feild"),
     ],
 )

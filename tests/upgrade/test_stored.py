@@ -54,7 +54,7 @@ def test_an_idempotency_key_returns_its_job_also_after_requests_gain_fields(upgr
         patience = Integer(data_key="patienceSeconds", load_default=60)
 
     class LaterFilter(Filter, frozen=True, kw_only=True):
-        values: list[str] = []  # noqa: RUF012
+        unless: list[str] = []  # noqa: RUF012
 
     for key, body in stored_json("idempotent_bodies").items():
         headers = {"Idempotency-Key": key}
@@ -69,7 +69,7 @@ def test_an_idempotency_key_returns_its_job_also_after_requests_gain_fields(upgr
     first = upgraded.db.value("SELECT request_hash FROM hydration_jobs WHERE idempotency_key = 'full'")
     assert idempotency.request_hash(later) == first
     assert idempotency.request_hash(later | {"patience": 0}) != first
-    later["filters"][0] = msgspec.structs.replace(later["filters"][0], values=["a"])
+    later["filters"][0] = msgspec.structs.replace(later["filters"][0], unless=["a"])
     assert idempotency.request_hash(later) != first
 
 

@@ -4,13 +4,14 @@ It gives a verdict only where the plain path would give the same one, and leaves
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress, filterfalse, repeat
-from operator import contains, not_
+from operator import contains
 from typing import Any
 
 import msgspec
 
+from hydration_core.filters.matcher import Condition, Node
 from hydration_core.formats import declared
 from hydration_core.formats.assembly import Assembler
 from hydration_core.formats.framing.lines import Lines
@@ -23,7 +24,7 @@ from hydration_core.scan.fast.nesting import may_hold_too_deep
 from hydration_core.scan.fast.opened_columns import OpenedColumn
 from hydration_core.scan.fast.projection import FAILURES, Projection, keys_in, project
 from hydration_core.scan.fast.time_columns import in_range, time_keys_of
-from hydration_core.scan.fast.verdicts import Bounds, Judge, any_of
+from hydration_core.scan.fast.verdicts import Bounds, Judge, any_of, verdicts_of
 
 _MAX_KEYS = 300
 _MAX_KINDS = 4
@@ -40,11 +41,12 @@ class _Kind(msgspec.Struct):
 
 
 class JsonColumns:
-    def __init__(self, judges: Sequence[Judge], bounds: Bounds) -> None:
-        self._judges = judges
+    def __init__(self, nodes: Sequence[Node], bounds: Bounds) -> None:
+        self._nodes = nodes
+        self._judges = {leaf: Judge(leaf) for node in nodes for leaf in node.leaves()}
         self._bounds = bounds
-        self._fields = {judge.condition.field for judge in judges} - {""}
-        self._opened = {judge.condition: OpenedColumn(judge) for judge in judges if judge.condition.field}
+        self._fields = {leaf.field for leaf in self._judges} - {""}
+        self._opened = {leaf: OpenedColumn(judge) for leaf, judge in self._judges.items() if leaf.field}
         self._computed = lru_cache(maxsize=4096)(self._found_in_computed)
         self._projections: dict[tuple[frozenset[str], Keys], Projection | None] = {}
         self._kinds: dict[Keys, _Kind] = {}
@@ -88,12 +90,11 @@ class JsonColumns:
         if keys.shape.time_key and not _all_have_times(place_in_time(rows), keys):
             return [], list(indexes)
         unsure: list[int] = []
-        for judge in self._judges:
+        for node in self._nodes:
             try:
-                found, doubts = self._found(judge, keys, projection, rows)
+                passing, doubts = verdicts_of(node, partial(self._found, keys, projection, rows))
             except RecursionError:
                 return [], [*unsure, *indexes]
-            passing = list(map(not_, found)) if judge.condition.negated else found
             for at in doubts:
                 passing[at] = False
                 unsure.append(indexes[at])
@@ -107,10 +108,10 @@ class JsonColumns:
         return list(compress(indexes, places)), unsure
 
     def _found(
-        self, judge: Judge, keys: Keys, projection: Projection, rows: list[Any]
+        self, keys: Keys, projection: Projection, rows: list[Any], condition: Condition
     ) -> tuple[list[object], list[int]]:
         """Whether the positive condition holds for each row, and the rows for which that is in doubt."""
-        condition, places = judge.condition, keys.shape.places
+        judge, places = self._judges[condition], keys.shape.places
         assert places
         if not condition.field:
             messages = _messages(keys, projection, rows)
@@ -160,7 +161,7 @@ class JsonColumns:
     def _project(self, names: frozenset[str], keys: Keys) -> Projection | None:
         """None where these filters or keys need the plain path."""
         places, settings, time_keys = keys.shape.places, self._reading.settings, time_keys_of(keys)
-        tests_message = len(self._fields) < len({judge.condition.field for judge in self._judges})
+        tests_message = not all(leaf.field for leaf in self._judges)
         if not places or not all(shape.places for shape in OBJECT_SHAPES) or self._reading.clock.format:
             return None
         if settings.pattern and self._opens(keys):

@@ -11,10 +11,11 @@ import re2
 import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
-from hydration_core.filters.matcher import Condition
+from hydration_core.filters.matcher import Condition, Node
 from hydration_core.formats import declared
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.scan.fast.literals import Clause, clauses_of
+from hydration_core.scan.fast.verdicts import has_columns
 
 # With few distinct first or rare bytes, the library would stop at each such byte, and not use SIMD.
 # Its search is quickest when the shortest needle has three bytes.
@@ -62,8 +63,9 @@ class _Search:
 
 
 class Prefilter:
-    def __init__(self, conditions: Sequence[Condition], is_text: bool) -> None:
-        clauses = [clause for each in conditions if not each.negated for clause in clauses_of(each, is_text)]
+    def __init__(self, conditions: Sequence[Node], is_text: bool) -> None:
+        usable = [each for each in conditions if isinstance(each, Condition) and has_columns(each)]
+        clauses = [clause for each in usable if not each.negated for clause in clauses_of(each, is_text)]
         self._clauses = sorted(clauses, key=lambda each: -min(map(len, each.needles)))[:_MAX_CLAUSES]
         self._is_text = is_text
         self._search: _Search | None = None

@@ -6,7 +6,7 @@ A line is passed over only if it is surely one whole record, which surely does n
 from bisect import bisect_left
 from collections.abc import Generator, Iterator, Sequence
 
-from hydration_core.filters.matcher import Condition
+from hydration_core.filters.matcher import Node
 from hydration_core.formats import declared
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.reader import ObjectReader
@@ -18,7 +18,7 @@ from hydration_core.scan.fast.json_columns import JsonColumns
 from hydration_core.scan.fast.native_blocks import NativeBlocks
 from hydration_core.scan.fast.prefilter import Prefilter
 from hydration_core.scan.fast.text_columns import TextColumns
-from hydration_core.scan.fast.verdicts import Bounds, Judge
+from hydration_core.scan.fast.verdicts import Bounds, has_columns
 from hydration_core.time_range import TimeRange
 
 # An object's first lines are read one by one, until it is known what they are.
@@ -32,15 +32,15 @@ _Found = Iterator[Record | int]
 class Shortcuts:
     """It learns from block to block, so it serves one thread."""
 
-    def __init__(self, conditions: Sequence[Condition], span: TimeRange, count_only: bool) -> None:
-        usable = [each for each in conditions if each.field not in declared.READING_FACETS]
+    def __init__(self, conditions: Sequence[Node], span: TimeRange, count_only: bool) -> None:
+        usable = list(filter(has_columns, conditions))
         self._has_columns = len(usable) == len(conditions)
         self._has_filters = bool(conditions)
         self._count_only = count_only
         self._bounds = Bounds(span.start_ms * 10**6, span.end_ms * 10**6)
-        self._json_prefilter = Prefilter(usable, is_text=False)
-        self._text_prefilter = Prefilter(usable, is_text=True)
-        self._json_columns = JsonColumns(list(map(Judge, usable)), self._bounds)
+        self._json_prefilter = Prefilter(conditions, is_text=False)
+        self._text_prefilter = Prefilter(conditions, is_text=True)
+        self._json_columns = JsonColumns(usable, self._bounds)
         self._text_columns = TextColumns(usable, self._bounds)
         self._natives = NativeBlocks()
         self._last_was_in_range = True

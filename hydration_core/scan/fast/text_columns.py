@@ -3,26 +3,26 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress, repeat
+from itertools import compress
 from operator import itemgetter, not_
 
-from hydration_core.filters.matcher import Condition
+from hydration_core.filters.matcher import Condition, Node
 from hydration_core.formats.assembly import Assembler
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.shapes.entry import facets_of
 from hydration_core.formats.shapes.line_kinds import TIME, LineKind
 from hydration_core.formats.times.clock import Clock
 from hydration_core.scan.fast.choice import Choice
-from hydration_core.scan.fast.verdicts import Bounds
+from hydration_core.scan.fast.verdicts import Bounds, verdicts_of
 
 _MINUTE_NS = 60 * 10**9
 _SECONDS = {f":{second:02}" for second in range(60)}
 
 
 class TextColumns:
-    def __init__(self, conditions: Sequence[Condition], bounds: Bounds) -> None:
-        self._conditions = conditions
-        self._fields = frozenset(condition.field for condition in conditions)
+    def __init__(self, nodes: Sequence[Node], bounds: Bounds) -> None:
+        self._nodes = nodes
+        self._fields = frozenset(leaf.field for node in nodes for leaf in node.leaves())
         self._bounds = bounds
 
     def choose(self, lines: Lines, assembler: Assembler) -> Choice:
@@ -46,13 +46,16 @@ class TextColumns:
         times = columns[kind.time_group]
         indexes: Sequence[int] = range(lines.count)
         unsure = list(compress(indexes, map(not_, times))) if "" in times else []
-        for condition in self._conditions:
+
+        def found(condition: Condition) -> tuple[list[object], list[int]]:
             column = columns.get(condition.field) if condition.field else text.split("\n")[1:-1]
-            values = (
-                column if column is None or len(indexes) == lines.count else [column[at] for at in indexes]
-            )
-            found = repeat(False) if values is None or condition.field == TIME else _found(condition, values)
-            indexes = list(compress(indexes, map(not_, found) if condition.negated else found))
+            if column is None or condition.field == TIME:
+                return [False] * len(indexes), []
+            values = column if len(indexes) == lines.count else [column[at] for at in indexes]
+            return list(_found(condition, values)), []
+
+        for node in self._nodes:
+            indexes = list(compress(indexes, verdicts_of(node, found)[0]))
         places = self._places({times[at] for at in indexes}, kind, reading.clock)
         if not all(places.values()):
             unsure = sorted({*unsure, *(at for at in indexes if places[times[at]] is None)})

@@ -1,12 +1,14 @@
 """Conditions and the range, judged for a whole column of values at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
+from operator import not_
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from hydration_core.filters.matcher import Condition
+from hydration_core.filters.matcher import Condition, Node
+from hydration_core.formats import declared
 from hydration_core.formats.times.unix import LAST_NS, YEAR_2001_NS, unix_ns
 from hydration_core.record import EPOCH
 
@@ -72,6 +74,8 @@ class Judge(dict[Any, bool]):
         types, operation = set(map(type, values)), self.condition.operation
         if types == {str} and not (operation.cost > 1 and self._remembering_pays):
             return operation.matches_each(values)
+        if types <= {int, float} and (compared := operation.compares_each(values)) is not None:
+            return compared
         if types == {int} and not self._remembering_pays:
             return operation.matches_each(list(map(str, values)))
         return map(self.__getitem__ if types <= _REMEMBERED_TYPES else self.condition.accepts, values)
@@ -83,3 +87,20 @@ def any_of(columns: Sequence[Iterable[object]], count: int) -> list[object]:
     for column in columns[1:]:
         found = [one or other for one, other in zip(found, column, strict=True)]
     return found
+
+
+def has_columns(node: Node) -> bool:
+    """Whether it can be judged from the message and from named fields that lines spell."""
+    return not any(leaf.anywhere or leaf.field in declared.READING_FACETS for leaf in node.leaves())
+
+
+def verdicts_of(
+    node: Node, found: Callable[[Condition], tuple[list[object], list[int]]]
+) -> tuple[list[object], list[int]]:
+    """Whether each row passes, and the rows that are in doubt. `found` says that of a condition's positive form."""
+    if isinstance(node, Condition):
+        positive, doubts = found(node)
+        return list(map(not_, positive)) if node.negated else positive, doubts
+    columns, doubted = zip(*(verdicts_of(member, found) for member in node.members), strict=True)
+    passing: list[object] = list(map(all if node.needs_all else any, zip(*columns, strict=True)))
+    return passing, sorted(set().union(*doubted))

@@ -209,7 +209,7 @@ def test_every_field_of_hydrate_can_be_set(run):
     assert {name: job[name] for name in wanted} == wanted
     assert json.loads(job["jobSummary"])["filteredLines"] == 18
     assert run(line).json() == {"jobId": job["jobId"]}
-    assert "message=~line .0 and level=error" in run(f"jobs {job['jobId']}").out
+    assert 'message=~"line .0" and level=error' in run(f"jobs {job['jobId']}").out
 
 
 def test_a_range_that_ends_in_the_future_is_said_to_cover_all_so_far_and_can_be_refreshed(run):

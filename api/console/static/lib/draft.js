@@ -24,7 +24,7 @@ export function draftIn(query) {
     archiveName: query.get("archive"),
     range: rangeInQuery(query),
     filters: filtersIn(query),
-    tags: unpacked(query.get("tags"), ["name", "value"]),
+    tags: unpacked(query.get("tags"), (tag) => textsOf(tag, ["name", "value"])),
     destination: query.get("destination"),
     retention: query.get("retention") ?? "",
     maxScanBytes: query.get("maxScanBytes"),
@@ -34,5 +34,16 @@ export function draftIn(query) {
 }
 
 export function filtersIn(query) {
-  return unpacked(query.get("filters"), ["field", "operation", "value", "type"]);
+  return unpacked(query.get("filters"), tidyFilter);
+}
+
+function tidyFilter(filter) {
+  if (filter.filters) return { ...textsOf(filter, ["type"]), filters: filter.filters.map(tidyFilter) };
+  const operand = filter.values ? { values: filter.values.map(String) } : textsOf(filter, ["value"]);
+  return { ...textsOf(filter, ["field", "operation", "type"]), ...operand };
+}
+
+// Exactly these keys, as strings.
+function textsOf(item, keys) {
+  return Object.fromEntries(keys.map((key) => [key, String(item[key] ?? "")]));
 }

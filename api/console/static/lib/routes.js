@@ -30,13 +30,11 @@ export function packed(list) {
   return list.length ? JSON.stringify(list) : "";
 }
 
-// The list of objects that `packed` wrote, each with exactly the given keys, as strings.
+// The list of objects that `packed` wrote, each as `tidy` gives it.
 // It throws on a link that was cut short, since going on without a filter would replay too much.
-export function unpacked(text, keys) {
+export function unpacked(text, tidy) {
   try {
-    return JSON.parse(text || "[]").map((item) =>
-      Object.fromEntries(keys.map((key) => [key, String(item[key] ?? "")])),
-    );
+    return JSON.parse(text || "[]").map(tidy);
   } catch {
     throw new Error("This link is damaged: it may have been cut short when it was copied.");
   }

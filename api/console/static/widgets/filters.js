@@ -2,27 +2,31 @@
 
 import { el, sync } from "../lib/dom.js";
 import { fieldsOf } from "../lib/fields.js";
+import { spelt } from "../lib/spelling.js";
 import { printable, shortened } from "../lib/words.js";
 import { Mistake, button, input, select } from "./controls.js";
 import { bound, editableRows } from "./rows.js";
 
+// Those that a row of the builder can edit.
 const OPERATIONS = {
-  eq: { words: "is", sign: "=" },
-  neq: { words: "is not", sign: "!=" },
-  contains: { words: "contains", sign: "*=" },
-  ncontains: { words: "lacks", sign: "!*=" },
-  regex: { words: "regex", sign: "=~" },
-  nregex: { words: "not regex", sign: "!~" },
+  eq: "is",
+  neq: "is not",
+  contains: "contains",
+  ncontains: "lacks",
+  regex: "regex",
+  nregex: "not regex",
 };
 const MOST_NAMES = 500;
 const MOST_VALUES = 30;
 const LONGEST_VALUE = 100;
 
-// Filters in the short form of the command line.
 export function filterChips(filters) {
-  return filters.map(({ field, operation, value }) =>
-    el("code.chip", printable(shortened(`${field ?? "message"}${OPERATIONS[operation].sign}${value}`, 300))),
-  );
+  return filters.map((filter) => el("code.chip", printable(shortened(spelt(filter), 300))));
+}
+
+// Any other filter comes from a job or a link. It is shown, can be removed, and is sent on as it is.
+function isEditable({ operation, type }) {
+  return Object.hasOwn(OPERATIONS, operation) && type !== "anywhere";
 }
 
 export function filterBuilder(filters, onchange) {
@@ -38,7 +42,7 @@ export function filterBuilder(filters, onchange) {
   }
 
   function build(filter) {
-    const choices = Object.entries(OPERATIONS).map(([operation, { words }]) => [operation, words]);
+    if (!isEditable(filter)) return [el("div.whole", filterChips([filter]))];
     const onfocus = () => values.replaceChildren(...options(seen.get(filter.field) ?? []));
     return [
       filter.type === "message"
@@ -49,7 +53,7 @@ export function filterBuilder(filters, onchange) {
             list: names.id,
             ...bound(filter, "field", changed),
           }),
-      select(choices, filter.operation, {
+      select(Object.entries(OPERATIONS), filter.operation, {
         "aria-label": "Operation",
         ...bound(filter, "operation", changed),
       }),
@@ -67,7 +71,7 @@ export function filterBuilder(filters, onchange) {
     const some = (test) => list.rows.some(({ item }) => test(item));
     sync(
       hints,
-      some(({ operation }) => operation.endsWith("regex")) &&
+      some(({ operation }) => operation?.endsWith("regex")) &&
         el(
           "p.hint",
           [
@@ -98,7 +102,8 @@ export function filterBuilder(filters, onchange) {
     refuge: () => adders[0],
     onchange: changed,
   });
-  const filled = () => list.rows.filter(({ item }) => item.field || item.value || isEmptyTest(item));
+  const filled = () =>
+    list.rows.filter(({ item }) => item.field || item.value || isEmptyTest(item) || !isEditable(item));
   drawHints();
 
   return {
@@ -131,7 +136,9 @@ function isEmptyTest({ type, operation }) {
   return type === "message" && operation !== "contains";
 }
 
-function asSent({ item: { field, operation, value, type }, node }) {
+function asSent({ item, node }) {
+  if (!isEditable(item)) return item;
+  const { field, operation, value, type } = item;
   if (type === "message") return { operation, value, type };
   if (!field)
     throw new Mistake(node.querySelector("input"), "A field filter needs the name of a label or facet.");
