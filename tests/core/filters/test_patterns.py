@@ -89,7 +89,7 @@ def test_a_pattern_with_more_states_than_fit_in_memory_still_answers():
     assert [bool(test((text + last + "b" * 24).encode())) for last in "ab"] == [True, False]
 
 
-@pytest.mark.parametrize("pattern", [".", "(?i)É.", r"\pL+", r"[^a]{2}", "a$", "(?s)a.", r"a\x00?"])
+@pytest.mark.parametrize("pattern", [".", "(?i)É.", "[à-ü]+", r"[^a]{2}", "a$", "(?s)a.", r"a\x00?"])
 def test_a_column_is_matched_by_characters_as_one_text_is(pattern):
     texts = ["", "é", "éa", "É😀", "a", "a\n", "a\0", "😀"]
     verdicts = [bool(compile_pattern(pattern)(text.encode())) for text in texts]
