@@ -19,7 +19,7 @@ class Loki(Destination):
     def __init__(self, name: str, settings: LokiSettings, job_id: str) -> None:
         # Loki's default burst is 6 MB.
         self.limits = Limits(lines=3000, bytes=1_000_000, in_flight=5, age_seconds=settings.max_age_seconds)
-        self._stream_labels = settings.stream_labels
+        self._stream_labels, self._id_in_line = settings.stream_labels, settings.id_in_line
         headers = {"X-Scope-OrgID": settings.tenant} if settings.tenant else {}
         if settings.backfill:
             headers["X-Loki-Backfill-Shard"] = job_id
@@ -29,13 +29,18 @@ class Loki(Destination):
         path = path if path.endswith("/push") else path + _PUSH
         self._url = url._replace(path=path).geturl()
         self._version_url = url._replace(path=path.removesuffix("push") + "status/buildinfo").geturl()
-        # None until Loki has been asked, and was there to answer.
-        self._keeps_equal_lines: bool | None = None
+        # None until Loki has been asked, and was there to answer. With their ids in them, no lines are equal.
+        self._keeps_equal_lines: bool | None = True if settings.id_in_line else None
 
     def send(self, records: list[Record]) -> Receipt:
         if self._keeps_equal_lines is None:
             self._ask_for_version()
-        body, count = push_body(records, self._stream_labels, exact_times=bool(self._keeps_equal_lines))
+        body, count = push_body(
+            records,
+            self._stream_labels,
+            exact_times=bool(self._keeps_equal_lines),
+            id_in_line=self._id_in_line,
+        )
         answer = self._client.request("POST", self._url, body, "application/json")
         if answer.status == 204 and self._keeps_equal_lines is None:
             # It takes lines and does not tell its version, so asking again would only slow every batch.

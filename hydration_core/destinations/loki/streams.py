@@ -66,7 +66,7 @@ class _Fields(msgspec.Struct):
 
 
 def push_body(
-    records: list[Record], stream_labels: tuple[str, ...], *, exact_times: bool
+    records: list[Record], stream_labels: tuple[str, ...], *, exact_times: bool, id_in_line: bool
 ) -> tuple[bytes, int]:
     """A request for the first of the records, and how many it holds.
 
@@ -83,6 +83,8 @@ def push_body(
             chosen = dict(zip(stream_labels, values, strict=True))
             labels = by_stream[hour, *values] = _sort_labels(record.labels, hour, chosen)
         line, metadata = _entry(record, labels)
+        if id_in_line:
+            line += f" {_ID}={record.id}"
         is_long = len(line.encode()) > _LINE_BYTES
         if is_long and count:
             break

@@ -10,6 +10,10 @@ import msgspec
 from hydration_core.record import Record
 
 _FIRST_TO_KEEP_EQUAL_LINES = (3, 7)
+_MILLISECOND = 1_000_000
+_ROOM_FOR_ID = _MILLISECOND * 9 // 10
+# Counting on from an object's start wraps round no sooner than this.
+_LINES_KEPT_IN_ORDER = 100_000
 
 
 class _BuildInfo(msgspec.Struct):
@@ -27,23 +31,25 @@ def keeps_equal_lines(build_info: bytes) -> bool:
 
 
 def distinct_time(record: Record) -> int:
-    """Its time, with the unused digits below a millisecond filled from its stable id."""
-    room = next(unit for unit in (1_000_000, 1000, 1) if record.time_ns % unit == 0)
-    # Objects start in the lower nine tenths, so that counting on from there seldom wraps round and upsets the order.
-    start = int(record.origin[:12], 16) % max(1, room * 9 // 10)
-    return record.time_ns + (start + record.position) % room
+    """A time in the same millisecond, chosen by its stable id, which keeps the order within its object.
+
+    A time in nanoseconds has no digit to spare, and can still be another line's: from a coarse clock, or in a
+    copy. So a time's own digits are squeezed into a tenth of the millisecond, and the id gets the rest.
+    """
+    millis, nanos = divmod(record.time_ns, _MILLISECOND)
+    start = int(record.origin[:12], 16) % (_ROOM_FOR_ID - _LINES_KEPT_IN_ORDER)
+    return millis * _MILLISECOND + nanos // 10 + (start + record.position) % _ROOM_FOR_ID
 
 
 class DistinctTimes:
-    """For one request. Lines that still have the same time and text are moved on by a nanosecond each."""
+    """For one request. Lines that still have the same time and text move on, within their millisecond."""
 
     def __init__(self) -> None:
-        # For each time and line that is taken, a later time to try.
-        self._try_next: dict[tuple[int, str], int] = {}
+        self._taken: set[tuple[int, str]] = set()
 
     def of(self, record: Record, line: str) -> int:
-        wanted = time_ns = distinct_time(record)
-        while later := self._try_next.get((time_ns, line)):
-            time_ns = later
-        self._try_next[wanted, line] = self._try_next[time_ns, line] = time_ns + 1
+        time_ns = distinct_time(record)
+        while (time_ns, line) in self._taken:
+            time_ns += 1 if (time_ns + 1) % _MILLISECOND else 1 - _MILLISECOND
+        self._taken.add((time_ns, line))
         return time_ns

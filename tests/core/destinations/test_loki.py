@@ -160,12 +160,39 @@ def test_equal_lines_survive_an_older_loki_in_their_order_and_a_resend_adds_none
     assert {entry["metadata"]["hydration_time"] for entry in entries.values()} == {format_time(RECENT)}
 
 
-@pytest.mark.parametrize("fraction", [123_456_000, 123_456_789])
-def test_equal_lines_with_few_digits_to_spare_are_parted_within_their_request(loki, fraction):
+@pytest.mark.parametrize("fraction", [123_456_000, 123_456_789, 999_999_999])
+def test_equal_lines_with_no_digits_to_spare_survive_in_requests_of_their_own(loki, fraction):
+    job = Job(LokiSettings(url=loki.url, max_age="unlimited"), job_id="fixed, as the times depend on it")
+    loki.version = "3.6.2"
+    records = [record for records in from_pods(job, RECENT + fraction, pods=10) for record in records]
+    for batch in [*([record] for record in records), records]:
+        job.deliver(batch)
+    assert [(entry["ns"] - RECENT) // 10**6 for entry in loki.of(job.id)] == [fraction // 10**6] * 40
+    assert {entry["metadata"]["hydration_time"] for entry in loki.of(job.id)} == {
+        format_time(RECENT + fraction)
+    }
+
+
+def test_lines_of_any_precision_keep_their_order_within_a_millisecond(loki):
     job, loki.version = job_for(loki), "3.6.2"
-    job.deliver([record for records in from_pods(job, RECENT + fraction) for record in records])
-    assert len(loki.of(job.id)) == 200
-    assert all(0 <= entry["ns"] - RECENT - fraction < 1200 for entry in loki.of(job.id))
+    nanos = [0, 0, 1, 1000, 1000, 456_789, 999_000, 999_999, 1_000_000]
+    job.replay([line("ready", ns=RECENT + each) for each in nanos])
+    times = [entry["ns"] for entry in loki.of(job.id)]
+    assert times == sorted(set(times)) and len(times) == len(nanos)
+
+
+@pytest.mark.parametrize(("id_in_line", "requests"), [(False, 1), (True, 2)])
+def test_lines_whose_ids_give_one_time_are_parted_by_their_request_or_by_id_in_line(
+    loki, id_in_line, requests
+):
+    job, loki.version = job_for(loki, id_in_line=id_in_line), "3.6.2"
+    (one,), (other,) = from_pods(job, RECENT, pods=2, each=1)
+    other.origin = one.origin[:12] + other.origin[12:]
+    for batch in [[one, other]] if requests == 1 else [[one], [other]]:
+        job.deliver(batch)
+    found = [(entry["ns"], entry["line"]) for entry in loki.of(job.id)]
+    assert len(found) == 2
+    assert (found == [(RECENT, f"ready hydration_id={each.id}") for each in (one, other)]) == id_in_line
 
 
 def test_from_3_7_on_times_are_left_alone(loki):
