@@ -32,12 +32,22 @@ class Outcome(msgspec.Struct):
 
 
 class Sender:
-    """Several threads may deliver at once."""
+    """Several threads may deliver at once.
 
-    def __init__(self, destination: Destination, throttle: Throttle | None, patience: float = 5.0) -> None:
+    A patience is the seconds that one batch may lose to failures. `later_patience` applies if it is
+    longer, once the destination has taken something: it is then more likely busy than down.
+    """
+
+    def __init__(
+        self,
+        destination: Destination,
+        throttle: Throttle | None,
+        patience: float = 5.0,
+        later_patience: float = 0.0,
+    ) -> None:
         self._destination = destination
         self._throttle = throttle
-        self._patience = patience
+        self._patience, self._later_patience = patience, max(patience, later_patience)
         self._prepared = False
         self._preparing = threading.Lock()
         self._waits: dict[int, Reason] = {}
@@ -130,6 +140,8 @@ class Sender:
             text = f"{error.reason.text} for one line of about {piece[0].size:,} bytes"
             receipt = Receipt(rejected=1, reason=error.reason._replace(text=text))
         _settle(pieces, receipt, outcome)
+        if outcome.delivered:
+            self._patience = self._later_patience
         if receipt.error:
             raise receipt.error
         self._waits.pop(threading.get_ident(), None)

@@ -68,7 +68,8 @@ class PartRun:
             stored, bookmark = objects.pop(0)
             error = f"{stored.key}: a worker died or crashed {MOST_DEATHS} times in a row while it read this object"
             self.tracker.mark(Mark(bookmark.number, 0, 0, "failed", error))
-        context = Context(self._service, lease.job, lease.part, self.tracker, self._checkpoint)
+        stored_bytes = sum(stored.size for stored, _ in objects)
+        context = Context(self._service, lease.job, lease.part, self.tracker, self._checkpoint, stored_bytes)
         objects, unreadable = Redo(context, lease, self.renewer, self._archive).bring_up_to_date(objects)
         for (stored, bookmark), why in unreadable:
             self._mark_unreadable(stored, Mark(bookmark.number, 0, 0), why)

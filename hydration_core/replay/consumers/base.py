@@ -21,6 +21,8 @@ class Context(NamedTuple):
     tracker: AckTracker
     # Commits the cursors and the consumer's state now.
     checkpoint: Callable[[], None]
+    # The stored size of the objects that the run is to read.
+    stored_bytes: int
 
 
 class Consumer:

@@ -1,5 +1,6 @@
 """A real run: it transforms the matches, and sends them to the job's destination."""
 
+from hydration_core import durations
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.throttle import Throttle
@@ -15,6 +16,10 @@ from hydration_core.ticks import tick
 
 # Lines sent and not yet checkpointed: the most that a killed process can repeat.
 MOST_UNSAVED = 20_000
+# A part that is given back fetches its object again from the start. So a larger part than this sits out a
+# busy destination for longer: long enough for a quota that is renewed each minute.
+_SMALL_PART_BYTES = 4 * 2**20
+_LARGE_PART_PATIENCE = 90
 
 
 class Sending(Consumer):
@@ -27,8 +32,9 @@ class Sending(Consumer):
         self._context = context
         self._transform = Transform(spec.tags | job_tags(job.id, spec.retention, settings), spec.shift_ms)
         self._destination = open_destination(spec.destination, settings, job.id)
+        throttle = Throttle(service.redis, spec.destination, rate) if rate else None
         self._batcher = Batcher(
-            Sender(self._destination, Throttle(service.redis, spec.destination, rate) if rate else None),
+            Sender(self._destination, throttle, later_patience=_later_patience(context)),
             self._destination.limits,
             window_of(job.id, self._destination.limits.in_flight, settings.timeout_seconds),
             context.tracker,
@@ -70,3 +76,9 @@ class Sending(Consumer):
         if self._context.tracker.unsaved_lines + self._batcher.lines_in_flight + lines > MOST_UNSAVED:
             self._context.checkpoint()
             tick()
+
+
+def _later_patience(context: Context) -> float:
+    if context.stored_bytes <= _SMALL_PART_BYTES:
+        return 0
+    return min(_LARGE_PART_PATIENCE, durations.seconds(context.service.settings.max_outage))

@@ -208,3 +208,10 @@ def test_a_retry_after_holds_back_the_other_batches_too():
     sender.deliver(sized(1), NoWaiting())
     sender.deliver(sized(1), stop)
     assert max(stop.waits) > 1
+
+
+def test_a_destination_that_has_taken_something_gets_the_later_patience_and_no_more():
+    busy = BusyError("429", retry_after=60)
+    sender = Sender(Scripted(busy, lambda _: Receipt(), busy, lambda _: Receipt(), busy, busy), None, 5, 90)
+    outcomes = [counts(sender.deliver(sized(1), NoWaiting())) for _ in range(4)]
+    assert outcomes == [(0, 0, 1), (1, 0, 0), (1, 0, 0), (0, 0, 1)]
