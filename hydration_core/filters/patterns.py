@@ -1,6 +1,5 @@
 """Go regular expressions, matched against a whole value."""
 
-import sys
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,12 +7,13 @@ from typing import Any
 import re2
 
 from hydration_core.filters.pattern_syntax import tokens
+from hydration_core.slow_imports import SlowImport
 
 _MAX_GROUP_DEPTH = 1000
 # Arrow matches a column twice as fast. But it compiles the pattern for each one, and is slow to load.
 _MIN_TEXTS_FOR_ARROW = 500
 _MAX_INSTRUCTIONS_FOR_ARROW = 200
-_TEXTS_BEFORE_LOADING_ARROW = 200_000
+_ARROW = SlowImport("pyarrow.compute", pays_after=500_000)
 
 
 class Pattern:
@@ -22,7 +22,6 @@ class Pattern:
     def __init__(self, pattern: str) -> None:
         _refuse_what_go_does(pattern)
         self._text = pattern
-        self._texts_seen = 0
 
     @cached_property
     def _match(self) -> Callable[[bytes], object]:
@@ -32,9 +31,8 @@ class Pattern:
         return bool(self._match(text.encode()))
 
     def matches_each(self, texts: list[str]) -> list[object]:
-        self._texts_seen += len(texts)
-        may_load = self._texts_seen > _TEXTS_BEFORE_LOADING_ARROW or "pyarrow.compute" in sys.modules
-        if may_load and len(texts) >= _MIN_TEXTS_FOR_ARROW and (in_arrow := compile_for_column(self._text)):
+        arrow_pays = len(texts) >= _MIN_TEXTS_FOR_ARROW and _ARROW.pays(len(texts))
+        if arrow_pays and (in_arrow := compile_for_column(self._text)):
             return in_arrow(texts)
         return list(map(self._match, map(str.encode, texts)))
 

@@ -8,7 +8,7 @@ from hydration_core.formats.levels import LEVEL_WORD
 class RecordStart:
     """A line of text shows a time where its kind keeps it: at its start, or just after its first `after` byte.
 
-    After such a byte, the pattern matches exactly `width` bytes.
+    After such a byte, the pattern matches exactly `width` bytes, and takes any digit where it takes one.
     """
 
     def __init__(self, pattern: bytes, after: bytes = b"", width: int = 0) -> None:

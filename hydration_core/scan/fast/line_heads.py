@@ -1,55 +1,28 @@
 """Looks at the first bytes of all of a block's lines at once. A pattern takes five times as long."""
 
 import re
-from typing import Any
 
 import numpy
-from numpy.typing import NDArray
+import stringzilla
 
-from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats.framing.byte_arrays import WORD, Offsets, lowest_bit, windows, words
 from hydration_core.formats.starts import RecordStart
 
-# One bit for each of this many bytes makes a word.
-_WORD = 64
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
-def all_fit(lines: Lines, start: RecordStart) -> bool:
-    """For a start that follows a mark. False also where a line is short, or has its mark far in."""
-    data = lines.data
-    newlines = _words(numpy.frombuffer(data, numpy.uint8, len(data) // _WORD * _WORD) == 0x0A)
-    (where,) = (newlines != 0).nonzero()
-    newlines = newlines[where]
-    if (newlines & (newlines - 1)).any() or data.count(b"\n", len(data) // _WORD * _WORD, -1):
+def all_fit(data: bytes, line_starts: Offsets, start: RecordStart) -> bool:
+    """For a start that follows a mark. False also where the last line is short, or a line has its mark far in."""
+    if len(data) - line_starts[-1] <= WORD + start.width:
         return False
-    ends = where * _WORD + _lowest_bit(newlines)
-    starts = numpy.concatenate(([0], ends[ends < len(data) - 1] + 1))
-    lengths = numpy.diff(starts, append=len(data))
-    if lengths[-1] <= _WORD + start.width:
+    heads = windows(data, WORD)[line_starts].view(numpy.uint8)
+    to_marks = lowest_bit(words(heads == start.after[0]))
+    marks = line_starts + to_marks
+    if to_marks.max() == WORD or (marks[:-1] + (start.width + 1) >= line_starts[1:]).any():
         return False
-    lines.know_offsets(starts.data)
-    heads = _windows(data, _WORD)[starts].view(numpy.uint8)
-    marks = _lowest_bit(_words(heads == start.after[0]))
-    if not ((marks < _WORD) & (marks + start.width < lengths - 1)).all():
+    if not re.fullmatch(start.first_byte + b"*", heads[::WORD].tobytes()):
         return False
-    if not re.fullmatch(start.first_byte + b"*", heads[::_WORD].tobytes()):
-        return False
-    after_marks = _windows(data, start.width)[starts + marks + 1]
-    # Neighbouring lines mostly show the same bytes there, and comparing is quicker than matching.
-    flat = after_marks.view(numpy.uint8)
-    (changed,) = (flat[start.width :] != flat[: -start.width]).nonzero()
-    distinct = after_marks[:1].tobytes() + after_marks[changed // start.width + 1].tobytes()
-    return bool(re.fullmatch(rb"(?:%b)*" % start.pattern, distinct))
-
-
-def _words(flags: NDArray[numpy.bool]) -> NDArray[numpy.uint64]:
-    return numpy.packbits(flags, bitorder="little").view("<u8")
-
-
-def _lowest_bit(words: NDArray[numpy.uint64]) -> NDArray[numpy.int64]:
-    """64 for a word that has none."""
-    return numpy.asarray(numpy.bitwise_count((words - 1) & ~words), numpy.int64)
-
-
-def _windows(data: bytes, width: int) -> NDArray[Any]:
-    """For each offset, that many bytes from there on."""
-    return numpy.ndarray(len(data) - width + 1, f"V{width}", data, 0, (1,))
+    # With the digits made alike, nearly all lines show the same bytes there, and one match serves for them.
+    shapes = bytes(stringzilla.translate(windows(data, start.width)[marks + 1].tobytes(), _DIGITS_TO_ZERO))
+    first = shapes[: start.width]
+    return bool(re.fullmatch(rb"(?:%b)*" % start.pattern, first if shapes == first * len(marks) else shapes))

@@ -1,17 +1,12 @@
 """Finds the numbers of the lines of a block that may be other than one whole record each."""
 
 import re
-import sys
 from collections.abc import Iterable
 
 import stringzilla
 
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.starts import LIKE_ONE_OBJECT, RecordStart
-
-# Arrays pay for a block of this size, and loading numpy pays in a scan of that size.
-_MIN_BYTES_FOR_ARRAYS = 100_000
-_MIN_BYTES_FOR_NUMPY = 50_000_000
 
 
 def is_mostly_json(lines: Lines) -> bool:
@@ -22,24 +17,15 @@ def among_json(lines: Lines) -> set[int]:
     return set() if lines.all_objects else set(_lines_without(lines, LIKE_ONE_OBJECT))
 
 
-class AmongText:
-    def __init__(self) -> None:
-        self._bytes_seen = 0
-
-    def find(self, lines: Lines, starts: tuple[RecordStart, ...]) -> set[int]:
-        middle = lines.line_at(len(lines.data) // 2)
-        start = next((each for each in starts if re.match(each.from_line_start, middle)), starts[0])
-        is_uniform = start.after and self._all_fit(lines, start)
-        return with_lines_continued(lines, [] if is_uniform else _lines_without(lines, start.from_line_start))
-
-    def _all_fit(self, lines: Lines, start: RecordStart) -> bool:
-        self._bytes_seen += len(lines.data)
-        is_worth_loading = self._bytes_seen >= _MIN_BYTES_FOR_NUMPY or "numpy" in sys.modules
-        if len(lines.data) < _MIN_BYTES_FOR_ARRAYS or not is_worth_loading:
-            return False
+def among_text(lines: Lines, starts: tuple[RecordStart, ...]) -> set[int]:
+    middle = lines.line_at(len(lines.data) // 2)
+    start = next((each for each in starts if re.match(each.from_line_start, middle)), starts[0])
+    if start.after and lines.starts is not None:
         from hydration_core.scan.fast.line_heads import all_fit
 
-        return all_fit(lines, start)
+        if all_fit(lines.data, lines.starts, start):
+            return with_lines_continued(lines, [])
+    return with_lines_continued(lines, _lines_without(lines, start.from_line_start))
 
 
 def with_lines_continued(lines: Lines, numbers: Iterable[int]) -> set[int]:

@@ -10,6 +10,8 @@ from itertools import compress, repeat
 from operator import contains
 from typing import Any
 
+import stringzilla
+
 from hydration_core.formats import declared, levels
 from hydration_core.formats.decoding import MAX_DEPTH
 from hydration_core.formats.shapes import opening
@@ -25,7 +27,8 @@ class OpenedColumn:
         self._field = field = judge.condition.field
         self._name = field.rpartition(".")[2]
         self._other_marks = declared.other_marks_in_messages(field)
-        self._find_escape = re.compile("|".join(map(re.escape, declared.escapes_in_messages(field)))).search
+        self._escapes = declared.escapes_in_messages(field)
+        self._find_escape = re.compile("|".join(map(re.escape, self._escapes))).search
         self._projection = project_field(field) if declared.lies_under_its_name(field) else None
 
     def add_to(
@@ -37,7 +40,12 @@ class OpenedColumn:
         """
         rows = range(len(messages))
         mentions = list(map(str.count, messages, repeat(self._name)))
-        hard = {at for at in _holding("\\", messages) if self._find_escape(messages[at])}
+        with_backslash = list(_holding("\\", messages))
+        hard: set[int] = set()
+        # Most escapes are quotes and newlines, which one look at all these messages shows.
+        escaped = stringzilla.Str("".join([messages[at] for at in with_backslash]))
+        if any(escape in escaped for escape in self._escapes):
+            hard.update(at for at in with_backslash if self._find_escape(messages[at]))
         hard.update(*(_holding(mark, messages) for mark in self._other_marks))
         if max(mentions) > 1:
             hard.update(at for at, count in enumerate(mentions) if count > 1)

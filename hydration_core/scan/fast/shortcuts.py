@@ -44,7 +44,6 @@ class Shortcuts:
         self._text_columns = TextColumns(usable, self._bounds)
         self._natives = NativeBlocks()
         self._last_was_in_range = True
-        self._odd_text_lines = odd_lines.AmongText()
 
     def read(self, reader: ObjectReader, lines: Lines, cursor: int) -> _Found:
         """As `reader.read`, less records that cannot match. A number stands for that many matches."""
@@ -69,7 +68,7 @@ class Shortcuts:
             line = lines.line_at(end)
             yield from reader.read([line])
             end, count = end + len(line), count + 1
-        return Lines(lines.data[end:], lines.count - count, lines.all_objects) if count else lines
+        return Lines.of(lines.data[end:]) if count else lines
 
     def _read_json(self, reader: ObjectReader, lines: Lines, cursor: int) -> _Found:
         picked = self._json_prefilter.pick(lines)
@@ -97,7 +96,7 @@ class Shortcuts:
         if self._columns_pay(reader, candidates, cursor):
             choice = self._text_columns.choose(candidates, reader.assembler)
         if picked is not None:
-            odd = self._odd_text_lines.find(lines, starts)
+            odd = odd_lines.among_text(lines, starts)
             return choice.within(lines, list(picked)).with_unsure(odd)
         # The columns have seen each line that they do not doubt start a record.
         return choice.with_unsure(odd_lines.with_lines_continued(lines, choice.unsure))

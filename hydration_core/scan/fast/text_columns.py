@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import compress
-from operator import itemgetter, not_
+from operator import not_
 
 from hydration_core.filters.matcher import Condition, Node
 from hydration_core.formats.assembly import Assembler
@@ -35,17 +35,17 @@ class TextColumns:
         if not kind or assembler.table or reading.pattern or reading.clock.format:
             return Choice.all_of(lines)
         pattern, text = _for_block(kind, self._fields), "\n" + lines.data.decode(errors="replace")
-        rows = pattern.findall(text, 0, len(text) - 1)
+        # Each match gives its groups and then the empty text up to the next. That is quicker than tuples of groups.
+        pieces, step = pattern.split(text), pattern.groups + 1
+        columns = {name: pieces[at:-step:step] for name, at in pattern.groupindex.items()}
         # A match that ran over the end of its line has swallowed the next line's.
-        if len(rows) != lines.count:
+        if len(columns[kind.time_group]) != lines.count:
             return Choice.all_of(lines)
-        columns = {
-            name: list(map(itemgetter(at - 1), rows)) if pattern.groups > 1 else rows
-            for name, at in pattern.groupindex.items()
-        }
         times = columns[kind.time_group]
         indexes: Sequence[int] = range(lines.count)
-        unsure = list(compress(indexes, map(not_, times))) if "" in times else []
+        unsure: list[int] = []
+        if not all(times):
+            indexes, unsure = list(compress(indexes, times)), list(compress(indexes, map(not_, times)))
 
         def found(condition: Condition) -> tuple[list[object], list[int]]:
             column = columns.get(condition.field) if condition.field else text.split("\n")[1:-1]
@@ -87,8 +87,8 @@ def _found(condition: Condition, values: list[str]) -> Iterable[object]:
 
 @lru_cache(maxsize=16)
 def _for_block(kind: LineKind, fields: frozenset[str]) -> re.Pattern[str]:
-    """It captures only what is needed. At the start of any other line, it matches nothing."""
+    """It captures only what is needed. It takes any other line too, and captures nothing of that."""
     kept = {*fields, kind.time_group} & kind.pattern.groupindex.keys()
     usual = next(each for each in kind.usual if kept <= re.compile(each).groupindex.keys())
     usual = re.sub(r"\(\?P<(\w+)>", lambda group: group[0] if group[1] in kept else "(?:", usual)
-    return re.compile(rf"\n(?:{usual}|)", re.ASCII)
+    return re.compile(rf"\n(?:{usual}|).*+", re.ASCII)

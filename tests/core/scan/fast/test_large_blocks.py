@@ -1,0 +1,60 @@
+"""Blocks that are large enough for numpy to find their lines."""
+
+import json
+
+import numpy  # noqa: F401 (once loaded, it is used at once)
+import pytest
+
+from hydration_core.formats.framing.lines import Lines
+from tests.support.reading import line, read_bytes
+
+ACCESS = '10.0.0.{} - - [03/Jul/2024:10:00:{:02} +0000] "GET /a/long/enough/path HTTP/1.1" 200 512 "-" "curl/8.5.0"\n'
+OBJECT = json.dumps(line("an ordinary line", pad="x" * 40, kind="usual"), separators=(",", ":")) + "\n"
+
+
+@pytest.fixture(autouse=True)
+def switched_on(monkeypatch):
+    monkeypatch.delenv("HYDRATION_SHORTCUTS", raising=False)
+
+
+def counted(data, where, **options):
+    outcome = read_bytes(data.encode(), where=where, count_only=True, **options)
+    return sum(block.matched for block in outcome.blocks), outcome.total, outcome.error
+
+
+@pytest.mark.parametrize(
+    ("odd", "all_objects"),
+    [(OBJECT, True), ("{ " + OBJECT[1:], False), (OBJECT[:-1] + ",\n", False), ("x" * 70 + "}\n", False)],
+)
+def test_every_line_is_found_and_its_ends_are_looked_at(odd, all_objects):
+    data = (OBJECT * 600 + odd + OBJECT * 600).encode()
+    lines = Lines.of(data)
+    assert lines.starts is not None and lines.all_objects == all_objects
+    assert [lines.line(number) for number in range(lines.count)] == data.splitlines(keepends=True)
+
+
+@pytest.mark.parametrize("at", [0, 600, 1200])
+def test_short_lines_are_counted_too(at):
+    assert Lines.of((OBJECT * at + "\n\n{}\n" + OBJECT * (1200 - at)).encode()).count == 1203
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "10.0.0.1 wrote a line with no time in it, which is long enough to be looked at with the others",
+        "10.0.0.1 - - [this is no time, though it stands in brackets] and goes on for long enough",
+        "10.0.0.1 has its bracket so near to the end of the line, that no [03/Jul",
+        '\tat shop.Pay.run [03/Jul/2024:10:00:00 +0000] "quoted in a stack trace, and long enough"',
+    ],
+)
+def test_one_line_that_continues_another_is_noticed_among_thousands(odd):
+    usual = "".join(ACCESS.format(number % 200, number % 60) for number in range(3000))
+    data, where = usual + odd + "\n" + usual, ["client_ip=10.0.0.177"]
+    assert counted(data, where) == counted(data, where, shortcuts=False) and counted(data, where)[1] == 6000
+
+
+@pytest.mark.parametrize("nested", ["[" * 200 + "]" * 200, '{"":' * 199 + "{}" + "}" * 199])
+@pytest.mark.parametrize("where", ["kind!=usual", "kind!=other"], ids=["few match", "all match"])
+def test_a_count_fails_on_a_match_that_is_nested_too_deep(nested, where):
+    deep = OBJECT.replace('"usual"', f'"deep","more":{nested}')
+    assert "nested more than 200 deep" in counted(OBJECT * 2000 + deep + OBJECT * 2000, [where])[2]
