@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
-from hydration_core.finding.judging import Found, Reach
+from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.listing import WALKS_AT_ONCE, Progress
 from hydration_core.finding.walk import Listed, Route, Stretch
@@ -29,18 +29,13 @@ class Archive:
     ) -> Iterator[list[Found]]:
         """After each step, `progress` says how to go on from there. Empty objects come last, with no `why`."""
         reach = Reach.of(span, self.source.settings)
-        neighbours_of = reach.to_read if reach.horizon_ms else None
-        route = Route(
-            self.storage, self.source.prefix, self.key_dates, reach.to_list, reach.to_read, neighbours_of
-        )
+        route = Route(self.storage, self.source.prefix, self.key_dates, reach.to_list, reach.to_read)
         return listing.steps(route, reach, progress, self._waiter, with_empty)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""
         after_all = Period(LAST_MS, LAST_MS)
-        route = Route(
-            self.storage, self.source.prefix, self.key_dates, after_all, after_all, after_all, to_ends=True
-        )
+        route = Route(self.storage, self.source.prefix, self.key_dates, after_all, after_all, to_ends=True)
         return listing.pages(route, [Stretch()], self._waiter)
 
     def restore(self, stored: StoredObject) -> None:

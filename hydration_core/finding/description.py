@@ -6,9 +6,9 @@ from functools import reduce
 import msgspec
 
 from hydration_core.finding.dates import DAY, UNITS
-from hydration_core.finding.judging import FEW_OBJECTS
 from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import holds_logs
+from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.walk import Listed
 from hydration_core.finding.zones import Samples
 from hydration_core.record import HOUR_MS

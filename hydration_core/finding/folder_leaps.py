@@ -1,18 +1,18 @@
 """Leaping over dated folders. Shallow listings show what lies between them, so that nothing else is passed."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from hydration_core.finding.dates import HOUR, UNITS, YEAR, date_of, period_of
+from hydration_core.finding.dates import HOUR, UNITS, YEAR, Date, date_of, period_of
 from hydration_core.finding.key_dates import KeyDate
-from hydration_core.storage.base import PAGE_SIZE, Page, Storage, first_page
+from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
+from hydration_core.storage.base import Storage, first_page
 from hydration_core.time_range import Period
 
-# Sorts after every name.
-LAST_CHARACTER = "\U0010ffff"
 
-
-class _Level(NamedTuple):
+class Level(NamedTuple):
     """One folder of a key's date."""
 
     # Where its name starts and ends in the key, and a pattern for the names of its siblings.
@@ -20,121 +20,103 @@ class _Level(NamedTuple):
     end: int
     siblings: re.Pattern[str]
 
-
-class FolderLeaps:
-    """With `to_ends`, it never leaps over a root's oldest or newest folder."""
-
-    def __init__(self, storage: Storage, window: Period, to_ends: bool) -> None:
-        self._storage, self.window, self.to_ends = storage, window, to_ends
-        # The last shallow listing at each level: its folder, where it started, and what it gave.
-        self._listed: dict[int, tuple[str, str, Page]] = {}
-
-    def target(self, key: str, date: KeyDate, ms_per_key: float, opens_years: bool) -> str | None:
-        """Where to go on listing from, after a page that ends in this key. None if its date has no folder."""
-        levels = _levels(key, date)
-        return _Leap(self, key, date, levels, ms_per_key, opens_years).target() if levels else None
-
-    def list_folder(self, depth: int, folder: str, after: str) -> Page:
-        listed_folder, start, page = self._listed.get(depth, ("", "", None))
-        if page and listed_folder == folder and start <= after and not _is_used_up(page, after):
-            return page
-        # From just before the folder that the listing has reached, so that this one is listed too.
-        start = after[: after.find("/", len(folder))] if after.startswith(folder) else ""
-        page = first_page(self._storage.pages(folder, shallow=True, after=start))
-        self._listed[depth] = folder, start, page
-        return page
+    def values_in(self, name: str) -> dict[str, int]:
+        match = self.siblings.fullmatch(name)
+        return {unit: int(text) for unit, text in match.groupdict().items()} if match else {}
 
 
-class _Leap:
-    """One leap, from a key. With `opens_years`, it lists each far year's folder, which may also be a tenant's."""
+class ShallowListings:
+    """Keeps the last page at each depth, since a root's next leap needs the same ones."""
 
-    def __init__(
-        self,
-        leaps: FolderLeaps,
-        key: str,
-        date: KeyDate,
-        levels: list[_Level],
-        ms_per_key: float,
-        opens_years: bool,
-    ) -> None:
-        self._list, self._window, self._to_ends = leaps.list_folder, leaps.window, leaps.to_ends
-        self._date, self._levels, self._ms_per_key, self._after = date, levels, ms_per_key, key
-        is_bare_year = key[levels[0].start : levels[0].end] == f"{date.date[0]}/"
-        self._opens_years = opens_years and is_bare_year and len(levels) > 1 and not leaps.to_ends
-        self._years = {date.date[0]}
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._last: dict[int, tuple[str, list[str], bool]] = {}
+
+    def entries(self, folder: str, after: str) -> tuple[list[str], bool]:
+        """A page of what is in the folder, from the entry that `after` lies in, and whether more follow."""
+        depth = folder.count("/")
+        listed, entries, more = self._last.get(depth, (None, [], False))
+        if listed != folder or (more and entries[-1] <= after):
+            start = after[: after.find("/", len(folder))] if after.startswith(folder) else ""
+            page = first_page(self._storage.pages(folder, shallow=True, after=start))
+            entries, more = sorted([*page.folders, *(each.key for each in page.objects)]), page.more
+            self._last[depth] = folder, entries, more
+        return entries, more
+
+
+@dataclass
+class FolderLeap:
+    """One leap from a key, over the folders that are dated outside `window`. It stops at anything else."""
+
+    listings: ShallowListings
+    key: str
+    date: KeyDate
+    levels: list[Level]
+    window: Period
+    # About how much time a page of the root's keys holds.
+    page_ms: int
+    # Asked before a far year is passed unseen. Its folder may also be a tenant's, named 2023.
+    may_open_year: Callable[[], bool]
+    # It never passes the root's oldest or newest folder.
+    to_ends: bool
 
     def target(self) -> str:
-        key = self._after
-        values: dict[str, int] = {}
-        path = []
-        for depth, level in enumerate(self._levels):
-            path.append((key[: level.start], values))
-            values = values | _values(level, key[level.start : level.end])
-            if self._opens_years and depth == 0:
-                continue
-            if (period := self._period(values)) and not period.overlaps(self._window):
-                if not self._to_ends:
-                    self._pass(key[: level.end], values)
-                while path and self._pass_siblings(len(path) - 1, *path[-1]):
-                    path.pop()
-                break
+        self._after = self.key
+        self._pass_entries(self.key[: self.levels[0].start], 0, {})
         return self._after
 
-    def _pass_siblings(self, depth: int, folder: str, above: dict[str, int]) -> bool:
-        """Moves past the far folders that come next. True if nothing else is left in `folder`."""
-        level, page = self._levels[depth], self._list(depth, folder, self._after)
-        entries = sorted([*page.folders, *(each.key for each in page.objects)])
-        dated = {name: above | own for name in entries if (own := _values(level, name[len(folder) :]))}
-        by_age = sorted(dated, key=lambda name: date_of(dated[name]) or ()) if self._to_ends else []
-        # Where folders sort by time, the listing has begun with the oldest.
-        ends = by_age[-1:] + ([] if self._date.layout else by_age[:1])
+    def _pass_entries(self, folder: str, depth: int, above: dict[str, int]) -> bool:
+        """Moves past the far folders that come next in this one. True if nothing else is left in it."""
+        entries, more = self.listings.entries(folder, self._after)
+        values = {
+            name: above | own
+            for name in entries
+            if (own := self.levels[depth].values_in(name[len(folder) :]))
+        }
+        dates = {name: date for name in values if (date := date_of(values[name]))}
+        ends, has_subfolders = self._ends_among(dates), depth + 1 < len(self.levels)
         for name in entries:
-            if name <= self._after and not (self._to_ends and self._after.startswith(name) and name in dated):
+            if name <= self._after and not (name in dates and self._after.startswith(name)):
                 continue
-            values = dated.get(name)
-            period = self._period(values) if values else None
-            if not values or not period or self._is_lone_number(values):
+            if name not in dates:
                 return False
-            is_opened = self._opens_years and depth == 0
-            if not period.overlaps(self._window) and name not in ends and not is_opened:
-                self._pass(name, values)
-                continue
-            keys_to_pass = (min(self._window.start_ms, period.end_ms) - period.start_ms) / self._ms_per_key
-            is_long = depth + 1 < len(self._levels) and keys_to_pass > PAGE_SIZE
-            if not ((is_long or is_opened) and self._pass_siblings(depth + 1, name, values)):
+            period = period_of(dates[name][:HOUR], self.date.zone)
+            if period.overlaps(self.window) or name in ends:
+                is_long = min(self.window.start_ms, period.end_ms) - period.start_ms > self.page_ms
+                goes_in = has_subfolders and (is_long or self._after.startswith(name))
+                if not (goes_in and self._pass_entries(name, depth + 1, values[name])):
+                    return False
+            elif len(dates[name]) > YEAR or not has_subfolders:
+                self._after = name + LAST_CHARACTER
+            elif not self._pass_year(name, dates[name][0], dates):
                 return False
-        return not page.more
+        return not more or (entries[-1] <= self._after and self._pass_entries(folder, depth, above))
 
-    def _pass(self, folder: str, values: dict[str, int]) -> None:
-        """Where a leap ends in a year's folder, it ends after December: a tenant named 2025 has its keys there."""
-        after = folder + LAST_CHARACTER
-        if list(values) == ["Y"] and "m" in self._date.places and len(self._levels) > 1:
-            label = self._levels[1].siblings.pattern.partition("(")[0]
-            december = f"{folder}{label}12/{LAST_CHARACTER}"
-            is_month_folder = self._levels[1].siblings.groupindex.keys() == {"m"}
-            after = december if is_month_folder and december > self._after else after
-        self._after = max(self._after, after)
+    def _pass_year(self, folder: str, year: int, siblings: dict[str, Date]) -> bool:
+        """Four digits that do not follow a year are more likely a tenant or a port, so their folder is opened."""
+        is_lone = year != self.date.date[0] and (year - 1,) not in siblings.values()
+        if is_lone or self.may_open_year():
+            return self._pass_entries(folder, 1, {"Y": year})
+        # If the leap ends here, the next page shows what follows December at no cost.
+        is_sorted = sorts_by_time(self.date)
+        self._after = (
+            SortedKeys(self.key, self.date).after((year, 12)) if is_sorted else folder + LAST_CHARACTER
+        )
+        return True
 
-    def _is_lone_number(self, values: dict[str, int]) -> bool:
-        """Four digits can be a tenant or a port, unless they follow a year."""
-        if len(values) != YEAR or "Y" not in values:
-            return False
-        self._years.add(values["Y"])
-        is_far = not period_of((values["Y"],), self._date.zone).overlaps(self._window)
-        return is_far and values["Y"] != self._date.date[0] and values["Y"] - 1 not in self._years
-
-    def _period(self, values: dict[str, int]) -> Period | None:
-        date = date_of(values)
-        return period_of(date[:HOUR], self._date.zone) if date else None
+    def _ends_among(self, dates: dict[str, Date]) -> list[str]:
+        by_age = sorted(dates, key=dates.__getitem__) if self.to_ends else []
+        # A known layout sorts by time, so there the listing has begun with the oldest.
+        return by_age[-1:] + ([] if self.date.layout else by_age[:1])
 
 
-def _levels(key: str, date: KeyDate) -> list[_Level]:
+def levels_of(key: str, date: KeyDate) -> list[Level]:
     """The folders that hold its units, down to the hour."""
     units_in: dict[tuple[int, int], list[tuple[int, int, str]]] = {}
     for unit, (start, end) in date.places.items():
         if slash := key.find("/", end) + 1:
             units_in.setdefault((key.rfind("/", 0, start) + 1, slash), []).append((start, end, unit))
-    levels: list[_Level] = []
+    levels: list[Level] = []
     for (start, end), units in sorted(units_in.items()):
         if (levels and levels[-1].end != start) or all(unit in UNITS[HOUR:] for *_, unit in units):
             break
@@ -142,14 +124,5 @@ def _levels(key: str, date: KeyDate) -> list[_Level]:
         for first, last, unit in sorted(units):
             digits = "(?:19|20)[0-9]{2}" if unit == "Y" else "[0-9]{2}" if len(units) > 1 else "[0-9]{1,2}"
             pattern, at = f"{pattern}{re.escape(key[at:first])}(?P<{unit}>{digits})", last
-        levels.append(_Level(start, end, re.compile(pattern + re.escape(key[at:end]))))
+        levels.append(Level(start, end, re.compile(pattern + re.escape(key[at:end]))))
     return levels
-
-
-def _values(level: _Level, name: str) -> dict[str, int]:
-    match = level.siblings.fullmatch(name)
-    return {unit: int(text) for unit, text in match.groupdict().items()} if match else {}
-
-
-def _is_used_up(page: Page, after: str) -> bool:
-    return page.more and max([*page.folders, *(each.key for each in page.objects)], default="") <= after

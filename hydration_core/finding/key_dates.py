@@ -7,8 +7,9 @@ from datetime import UTC, tzinfo
 import msgspec
 
 from hydration_core.errors import InvalidError
+from hydration_core.finding import layouts
 from hydration_core.finding.dates import DAY, DIGITS, HOUR, Date, Places, date_at, period_of, places_in
-from hydration_core.finding.layouts import FLUENTD_FILE, LAYOUTS, Layout, configured_layout
+from hydration_core.finding.layouts import Layout, Naming
 from hydration_core.finding.spellings import Spelt, dates_in
 from hydration_core.record import HOUR_MS
 from hydration_core.source import ArchiveSettings
@@ -60,7 +61,11 @@ class DatedKey(msgspec.Struct, frozen=True):
     applying: list[KeyDate]
     # The period of its records, if its layout is known.
     records_period: Period | None
+    # What its folders say that it may hold, whatever finer time its name has: that may be when it was opened.
+    filed_period: Period | None
     may_be_in_host_zone: bool
+    # Set if it is dated only by a name.
+    naming: Naming | None
 
     @property
     def is_only_named(self) -> bool:
@@ -75,11 +80,8 @@ class DatedKey(msgspec.Struct, frozen=True):
         return min(self.applying, key=lambda each: each.reach.distance_to(period))
 
     def overlaps(self, period: Period) -> bool:
-        return any(each.reach.overlaps(period) for each in self.applying)
-
-    def is_filed_in(self, period: Period) -> bool:
-        """Whatever finer time its name has: that may be when the file was opened, or closed."""
-        return self.main.is_filed and self.main.reach.overlaps(period)
+        is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)
+        return is_filed_in or any(each.reach.overlaps(period) for each in self.applying)
 
 
 class KeyDates:
@@ -87,7 +89,7 @@ class KeyDates:
 
     def __init__(self, prefix: str, settings: ArchiveSettings) -> None:
         self._top = len(prefix)
-        self._configured = None if settings.layout is None else configured_layout(settings.layout)
+        self._configured = None if settings.layout is None else layouts.configured_layout(settings.layout)
         self._zone = settings.zone()
         self._is_zone_known = settings.timezone is not None
 
@@ -95,31 +97,28 @@ class KeyDates:
         dates = list(self._by_layout(key, self._configured) if self._configured else self._recognised(key))
         if not dates:
             return None
-        main, applying = dates[0], dates[:1]
-        for each in dates[1:]:
-            if _takes_over(key, main, each):
-                main = each
-            if not any(each.period.holds(other.period) for other in applying):
-                applying = [other for other in applying if not other.period.holds(each.period)] + [each]
-        root = _root_at(key, main.start) if main.is_filed else named_root(key, main.start)
-        writer = key[: main.start]
-        if main.is_filed and len(main.date) == DAY and len(applying[0].date) > DAY:
-            # Each writer in a day's folder has habits of its own.
-            name = key[main.end : applying[0].start]
-            root, writer = root + _ANY_ID + _ID.sub(_ANY_ID, name), writer + _ANY_ID + name
+        main, applying = _main_and_applying(key, dates)
+        naming = None if main.is_filed else layouts.naming_of(key)
+        root, writer = _root_and_writer(key, main, applying[0])
         may_be_in_host_zone = not self._is_zone_known and (
-            not main.is_filed
-            or any(each.layout and each.layout.host_zone for each in dates)
-            or bool(FLUENTD_FILE.search(key) and not self._configured)
+            any(each.layout and each.layout.host_zone for each in dates)
+            or bool(layouts.FLUENTD_FILE.search(key) and not self._configured)
         )
-        period = main.layout_period or _any_stated(dates)
-        has_ids = not root.startswith(writer)
-        return DatedKey(root, writer if has_ids else None, main, applying, period, may_be_in_host_zone)
+        return DatedKey(
+            root=root if naming in (None, Naming.UNKNOWN) else f"{root}{_ANY_ID}{naming}",
+            writer=None if root.startswith(writer) else writer,
+            main=main,
+            applying=applying,
+            records_period=next(filter(None, (each.layout_period for each in (main, *dates))), None),
+            filed_period=_filed_period(key, main, applying[0]),
+            may_be_in_host_zone=may_be_in_host_zone,
+            naming=naming,
+        )
 
     def root_of_number(self, undated_key: str) -> str | None:
         """Where it has digits that are no date: the root that it would have if they were one."""
         number = None if self._configured else _DIGITS_OF_A_DATE.search(undated_key, self._top)
-        return number and named_root(undated_key, number.start())
+        return number and _named_root(undated_key, number.start())
 
     def refuse_day_before_month(self, undated_key: str) -> None:
         """Its neighbours, whose days are 12 or less, would be read as dates of other months."""
@@ -139,7 +138,7 @@ class KeyDates:
     def _recognised(self, key: str) -> Iterator[KeyDate]:
         for spelt in dates_in(key, self._top):
             start = key.rfind("/", 0, spelt.places["Y"][0]) + 1
-            for layout in LAYOUTS:
+            for layout in layouts.LAYOUTS:
                 match = layout.pattern.match(key, start)
                 if match and match.span("Y") == spelt.places["Y"] and layout.under in key[:start]:
                     places = places_in(match)
@@ -158,7 +157,40 @@ class KeyDates:
         return KeyDate(date, spelt.places, zone, period, reach, spelt.is_filed, layout, layout_period)
 
 
-def named_root(key: str, start: int) -> str:
+def _main_and_applying(key: str, dates: list[KeyDate]) -> tuple[KeyDate, list[KeyDate]]:
+    main, applying = dates[0], dates[:1]
+    for each in dates[1:]:
+        if _takes_over(key, main, each):
+            main = each
+        if not any(each.period.holds(other.period) for other in applying):
+            applying = [other for other in applying if not other.period.holds(each.period)] + [each]
+    return main, applying
+
+
+def _root_and_writer(key: str, main: KeyDate, finer: KeyDate) -> tuple[str, str]:
+    if not main.is_filed:
+        return _named_root(key, main.start), key[: main.start]
+    root, writer = _root_at(key, main.start), key[: main.start]
+    if len(main.date) == DAY and len(finer.date) > DAY:
+        # Each writer in a day's folder has habits of its own.
+        name = key[main.end : finer.start]
+        return root + _ANY_ID + _ID.sub(_ANY_ID, name), writer + _ANY_ID + name
+    return root, writer
+
+
+def _filed_period(key: str, main: KeyDate, finer: KeyDate) -> Period | None:
+    if not main.is_filed:
+        return None
+    if len(main.date) == DAY and main.reach.holds(finer.reach):
+        if layouts.LOAD_BALANCER_NAME.search(key):
+            return finer.reach
+        # CloudTrail may deliver an event hours late, among recent ones.
+        if layouts.CLOUDTRAIL_NAME.search(key):
+            return Period(main.reach.start_ms, finer.reach.end_ms)
+    return main.reach
+
+
+def _named_root(key: str, start: int) -> str:
     """Bare digits may be counters, so they never share a root with dates of another spelling."""
     digits = _DIGITS_OF_A_DATE.match(key, start)
     return _root_at(key, start) + (f"{_ANY_ID}{len(digits[0])}" if digits else "")
@@ -179,7 +211,3 @@ def _takes_over(key: str, main: KeyDate, later: KeyDate) -> bool:
     if later.is_filed != main.is_filed:
         return later.is_filed
     return "/" in key[main.end : later.start] and later.period.distance_to(main.period) > NEAR_MS
-
-
-def _any_stated(dates: list[KeyDate]) -> Period | None:
-    return next(filter(None, (each.layout_period for each in dates)), None)

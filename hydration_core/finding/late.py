@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hydration_core.finding.judging import Found, Reach, Why
+from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.time_range import Period
 

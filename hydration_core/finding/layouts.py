@@ -5,6 +5,7 @@ records: what an undated one is stamped with, and what a doubtful time is held a
 """
 
 import re
+from enum import Enum, auto
 from functools import lru_cache
 
 from hydration_core.finding.dates import DIGITS
@@ -64,9 +65,40 @@ LAYOUTS = (
 )
 
 
+class Naming(Enum):
+    """What the date in a name means, where no folder has one."""
+
+    # It may be a version, or when a file that lasted for months was opened or closed.
+    UNKNOWN = auto()
+    # The writer closes its objects within minutes, and they hold nothing later than their names.
+    CLOSED = auto()
+    # The writer names each object as it opens it, and mostly closes it within minutes.
+    OPENED = auto()
+
+
+_CLOSED_NAME = re.compile(
+    r"""[A-Z0-9]+\.\d{4}(-\d\d){3}\.[0-9a-zA-Z]{8,}(\.\w+)?  # CloudFront
+    | .*\d{4}(-\d\d){5}-[0-9A-F]{16}                # S3 access
+    | \d{12}_\d+\.\w+                               # Fluentd, by the minute
+    | \d{12}_\w+_.+_\d{8}T\d{4}Z_.+                 # AWS's own logs, taken out of their folders""",
+    re.VERBOSE,
+)
+_LOGSTASH_NAME = re.compile(r"ls\.s3\..+\.part\d+\.txt(\.gz)?")
+# The time in these names is when the object was closed. A load balancer's holds the five minutes before that.
+CLOUDTRAIL_NAME = re.compile(r"_CloudTrail_[^/]*_\d{8}T\d{4}Z_[^/]*\Z")
+LOAD_BALANCER_NAME = re.compile(r"_elasticloadbalancing_[^/]*_(?:app|net)\.[^/]*_\d{8}T\d{4}Z_[^/]*\Z")
+
+
 @lru_cache(maxsize=64)
 def configured_layout(template: str) -> Layout:
     return Layout("configured", template.lstrip("/"))
+
+
+def naming_of(key: str) -> Naming:
+    name = key.rpartition("/")[2]
+    if _CLOSED_NAME.fullmatch(name):
+        return Naming.CLOSED
+    return Naming.OPENED if _LOGSTASH_NAME.fullmatch(name) else Naming.UNKNOWN
 
 
 def holds_logs(stored: StoredObject) -> bool:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from hydration_core.background import Waiter
 from hydration_core.errors import UnavailableError
-from hydration_core.finding.judging import Found, Judge, Memory, Reach
-from hydration_core.finding.links import under_own_key
+from hydration_core.finding.found import Found, Reach
+from hydration_core.finding.judging import Judge, Memory
+from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.walk import Listed, Route, Stretch, Walk
 
 WALKS_AT_ONCE = 8
@@ -56,8 +58,17 @@ def steps(
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
         empty = [Found(stored, None) for stored, _ in listed if with_empty and not stored.size]
         yield [
-            under_own_key(each, route.key_dates) for each in (*found, *judge.close_roots(may_follow), *empty)
+            _under_own_key(each, route.key_dates) for each in (*found, *judge.close_roots(may_follow), *empty)
         ]
+
+
+def _under_own_key(found: Found, key_dates: KeyDates) -> Found:
+    """A file that a link calls for is read under its own key, which lasts longer and may date its records."""
+    if not (found.why and (key := found.stored.target_key)):
+        return found
+    stored = replace(found.stored, key=key, target_key=None, link_key=found.stored.key)
+    dated = key_dates.read(key)
+    return replace(found, stored=dated.with_period(stored) if dated else stored)
 
 
 def _next_page(walk: Walk) -> Iterator[Listed]:

@@ -1,18 +1,27 @@
-"""Lists a stretch of an archive's keys, flat and in order, and leaps where a root's dates are far from a window."""
+"""Lists a stretch of an archive's keys, flat and in order, and leaps where a root's dates are far from a window.
 
+A leap passes only keys that start with the root and a far-off year, month or day, and only where keys can be trusted:
+in dated folders, and in the names of known writers. Whatever else is long and not urgent is put off, and listed last.
+"""
+
+import threading
 from collections.abc import Iterator
-from itertools import takewhile
+from functools import partial
+from typing import NamedTuple
 
 import msgspec
 
-from hydration_core.finding import name_leaps
-from hydration_core.finding.folder_leaps import LAST_CHARACTER, FolderLeaps
-from hydration_core.finding.judging import FEW_OBJECTS
-from hydration_core.finding.key_dates import NEAR_MS, DatedKey, KeyDate, KeyDates
+from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
+from hydration_core.finding.key_dates import NEAR_MS, DatedKey, KeyDates
+from hydration_core.finding.layouts import Naming
+from hydration_core.finding.named_roots import FEW_OBJECTS
+from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.storage.base import Page, Storage, StoredObject, first_page
 from hydration_core.time_range import Period
 
 _PAGES_WORTH_PUTTING_OFF = 3
+# Each costs a request, which would add up in an archive of many long roots.
+_FAR_YEARS_OPENED = 12
 
 Listed = list[tuple[StoredObject, DatedKey | None]]
 
@@ -22,7 +31,7 @@ class Stretch(msgspec.Struct, array_like=True):
 
     after: str = ""
     until: str | None = None
-    # It holds only objects to check, so it is listed after all the others.
+    # Its keys are dated outside the margin, so it is listed after all the others.
     is_put_off: bool = False
 
     def may_hold(self, prefix: str) -> bool:
@@ -38,10 +47,21 @@ class Route(msgspec.Struct, frozen=True):
     window: Period
     # The part of the window that is wanted first. Long stretches of the rest are put off.
     urgent: Period
-    # If set, a root that is dated only by names shows its keys on both sides of this, however far off.
-    neighbours_of: Period | None = None
     # Every root shows its last key.
     to_ends: bool = False
+    years_to_open: threading.Semaphore = msgspec.field(
+        default_factory=lambda: threading.Semaphore(_FAR_YEARS_OPENED)
+    )
+
+
+class _LongRoot(NamedTuple):
+    """The root in which a page ends, if it fills half of that."""
+
+    key: str
+    last: DatedKey
+    on_page: list[DatedKey]
+    # About how much time a page of its keys holds.
+    page_ms: int
 
 
 class Walk:
@@ -58,12 +78,19 @@ class Walk:
         self._route = route
         self._pages: Iterator[Page] | None = None
         self._listed: Listed = []
-        self._folder_leaps = FolderLeaps(route.storage, route.window, route.to_ends)
-        self._urgent_leaps = FolderLeaps(route.storage, route.urgent, to_ends=False)
-        self._empty_from: tuple[str, int | None] = ("", None)
+        self._shallow = ShallowListings(route.storage)
+        # Where the search for a root's last key has ended.
+        self._last_key_sought = ""
 
     def next_page(self) -> Listed:
-        page, self._listed = self._leap() or self._go_on()
+        route, root = self._route, self._long_root()
+        if root and (after := self._leap(root)) > root.key:
+            self.stretch.after, self._pages = after, None
+        self._pages = self._pages or route.storage.pages(
+            route.prefix, shallow=False, after=self.stretch.after
+        )
+        page = first_page(self._pages)
+        self._listed = [(stored, route.key_dates.read(stored.key)) for stored in page.objects]
         until = self.stretch.until
         wanted = [each for each in self._listed if until is None or each[0].key <= until]
         self.is_done = not page.more or len(wanted) < len(self._listed)
@@ -90,83 +117,90 @@ class Walk:
             self.stretch.until = bounds[0]
         return [Walk(self._route, Stretch(*ends)) for ends in zip(bounds, [*bounds[1:], until], strict=False)]
 
-    def _go_on(self, after: str | None = None) -> tuple[Page, Listed]:
-        if after is not None or self._pages is None:
-            start = self.stretch.after if after is None else after
-            self._pages = self._route.storage.pages(self._route.prefix, shallow=False, after=start)
-        page = first_page(self._pages)
-        return page, [(stored, self._route.key_dates.read(stored.key)) for stored in page.objects]
-
-    def _leap(self) -> tuple[Page, Listed] | None:
-        """The page after a leap, if the last one ended in a long root, far from the window."""
+    def _long_root(self) -> _LongRoot | None:
         if not self._listed or not (last := self._listed[-1][1]):
             return None
-        key, date = self._listed[-1][0].key, last.main
-        start = key[: date.start]
-        of_root = [dated for stored, dated in self._listed if _is_after(start, stored, dated) and dated]
-        if 2 * len(of_root) < len(self._listed):
+        key = self._listed[-1][0].key
+        start = key[: last.main.start]
+        on_page = [dated for stored, dated in self._listed if dated and _is_dated_after(start, stored, dated)]
+        if 2 * len(on_page) < len(self._listed):
             return None
         self._long_roots = [*self._long_roots[:1], start]
+        times = [dated.main.period.start_ms for dated in on_page]
+        return _LongRoot(key, last, on_page, (max(times) - min(times)) * len(self._listed) // len(on_page))
+
+    def _leap(self, root: _LongRoot) -> str:
+        """Where to go on listing from. A place that is not after the root's key means no leap."""
+        route, last, date = self._route, root.last, root.last.main
         # A folder that holds many other dates, as that of a restore does, says nothing of the next key's.
-        others = {each.applying[-1].period for each in of_root if each.main.period == date.period}
+        others = {each.applying[-1].period for each in root.on_page if each.main.period == date.period}
         is_restore = sum(each.distance_to(date.period) > NEAR_MS for each in others) > FEW_OBJECTS
-        if is_restore or last.overlaps(self._route.urgent):
-            return None
-        times = [dated.main.period.start_ms for dated in of_root]
-        page_ms = max(max(times) - min(times), 1)
-        if last.overlaps(self._route.window):
-            return self._put_off(key, date, page_ms, len(times))
-        after = self._folder_target(self._folder_leaps, key, date, page_ms / len(times))
-        if after is None:
-            return self._leap_names(key, last, page_ms)
-        return self._go_on(after) if after > key else None
+        if is_restore or last.overlaps(route.urgent):
+            return ""
+        is_far = not last.overlaps(route.window)
+        if is_far and date.is_filed and (levels := levels_of(root.key, date)):
+            may_open = partial(self._may_open_year, root)
+            return FolderLeap(
+                self._shallow, root.key, date, levels, route.window, root.page_ms, may_open, route.to_ends
+            ).target()
+        if not sorts_by_time(date):
+            return ""
+        if route.to_ends:
+            return self._towards_last_key(root)
+        if is_far and last.naming is not Naming.UNKNOWN:
+            return (
+                ""
+                if self._may_list_neighbours(root)
+                else SortedKeys(root.key, date).past_far_names(route.window)
+            )
+        return self._put_off(root)
 
-    def _folder_target(self, leaps: FolderLeaps, key: str, date: KeyDate, ms_per_key: float) -> str | None:
-        """Opening years costs a request for each, so it is kept for the archive's top, where tenants lie."""
-        is_at_top = date.start == len(self._route.prefix)
-        return leaps.target(key, date, ms_per_key, opens_years=is_at_top) if date.is_filed else None
+    def _may_open_year(self, root: _LongRoot) -> bool:
+        """Always where it is free, where the writer is unknown, or where the page shows others among its years."""
+        route, start = self._route, root.key[: root.last.main.start]
+        if route.to_ends:
+            return False
+        others = (
+            each for each, dated in self._listed if each.size and not _is_dated_after(start, each, dated)
+        )
+        is_mixed = any(each.key.startswith((f"{start}19", f"{start}20")) for each in others)
+        is_due = is_mixed or not route.storage.remote or not root.last.main.layout
+        return is_due or route.years_to_open.acquire(blocking=False)
 
-    def _put_off(self, key: str, date: KeyDate, page_ms: int, keys: int) -> tuple[Page, Listed] | None:
-        """Leaps over pages of objects to check, so that they hold up no line, and leaves them for later."""
-        route, now_ms, until = self._route, date.period.start_ms, self.stretch.until
-        end_ms = route.urgent.start_ms if now_ms < route.urgent.start_ms else route.window.end_ms
-        if self.stretch.is_put_off or end_ms - now_ms < _PAGES_WORTH_PUTTING_OFF * page_ms:
-            return None
-        after = self._folder_target(self._urgent_leaps, key, date, page_ms / keys)
-        if after is None and name_leaps.sorts_by_time(date):
-            after, _ = next(name_leaps.targets(key, date, route.urgent, page_ms, None), (None, 0))
-        if after is None or after <= key:
-            return None
-        self.stretch.after = after if until is None else min(after, until)
-        self.put_off.append(Stretch(key, self.stretch.after, is_put_off=True))
-        return self._go_on(self.stretch.after)
+    def _may_list_neighbours(self, root: _LongRoot) -> bool:
+        """The page ends among the first names after the range, all of which are to be checked."""
+        end_ms, now_ms = self._route.urgent.end_ms, root.last.main.period.start_ms
+        is_first_after = not any(end_ms <= each.main.period.start_ms < now_ms for each in root.on_page)
+        return root.last.is_only_named and now_ms >= end_ms and is_first_after
 
-    def _leap_names(self, key: str, last: DatedKey, page_ms: int) -> tuple[Page, Listed] | None:
-        route, date, start = self._route, last.main, key[: last.main.start]
-        run = list(takewhile(lambda each: _is_after(start, *each), reversed(self._listed)))
-        if len(run) <= FEW_OBJECTS or 2 * len(run) < len(self._listed) or not name_leaps.sorts_by_time(date):
-            return None
-        around = route.neighbours_of if last.is_only_named or route.to_ends else None
-        if around and date.reach.start_ms >= around.end_ms:
-            # Wait until all the keys of the first date after the range are listed.
-            starts = (each.main.reach.start_ms for _, each in run if each)
-            if not any(around.end_ms <= start_ms < date.reach.start_ms for start_ms in starts):
-                return None
-            around = None
-        known_start, empty_from_ms = self._empty_from
-        empty_from_ms = empty_from_ms if known_start == start else None
-        for after, time_ms in name_leaps.targets(key, date, route.window, page_ms, empty_from_ms):
-            page, listed = self._go_on(after)
-            if around is None or any(
-                dated and _is_after(start, stored, dated) and dated.main.reach.end_ms <= around.start_ms
-                for stored, dated in listed
-            ):
-                return page, listed
-            # The root's last key before the range lies further back.
-            self._pages, self._empty_from = None, (start, time_ms)
-        return None
+    def _towards_last_key(self, root: _LongRoot) -> str:
+        route, start = self._route, root.key[: root.last.main.start]
+        this_year = f"{start}{root.last.main.date[0]}"
+        if this_year == self._last_key_sought:
+            return ""
+        self._last_key_sought = this_year
+
+        def has_keys_after(after: str) -> bool:
+            page = first_page(route.storage.pages(start, shallow=False, after=after, first=FEW_OBJECTS))
+            return any(_is_dated_after(start, each, route.key_dates.read(each.key)) for each in page.objects)
+
+        return SortedKeys(root.key, root.last.main).towards_last_key(root.page_ms, has_keys_after)
+
+    def _put_off(self, root: _LongRoot) -> str:
+        """Leaves pages of objects to check for later, so that they hold up no line."""
+        route, keys, until = self._route, SortedKeys(root.key, root.last.main), self.stretch.until
+        if (now_ms := root.last.main.period.start_ms) < route.urgent.start_ms:
+            end_ms, after = route.urgent.start_ms, keys.before(keys.date_at(route.urgent.start_ms))
+        else:
+            end_ms, after = route.window.end_ms, keys.after(keys.date_at(route.window.end_ms))
+        after = min(after, until or after)
+        is_long = end_ms - now_ms > _PAGES_WORTH_PUTTING_OFF * root.page_ms
+        if self.stretch.is_put_off or not is_long or after <= root.key:
+            return ""
+        self.put_off.append(Stretch(root.key, after, is_put_off=True))
+        return after
 
 
-def _is_after(start: str, stored: StoredObject, dated: DatedKey | None) -> bool:
+def _is_dated_after(start: str, stored: StoredObject, dated: DatedKey | None) -> bool:
     """Whether the key's date follows exactly this text."""
     return dated is not None and dated.main.start == len(start) and stored.key.startswith(start)

@@ -5,7 +5,7 @@ from typing import get_args
 import msgspec
 
 from hydration_core.db.database import Database, Row
-from hydration_core.finding.judging import Found, Why
+from hydration_core.finding.found import Found, Why
 from hydration_core.jobs import hours as job_hours
 from hydration_core.jobs import reasons
 from hydration_core.jobs.model import COUNTERS, FINDER_HOUR, Job, ObjectState

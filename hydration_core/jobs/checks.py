@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from hydration_core.db.database import Database, storable
-from hydration_core.finding.judging import Found, Reach, Why
+from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.late import Earlier, Start, read_back_to, why_read
 from hydration_core.jobs import finder, leases, objects
 from hydration_core.jobs.leases import Lease

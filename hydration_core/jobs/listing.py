@@ -3,7 +3,7 @@
 import msgspec
 
 from hydration_core.db.database import Database
-from hydration_core.finding.judging import Found
+from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
 from hydration_core.jobs import checks, ending, finder, hours, leases, objects, offers, store
 from hydration_core.jobs.leases import Lease

@@ -6,7 +6,7 @@ from datetime import timedelta
 import msgspec
 
 from hydration_core.db.database import Database, Row
-from hydration_core.finding.judging import Found, Why
+from hydration_core.finding.found import Found, Why
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import hours, moves
 from hydration_core.jobs.leases import PART, Lease

@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.judging import Found, Reach, Why
+from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.zones import Samples
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit

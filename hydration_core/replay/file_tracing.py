@@ -3,7 +3,7 @@
 Inodes and names only suggest it, since an inode is used again and differs between devices. The folder decides.
 """
 
-from hydration_core.finding.judging import Found
+from hydration_core.finding.found import Found
 from hydration_core.jobs import moves
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.replay.lease_renewer import LeaseRenewer

@@ -6,7 +6,7 @@ from itertools import islice
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.judging import Found
+from hydration_core.finding.found import Found
 from hydration_core.finding.late import Start
 from hydration_core.jobs import checks, finder, listing, starts, weighing
 from hydration_core.jobs.finder import Action

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.judging import Found, Reach
+from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.late import Earlier, Start, read_back_to, why_read
 from hydration_core.finding.listing import Progress
 from hydration_core.scan.ends import Ends

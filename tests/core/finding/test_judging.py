@@ -43,13 +43,42 @@ def test_what_was_written_long_before_the_range_is_not_checked():
     assert verdicts(archive) == [keys[3:], keys[1:3]]
 
 
-def test_a_few_names_are_read_and_of_many_the_neighbours_are_checked():
+def test_a_few_names_are_read_and_many_are_checked():
     def weekly(count):
         return [key_at("app.log-%Y%m%d.gz", T0 + (4 + 7 * week) * DAY) for week in range(-10, count - 10)]
 
     assert verdicts(archive_of(weekly(20), page_size=7)) == [weekly(20), []]
-    assert verdicts(archive_of(weekly(21), page_size=7)) == [[], weekly(21)[9:11]]
+    assert verdicts(archive_of(weekly(21), page_size=7)) == [[], weekly(21)]
     assert verdicts(archive_of(weekly(21), horizon="0s")) == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("template", "days"),
+    [
+        ("E1EXAMPLE.%Y-%m-%d-%H.0a1b2c3d.gz", [4]),
+        ("%Y-%m-%d-%H-50-02-0A1B2C3D4E5F6A7B", [4]),
+        ("%Y%m%d%H20_0.gz", [4]),
+        ("111122223333_CloudTrail_eu-west-1_%Y%m%dT%H20Z_a.json.gz", [4]),
+        ("ls.s3.0a1b2c3d-1111-4222-8333-444455556666.%Y-%m-%dT%H.05.part0.txt", [-3, 4]),
+    ],
+)
+def test_of_a_known_writers_far_names_only_the_neighbours_are_checked(template, days):
+    keys = hourly(range((4 - 70) * 24, 200 * 24, 7 * 24), template)
+    assert verdicts(archive_of(keys)) == [[], hourly([day * 24 for day in days], template)]
+
+
+@pytest.mark.parametrize(
+    ("name", "hours_read"),
+    [
+        ("elasticloadbalancing_eu-west-1_app.web.0a1b", range(-1, 2)),
+        ("CloudTrail_eu-west-1", range(-1, 14)),
+        ("elasticloadbalancing_eu-west-1_classic", range(-10, 14)),
+    ],
+)
+def test_the_time_in_an_aws_name_narrows_its_days_folder(name, hours_read):
+    template = f"AWSLogs/1/x/eu-west-1/%Y/%m/%d/111122223333_{name}_%Y%m%dT%H05Z_a.log.gz"
+    read, checked = verdicts(archive_of(hourly(range(-10, 14), template)))
+    assert read == hourly(hours_read, template) and len(read + checked) == 24
 
 
 def test_a_days_folder_applies_whatever_time_is_in_the_name():
@@ -57,15 +86,12 @@ def test_a_days_folder_applies_whatever_time_is_in_the_name():
     assert verdicts(archive_of(keys)) == [keys[1:4], [keys[0], keys[4]]]
 
 
-@pytest.mark.parametrize(
-    ("count", "old", "checked"), [(100, 0, 100), (101, 0, 1), (101, 1, 100), (2500, 1, 2499), (2500, 0, 1)]
-)
-def test_names_that_were_modified_since_the_range_are_checked_unless_many_were_copied(count, old, checked):
-    keys = [key_at(f"web-a{count - n:07}-%Y%m%d.log", T0 - (3 + n) * DAY) for n in range(count)]
+@pytest.mark.parametrize("old", [0, 1])
+def test_all_names_are_checked_unless_they_were_last_modified_before_the_range(old):
+    keys = [key_at(f"web-a{2500 - n:07}-%Y%m%d.log", T0 - (3 + n) * DAY) for n in range(2500)]
     archive = archive_of(keys)
-    archive.storage.modified_ms = {f"a/{key}": T0 + DAY for key in keys}
-    archive.storage.modified_ms |= {f"a/{key}": T0 - 9 * DAY for key in keys[count - old :]}
-    assert verdicts(archive) == [[], sorted(keys[:checked])]
+    archive.storage.modified_ms = {f"a/{key}": T0 - 9 * DAY for key in keys[:old]}
+    assert verdicts(archive) == [[], sorted(keys[old:])]
 
 
 def test_a_counter_that_passes_through_dates_is_no_date():

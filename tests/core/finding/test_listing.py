@@ -45,12 +45,38 @@ def test_small_pages_with_leaps_find_what_one_whole_page_does(seed):
     assert found(leaping, span, restarting=seed % 2) == whole
 
 
-@pytest.mark.parametrize("template", [HOURLY[0], HOURLY[3], HOURLY[4], HOURLY[5], HOURLY[8]])
-def test_an_hour_of_three_years_costs_under_five_listings_a_root(template):
-    names = [key_at(template, T0 + hour * HOUR) for hour in range(-13_000, 8000)]
+def test_an_hour_among_three_years_of_day_folders_costs_under_five_listings_a_root():
+    names = [key_at(HOURLY[0], T0 + hour * HOUR) for hour in range(-17_520, 8760)]
     archive = archive_of([f"tag-{root}/{name}" for root in range(2) for name in names])
     assert len(found(archive, ONE_HOUR)) == 2 * 49
     assert archive.storage.listings < 2 * 5
+
+
+@pytest.mark.parametrize("template", [HOURLY[3], HOURLY[4], HOURLY[5], HOURLY[8]])
+def test_an_hour_of_fifty_roots_of_three_years_costs_under_five_listings_a_root(template):
+    """With a tenth of the keys, and of a page."""
+    names = [key_at(template, T0 + hour * HOUR) for hour in range(-13_000, 8000, 10)]
+    archive = archive_of([f"tag-{root}/{name}" for root in range(50) for name in names], 100, remote=True)
+    assert len(found(archive, ONE_HOUR)) == 50 * 5
+    assert archive.storage.listings < 50 * 5
+
+
+@pytest.mark.parametrize("template", ["app-%Y-%m-%d-%H.log", "%Y%m%d_%H0000.log", "logs-%Y-%m-%d/pod/%H"])
+def test_no_key_among_the_names_of_an_unknown_writer_is_passed_over(template):
+    keys = [key_at(template, T0 + hour * HOUR) for hour in range(-13_000, 8000, 20)]
+    strays = [key[: key.index("202") + cut] + "x/notes" for key in keys[::99] for cut in (5, 6, 7)]
+    listed = found(archive_of(keys + strays, page_size=50, remote=True), ONE_HOUR)
+    assert {key[2:] for key, _ in listed} == {*keys, *strays}
+
+
+@pytest.mark.parametrize("template", [HOURLY[5], HOURLY[8], "%Y-%m-%d-%H-50-02-0A1B2C3D4E5F6A7B"])
+def test_what_is_named_after_a_year_or_the_ranges_month_is_found_among_a_known_writers_names(template):
+    keys = [key_at(template, T0 + hour * HOUR) for hour in range(-13_000, 8000, 2)]
+    stem, mark = template[: template.index("%")], "-" * ("-" in template)
+    dates = ["2023", "2024", "2025", f"2024{mark}07"]
+    strays = {stem + date + rest for date in dates for rest in ("", ".tar", "-backup/a", "_notes")}
+    listed = found(archive_of([*keys, *strays], page_size=50, remote=True), ONE_HOUR)
+    assert strays <= {key[2:] for key, _ in listed}
 
 
 @pytest.mark.parametrize("template", [HOURLY[0], HOURLY[2], HOURLY[4], HOURLY[5], HOURLY[8]])
@@ -74,15 +100,25 @@ def test_a_tenant_named_like_the_next_year_is_found_beside_a_long_root():
     assert archive.storage.listings < 10
 
 
-@pytest.mark.parametrize("template", ["%Y/%m/%d/%H/a", "%Y/%-m/%-d/%-H/a"])
+@pytest.mark.parametrize("template", ["%Y/%m/%d/%H/a", "web/%Y/%m/%d/%H/a", "web/%Y/%-m/%-d/%-H/a"])
 def test_tenants_named_like_a_long_roots_own_years_are_found(template):
+    top = template.partition("%")[0]
     tenants = [
-        f"{year}/{rest}/10/a" for year in range(2021, 2029) for rest in ("20240703", "0web/2024/07/03")
+        f"{top}{year}/{rest}/10/a" for year in range(2021, 2029) for rest in ("20240703", "0web/2024/07/03")
     ]
     keys = [key_at(template, T0 + hour * HOUR) for hour in range(-22_000, 15_000, 10)]
-    archive = archive_of(keys + tenants, page_size=60, horizon="0s", margin="0s")
+    archive = archive_of(keys + tenants, page_size=60, remote=True, horizon="0s", margin="0s")
     assert [key[2:] for key, _ in found(archive, ONE_HOUR)] == sorted([key_at(template, T0), *tenants])
     assert archive.storage.listings < 40
+
+
+def test_a_tenant_is_found_beside_the_last_of_many_long_roots():
+    names = [key_at("%Y/%m/%d/%H/a", T0 + hour * HOUR) for hour in range(-22_000, 4000, 100)]
+    keys = [f"tag-{root}/{name}" for root in range(10) for name in names]
+    tenants = [f"tag-{root_and_year}/20240703/10/a" for root_and_year in ("7/2025", "8/2027", "9/2024")]
+    tenants += ["tag-6/2021/0/20240703/10/a", "tag-6/2023/20240703/10/a"]
+    archive = archive_of(keys + tenants, page_size=60, remote=True, horizon="0s", margin="0s")
+    assert {key[2:] for key, _ in found(archive, ONE_HOUR)} >= set(tenants)
 
 
 def test_quiet_roots_cost_no_request_of_their_own():

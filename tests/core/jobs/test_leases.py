@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hydration_core.errors import Reason
-from hydration_core.finding.judging import Found, Why
+from hydration_core.finding.found import Found, Why
 from hydration_core.finding.late import Start
 from hydration_core.finding.listing import Progress
 from hydration_core.jobs import checks, leases, listing, objects, offers, weighing

@@ -17,7 +17,7 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
 from tests.support import archives
 from tests.support.archives import gz, lines
-from tests.support.filing import DAY, HABITS, a_range, by_overlapping_writers, filed
+from tests.support.filing import DAY, HABITS, a_range, by_overlapping_writers, filed, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0
 from tests.support.reading import archive_at, line, listed
@@ -64,6 +64,19 @@ def test_lines_under_late_shifted_and_mixed_keys_are_each_found_once(seed, monke
         n for n, ms in enumerate(times) if span.start_ms <= ms < span.end_ms and (n % 2 or not filters)
     ]
     assert sorted(record.facets["n"] for record in records) == expected
+
+
+@pytest.mark.parametrize("named_after_days", [-300, 300], ids=["when opened", "when closed"])
+def test_a_file_that_was_open_for_months_is_found_among_very_many_copied_names(named_after_days):
+    def name(days, writer):
+        return key_at(f"app-%Y%m%d.{writer}.log", T0 + days * DAY)
+
+    objects = {name(days, "a"): lines([line("other", days * DAY + 2 * HOUR)]) for days in range(-1100, 400)}
+    objects[name(named_after_days, "b")] = lines([*[line("opened", -300 * DAY)] * 400, line("wanted")])
+    archive = archive_of(objects)
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 500 * DAY)
+    records, keys = search_and_read(archive)
+    assert [each.message for each in records] == ["wanted"] and len(keys) < 5
 
 
 def test_a_check_sees_the_end_of_a_small_object():

@@ -1,0 +1,60 @@
+"""What a listing gives: the objects to read or to check, and how far from the range it looks for them."""
+
+from enum import StrEnum
+
+import msgspec
+
+from hydration_core import durations
+from hydration_core.source import ArchiveSettings
+from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import Period, TimeRange
+
+
+class Why(StrEnum):
+    """Why an object is read."""
+
+    KEY = "its key is within the margin of the range"
+    NO_DATE = "its key has no date"
+    FEW_NAMES = "it is dated only by its name, among few others"
+    STARTS_NEAR = "it starts within the margin of the range"
+    SPANS_RANGE = "it starts before the range, and its key is after it"
+    ENDS_LATER = "it starts before the range, and does not end before it"
+    STARTS_BEFORE = "it is among the last to start before the range"
+    MAY_LAST = "it starts before the range, and may last into it"
+    UNDATED_RECORDS = "it has undated records, which its key puts in the range"
+    UNCHECKED = "it could not be checked, and its key does not rule it out"
+    CHANGED = "it was replaced or deleted before its check"
+
+
+class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """An object that is not ruled out."""
+
+    stored: StoredObject
+    # None if it is to be checked.
+    why: Why | None
+    root: str = ""
+    # What its key states. Of several dates, the one nearest to the range.
+    period: Period | None = None
+    is_needed_unchecked: bool = False
+    # Neither its key nor the time at which it was modified says that it ends before the range.
+    may_last: bool = False
+
+
+class Reach(msgspec.Struct, frozen=True):
+    """How far from a range an archive's settings look."""
+
+    span: TimeRange
+    margin_ms: int
+    horizon_ms: int
+
+    @classmethod
+    def of(cls, span: TimeRange, settings: ArchiveSettings) -> "Reach":
+        return cls(span, *(durations.seconds(each) * 1000 for each in (settings.margin, settings.horizon)))
+
+    @property
+    def to_read(self) -> Period:
+        return self.span.period.widened(self.margin_ms)
+
+    @property
+    def to_list(self) -> Period:
+        return self.span.period.widened(max(self.margin_ms, self.horizon_ms))
