@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import filterfalse
 
+from hydration_core.formats.doubts import Doubts
 from hydration_core.formats.errors import MAX_RECORD_BYTES, ReadErrors, RecordError
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.shapes.entry import Entry
-from hydration_core.formats.shapes.parser import Parser, with_size
+from hydration_core.formats.shapes.parser import Parser, json_formats, with_size
 from hydration_core.formats.shapes.tables import Table
 from hydration_core.formats.starts import looks_like_one_object, starts_a_record
 from hydration_core.formats.times.clock import Time
@@ -26,7 +27,8 @@ class Assembler:
     def __init__(self, parser: Parser, table: Table | None, errors: ReadErrors) -> None:
         self.parser = parser
         self.table = table
-        self.clocks = UnreadClocks(parser.reading)
+        self.doubts = Doubts(parser.reading, table)
+        self.clocks = UnreadClocks(parser.reading, self.doubts)
         self._errors = errors
         # The text record that further lines would continue, and those lines.
         self._open: Entry | None = None
@@ -140,6 +142,8 @@ class Assembler:
             lines, start, end = self._passed_over.pop()
             for line in map(lines.line, reversed(range(start, end))):
                 if (entry := self._by_itself(line)) and entry.time:
+                    self.doubts.note(entry, entry.format in json_formats(), line)
+                if entry and entry.time:
                     self._date(entry)
                     break
         return self._last

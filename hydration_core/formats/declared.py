@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hydration_core.formats import levels
+from hydration_core.formats.decoding import MAX_CONTAINERS
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.formats.shapes.envelopes import ENVELOPES
@@ -14,6 +15,8 @@ from hydration_core.record import JOINED_FACET, UNDATED_FACET
 
 # No line spells these: they tell how a record was read.
 READING_FACETS = (JOINED_FACET, UNDATED_FACET)
+# No shorter line is past a limit on records.
+SHORTEST_PAST_A_LIMIT = 2 * MAX_CONTAINERS
 
 
 def envelope_keys() -> list[str]:
@@ -57,9 +60,14 @@ def lies_under_its_name(field: str) -> bool:
 
 
 def is_settled(reader: ObjectReader) -> bool:
-    """Whether a record has stated a time, and no setting can still turn out wrong for lack of a line."""
-    clocks = reader.assembler.clocks
-    return (clocks.json_has_time or clocks.text_has_time) and not reader.recognised.problem()
+    """Whether a record has stated a time beyond doubt, and no setting can still turn out wrong for lack of a line."""
+    doubts = reader.assembler.doubts
+    return bool(doubts.json_starts_sure or doubts.text_starts_sure) and not reader.recognised.problem()
+
+
+def failing_marks(reader: ObjectReader) -> tuple[bytes, ...]:
+    """A line that is one record can fail its object only if it holds one of these, or is long."""
+    return reader.assembler.doubts.failing_marks
 
 
 def counts_json_lines(reader: ObjectReader) -> bool:
@@ -67,7 +75,7 @@ def counts_json_lines(reader: ObjectReader) -> bool:
     assembler = reader.assembler
     return (
         is_settled(reader)
-        and assembler.clocks.json_has_time
+        and assembler.doubts.json_starts_sure is True
         and assembler.parser.reads_json
         and assembler.table is None
         and all(shape.is_spelt for shape in OBJECT_SHAPES)
@@ -78,7 +86,7 @@ def text_starts(reader: ObjectReader, lines: Lines) -> tuple[RecordStart, ...]:
     """Each line that fits one of these starts a record, with its values spelt. None do, if that cannot be said."""
     assembler, table = reader.assembler, reader.assembler.table
     are_spelt = all(each.is_spelt for each in TEXT_SHAPES) and all(each.is_spelt for each in OBJECT_SHAPES)
-    if not (are_spelt and is_settled(reader) and assembler.clocks.text_has_time):
+    if not (are_spelt and is_settled(reader) and assembler.doubts.text_starts_sure):
         return ()
     if table is None:
         return RECORD_STARTS

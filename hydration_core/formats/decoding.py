@@ -11,9 +11,10 @@ import stringzilla
 
 from hydration_core.formats.errors import RecordError
 
+# What lies deeper is kept as its JSON text.
 MAX_DEPTH = 200
 # Each takes up to 200 bytes of memory, for as few as 3 of text.
-_MAX_CONTAINERS = 1_000_000
+MAX_CONTAINERS = 1_000_000
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'{}[]"'))
 _STEPS = dict(zip(b"{}[]", (1, -1, 1, -1), strict=True))
@@ -21,7 +22,14 @@ _STEPS = dict(zip(b"{}[]", (1, -1, 1, -1), strict=True))
 _SURROGATE = re.compile(r"(\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\[^u])|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 # Python refuses to convert an integer of more than 4,300 digits.
 _MAX_DIGITS = 4000
-_TOO_DEEP = f"a record is JSON nested more than {MAX_DEPTH} deep"
+# One that is left open runs to the end, so that no search starts again inside it.
+_STRING = rb'"(?:[^"\\]++|\\.|(?!))*+"?'
+_UP_TO_BRACKET = re.compile(rb'(?s)(?:[^"{}\[\]]++|%b|(?!))*+([{}\[\]]?)' % _STRING)
+_CLOSING = rb"\s*+(?:[}\]]|\Z)"
+_find_trailing_comma = re.compile(b"," + _CLOSING).search
+_UP_TO_TRAILING_COMMA = re.compile(
+    rb'(?s)((?:[^",{\[]++|%b|[{\[]\s*+,?|,(?!%b)|(?!))*+),?' % (_STRING, _CLOSING)
+)
 
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 _decode = msgspec.json.Decoder().decode
@@ -42,34 +50,21 @@ _lenient = json.JSONDecoder(
 _exact = json.JSONDecoder(strict=False, parse_constant=str, parse_int=_int_or_text, parse_float=str)
 
 
-def may_be_too_deep(line: bytes) -> bool:
-    return len(line) > MAX_DEPTH and bool(stringzilla.count_byteset(line, b"{[") > MAX_DEPTH)
-
-
 def loads(line: bytes) -> Any:
-    """None if it is not JSON. Raises RecordError past the limits."""
-    brackets = b""
-    if may_be_too_deep(line):
-        brackets = _brackets_outside_strings(line)
-        if len(brackets) > 2 * _MAX_CONTAINERS:
-            raise RecordError(f"a record holds more than {_MAX_CONTAINERS:,} JSON objects and arrays")
+    """None if it is not JSON. Raises RecordError past the limit."""
+    line = _within_limits(line)
     try:
+        return _decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         try:
-            document = _decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            document = _lenient.decode(_repaired(line))
-    except ValueError:
-        return None
-    except RecursionError:
-        raise RecordError(_TOO_DEEP) from None
-    if brackets and max(accumulate(map(_STEPS.__getitem__, brackets))) > MAX_DEPTH:
-        raise RecordError(_TOO_DEEP)
-    return document
+            return _lenient.decode(_repaired(line))
+        except (ValueError, RecursionError):
+            return None
 
 
 def loads_exactly(line: bytes) -> Any:
     """For a line that `loads` took: the same, with each float as the text that it was written in."""
-    return _exact.decode(_repaired(line))
+    return _exact.decode(_repaired(_within_limits(line)))
 
 
 def is_json(text: bytes) -> bool:
@@ -90,12 +85,41 @@ def json_text(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def _within_limits(line: bytes) -> bytes:
+    if len(line) <= MAX_DEPTH or stringzilla.count_byteset(line, b"{[") <= MAX_DEPTH:
+        return line
+    brackets = _brackets_outside_strings(line)
+    if len(brackets) > 2 * MAX_CONTAINERS:
+        raise RecordError(f"a record holds more than {MAX_CONTAINERS:,} JSON objects and arrays")
+    is_too_deep = max(accumulate(map(_STEPS.__getitem__, brackets), initial=0)) > MAX_DEPTH
+    return _with_deep_values_quoted(line) if is_too_deep else line
+
+
+def _with_deep_values_quoted(line: bytes) -> bytes:
+    """A value that never closes is left out, so what is left is no JSON either."""
+    result, depth, start = bytearray(), 0, 0
+    for match in _UP_TO_BRACKET.finditer(line):
+        if not match[1]:
+            break
+        step = _STEPS[match[1][0]]
+        depth += step
+        if (depth, step) == (MAX_DEPTH + 1, 1):
+            result += line[start : match.start(1)]
+            start = match.start(1)
+        elif (depth, step) == (MAX_DEPTH, -1):
+            result += msgspec.json.encode(line[start : match.end()].decode(errors="replace"))
+            start = match.end()
+    return bytes(result) if depth > MAX_DEPTH else bytes(result + line[start:])
+
+
 def _brackets_outside_strings(line: bytes) -> bytes:
     structure = line.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
     return b"".join(structure.replace(b'""', b"").split(b'"')[::2])
 
 
 def _repaired(line: bytes) -> str:
+    if _find_trailing_comma(line):
+        line = b"".join(_UP_TO_TRAILING_COMMA.findall(line))
     return without_surrogates(line.decode(errors="replace"))
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from hydration_core.formats.doubts import Doubts
 from hydration_core.formats.errors import outline
 from hydration_core.formats.shapes.entry import Entry
 from hydration_core.formats.shapes.parser import json_formats
@@ -16,26 +17,24 @@ _START_LENGTH = 200
 
 
 class UnreadClocks:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, reading: Reading, doubts: Doubts) -> None:
+        self._reading, self._doubts = reading, doubts
         self._json_formats = json_formats()
         # Unindented lines, and those of them that show a clock and give no time.
         self.lines = 0
         self._unread = 0
         self._example = ""
-        self.json_has_time = self.text_has_time = False
 
     def note(self, entry: Entry, line: bytes) -> None:
         is_json = entry.format in self._json_formats
         is_unindented = is_json or line[0] not in b" \t"
         self.lines += is_unindented
         if entry.time:
-            if is_json:
-                self.json_has_time = True
-            else:
-                self.text_has_time = True
-        elif is_unindented and (
-            text := self._clock_in_fields(entry) if is_json else self._clock_in_line(entry)
+            self._doubts.note(entry, is_json, line)
+        elif (
+            is_unindented
+            and not self._doubts.could_be_passed_over(is_json, line)
+            and (text := self._clock_in_fields(entry) if is_json else self._clock_in_line(entry))
         ):
             self._unread += 1
             self._example = self._example or outline(text)
@@ -44,7 +43,7 @@ class UnreadClocks:
         """Once a JSON record has a time, the others may lack one: they are undated, and counted as such."""
         if (
             self._unread * 2 <= self.lines
-            or self.json_has_time
+            or self._doubts.json_starts_sure is not None
             or self._reading.settings.time_format == time_format.NONE
         ):
             return None
@@ -67,4 +66,5 @@ class UnreadClocks:
         # Under a dated line, `load 00:00:12` is a duration in a report.
         is_after_word = re.fullmatch(r"\D*[a-z]\D*", line[: clock.start()])
         is_duration = clock[0].startswith(("00:", "0:")) or " " not in line[clock.end() :].rstrip()
-        return None if self.text_has_time and is_after_word and is_duration else line
+        is_under_a_time = self._doubts.text_starts_sure is not None
+        return None if is_under_a_time and is_after_word and is_duration else line

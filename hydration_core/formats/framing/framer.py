@@ -17,6 +17,7 @@ from hydration_core.formats.framing.buffer import BOM, Buffer
 from hydration_core.formats.framing.json_end import BadValue, ValueEnds
 from hydration_core.formats.framing.json_stream import CUT_OFF, JsonStream, as_line
 from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats.times.zones import SEVERAL_MEANINGS
 
 BLOCK_BYTES = 2 * 2**20
 # glibc hands freed blocks back to the kernel, to be faulted in again, until it has seen a larger one freed.
@@ -44,7 +45,13 @@ _JOINTS = [
 ]
 _find_joint = re.compile(b"|".join(map(re.escape, _JOINTS))).search
 _find_odd_marks = BytesAhoCorasick(
-    [*_JOINTS, b"\n" + BOM, b"\0" * _HOLE_BYTES, *(mark[-4:] for mark in partial_lines.MARKS)],
+    [
+        *SEVERAL_MEANINGS,
+        *_JOINTS,
+        b"\n" + BOM,
+        b"\0" * _HOLE_BYTES,
+        *(mark[-4:] for mark in partial_lines.MARKS),
+    ],
     matchkind=MatchKind.LeftmostFirst,
 ).find_matches_as_indexes
 
@@ -107,10 +114,12 @@ class Framer:
                 yield from self._odd_line()
                 continue
             window = Lines.of(buffer.data[buffer.pos : end])
+            if window.data.isspace():
+                buffer.pos = end
+                continue
             if not (odd_lines := self._odd_lines(window)):
                 buffer.pos = end
-                if not window.data.isspace():
-                    yield window
+                yield window
                 continue
             for odd in [*odd_lines, len(window.data)]:
                 done = buffer.tell() - start
@@ -123,7 +132,11 @@ class Framer:
     def _odd_lines(self, window: Lines) -> list[int]:
         """Where they start."""
         data, starts, searched = window.data, [0] if window.data.startswith(BOM) else [], 0
-        for _, mark, _ in _find_odd_marks(data):
+        marks = _find_odd_marks(data)
+        window.lacks_zone_marks = not marks
+        for kind, mark, _ in marks:
+            if kind < len(SEVERAL_MEANINGS):
+                continue
             mark += data[mark] == 0x0A
             if mark >= searched:
                 starts.append(data.rfind(b"\n", searched, mark) + 1 or searched)

@@ -28,6 +28,8 @@ class Lines:
         self.data = data
         # Each is known to start with `{"` and to end with `}`.
         self.all_objects = all_objects
+        # It is known that none holds a zone with several meanings. The framer's search tells that at no cost.
+        self.lacks_zone_marks = False
         self._count = count
         self._split: list[bytes] | None = None
         # Where each line starts, if that is known.

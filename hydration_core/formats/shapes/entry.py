@@ -23,6 +23,8 @@ class Entry(msgspec.Struct, gc=False):
     format: str
     # The field that holds the time, if a field does.
     time_field: str = ""
+    # That field's value, if it was taken out of the record.
+    time_value: Any = None
     # Set where the time was only found somewhere in the line, so that the line may be quoting it.
     place: Place | None = None
     # With no time of its own, it may be a further line of the record before.

@@ -51,12 +51,11 @@ def build(document: Fields, keys: Keys, found: FieldTime | None, size: int, read
     if not has_message:
         message, size = document, size * 2
     text = message if type(message) is str else json_text(message)
-    if found and found.is_declared:
-        document.pop(found.name, None)
+    taken = document.pop(found.name, None) if found and found.is_declared else None
     record = Record(0, text, *keys.shape.split(document), 0, size)
     if has_message and not keys.shape.is_parsed:
         open_message(record, reading)
-    return Entry(record, found.time if found else None, keys.shape.name, found.name if found else "")
+    return Entry(record, found.time if found else None, keys.shape.name, found.name if found else "", taken)
 
 
 def keeps_line_end(message_key: str) -> bool:

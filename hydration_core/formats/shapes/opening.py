@@ -86,7 +86,7 @@ def _structured(text: str, reading: Reading, depth: int) -> Opened | None:
     """The fields of text that is wholly JSON, logfmt or a line of a listed kind."""
     text = text.strip()
     if text.startswith("{"):
-        return _of_json(text, reading, depth) if text.endswith("}") else None
+        return _of_json(text, reading, depth) if text.endswith(("}", "},")) else None
     if (pairs := logfmt.pairs_in(text)) is not None:
         return Opened({}, pairs)
     for kind in LINE_KINDS:

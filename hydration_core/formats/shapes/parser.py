@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from hydration_core.formats.decoding import loads, may_be_too_deep
+from hydration_core.formats.decoding import loads
 from hydration_core.formats.shapes import cri, envelopes, fluentd, objects, tables, text
 from hydration_core.formats.shapes.entry import OVERHEAD_BYTES, Entry
 from hydration_core.formats.shapes.line_kinds import LINE_KINDS, LineKind
@@ -69,8 +69,6 @@ class Parser:
                 return self._of_object(document, line)
             if looks_like_one_object(line):
                 return (self._of_broken_object(line),)
-        elif self.reads_json and line.startswith(b"[[") and may_be_too_deep(line):
-            loads(line)  # refuses it by name, if it is JSON
         return (self.of_text(line[:-1].decode(errors="replace"), len(line)),)
 
     def of_text(self, line: str, size: int) -> Entry:
@@ -89,8 +87,11 @@ class Parser:
         if may_be_envelope and (entries := envelopes.unpack(document, line, reading)) is not None:
             return entries
         entry = objects.of_line(document, line, reading)
-        # As an application prints it, under its own line.
-        entry.may_continue = line[0] != 0x7B and entry.time_field.lower() not in STANDARD
+        # As an application prints it, or a list of them, under its own line.
+        if line[0] != 0x7B:
+            entry.may_continue = entry.time_field.lower() not in STANDARD
+        elif not entry.time:
+            entry.may_continue = line.endswith(b",\n")
         return (entry,)
 
     def _of_broken_object(self, line: bytes) -> Entry:

@@ -140,10 +140,14 @@ class TextTimes:
         votes: Counter[tuple[str, int]] = Counter()
         words: dict[tuple[str, int], set[str]] = {}
         for line in self.first_lines():
-            if (match := next(spellings.times_in(line), None)) and not match["offset"]:
-                votes[_habit_of(match)] += 1 if match["zone"] else -1
-                if match["zone"]:
-                    words.setdefault(_habit_of(match), set()).add(_word_after(match))
+            if not (match := next(spellings.times_in(line), None)):
+                continue
+            # London's GMT becomes BST in the middle of a log.
+            if (match["offset"] or "").endswith(("UTC", "GMT")) or (match["zone"] and not match["offset"]):
+                votes[_habit_of(match)] += 1
+                words.setdefault(_habit_of(match), set()).add(_word_after(match))
+            elif not match["offset"]:
+                votes[_habit_of(match)] -= 1
         return {habit: each for habit, each in words.items() if votes[habit] > 0}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from hydration_core.formats.times.zones import ABBREVIATIONS, REGION
+from hydration_core.formats.times.zones import NAME, REGION
 
 MONTH = (
     "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -69,13 +69,11 @@ _OFFSET_IN_LINE = rf"""
 _OFFSET_IN_VALUE = rf"[ ]{{0,4}}(?:[Zz]|[+-]\d\d(?::?\d\d)?|[+-]\d:\d\d) | {_NAMED_OFFSET}"
 # C and Java put the year last, after the zone. With no weekday, a number there that more follows is no year.
 _LAST_YEAR = rf"""(?(yearless)(?:
-    (?:[ ](?P<zone_before_year>[A-Z]{{1,4}}T|[+-]\d\d|{"|".join(ABBREVIATIONS)}))?
+    (?:[ ](?P<zone_before_year>[A-Z]{{1,4}}T|[+-]\d\d|{NAME}))?
     [ ]{{1,2}} (?P<year>{_YEAR}) (?![\w-]|\.\w) (?(weekday)|(?=\s*+\Z|[\]:]|[ ](?:GMT|UTC)))
 )?)"""
-_ZONE_IN_LINE = (
-    rf"(?:[ ]{{0,2}}(?P<zone>{'|'.join(ABBREVIATIONS)}|{REGION}|(?<=[ ])[+-]\d\d)(?![\w/=-]|\.\w))?"
-)
-_ZONE_IN_VALUE = rf"(?:[ ]{{0,2}}(?P<zone>{REGION}|[A-Z]{{2,5}}))?"
+_ZONE_IN_LINE = rf"(?:[ ]{{0,2}}(?P<zone>{NAME}|{REGION}|(?<=[ ])[+-]\d\d)(?![\w/=-]|\.\w))?"
+_ZONE_IN_VALUE = rf"(?:[ ]{{0,2}}(?P<zone>{REGION}|[A-Z]{{2,5}}|{NAME}))?"
 # What Go, Java and JavaScript add after an offset.
 _REMARK = r"(?(offset)(?:[ ][+-]\d{2,4})?(?:[ ]m=[+-][\d.]++|[ ]?\([^()]++\)|\[[^\[\]]++\])?)"
 

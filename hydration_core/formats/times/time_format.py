@@ -27,7 +27,7 @@ _DIRECTIVES = {
     "S": r"(?P<second>60|[0-5]?\d)",
     "f": r"(?P<fraction>\d{1,9})",
     "z": r"(?P<offset>Z|[+-]\d\d(?::?\d\d)?)",
-    "Z": r"(?P<zone>[A-Z]{2,5})",
+    "Z": r"(?P<zone>[A-Z]{2,5}|ChST)",
     "%": "%",
 }
 

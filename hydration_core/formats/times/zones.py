@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 # Abbreviation -> each offset that it commonly means, in hours.
@@ -16,27 +17,33 @@ ABBREVIATIONS: dict[str, tuple[float, ...]] = {
     "AKST": (-9,), "AKDT": (-8,), "PST": (-8,), "PDT": (-7,), "MST": (-7,), "MDT": (-6,), "CDT": (-5,),
     "EST": (-5,), "EDT": (-4,), "ADT": (-3,), "NST": (-3.5,), "NDT": (-2.5,), "BRT": (-3,), "BRST": (-2,),
     "ART": (-3,), "UYT": (-3,), "CLT": (-4,), "CLST": (-3,), "VET": (-4,), "COT": (-5,), "PET": (-5,),
-    "IST": (5.5, 1, 2), "CST": (-6, 8), "AST": (-4, 3),
+    "AWDT": (9,), "ChST": (10,), "MSD": (4,), "PKST": (6,),
+    "IST": (5.5, 1, 2), "CST": (-6, 8), "AST": (-4, 3), "SST": (-11, 8),
 }  # fmt: skip
-# These can as well be the first word of a message.
-EVERYDAY_WORDS = (
-    "UT",
-    "WET",
-    "WEST",
-    "MET",
-    "WAT",
-    "CAT",
-    "EAT",
-    "WIT",
-    "ART",
-    "COT",
-    "PET",
-    "VET",
-    "AST",
-    "GST",
+# Names that the tz database has replaced by numbers, and that older systems still print. Many have changed their
+# offset since, so only the archive's zone can say what they mean. Left out are GET, IOT, NFT and LINT, which start
+# far more messages than they follow times.
+RETIRED = frozenset(
+    """ACT ALMST ALMT AMST AMT ANAST ANAT AQTT ARST AZOST AZOT AZST BNT BOT BTT CAST CCT CHADT CHAST CHOST CHOT
+    CHUT CKT CVT CXT DAVT DDUT EASST EAST ECT EGST EGT FET FJST FJT FKST FKT FNT GALT GAMT GFT GILT GYT HOVST HOVT
+    IRDT IRKST IRKT KGT KOST KRAST KRAT MAGST MAGT MART MAWT MHT MIST MUT MVT NCT NOVST NOVT NRT NUT OMSST OMST ORAT
+    PETST PETT PGT PHOT PMDT PMST PONT PWT PYST PYT QYZT RET ROTT SAKST SAKT SAMST SAMT SBT SCT SRET SRT SYOT TAHT
+    TFT TJT TKT TLT TMT TOT TVT ULAST ULAT UYST VLAST VLAT VOLT VOST VUT WAKT WARST WAST WFT WGST WGT WSDT WSST WST
+    XJT YAKST YAKT YEKST YEKT""".split()  # noqa: SIM905
 )
+# These can as well be the first word of a message.
+EVERYDAY_WORDS = frozenset(
+    """ACT AMT ART AST BOT CAST CAT COT EAST EAT GST MART MET MIST MSD MUT NUT PET RET SRT SST TOT UT VET VOLT WAT
+    WEST WET WIT""".split()  # noqa: SIM905
+)
+_NAMES = sorted({*ABBREVIATIONS, *RETIRED})
+# Its start spares most words the long list.
+NAME = rf"(?=\w{{1,4}}[{''.join(sorted({name[-1] for name in _NAMES}))}]\b)(?:{'|'.join(_NAMES)})"
+# How a name with several meanings stands after a time.
+SEVERAL_MEANINGS = {f" {name}".encode(): name for name, hours in ABBREVIATIONS.items() if len(hours) > 1}
 REGION = r"(?:Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US)(?:/[A-Z][\w+-]{1,30}){1,2}"
 
+_ANY_YEAR = 2024
 _OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?$")
 
 
@@ -49,18 +56,28 @@ def zone_of_offset(text: str) -> tzinfo:
 
 
 def zone_of_name(name: str, year: int, archive_zone: tzinfo | None) -> tzinfo | None:
-    """None where the name is unknown, or has several meanings and the archive's zone is none of them."""
+    """None where the name needs the archive's zone, and that is not set or is none of its meanings."""
     if name[0] in "+-" or name in ("UTC", "GMT", "Z"):
         return zone_of_offset(name)
     if "/" in name:
         try:
             return ZoneInfo(name)
         except (KeyError, ValueError, OSError):
-            return None
-    meanings = [timedelta(hours=hours) for hours in ABBREVIATIONS.get(name, ())]
+            return archive_zone
+    if name not in ABBREVIATIONS:
+        return archive_zone
+    meanings = [timedelta(hours=hours) for hours in ABBREVIATIONS[name]]
     if archive_zone is not None:
         for month in (1, 7):
             local = datetime(year, month, 1, tzinfo=archive_zone)
             if local.tzname() == name or local.utcoffset() in meanings:
                 return timezone(local.utcoffset() or timedelta())
     return timezone(meanings[0]) if len(meanings) == 1 else None
+
+
+@lru_cache(maxsize=64)
+def unclear_marks(archive_zone: tzinfo | None) -> tuple[bytes, ...]:
+    """Those of SEVERAL_MEANINGS that the archive's zone does not settle."""
+    return tuple(
+        mark for mark, name in SEVERAL_MEANINGS.items() if not zone_of_name(name, _ANY_YEAR, archive_zone)
+    )

@@ -80,7 +80,7 @@ class OpenedColumn:
             left += [at for at, has in zip(rows, has_value, strict=True) if not has]
         for at in compress(rows, any_of(list(map(self._judge.accepts_each, columns)), len(rows))):
             message = messages[at]
-            # JSON that is nested past the limit is not opened.
+            # JSON that is nested past the limit is partly read as text.
             if len(message) > 2 * MAX_DEPTH and message.count("{") + message.count("[") > MAX_DEPTH:
                 left.append(at)
             elif at not in hard:

@@ -12,7 +12,7 @@ from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.formats.starts import RecordStart
 from hydration_core.record import Record
-from hydration_core.scan.fast import odd_lines
+from hydration_core.scan.fast import failing_lines, odd_lines
 from hydration_core.scan.fast.choice import Choice
 from hydration_core.scan.fast.json_columns import JsonColumns
 from hydration_core.scan.fast.native_blocks import NativeBlocks
@@ -50,10 +50,15 @@ class Shortcuts:
         lines = yield from self._read_first_lines(reader, lines)
         if not lines.data:
             return
-        if declared.counts_json_lines(reader) and odd_lines.is_mostly_json(lines):
+        found: _Found
+        if failing_lines.may_hold_long_line(lines):
+            found = reader.read(lines.split())
+        elif declared.counts_json_lines(reader) and odd_lines.is_mostly_json(lines):
             found = self._read_json(reader, lines, cursor)
         elif starts := declared.text_starts(reader, lines):
-            found = self._read_choice(reader, lines, self._choose_text(reader, lines, cursor, starts), cursor)
+            choice = self._choose_text(reader, lines, cursor, starts)
+            choice = choice.with_unsure(failing_lines.marked(lines, reader))
+            found = self._read_choice(reader, lines, choice, cursor)
         else:
             found = reader.read(lines.split())
         record = None
@@ -68,7 +73,11 @@ class Shortcuts:
             line = lines.line_at(end)
             yield from reader.read([line])
             end, count = end + len(line), count + 1
-        return Lines.of(lines.data[end:]) if count else lines
+        if not count:
+            return lines
+        rest = Lines.of(lines.data[end:])
+        rest.lacks_zone_marks = lines.lacks_zone_marks
+        return rest
 
     def _read_json(self, reader: ObjectReader, lines: Lines, cursor: int) -> _Found:
         picked = self._json_prefilter.pick(lines)
@@ -76,7 +85,7 @@ class Shortcuts:
         choice = Choice.all_of(candidates)
         if self._columns_pay(reader, candidates, cursor):
             choice = self._json_columns.choose(candidates, reader.assembler)
-        odd = odd_lines.among_json(lines)
+        odd = odd_lines.among_json(lines) | failing_lines.marked(lines, reader)
         if self._count_only and cursor <= reader.passed and not (odd or choice.unsure):
             return self._pass_over(reader, lines, 0, lines.count, then=[len(choice.sure)])
         choice = (choice if picked is None else choice.within(lines, list(picked))).with_unsure(odd)

@@ -78,6 +78,8 @@ class Judge(dict[Any, bool]):
             return compared
         if types == {int} and not self._remembering_pays:
             return operation.matches_each(list(map(str, values)))
+        if list in types and any(list in map(type, each) for each in values if type(each) is list):
+            raise RecursionError("only the plain path knows whether an array is nested past the limit")
         return map(self.__getitem__ if types <= _REMEMBERED_TYPES else self.condition.accepts, values)
 
 

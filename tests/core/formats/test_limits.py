@@ -63,19 +63,23 @@ def nested(depth):
     return b'{"ts":1720000801,"message":"deep","a":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"
 
 
-@pytest.mark.parametrize("options", [{}, {"count_only": True}, {"cursor": 900}, {"where": ["message!=x"]}])
-@pytest.mark.parametrize("depth", [MAX_DEPTH + 1, 100_000])
-def test_json_nested_too_deep_is_named_and_passed(depth, options):
-    filler = [BEFORE] * 400
-    outcome = read_bytes(in_chunks(b"\n".join([*filler, nested(depth), *filler * 2]), 8000), **options)
-    assert outcome.error == f"{KEY}: a record is JSON nested more than {MAX_DEPTH} deep"
-    assert (outcome.total, outcome.matched) == (1201, 301 if "cursor" in options else 1200)
+@pytest.mark.parametrize("frame", [b"%b\n%b", b"[%b,%b]"])
+@pytest.mark.parametrize("depth", [MAX_DEPTH + 1, 20_000])
+def test_json_nested_too_deep_keeps_the_deeper_part_as_text(depth, frame):
+    outcome = read_bytes(frame % (nested(depth), AFTER))
+    assert (outcome.messages, outcome.times, outcome.errors) == (["deep", "after"], [1000, 0], [])
+    value = outcome.records[0].facets["a"]
+    for _ in range(MAX_DEPTH - 1):
+        (value,) = value
+    assert value == "[" * (depth - MAX_DEPTH) + "]" * (depth - MAX_DEPTH)
 
 
-def test_deep_json_is_named_inside_an_array_and_as_one():
-    for data in (b"[%b,%b]" % (nested(5000), AFTER), b"[" * 5000 + b"]" * 5000 + b"\n" + AFTER):
-        outcome = read_bytes(data)
-        assert outcome.messages == ["after"] and "nested more than" in outcome.error
+@pytest.mark.parametrize(
+    "text", [b"[" * 5000 + b"]" * 5000, b'{"a":' + b"[" * 5000 + b"}"], ids=["array", "open"]
+)
+def test_deep_brackets_that_are_no_object_are_text(text):
+    outcome = read_bytes(b"\n".join([BEFORE, text, AFTER]))
+    assert (outcome.messages, outcome.errors) == (["before", text.decode(), "after"], [])
 
 
 def test_the_deepest_record_can_be_filtered_and_written_and_brackets_in_text_are_not_depth():

@@ -84,7 +84,8 @@ def test_a_cut_in_an_uncompressed_document_is_noticed_too(name):
             "panic: oh no",
             '{"message": "half',
             '{"a":',
-            '{"a": 1,}',
+            '{"a": 1,,}',
+            '{"Records": [,]}',
             "{",
             '{"a": 1} and more',
             "42",
@@ -186,3 +187,35 @@ def test_a_runtimes_partial_lines_are_joined_for_each_stream(size):
     data = "".join(f"2024-07-03T10:00:0{n}Z {piece}\n" for n, piece in enumerate(pieces)).encode()
     outcome = read_bytes(in_chunks(data, size))
     assert (outcome.messages, outcome.times) == (["x y", "abc", "", "end"], [1000, 0, 5000, 6000])
+
+
+MEMBERS = '"ts": 1720000801, "msg": "a,}", "b": [1, {"c": "\\",]",},]'
+
+
+@pytest.mark.parametrize("where", [(), ["b=1"]])
+@pytest.mark.parametrize("before", ["", '{"ts": 1720000800}\n', "2024-07-03T10:00:00Z text\n" * 2])
+@pytest.mark.parametrize("frame", ["{%s}", "{%s,}", "{%s},", "{%s , } , ", "{%s,}{}"])
+def test_a_trailing_comma_costs_a_record_neither_its_time_nor_its_fields(frame, before, where):
+    outcome = read_bytes(f"{before}{frame % MEMBERS}\n".encode() * 2, where=where)
+    found = [(each.time_ns, each.facets) for each in outcome.records if each.message == "a,}"]
+    assert found == [(1720000801 * 10**9, {"b": [1, {"c": '",]'}]})] * 2 and not outcome.errors
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n "ts": 1720000801,\n "b": 1,\n}',
+        '[{"ts": 1720000801, "b": 1,},]',
+        '{"Records": [{"ts": 1720000801, "b": 1,},],}',
+        '2024-07-03T10:00:01Z\ttag\t{"b": 1,}',
+        '2024-07-03T10:00:01Z {"b": 1},',
+        json.dumps({"date": 1720000801, "log": '{"b": 1,}'}),
+    ],
+)
+def test_a_trailing_comma_is_accepted_wherever_json_stands(text):
+    assert read_bytes(f"{text}\n".encode() * 20, where=["b=1"]).times == [1000] * 20
+
+
+def test_a_list_printed_under_a_line_of_text_stays_with_it():
+    text = '2024-07-03T10:00:01Z got\n{"id": 1},\n  {"id": 2},\n  {"id": 3}'
+    assert read_bytes(text.encode()).messages == [text]

@@ -1,6 +1,7 @@
 """What a spelling leaves open: the zone, the year and the order of a date. And the settings that say."""
 
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 
@@ -47,6 +48,8 @@ def times(text, **options):
         ("CST started", "Asia/Shanghai", "02:00"),
         ("PST started", "Asia/Manila", "02:00"),
         ("PDT started", "Asia/Tokyo", "17:00"),
+        ("ChST started", None, "00:00"),
+        ("YEKT started", "Asia/Yekaterinburg", "05:00"),
     ],
 )
 def test_a_zones_name_is_its_offset(rest, zone, hour):
@@ -87,6 +90,32 @@ def test_a_zone_with_several_meanings_fails_naming_the_setting_and_no_content(te
         outcome.records == [] and "timezone" in outcome.error and "9999-99-99 99:99:99 aaa" in outcome.error
     )
     assert "secret" not in outcome.error
+
+
+def test_every_name_in_the_tz_database_is_read_or_asks_for_the_setting():
+    moments = (
+        datetime(year, month, 3, 10, tzinfo=zone)
+        for zone in map(ZoneInfo, sorted(available_timezones()))
+        for year in (2008, 2024)
+        for month in (1, 7)
+    )
+    by_name = {moment.tzname(): moment for moment in moments if moment.utcoffset()}
+    assert len(by_name) > 50
+    for moment in by_name.values():
+        text = f"{moment:%F %T %Z} Started"
+        unset = reading(text)
+        assert "timezone" in unset.error or format_time(unset.records[0].time_ns)[11:16] != "10:00", text
+        assert times(text, timezone=moment.tzinfo.key) == [f"{moment.astimezone(UTC):%FT%R}"], text
+
+
+@pytest.mark.parametrize("text", ["2024-07-03 10:00:00 ALMT started", '{"time": "2024-07-03 10:00:00 XYZ"}'])
+def test_a_name_with_no_fixed_offset_is_the_archives_zone(text):
+    assert "timezone" in reading(text).error
+    assert times(text, timezone="Asia/Tokyo") == ["2024-07-03T01:00"]
+
+
+def test_a_zone_is_seen_where_the_first_lines_have_gmt():
+    assert times("2024-03-31 00:59:00 GMT a\n" * 2 + "2024-03-31 02:01:00 BST b")[2] == "2024-03-31T01:01"
 
 
 def test_a_missing_year_is_the_nearest_to_the_keys_date():
