@@ -45,6 +45,11 @@ class ReadErrors:
             self.stopped, self._stop_cause = None, ""
         self._member = name and f"member {printable(name[-_NAME_LENGTH:])}: "
 
+    @property
+    def first_cause(self) -> str:
+        """Of those noted so far, or ""."""
+        return self._first_cause
+
     def raise_any(self) -> None:
         if self.stopped:
             raise self.stopped

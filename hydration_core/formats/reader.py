@@ -59,6 +59,11 @@ class ObjectReader:
         if self.passed and (problem := self.recognised.problem()):
             self._errors.note(problem)
 
+    def problem_so_far(self) -> str | None:
+        """Why the object would fail if it ended here, for one who reads only its start."""
+        of_clocks = self.assembler.clocks.problem() if hasattr(self, "assembler") else None
+        return self._errors.first_cause or of_clocks or self.recognised.problem()
+
     def read(self, lines: Iterable[bytes]) -> Iterator[Record]:
         return self._records(self.assembler.entries(lines))
 

@@ -1,6 +1,6 @@
 """An archive's layout, its first and last hour, and how a sample of its objects is read."""
 
-from collections.abc import Iterator
+from collections import deque
 from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
@@ -8,21 +8,29 @@ from typing import Any
 import msgspec
 
 from hydration_core.fields import field_names
+from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import ArchiveEnds
+from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import HOUR_MS, LAST_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_offsets import zone_offsets
-from hydration_core.scan.reader import Block, Reader
+from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import EmptyFolderError, UnreadableError
 from hydration_core.time_range import TimeRange
 
 SAMPLING_SECONDS = 10.0
-# Of each object. Most causes of failure are known only at an object's end, so more are read than are looked into.
+# Of each object. More are read than are looked into, to see why it would fail.
 RECORDS_READ = 10_000
 _RECORDS_FOR_FIELDS = 500
 _MOST_FIELDS = 500
+_MOST_BYTES_READ_WHOLE = 32 * 2**20
+_WHOLE_READ_SECONDS = 1.5
+_ALL_TIME = TimeRange(0, LAST_MS)
+# No filter changes whether an object fails, and a selective one makes the read quick.
+_MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
 
 
 class Description(msgspec.Struct, rename="camel"):
@@ -45,14 +53,12 @@ def describe(source: Source, name: str) -> Description:
         seen = _list_ends(found, archive)
         if seen.roots and not seen.samples:
             found.errors.append("the newest objects are in cold storage, so none was read")
-        # A shortcut does not note the format of each line that it reads.
-        reader = Reader(archive, TimeRange(0, LAST_MS), [], fetch_ahead=False, shortcuts=False)
-        with closing(reader.read((stored, 0) for stored in seen.samples)) as opened:
-            for stored, blocks in opened:
-                try:
-                    _note_object(found, stored.key, blocks)
-                except UnreadableError as error:
-                    found.errors.append(str(error))
+        for stored in seen.samples:
+            try:
+                if _note_start(found, archive, stored) and stored.size <= _MOST_BYTES_READ_WHOLE:
+                    _read_whole(archive, stored)
+            except UnreadableError as error:
+                found.errors.append(str(error))
         found.complete = True
     return found
 
@@ -74,16 +80,38 @@ def _list_ends(found: Description, archive: Archive) -> ArchiveEnds:
     return seen
 
 
-def _note_object(found: Description, key: str, blocks: Iterator[Block]) -> None:
-    for block in blocks:
-        assert block.recognised
-        found.formats = list(dict.fromkeys([*found.formats, *block.recognised.formats]))
-        found.time_fields = list(dict.fromkeys([*found.time_fields, *block.recognised.time_fields]))
-        _note_records(found, [each for each in block.records if each.position < _RECORDS_FOR_FIELDS])
-        if block.end >= RECORDS_READ:
-            if problem := block.recognised.problem():
-                found.errors.append(f"{key}: in its first {block.end:,} records, {problem}")
-            return
+def _note_start(found: Description, archive: Archive, stored: StoredObject) -> bool:
+    """Whether the object goes on, with no fault so far. Raises UnreadableError."""
+    opened: list[ObjectReader] = []
+
+    def open_object(*arguments: Any) -> ObjectReader:
+        opened.append(ObjectReader(*arguments))
+        return opened[0]
+
+    # A shortcut does not note the format of each line that it reads.
+    reader = Reader(archive, _ALL_TIME, [], fetch_ahead=False, shortcuts=False, open_object=open_object)
+    with closing(reader.read([(stored, 0)])) as objects:
+        for block in next(objects)[1]:
+            recognised = opened[0].recognised
+            found.formats = list(dict.fromkeys([*found.formats, *recognised.formats]))
+            found.time_fields = list(dict.fromkeys([*found.time_fields, *recognised.time_fields]))
+            _note_records(found, [each for each in block.records if each.position < _RECORDS_FOR_FIELDS])
+            if block.end >= RECORDS_READ:
+                if problem := opened[0].problem_so_far():
+                    raise UnreadableError(f"{stored.key}: in its first {block.end:,} records, {problem}")
+                return True
+    return False
+
+
+def _read_whole(archive: Archive, stored: StoredObject) -> None:
+    """Raises UnreadableError for what only the rest shows, such as a cut, if it gets there in time."""
+    reader = Reader(archive, _ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False)
+    with (
+        suppress(TimeUpError),
+        time_limit(_WHOLE_READ_SECONDS),
+        closing(reader.read([(stored, 0)])) as objects,
+    ):
+        deque(next(objects)[1], maxlen=0)
 
 
 def _note_records(found: Description, records: list[Record]) -> None:

@@ -1,3 +1,4 @@
+import gzip
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -118,6 +119,27 @@ def test_describe_names_a_misspelt_time_field_even_if_it_stops_early(rig, monkey
     rig.configure(rest='[archives.a]\ntime_field = "tz"')
     (error,) = rig.ok("describe-archive", {"archiveName": "a"})["errors"]
     assert error.startswith(key_of("a", 0)) and "no record has a time in tz" in error
+
+
+SURE = b"2024-07-03 10:00:00 UTC [1] up\n" * 2500
+
+
+@pytest.mark.parametrize(
+    ("key", "data", "words"),
+    [
+        ("a/app.log", b"no time\n" * 2500, "no time can be read in its lines or its key"),
+        (key_of("a", 0), b"10:20:30 up\n" * 2500, "time_format"),
+        (key_of("a", 0), SURE.replace(b"UTC", b"IST"), "timezone"),
+        (key_of("a", 0), SURE + b"2024-07-03 10:00:00 IST [1] up\n", "timezone"),
+        (key_of("a", 0), gzip.compress(SURE, mtime=0)[:-8], "cut off"),
+    ],
+    ids=["no time", "unknown spelling", "zone", "zone at the end", "cut"],
+)
+def test_describe_names_what_a_job_would_meet_only_at_the_objects_end(rig, monkeypatch, key, data, words):
+    monkeypatch.setattr("hydration_core.replay.describe.RECORDS_READ", 1)
+    put(rig.root, key, data)
+    (error,) = rig.ok("describe-archive", {"archiveName": "a"})["errors"]
+    assert error.startswith(key) and words in error
 
 
 def test_describe_says_that_an_archive_is_cold(rig, monkeypatch):
