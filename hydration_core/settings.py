@@ -91,9 +91,13 @@ def _check_reading(name: str, archive: ArchiveSettings) -> None:
     if (archive.format, archive.time_format, archive.pattern) == (None, None, None):
         return
     # The formats are slow to load, and most commands need none.
+    from hydration_core.filters.spec import search_problem
     from hydration_core.formats.settings import check
 
     try:
+        # Before it is compiled, which is one of its costs.
+        if archive.pattern and (problem := search_problem(archive.pattern)):
+            raise ValueError(f"pattern: {problem}")
         check(archive)
     except ValueError as error:
         raise InvalidError(f"setting archives.{name}: {error}") from None

@@ -64,6 +64,15 @@ def cost_of(pattern: str) -> Cost:
     return Cost(size, max(0, int(places) - _FREE_PLACES))
 
 
+def as_whole_match(searched: str) -> str:
+    """A pattern that costs as much to match as this one does to search for, from any offset."""
+    depth, is_anchored = 0, re.match(r"(?:\(\?[isU]+\))?(?:\^|\\A)(?![*?{])", searched) is not None
+    for kind, _ in tokens(searched):
+        depth += (kind == "open") - (kind == "close")
+        is_anchored &= not (kind == "bar" and depth == 0)
+    return searched if is_anchored else f".*(?:{searched})"
+
+
 def _repeated(piece: _Piece, repeat: str) -> _Piece:
     counts = _COUNTS.match(repeat)
     # RE2 refuses more than 1,000, and says so better than a cost can.

@@ -6,7 +6,9 @@ from typing import Any
 
 import re2
 
+from hydration_core.filters.pattern_cost import cost_of
 from hydration_core.filters.pattern_syntax import tokens
+from hydration_core.pacing import Paced
 from hydration_core.slow_imports import SlowImport
 
 _MAX_GROUP_DEPTH = 1000
@@ -27,10 +29,18 @@ class Pattern:
     def _match(self) -> Callable[[bytes], object]:
         return compile_pattern(self._text)
 
+    @cached_property
+    def _paced(self) -> Paced[object]:
+        match = self._match
+        return Paced(lambda text: match(text.encode()), cost_of(self._text).size)
+
     def matches(self, text: str) -> bool:
-        return bool(self._match(text.encode()))
+        return bool(self._paced.one(text))
 
     def matches_each(self, texts: list[str]) -> list[object]:
+        return self._paced.each(texts, self._match_each)
+
+    def _match_each(self, texts: list[str]) -> list[object]:
         arrow_pays = len(texts) >= _MIN_TEXTS_FOR_ARROW and _ARROW.pays(len(texts))
         if arrow_pays and (in_arrow := compile_for_column(self._text)):
             return in_arrow(texts)

@@ -9,7 +9,7 @@ from msgspec import UNSET, UnsetType
 
 from hydration_core.errors import InvalidError
 from hydration_core.filters.operations import operation_names
-from hydration_core.filters.pattern_cost import Cost, cost_of
+from hydration_core.filters.pattern_cost import Cost, as_whole_match, cost_of
 
 # Groups are not counted, and the filters in them are.
 MAX_FILTERS = 100
@@ -143,6 +143,11 @@ def _text_problem(text: str) -> str | None:
     if _SURROGATE.search(text):
         return "not valid Unicode (it holds a lone surrogate)"
     return "longer than 64 KiB" if len(text.encode()) > MAX_VALUE_BYTES else None
+
+
+def search_problem(pattern: str) -> str | None:
+    """Holds a pattern that is searched for in a line to the same limits."""
+    return _cost_problem([as_whole_match(pattern)], [])
 
 
 def _cost_problem(patterns: list[str], costs: list[Cost]) -> str | None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+from hydration_core.pacing import Paced
+
 TIME_GROUP = "time"
 _MAX_BYTES = 4096
 
@@ -30,4 +32,4 @@ def compile_pattern(pattern: str) -> Callable[[str], dict[str, str | None] | Non
         match = compiled.search(line)
         return match.groupdict() if match else None
 
-    return groups_in
+    return Paced(groups_in, compiled.programsize).one

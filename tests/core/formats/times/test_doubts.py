@@ -212,9 +212,27 @@ def test_time_field_applies_where_a_record_has_it_and_may_name_an_early_number()
         ('format = "pattern"', "needs a pattern"),
         ("pattern = '(a)'", "named group"),
         ("pattern = '(?P<a>b)(?=c)'", "not a valid"),
+        ("pattern = '(?P<a>[0-7].{1000}[x-z])'", "too slow"),
+        ("pattern = '^a|(?P<a>[0-7].{1000}[x-z])'", "too slow"),
+        (r"pattern = '^(?P<a>\pL{1000})'", "too large"),
     ],
 )
 def test_a_wrong_setting_stops_start_up_naming_it(setting, words, tmp_path):
     (tmp_path / "c.toml").write_text(f"[archives.edge]\n{setting}")
     with pytest.raises(InvalidError, match=f"archives.edge: {setting.split()[0]}.*{words}"):
         settings.load(tmp_path / "c.toml")
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"^(?P<time>\S+ \S+) (?P<user>\w+) took (?P<ms>\d+)",
+        r"^(?P<head>.{1000}) (?P<rest>.*)",
+        r"trace=(?P<trace>[0-9a-f]{32}) span=(?P<span>[0-9a-f]{16})",
+        r"(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \[(?P<id>[0-9a-f-]{36})\] (?P<level>\w+) (?P<text>.*)",
+        "".join(rf'(?P<a{n}>\S+) "(?P<b{n}>[^"]*)" ' for n in range(20)),
+    ],
+)
+def test_real_patterns_are_within_the_limits(pattern, tmp_path):
+    (tmp_path / "c.toml").write_text(f"[archives.edge]\npattern = '{pattern}'")
+    assert settings.load(tmp_path / "c.toml").archives["edge"].pattern == pattern
