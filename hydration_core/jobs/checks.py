@@ -20,7 +20,7 @@ _NOTE = """
     FROM unnest(%(keys)s::text[], %(etags)s::text[], %(roots)s::bigint[], %(found)s::text[])
         AS listed (key, etag, root, found)
     ON CONFLICT (id) DO UPDATE SET etag = excluded.etag, found = excluded.found, state = 'waiting', first_ms = NULL,
-        error = NULL
+        error = NULL, is_read = false
     WHERE old.etag <> excluded.etag OR (old.state = 'unchecked' AND old.found <> excluded.found)"""
 
 _MARK_READ = """

@@ -19,11 +19,11 @@ class KnownFile(NamedTuple):
     number: int
     # The version that the job reads, under the key at which it was last seen.
     stored: StoredObject
-    # Another of the job's objects has that key now.
+    # Another file has that key now.
     is_displaced: bool
 
 
-_COLUMNS = "hour, number, is_displaced, key, etag, size, inode, fingerprint"
+_COLUMNS = "hour, number, is_displaced, key, etag, size, period_start_ms, inode, fingerprint"
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
     SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (
@@ -35,6 +35,11 @@ _MOVE = """
     UPDATE objects SET is_displaced = true WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
     UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s, is_displaced = false
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
+
+# One that could not be read is left to be mended: the new file may be what was put there for that.
+_DEPART = """
+    UPDATE objects SET is_displaced = true
+    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s AND state = 'read'"""
 
 
 def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:
@@ -51,6 +56,14 @@ def record(db: Database, lease: Lease, moves: list[tuple[KnownFile, StoredObject
         leases.require_held(db, lease)
         for old, new in moves:
             db.rows(_MOVE, job=lease.job.id, hour=old.hour, number=old.number, key=new.key, inode=new.inode)
+
+
+def record_departures(db: Database, lease: Lease, files: list[KnownFile]) -> None:
+    """Takes objects whose keys new files have taken. Their lines stay. Safe to repeat."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        for file in files:
+            db.rows(_DEPART, job=lease.job.id, hour=file.hour, number=file.number)
 
 
 def files_with(

@@ -1,15 +1,18 @@
-"""Tells which of a folder's listed files a job already has, under another key.
+"""Tells which of a folder's listed files a job already has under another key, and which have taken the key of one.
 
 Inodes and names only suggest it, since an inode is used again and differs between devices. The folder decides.
 """
+
+from msgspec.structs import replace
 
 from hydration_core.finding.found import Found
 from hydration_core.jobs import moves
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
-from hydration_core.storage.folder.rotation import earlier_keys
+from hydration_core.ticks import ticking
 
 
 class FileTracing:
@@ -18,74 +21,87 @@ class FileTracing:
         self._in_postgres = renewer.retry_while_postgres_is_down
 
     def trace(self, listed: list[Found]) -> list[Found]:
-        """Gives the objects that have moved their new keys. Returns `listed`, less the further paths to a file."""
-        keys = [key for each in listed for key in (each.stored.key, each.stored.link_key) if key]
-        at_key = self._in_postgres(moves.with_keys, keys)
-        own = {key: file.stored for key, files in at_key.items() for file in files if not file.is_displaced}
-        # Release 0.1.0 read a file under its link's key, and stored no inode.
-        listed = [
-            each for each in listed if not ((link := own.get(each.stored.link_key or "")) and not link.inode)
-        ]
+        """Records what has moved or left. Returns `listed`, less the further paths to a file."""
+        at_key = self._in_postgres(moves.with_keys, [each.stored.key for each in listed])
+        own = {key: file for key, files in at_key.items() for file in files if not file.is_displaced}
+        listed = [self._with_fingerprint(each, own.get(each.stored.key)) for each in ticking(listed)]
         strangers = [
-            each.stored for each in listed if each.stored.size and not self._is_as_known(each.stored, own)
+            each.stored for each in listed if not self._continues(own.get(each.stored.key), each.stored)
         ]
-        further_paths = self._match_with_known(strangers)
-        listed = [each for each in listed if each.stored.key not in further_paths]
-        return self._one_for_each_file(listed, own)
+        if left := [own[each.key] for each in strangers if _is_rotated_in(own.get(each.key), each)]:
+            self._in_postgres(moves.record_departures, left)
+        further_paths = self._follow_moves([each for each in strangers if each.size])
+        return self._one_for_each_file([each for each in listed if each.stored.key not in further_paths], own)
 
-    def _is_as_known(self, stored: StoredObject, own: dict[str, StoredObject]) -> bool:
-        """It is the file that the job has under this key, though it may have grown."""
-        if not (known := own.get(stored.key)):
+    def _with_fingerprint(self, found: Found, known: KnownFile | None) -> Found:
+        """A listing gives one only to live files. A job needs it for all, since a quiet log is rotated too."""
+        if found.stored.fingerprint is not None or (known and known.stored.etag == found.stored.etag):
+            return found
+        return replace(found, stored=self._folder.with_fingerprint(found.stored))
+
+    def _continues(self, known: KnownFile | None, stored: StoredObject) -> bool:
+        """It is the file that the job has, though it may have grown."""
+        if known is None:
             return False
-        return known.file_id == stored.file_id or self._folder.holds(stored.key, known)
+        if known.stored.fingerprint is None:
+            return stored.size >= known.stored.size
+        is_unchanged = (known.stored.etag, known.stored.inode) == (stored.etag, stored.inode)
+        return is_unchanged or self._folder.holds(stored.key, known.stored)
 
-    def _match_with_known(self, strangers: list[StoredObject]) -> set[str]:
-        """Records the moves. Returns the keys that are further paths to a file which has not moved."""
-        # Only a file that was written lately can be known by its content.
-        sources = {each.key: earlier_keys(each.key) for each in strangers if each.fingerprint is not None}
-        at_key = self._in_postgres(moves.with_keys, [key for keys in sources.values() for key in keys])
-        at_inode = self._in_postgres(moves.with_inodes, [each.inode for each in strangers if each.inode])
+    def _follow_moves(self, strangers: list[StoredObject]) -> set[str]:
+        """Returns the keys that are further paths to a file which the job has."""
         moved, further_paths = dict[KnownFile, StoredObject](), set[str]()
-        for stored in strangers:
-            of_inode = at_inode.get(stored.inode or "", [])
-            if any(self._is_other_path(file, stored) for file in of_inode):
-                further_paths.add(stored.key)
-                continue
-            of_name = [file for key in sources.get(stored.key, []) for file in at_key.get(key, [])]
-            for file in of_inode + of_name:
-                if file in moved and self._is_one_file(moved[file], stored):
-                    further_paths.update({stored.key} - {moved[file].key})
-                    break
-                if file not in moved and self._has_moved(file.stored, stored.key):
-                    moved[file] = stored
-                    break
+        for stored, suspects in zip(strangers, self._suspects(strangers), strict=True):
+            keys_now = [moved[file].key for file in suspects if file in moved]
+            keys_now += [file.stored.key for file in suspects if _shares_inode(file, stored)]
+            if others := [key for key in keys_now if self._folder.is_same_file(key, stored.key)]:
+                further_paths.update({stored.key} - set(others))
+            elif file := next(
+                (each for each in suspects if each not in moved and self._has_moved(each, stored)), None
+            ):
+                moved[file] = stored
         if moved:
             self._in_postgres(moves.record, list(moved.items()))
         return further_paths
 
-    def _is_other_path(self, file: KnownFile, stored: StoredObject) -> bool:
-        return (
-            not file.is_displaced and file.stored.key != stored.key and self._is_one_file(file.stored, stored)
+    def _suspects(self, strangers: list[StoredObject]) -> list[list[KnownFile]]:
+        """For each, the job's files that it may be: by its inode, by the link that led to it, or by its name."""
+        keys = [[*filter(None, [each.link_key]), *rotation.earlier_keys(each.key)] for each in strangers]
+        at_key = self._in_postgres(moves.with_keys, [key for of_one in keys for key in of_one])
+        at_inode = self._in_postgres(moves.with_inodes, [each.inode for each in strangers if each.inode])
+        return [
+            at_inode.get(stored.inode or "", []) + [file for key in of_one for file in at_key.get(key, [])]
+            for stored, of_one in zip(strangers, keys, strict=True)
+        ]
+
+    def _has_moved(self, file: KnownFile, stored: StoredObject) -> bool:
+        if file.stored.key == stored.link_key:
+            return self._continues(file, stored)
+        return not self._folder.holds(file.stored.key, file.stored) and self._folder.holds(
+            stored.key, file.stored
         )
 
-    def _is_one_file(self, one: StoredObject, other: StoredObject) -> bool:
-        return self._folder.is_same_file(one.key, other.key)
-
-    def _has_moved(self, known: StoredObject, key: str) -> bool:
-        holds = self._folder.holds
-        return not holds(known.key, known) and holds(key, known)
-
-    def _one_for_each_file(self, listed: list[Found], own: dict[str, StoredObject]) -> list[Found]:
+    def _one_for_each_file(self, listed: list[Found], own: dict[str, KnownFile]) -> list[Found]:
         """Of the paths that call for a file, the one that the job has, or else the first. All checks stay."""
         wanted = [each for each in listed if each.why or each.stored.key in own]
         at_inode: dict[str | None, list[StoredObject]] = {}
         kept: dict[str, Found] = {}
         for each in sorted(wanted, key=lambda each: each.stored.key not in own):
             others = at_inode.setdefault(each.stored.inode, []) if each.stored.inode else []
-            if not any(self._is_one_file(other, each.stored) for other in others):
+            if not any(self._folder.is_same_file(other.key, each.stored.key) for other in others):
                 others.append(each.stored)
                 kept.setdefault(each.stored.key, each)
         wanted_keys = {each.stored.key for each in wanted}
         return [
             each for each in listed if kept.get(each.stored.key) is each or each.stored.key not in wanted_keys
         ]
+
+
+def _shares_inode(file: KnownFile, stored: StoredObject) -> bool:
+    return not file.is_displaced and file.stored.inode == stored.inode and file.stored.key != stored.key
+
+
+def _is_rotated_in(known: KnownFile | None, stranger: StoredObject) -> bool:
+    """It is a new log under the name of one that the job has. Of a file that cannot be opened, nothing is known."""
+    is_seen = stranger.fingerprint is not None or not stranger.size
+    return known is not None and is_seen and rotation.may_reuse_name(known.stored)

@@ -1,6 +1,7 @@
 """Finding a range's objects in one process's memory, as a scan and a preview do. A job keeps the same in Postgres."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach
@@ -21,15 +22,29 @@ class Search:
         self._reach = Reach.of(span, archive.source.settings)
         self.to_check: list[Found] = []
         self._root_of_key: dict[str, str] = {}
+        # The own keys and the ids of those files given so far that another path may reach.
         self._files: set[str] = set()
         # By root, the objects that start before the range: those not yet read, and whether each start holds lines.
         self._unread: dict[str, list[tuple[int, Found]]] = {}
         self._earlier: dict[str, dict[int, bool]] = {}
 
     def by_key(self) -> Iterator[Found]:
-        for step in self._archive.list_in_steps(self._reach.span, Progress()):
-            self.to_check += [found for found in step if not found.why]
-            yield from self._once([found for found in step if found.why])
+        by_link = []
+        for found in self._listed():
+            if not found.why:
+                self.to_check.append(found)
+            elif found.stored.link_key:
+                by_link.append(found)
+            elif self._is_first(found, may_come_again=False):
+                yield found
+        # Nothing shows that a link leads to a file, so a second listing tells which targets were given already.
+        targets = {found.stored.key for found in by_link} | {
+            found.stored.target_key for found in self.to_check
+        }
+        if targets - {None}:
+            given = (found.stored.key for found in self._listed() if found.why and not found.stored.link_key)
+            self._files.update(key for key in given if key in targets)
+        yield from filter(self._is_first, by_link)
 
     def note_read(self, key: str, ends: Ends, has_matched: bool) -> None:
         root, start_ms = self._root_of_key.pop(key, None), self._reach.span.start_ms
@@ -46,7 +61,7 @@ class Search:
             assert floor_ms is not None
             wanted += [found for first_ms, found in unread if first_ms > floor_ms]
             unread[:] = [each for each in unread if each[0] <= floor_ms]
-        return [found.stored for found in self._once(wanted)]
+        return [found.stored for found in wanted if self._is_first(found)]
 
     def _check(self) -> Iterator[Found]:
         to_check, self.to_check = self.to_check, []
@@ -63,10 +78,17 @@ class Search:
                 self._unread.setdefault(found.root, []).append((first_ms, found))
             self.unchecked_objects += start is None
 
-    def _once(self, wanted: list[Found]) -> Iterator[Found]:
-        for found in wanted:
-            if (file := found.stored.file_id) not in self._files:
-                self._files.update([file] if file else [])
-                if found.period:
-                    self._root_of_key[found.stored.key] = found.root
-                yield found
+    def _listed(self) -> Iterator[Found]:
+        return chain.from_iterable(self._archive.list_in_steps(self._reach.span, Progress()))
+
+    def _is_first(self, found: Found, may_come_again: bool = True) -> bool:
+        """False if its file was given by another path. Otherwise, notes that it is given now."""
+        stored = found.stored
+        file_id = stored.file_id if stored.has_other_paths else None
+        own_key = (stored.target_key or stored.key) if may_come_again else None
+        if file_id in self._files or own_key in self._files:
+            return False
+        self._files.update(filter(None, [file_id, own_key]))
+        if found.period:
+            self._root_of_key[stored.key] = found.root
+        return True

@@ -26,6 +26,8 @@ class StoredObject(msgspec.Struct, frozen=True, gc=False):
     inode: str | None = None
     # Set for a file that may still grow: it tells the listed bytes with more after them from another version.
     fingerprint: int | None = None
+    # It has hard links, or a symbolic link led to it.
+    has_other_paths: bool = False
     # If a link leads from this key to a file of the same archive: that file's own key.
     target_key: str | None = None
     # If it is read for such a link's sake: the link's key.

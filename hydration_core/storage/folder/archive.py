@@ -12,10 +12,10 @@ import msgspec
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 from hydration_core.storage.errors import EmptyFolderError, UnreadableError
-from hydration_core.storage.folder import growth, rotation
+from hydration_core.storage.folder import growth, mounts, rotation
 from hydration_core.storage.folder.reading import FolderStorage, key_of
 
-# A fingerprint costs an open and two reads, so only a file that was written this recently gets one.
+# A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
 _LIVE_SECONDS = 7 * 86_400
 
 
@@ -36,9 +36,9 @@ class ArchiveFolder(FolderStorage):
     def holds(self, key: str, version: StoredObject) -> bool:
         """Whether the file at `key` is that version, or starts with its bytes, which it may have compressed."""
         present = self._describe(key)
-        if present.inode and present.file_id == version.file_id:
+        if present.etag == version.etag and version.inode in (None, present.inode):
             return True
-        if version.fingerprint is None or not present.size:
+        if version.fingerprint is None or not present.size or present.etag == UNKNOWN_VERSION:
             return False
         with suppress(UnreadableError), self._open(present) as file:
             if present.size >= version.size and growth.fingerprint(file, version.size) == version.fingerprint:
@@ -46,16 +46,35 @@ class ArchiveFolder(FolderStorage):
             return rotation.unpacked_fingerprint(file, version.size) == version.fingerprint
         return False
 
+    def with_fingerprint(self, stored: StoredObject) -> StoredObject:
+        """As it is, if it is empty or cannot be opened."""
+        if stored.size and stored.etag != UNKNOWN_VERSION:
+            with suppress(OSError), open(self._path(stored.key), "rb", buffering=0) as file:
+                return msgspec.structs.replace(stored, fingerprint=growth.fingerprint(file, stored.size))
+        return stored
+
     def _require_present(self) -> None:
         if not os.path.isdir(self._root):
             raise UnavailableError(f"the storage folder {self.url} does not exist, or is not a folder")
         if not os.path.isdir(self._path(self._prefix)):
             raise UnavailableError(f"storage {self.url} has no folder {self._prefix}")
-        with suppress(OSError), os.scandir(self._path(self._prefix)) as entries:
-            if not any(entries):
-                raise EmptyFolderError(
-                    f"storage {self.url} has nothing in its folder {self._prefix or '/'}: is it mounted?"
-                )
+        if self._is_bare(self._prefix):
+            raise EmptyFolderError(
+                f"storage {self.url} has nothing in its folder {self._prefix or '/'}: is it mounted?"
+            )
+
+    def _require_mounted(self, empty_folder: str) -> None:
+        self._require_present()
+        if mounts.is_unmounted(self._path(empty_folder)):
+            raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {empty_folder}")
+
+    def _is_bare(self, folder: str) -> bool:
+        """Missing or empty, as what lies on a mount point is while nothing is mounted."""
+        try:
+            with os.scandir(self._path(folder)) as entries:
+                return not any(entries)
+        except OSError as error:
+            return isinstance(error, FileNotFoundError)
 
     def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
         if entry.is_symlink() and os.path.exists(entry) and self._is_forbidden(key):
@@ -65,27 +84,25 @@ class ArchiveFolder(FolderStorage):
     def _described(self, key: str, status: os.stat_result) -> StoredObject:
         if self._is_forbidden(key):
             return StoredObject(key, UNKNOWN_VERSION, 1)
-        stored, fingerprint = super()._described(key, status), None
-        if stored.size and status.st_mtime > time.time() - _LIVE_SECONDS:
-            with suppress(OSError), open(self._path(key), "rb", buffering=0) as file:
-                fingerprint = growth.fingerprint(file, stored.size)
-        # Some file systems have no inodes, and give 0.
-        inode = f"{status.st_ino:x}" if status.st_ino else None
-        return msgspec.structs.replace(
-            stored, inode=inode, fingerprint=fingerprint, target_key=self._target_key(key)
-        )
-
-    def _target_key(self, key: str) -> str | None:
         real, archive = self._real(key), self._real_folder(self._prefix)
-        if not real.startswith(archive):
-            return None
-        target = self._prefix + key_of(real.removeprefix(archive))
-        return None if target == key + "/" else target[:-1]
+        own_key = self._prefix + key_of(real.removeprefix(archive))[:-1] if real.startswith(archive) else None
+        stored = msgspec.structs.replace(
+            super()._described(key, status),
+            # Some file systems have no inodes, and give 0.
+            inode=f"{status.st_ino:x}" if status.st_ino else None,
+            target_key=None if own_key == key else own_key,
+            has_other_paths=status.st_nlink > 1 or own_key != key,
+        )
+        return self.with_fingerprint(stored) if status.st_mtime > time.time() - _LIVE_SECONDS else stored
 
     @contextmanager
     def _open(self, stored: StoredObject) -> Iterator[BinaryIO]:
         if not os.path.exists(self._path(stored.key)):
             self._require_present()
+            if self._is_bare(folder := stored.key[: stored.key.rfind("/") + 1]):
+                raise UnavailableError(
+                    f"storage {self.url} has nothing in its folder {folder}, where {stored.key} was: is it mounted?"
+                )
         elif self._is_forbidden(stored.key):
             raise UnreadableError(
                 f"{stored.key}: a link that leads out of the storage; set the archive's follow_links to read it"

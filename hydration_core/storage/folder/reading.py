@@ -44,6 +44,9 @@ class FolderStorage:
         if not os.path.isdir(self._root):
             raise InvalidError(f"the storage folder {self.url} does not exist, or is not a folder")
 
+    def _require_mounted(self, empty_folder: str) -> None:
+        self._require_present()
+
     def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
         folder = prefix[: prefix.rfind("/") + 1]
         try:
@@ -60,7 +63,7 @@ class FolderStorage:
         except OSError as error:
             raise InvalidError(f"cannot list the folder {self.url}/{folder}: {error.strerror}") from None
         if not keys:
-            self._require_present()
+            self._require_mounted(folder)
         if folder and prefix == folder > after and not keys:
             yield StoredObject(folder, "", 0)
         for key in sorted(keys):

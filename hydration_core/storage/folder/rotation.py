@@ -4,30 +4,49 @@ import bz2
 import gzip
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Callable
 from io import BufferedIOBase
 from typing import BinaryIO
 
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import growth
 from hydration_core.ticks import tick
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_PACKED = (".gz", ".zst", ".bz2", ".xz", ".lz4", ".snappy", ".zip", ".parquet", ".avro")
 _OPENERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
     b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
     b"BZh": bz2.BZ2File,
     b"\xfd7zXZ\0": lzma.LZMAFile,
+    b"\x28\xb5\x2f\xfd": zstd.ZstdFile,
 }
 _BYTES_PER_TICK = 8 << 20
 _NUMBERED = re.compile(r"(.+\.)([0-9]{1,4})(?:\.[a-z][a-z0-9]*)?")
 
 
 def earlier_keys(key: str) -> list[str]:
-    """Where a copy may come from: `app.log.2.gz` from `app.log.1`, `app.log.2`, `app.log` or `app`."""
-    start = key.rfind("/") + 1
-    keys = [key[:end] for end in range(start + 1, len(key)) if key[end] in ".-_"]
-    if numbered := _NUMBERED.fullmatch(key, start):
-        keys.append(f"{key[:start]}{numbered[1]}{int(numbered[2]) - 1}")
-    return keys[::-1]
+    """Where a copy may come from: `app.log.2.gz` from `app.log.1`, `app.log.2`, `app.log` or `app`.
+
+    Those may also lie in the folder above, as logrotate's `olddir` has it.
+    """
+    folder, slash, name = key.rpartition("/")
+    names = [name[:end] for end in range(1, len(name)) if name[end] in ".-_"]
+    if numbered := _NUMBERED.fullmatch(name):
+        names.append(f"{numbered[1]}{int(numbered[2]) - 1}")
+    above = folder[: folder.rfind("/") + 1]
+    return [folder + slash + each for each in names[::-1]] + [above + each for each in [name, *names[::-1]]]
+
+
+def may_reuse_name(stored: StoredObject) -> bool:
+    """Not that of a packed object that is filed by its time: another file there is a new version of it."""
+    is_filed_object = stored.period_start_ms is not None and stored.key.endswith(_PACKED)
+    return not is_filed_object or bool(_NUMBERED.fullmatch(stored.key))
 
 
 def unpacked_fingerprint(file: BinaryIO, size: int) -> int | None:
@@ -47,5 +66,5 @@ def unpacked_fingerprint(file: BinaryIO, size: int) -> int | None:
     try:
         with opener(file) as unpacked:
             return growth.fingerprint_by(read, size)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError):
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError):
         return None

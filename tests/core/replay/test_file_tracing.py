@@ -9,12 +9,13 @@ import time
 
 import pytest
 
+from hydration_core.formats.compression import zstd
 from hydration_core.replay import finder_run
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, numbers, put
 
-PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
+PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
 
 
 @pytest.fixture(params=[1, 1000], ids=["apart", "together"])
@@ -44,8 +45,8 @@ def rotate(folder, how):
     log = folder / "app.log"
     if how.startswith("rename"):
         log.rename(folder / how.split()[1])
-    elif how == "copytruncate":
-        (folder / "app.log.1").write_bytes(log.read_bytes())
+    elif how.startswith("copytruncate"):
+        put(folder, how.partition(" ")[2] or "app.log.1", log.read_bytes())
         log.write_bytes(b"")
     else:
         (folder / f"app.log.{how}").write_bytes(PACK[how](log.read_bytes()))
@@ -55,7 +56,13 @@ def rotate(folder, how):
 @pytest.mark.parametrize(
     ("how", "is_busy"),
     [(how, is_busy) for how in ("rename app.log.1", "copytruncate", "gz") for is_busy in (False, True)]
-    + [("rename 0-old", True), ("bz2", False), ("xz", False)],
+    + [
+        ("rename 0-old", True),
+        ("bz2", False),
+        ("xz", False),
+        ("zst", True),
+        ("copytruncate old/app.log", True),
+    ],
 )
 def test_a_rotated_file_is_held_once(rig, folder, how, is_busy):
     append(folder / "app.log", 0, 1, 2)
@@ -102,21 +109,53 @@ def test_a_file_that_is_renamed_before_it_is_read_is_mended_when_settling_ends(r
     assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(1), [0])
 
 
-def test_a_file_that_the_first_release_read_by_a_link_is_not_read_again(rig):
+def test_a_file_that_the_first_release_read_by_a_link_is_held_once(rig):
     put(rig.root, "a/20240601/x", json.dumps(line(T0, "x", n=0)).encode())
     (rig.root / "a/current").symlink_to("20240601/x")
-    job = started(rig)
+    job = rig.listed("a", destination="local")
     rig.db.rows("UPDATE objects SET key = 'a/current', inode = NULL, fingerprint = NULL")
+    rig.finish(job)
     assert_refresh_holds(rig, job, 1)
+    with (rig.root / "a/current").open("a") as file:
+        file.write("\n" + json.dumps(line(T0, "x", n=1)))
+    assert_refresh_holds(rig, job, 2)
 
 
-def test_an_emptied_file_is_mended_and_a_deleted_one_keeps_its_lines(rig, folder):
+@pytest.mark.parametrize("how", ["rename ../away", "copytruncate ../away"])
+@pytest.mark.parametrize(
+    ("name", "age_days"),
+    [("app.log", 0), ("app.log", 30), ("20240703/15/app.log", 0)],
+    ids=["live", "quiet", "late"],
+)
+def test_a_file_that_is_rotated_out_of_the_archive_keeps_its_lines(rig, how, name, age_days):
+    log = put(rig.root, f"a/{name}", b"")
+    append(log, 0, 1)
+    os.utime(log, (time.time() - age_days * 86_400,) * 2)
+    job = started(rig)
+    rotate(log.parent, how.replace("..", str(rig.folder)))
+    append(log, 2, 3, 4)
+    assert_refresh_holds(rig, job, 5)
+    log.write_bytes(b"")
+    assert_refresh_holds(rig, job, 5)
+    append(log, 5)
+    assert_refresh_holds(rig, job, 6)
+
+
+def test_a_file_that_is_rotated_away_while_the_job_settles_keeps_its_lines(rig):
+    now = int(time.time() * 1000)
+    put(rig.root, "a/app.log", json.dumps(line(now - 9, "x", n=0)).encode())
+    job = rig.listed("a", startTsMs=now - HOUR, endTsMs=now, destination="local")
+    rig.work()
+    put(rig.root, "a/app.log", json.dumps(line(now - 8, "x", n=1)).encode())
+    pass_time(rig, 901)
+    assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(2), [0, 1])
+
+
+def test_a_deleted_file_keeps_its_lines(rig, folder):
     append(folder / "app.log", 0)
-    append(folder / "emptied", 2)
     job = started(rig)
     (folder / "app.log").unlink()
     append(folder / "app.log.1", 1)
-    (folder / "emptied").write_bytes(b"")
     assert_refresh_holds(rig, job, 2)
 
 
@@ -147,8 +186,8 @@ def test_a_link_that_is_made_later_repeats_nothing_as_its_file_grows(rig, folder
     assert_refresh_holds(rig, job, 2)
 
 
-def test_a_replaced_file_is_known_by_its_new_inode(rig, folder):
-    append(folder / "app.log", 7)
+def test_a_longer_copy_is_a_new_version_and_is_known_by_its_new_inode(rig, folder):
+    append(folder / "app.log", 0)
     job = started(rig)
     append(folder / "new", 0, 1)
     (folder / "new").replace(folder / "app.log")

@@ -1,13 +1,17 @@
 """What only a folder has: links, pipes and real subfolders."""
 
 import os
+from contextlib import nullcontext
 
 import pytest
 
 from hydration_core.errors import HydrationError, UnavailableError
+from hydration_core.scan.search import Search
 from hydration_core.storage import open_writable_storage
 from hydration_core.storage.errors import FolderGoneError
-from tests.support.archives import lines, write
+from hydration_core.storage.folder import mounts
+from hydration_core.time_range import TimeRange
+from tests.support.archives import START_MS, lines, write
 from tests.support.reading import archive_at, line, listed, read
 
 SMALL = lines([line("small")])
@@ -71,6 +75,47 @@ def test_an_archive_that_has_gone_is_an_outage(tmp_path, leaves_mount_point):
     with pytest.raises(UnavailableError, match="folder a/"):
         listed(archive)
     assert [isinstance(each, UnavailableError) for each in read(archive, objects).errors] == [True]
+
+
+@pytest.mark.parametrize("leaves_mount_point", [False, True])
+def test_a_listed_file_whose_folder_is_bare_is_an_outage(tmp_path, leaves_mount_point):
+    write(tmp_path, {"a/disk/x": SMALL, "a/y": SMALL})
+    objects = listed(archive := archive_at(tmp_path))
+    (tmp_path / "a/disk").rename(tmp_path / "away")
+    if leaves_mount_point:
+        (tmp_path / "a/disk").mkdir()
+    assert [isinstance(each, UnavailableError) for each in read(archive, objects).errors] == [True]
+    write(tmp_path, {"a/disk/other": SMALL})
+    assert read(archive, objects).error.startswith("a/disk/x: deleted")
+
+
+@pytest.mark.parametrize(
+    ("options", "is_mounted", "is_outage"),
+    [("ro", False, True), ("ro", True, False), ("ro,noauto", False, False)],
+)
+def test_a_declared_mount_point_with_nothing_on_it_is_an_outage(
+    tmp_path, monkeypatch, options, is_mounted, is_outage
+):
+    row = f"nas:/logs {tmp_path}/a/disk\\040two nfs {options} 0 0\n".encode()
+    write(tmp_path, {"a/x": SMALL, "fstab": b"# A comment\n\n" + row, "mounts": row * is_mounted})
+    for name in ("disk two", "empty"):
+        (tmp_path / "a" / name).mkdir()
+    monkeypatch.setattr(mounts, "_DECLARED", tmp_path / "fstab")
+    monkeypatch.setattr(mounts, "_MOUNTED", tmp_path / "mounts")
+    with pytest.raises(UnavailableError, match="a/disk two/") if is_outage else nullcontext():
+        assert len(listed(archive_at(tmp_path))) == 1
+
+
+def test_a_search_remembers_only_the_files_that_two_paths_reach(tmp_path):
+    write(tmp_path, {f"a/20240703/10/{n}": SMALL for n in range(50)} | {"a/20240703/15/late": SMALL})
+    links = {"0-current": "20240703/10/1", "20240703/16": "15", "20240703/17": "10/2"}
+    for name, target in links.items():
+        (tmp_path / "a" / name).symlink_to(target)
+    (tmp_path / "a/20240703/18").mkdir()
+    (tmp_path / "a/20240703/18/checked").symlink_to("../10/3")
+    search = Search(archive_at(tmp_path), TimeRange(START_MS, START_MS + 3_600_000))
+    assert (len(list(search.by_key())), len(search.late())) == (50, 1)
+    assert len(search._files) < 10
 
 
 @pytest.mark.parametrize("listed_bytes", [len(SMALL), len(SMALL) + 9])
