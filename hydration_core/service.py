@@ -27,17 +27,6 @@ class Service:
             return "the service's own database"
         return address(destination)
 
-    def destination_at(self, name: str, submitted_address: str) -> DestinationSettings:
-        """A job's destination. Refuses one that is no longer where the job's lines went."""
-        destination = self.settings.destinations.get(name)
-        if destination is None or self.address_of(destination) != submitted_address:
-            change = "is no longer configured" if destination is None else "has changed its address"
-            raise InvalidError(
-                f"destination {name} {change} since the job was submitted: "
-                f"set it back to {submitted_address}, or submit a new job"
-            )
-        return destination
-
 
 def redis_client(url: str) -> Redis:
     """It fails fast: nothing waits for Redis, since all that it holds can be rebuilt from Postgres."""

@@ -15,7 +15,8 @@ from redis import RedisError
 
 from hydration_core.db.database import DatabaseDownError
 from hydration_core.errors import HydrationError
-from hydration_core.jobs import counts, flags, leases, offers, presence, retention, store, sweeps
+from hydration_core.jobs import counts, flags, leases, offers, presence, retention, store, sweeps, tallies
+from hydration_core.replay.tally import tally
 from hydration_core.service import Service
 from workers import webhook
 from workers.dispatch import Dispatcher
@@ -72,6 +73,14 @@ def sweep_old_versions(service: Service) -> None:
             log.warning("sweep failed", extra={"job": job_id, "reason": error.reason.text})
 
 
+def tally_stopped_jobs(service: Service) -> None:
+    for job_id in tallies.due(service.db):
+        try:
+            tally(service, job_id)
+        except HydrationError as error:
+            log.warning("tally failed", extra={"job": job_id, "reason": error.reason.text})
+
+
 def run(service: Service) -> None:
     """Blocks until SIGTERM or Ctrl-C. Every step is atomic or comes due again, so it can stop anywhere."""
     dispatcher, name = Dispatcher(service), f"reconciler-{os.getpid()}@{socket.gethostname()}"
@@ -88,6 +97,7 @@ def run(service: Service) -> None:
         reconcile_and_report,
         lambda: enforce_retention(service),
         lambda: sweep_old_versions(service),
+        lambda: tally_stopped_jobs(service),
         lambda: webhook.send_due(service),
     ):
         threading.Thread(target=_repeat, args=[duty], daemon=True).start()

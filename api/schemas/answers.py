@@ -87,6 +87,7 @@ Job = _schema(
     lastUpdatedAtMs=number(),
     endedAtMs=number(null=True),
     expiresAtMs=number(null=True),
+    tallyPending=flag("The destination is still to be asked for its lines, so deliveredLines may change."),
     purgedAtMs=number(null=True),
     purgePending=flag("A purge has begun, and the lines are not known to be gone."),
     countsPurgedAtMs=number(null=True),

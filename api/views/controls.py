@@ -8,6 +8,7 @@ from api.calls import Context, call
 from api.schemas import answers, requests
 from hydration_core.jobs import controls, flags, retention
 from hydration_core.jobs.model import Allowance, Status
+from hydration_core.replay import retry_check
 
 
 @call("pause", requests.JobRequest, answers.Changed(), needs_full_token=True)
@@ -35,16 +36,19 @@ def cancel(context: Context, body: dict[str, Any]) -> Any:
 
 @call("retry", requests.RetryRequest, answers.Changed(), needs_full_token=True)
 def retry(context: Context, body: dict[str, Any]) -> Any:
-    """Continues a FAILED job, repeating nothing that it delivered."""
-    cap = context.service.settings.max_concurrent_jobs
-    controls.retry(context.service.db, body["job"], msgspec.convert(body, Allowance), cap)
+    """Continues a FAILED job, and reads the present version of objects that were replaced."""
+    service, allowance = context.service, msgspec.convert(body, Allowance)
+    job = controls.retriable(service, body["job"], allowance)
+    if why := retry_check.why_in_vain(service, job):
+        raise controls.refusal("retry", job, why)
+    controls.retry(service, job.id, allowance)
     return _woken(context, body["job"], "retried")
 
 
 @call("refresh", requests.JobRequest, answers.Changed(), needs_full_token=True)
 def refresh(context: Context, body: dict[str, Any]) -> Any:
     """Lets a DONE job deliver the objects that have arrived or changed since."""
-    controls.refresh(context.service.db, body["job"], context.service.settings.max_concurrent_jobs)
+    controls.refresh(context.service, body["job"])
     return _woken(context, body["job"], "refreshed")
 
 

@@ -132,6 +132,7 @@ def job(found: dict[str, Any]) -> None:
                 undated="undatedLines",
                 repeated="repeatedLines",
             ),
+            "Tally": "pending, so more lines may turn out delivered" if found["tallyPending"] else None,
             "Left out": f"{count(outside, 'undated line')}, as out of range" if outside else None,
             "Submitted": f"{_when(found['createdAtMs'])} by {found['submittedBy']}",
             "Last paused by": found["pausedBy"],

@@ -254,7 +254,9 @@ def retry(
     watching: bool,
     as_json: bool,
 ) -> None:
-    """Continue a failed job, without repeating what it delivered.
+    """Continue a failed job from where it stopped.
+
+    It also reads the present version of each object that was replaced.
 
     \b
     Examples:

@@ -49,8 +49,8 @@ class BadLineSearch:
                 return Receipt()
             if self._pieces or not self._takes_an_empty_request():
                 raise _refusal(self._error, "to every line that was tried")
-        rejected, self.suspects = len(self.suspects), []
-        return Receipt(rejected=rejected, reason=self._error.reason)
+        culprits, self.suspects = self.suspects, []
+        return Receipt(rejected=len(culprits), culprits=culprits, reason=self._error.reason)
 
     def unsettled(self, batch: list[Record]) -> list[Record]:
         """The suspects and the pieces, in the batch's order, which a sample upsets."""

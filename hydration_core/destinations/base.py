@@ -1,7 +1,7 @@
 """The interface that every destination implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -31,6 +31,8 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
     # How many the backend will never take, and its reason.
     rejected: int = 0
     reason: Reason | None = None
+    # Those records, if the backend says which they are.
+    culprits: list[Record] = []
     # The records still to send, in order, and what held them back, if anything did.
     unsent: list[Record] = []
     error: BusyError | RefusedError | None = None
@@ -78,8 +80,8 @@ class EditableDestination(Destination):
     """
 
     @abstractmethod
-    def count(self, spans: list[Span]) -> Iterator[int]:
-        """Numbers that add up to the lines that it holds in these spans, none of which may overlap.
+    def count(self, spans: list[Span]) -> Iterator[Mapping[str, int]]:
+        """Numbers by origin that add up to the lines that it holds in these spans, none of which may overlap.
 
         A span must hold all or none of the lines of each batch that was sent.
         """

@@ -24,6 +24,8 @@ class Outcome(msgspec.Struct):
     rejected: int = 0
     # The backend's reason for the first rejection.
     reason: Reason | None = None
+    # The rejected records, as far as it is known which they are.
+    culprits: list[Record] = []
     # Neither delivered nor rejected, in order.
     unsent: list[Record] = []
     retries: int = 0
@@ -138,7 +140,7 @@ class Sender:
                 halve_first(pieces)
                 return
             text = f"{error.reason.text} for one line of about {piece[0].size:,} bytes"
-            receipt = Receipt(rejected=1, reason=error.reason._replace(text=text))
+            receipt = Receipt(rejected=1, culprits=piece, reason=error.reason._replace(text=text))
         _settle(pieces, receipt, outcome)
         if outcome.delivered:
             self._patience = self._later_patience
@@ -161,11 +163,13 @@ class Sender:
         oldest = time.time_ns() - age_seconds * 1_000_000_000
         while pieces:
             fresh = [record for record in pieces[0] if record.time_ns >= oldest]
-            if aged := len(pieces[0]) - len(fresh):
+            if aged := [record for record in pieces[0] if record.time_ns < oldest]:
                 reason = Reason(
                     "they had grown older than the destination's max_age by the time they were to be sent"
                 )
-                _settle(pieces, Receipt(rejected=aged, reason=reason, unsent=fresh), outcome)
+                _settle(
+                    pieces, Receipt(rejected=len(aged), culprits=aged, reason=reason, unsent=fresh), outcome
+                )
             if fresh:
                 return
 
@@ -179,6 +183,7 @@ def _settle(pieces: deque[list[Record]], receipt: Receipt, outcome: Outcome) -> 
 
 def _count_rejected(receipt: Receipt, outcome: Outcome) -> None:
     outcome.rejected += receipt.rejected
+    outcome.culprits += receipt.culprits
     outcome.reason = outcome.reason or receipt.reason
 
 

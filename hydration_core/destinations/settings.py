@@ -39,6 +39,11 @@ class Common(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return f"{type(self).__name__}(...)"
 
     @property
+    def takes_lines_twice(self) -> bool:
+        """A line that is sent again under its id is not repeated."""
+        return self.delivery == "exactly once"
+
+    @property
     def timeout_seconds(self) -> int:
         return durations.seconds(self.timeout)
 

@@ -3,7 +3,7 @@
 import re
 
 from hydration_core.errors import HydrationError
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import DamagedError
 from hydration_core.text import printable
 
 MAX_RECORD_BYTES = 16 * 2**20
@@ -36,7 +36,7 @@ class ReadErrors:
 
     def stop(self, cause: str) -> None:
         if not self.stopped:
-            self.stopped, self._stop_cause = UnreadableError(f"{self._key}: {self._member}{cause}"), cause
+            self.stopped, self._stop_cause = DamagedError(f"{self._key}: {self._member}{cause}"), cause
 
     def move_to_member(self, name: str) -> None:
         """Later causes name this file of a container, or none. What stopped the last file does not stop it."""
@@ -55,7 +55,7 @@ class ReadErrors:
             raise self.stopped
         if self._count:
             others = f" (and {self._count - 1} more)" if self._count > 1 else ""
-            raise UnreadableError(f"{self._key}: {self._first_cause}{others}")
+            raise DamagedError(f"{self._key}: {self._first_cause}{others}")
 
 
 def outline(text: str) -> str:

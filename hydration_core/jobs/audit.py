@@ -7,7 +7,7 @@ import msgspec
 from hydration_core.db.database import Database, Row
 from hydration_core.finding.found import Found, Why
 from hydration_core.jobs import hours as job_hours
-from hydration_core.jobs import reasons
+from hydration_core.jobs import reasons, tallies
 from hydration_core.jobs.model import COUNTERS, FINDER_HOUR, Job, ObjectState
 
 SKIPPED = "skipped"
@@ -39,6 +39,9 @@ _NO_PARTS: Row = dict.fromkeys((*COUNTERS, "parts"), 0) | dict.fromkeys(("state"
 def hours(db: Database, job: Job) -> list[Row]:
     """`error` and `waiting_for` are each a Reason or None. The first hour also shows those of the listing."""
     parts = {row["hour"]: row for row in db.rows(_PARTS, job=job.id)}
+    for hour, lines in tallies.uncounted_by_hour(db, job).items():
+        parts[hour]["filtered_lines"] += lines
+        parts[hour]["delivered_lines"] += lines
     rows = db.rows("SELECT * FROM hours WHERE job_id = %(job)s ORDER BY hour", job=job.id)
     objects = {row["hour"]: row["objects"] for row in rows}
     loose = {row["hour"] for row in rows if row["objects"] > row["objects_in_parts"]}

@@ -4,30 +4,31 @@ import msgspec
 
 from hydration_core.db.database import Database
 from hydration_core.errors import InvalidError
-from hydration_core.jobs import admission, checks, ending, finder, hours, store, versions
+from hydration_core.jobs import (
+    addresses,
+    admission,
+    checks,
+    ending,
+    finder,
+    hours,
+    reopening,
+    store,
+    tallies,
+    versions,
+)
 from hydration_core.jobs.model import Allowance, Job, Status
+from hydration_core.service import Service
 
 # Time spent paused or failed is no part of an outage, and earlier messages are gone.
-_WAKE = """
+_WAKE = f"""{tallies.FORGET}
     UPDATE hydration_jobs SET status = 'HYDRATING', not_before = '-infinity', updated_at = now() WHERE id = %(job)s;
     UPDATE parts SET offered_at = NULL, not_before = now(), deaths = 0, setbacks = 0, stuck_since = NULL,
         error = NULL, error_words = NULL, waiting_for = CASE WHEN cold THEN waiting_for END, waiting_for_words = NULL
     WHERE job_id = %(job)s AND state = 'waiting';"""
 
-# A part that is still stopping keeps its failed objects: its worker holds its counters.
-_REOPEN = """
-    WITH reopened AS (
-        UPDATE parts SET state = 'waiting', failed_objects = 0, cold_objects = 0, cold = false
-        WHERE job_id = %(job)s AND state <> 'running' AND failed_objects + cold_objects > 0
-        RETURNING hour, objects
-    )
-    UPDATE objects SET state = 'pending', error = NULL FROM reopened
-    WHERE job_id = %(job)s AND objects.hour = reopened.hour AND state <> 'read'
-        AND number >= lower(reopened.objects) AND number < upper(reopened.objects);
-    UPDATE hydration_jobs SET
-        (failed_objects, cold_objects) = (
-            SELECT sum(failed_objects), sum(cold_objects) FROM parts WHERE job_id = %(job)s),
-        max_scan_bytes = %(max_scan_bytes)s, max_lines = %(max_lines)s, restore_cold = %(restore_cold)s
+_SET_ALLOWANCE = """
+    UPDATE hydration_jobs SET max_scan_bytes = %(max_scan_bytes)s, max_lines = %(max_lines)s,
+        restore_cold = %(restore_cold)s
     WHERE id = %(job)s;"""
 
 _UNDO_END = """
@@ -70,22 +71,27 @@ def cancel(db: Database, job_id: str, by: str) -> bool:
     return True
 
 
-def retry(db: Database, job_id: str, allowance: Allowance, cap: int) -> None:
-    """Goes on from where a failed job stopped. What `allowance` leaves out stays as it was."""
-    with db.transaction():
+def retriable(service: Service, job_id: str, allowance: Allowance, *, lock: bool = False) -> Job:
+    """The job with its new allowance, unless its rows rule a retry out. What `allowance` leaves out stays."""
+    job = store.get(service.db, job_id, lock=lock)
+    versions.require_known(job)
+    require(job, "retry", Status.FAILED)
+    changes = {name: value for name, value in msgspec.structs.asdict(allowance).items() if value is not None}
+    job = msgspec.structs.replace(job, **changes)
+    if obstacle := _obstacle(service, job) or ending.overspent(job):
+        raise refusal("retry", job, obstacle)
+    return job
+
+
+def retry(service: Service, job_id: str, allowance: Allowance) -> None:
+    """Goes on from where a failed job stopped, and mends what has changed since."""
+    with (db := service.db).transaction():
         admission.lock_admission(db)
-        job = store.get(db, job_id, lock=True)
-        versions.require_known(job)
-        require(job, "retry", Status.FAILED)
-        changes = {
-            name: value for name, value in msgspec.structs.asdict(allowance).items() if value is not None
-        }
-        job = msgspec.structs.replace(job, **changes)
-        if obstacle := _obstacle(job) or ending.overspent(job):
-            raise InvalidError(f"Can't retry job={job.id}, {obstacle}")
-        admission.require_room(db, cap)
+        job = retriable(service, job_id, allowance, lock=True)
+        admission.require_room(db, service.settings.max_concurrent_jobs)
+        reopening.reopen(db, job, None if job.spec.dry_run else addresses.destination_of(service, job))
         db.rows(
-            _REOPEN + _UNDO_END + _WAKE,
+            _SET_ALLOWANCE + _UNDO_END + _WAKE,
             job=job_id,
             max_scan_bytes=job.max_scan_bytes,
             max_lines=job.max_lines,
@@ -96,16 +102,16 @@ def retry(db: Database, job_id: str, allowance: Allowance, cap: int) -> None:
         finder.reopen(db, job)
 
 
-def refresh(db: Database, job_id: str, cap: int) -> None:
+def refresh(service: Service, job_id: str) -> None:
     """Lets a DONE job deliver the objects that have arrived or changed since."""
-    with db.transaction():
+    with (db := service.db).transaction():
         admission.lock_admission(db)
         job = store.get(db, job_id, lock=True)
         versions.require_known(job)
         require(job, "refresh", Status.DONE)
-        if obstacle := _obstacle(job):
-            raise InvalidError(f"Can't refresh job={job.id}, {obstacle}")
-        admission.require_room(db, cap)
+        if obstacle := _obstacle(service, job):
+            raise refusal("refresh", job, obstacle)
+        admission.require_room(db, service.settings.max_concurrent_jobs)
         db.rows(
             f"{_UNDO_END} {_WAKE} UPDATE hydration_jobs SET listed_at = NULL, is_mending = true WHERE id = %(job)s",
             job=job_id,
@@ -117,10 +123,14 @@ def refresh(db: Database, job_id: str, cap: int) -> None:
 
 def require(job: Job, action: str, *allowed: Status) -> None:
     if job.status not in allowed:
-        raise InvalidError(f"Can't {action} job={job.id}, currentStatus={job.status}")
+        raise refusal(action, job, f"currentStatus={job.status}")
 
 
-def _obstacle(job: Job) -> str | None:
+def refusal(action: str, job: Job, why: str) -> InvalidError:
+    return InvalidError(f"Can't {action} job={job.id}, {why}")
+
+
+def _obstacle(service: Service, job: Job) -> str | None:
     """Why the job could never be complete."""
     if job.purge_started_at:
         return f"its lines {'are being' if job.is_purge_pending else 'were'} purged: submit a new job"
@@ -128,6 +138,9 @@ def _obstacle(job: Job) -> str | None:
         return "its counts were purged: submit a new job"
     if job.expires_at and job.expires_at <= job.now:
         return "its lines have expired: submit a new job"
-    if job.rejected_lines:
-        return f"the destination rejected {job.rejected_lines:,} of its lines: submit a new job"
+    if not job.spec.dry_run:
+        try:
+            addresses.destination_of(service, job)
+        except InvalidError as error:
+            return str(error)
     return None

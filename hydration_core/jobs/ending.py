@@ -5,7 +5,7 @@ from datetime import timedelta
 from hydration_core import durations
 from hydration_core.db.database import Database
 from hydration_core.errors import Reason
-from hydration_core.jobs import reasons
+from hydration_core.jobs import reasons, tallies
 from hydration_core.jobs.model import Job, Status
 from hydration_core.scan import count_by
 
@@ -18,8 +18,11 @@ def settle(db: Database, job: Job) -> bool:
         return False
     if excess := overspent(job):
         end(db, job, Status.FAILED, error=Reason(excess))
-    elif job.completed_hours == job.total_hours and not _has_open_parts(db, job):
+    elif job.completed_hours == job.total_hours and not has_open_parts(db, job):
         error = _shortfall(db, job)
+        if error and tallies.plan(db, job):
+            # Nothing is in a hurry here, so the job fails with its count already exact.
+            return True
         end(db, job, Status.FAILED if error else Status.DONE, error=error)
     else:
         return True
@@ -29,7 +32,9 @@ def settle(db: Database, job: Job) -> bool:
 def end(
     db: Database, job: Job, status: Status, *, error: Reason | None = None, canceled_by: str | None = None
 ) -> None:
-    """Also starts the retention clock, and makes the webhook due."""
+    """Also starts the retention clock, and makes the webhook due, and a tally if the job needs one."""
+    if status is not Status.DONE:
+        tallies.plan(db, job)
     retention = job.spec.retention and timedelta(seconds=durations.seconds(job.spec.retention))
     db.rows(
         """UPDATE hydration_jobs SET status = %(status)s, error = %(error)s, error_words = %(error_words)s,
@@ -63,7 +68,7 @@ def overspent(job: Job) -> str | None:
     return None
 
 
-def _has_open_parts(db: Database, job: Job) -> bool:
+def has_open_parts(db: Database, job: Job) -> bool:
     sql = "SELECT true FROM parts WHERE job_id = %(job)s AND state <> 'finished' LIMIT 1"
     return bool(db.value(sql, job=job.id))
 

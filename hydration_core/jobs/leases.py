@@ -13,7 +13,7 @@ import msgspec
 from hydration_core.db.database import Database
 from hydration_core.errors import Reason
 from hydration_core.jobs import counts, ending, offers, reasons, store, versions
-from hydration_core.jobs.model import COUNTERS, Bookmark, Counters, Job, Offer, PartId, Status
+from hydration_core.jobs.model import COUNTERS, METERED, Bookmark, Counters, Job, Offer, PartId, Status
 from hydration_core.scan.count_by import MOST_ROWS, MOST_VALUE_BYTES
 
 PART = "job_id = %(job)s AND hour = %(hour)s AND part = %(part)s"
@@ -55,6 +55,8 @@ class Checkpoint(NamedTuple):
     sequence: int = 1
     # The objects that were taken back to their start since the last checkpoint.
     set_back: tuple[int, ...] = ()
+    # If the run ends here, the destination may hold lines that these counters leave out.
+    is_in_doubt: bool = False
 
 
 _BOOKMARKED = [name for name in Bookmark.__struct_fields__ if name != "number"]
@@ -65,6 +67,13 @@ _CLAIM = f"""
     WHERE {PART} AND state = 'waiting' AND not_before <= now()
         AND (SELECT not_before <= now() FROM hydration_jobs WHERE id = %(job)s)
     RETURNING epoch, deaths, {", ".join(COUNTERS)}"""
+
+_TAKEN_BACK = ", ".join(
+    f"taken_back_{name} = taken_back_{name} + greatest(0, old.{name} - %({name})s)" for name in METERED
+)
+# The first reason stands until all rejected lines have been taken back.
+_KEEPS_REJECTION = """rejection IS NOT NULL
+    AND (hydration_jobs.rejected_lines > 0 OR %(rejection)s IS NULL)"""
 
 # One round trip, so that a worker cannot freeze while it holds the job's lock.
 _CHECKPOINT = f"""{store.LOCK}
@@ -89,8 +98,10 @@ _CHECKPOINT = f"""{store.LOCK}
     )
     UPDATE hydration_jobs SET
         {", ".join(f"{name} = hydration_jobs.{name} + (%({name})s - old.{name})" for name in COUNTERS)},
-        rejection = coalesce(rejection, %(rejection)s),
-        rejection_words = CASE WHEN rejection IS NULL THEN %(rejection_words)s ELSE rejection_words END,
+        {_TAKEN_BACK},
+        (rejection, rejection_words) = (
+            CASE WHEN {_KEEPS_REJECTION} THEN rejection ELSE %(rejection)s END,
+            CASE WHEN {_KEEPS_REJECTION} THEN rejection_words ELSE %(rejection_words)s END),
         updated_at = CASE WHEN %(progress)s THEN now() ELSE updated_at END
     FROM old WHERE id = %(job)s
     RETURNING status = 'HYDRATING' AND coalesce(hydration_jobs.delivered_lines <= max_lines, true)
@@ -102,7 +113,7 @@ _TAKE_SEQUENCE = f"""{store.LOCK}
 # A part that was sitting out an outage when its worker went is not to blame, this once.
 _EXPIRE = f"""{store.LOCK}
     WITH expired AS (
-        UPDATE parts SET state = 'waiting', lease_until = NULL, not_before = now(),
+        UPDATE parts SET state = 'waiting', lease_until = NULL, not_before = now(), is_in_doubt = true,
             deaths = deaths + (stuck_since IS NULL)::integer, stuck_since = NULL
         WHERE job_id = %(job)s AND state = 'running' AND lease_until < %(before)s
         RETURNING job_id, hour, part

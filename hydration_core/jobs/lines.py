@@ -7,7 +7,7 @@ from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.filters.matcher import Matcher
 from hydration_core.filters.spec import Filter
-from hydration_core.jobs import versions
+from hydration_core.jobs import addresses, versions
 from hydration_core.jobs.model import Job
 from hydration_core.record import Record
 from hydration_core.service import Service
@@ -37,7 +37,7 @@ def page(
 def _read(
     service: Service, job: Job, filters: list[Filter], after: Place | None, count: int
 ) -> tuple[list[Record], Place | None]:
-    settings = service.destination_at(job.spec.destination, job.spec.address)
+    settings = addresses.destination_of(service, job)
     if not isinstance(settings, PostgresSettings):
         raise InvalidError(
             f"jobId: this job's lines went to destination {job.spec.destination}, and job-logs reads only "

@@ -41,7 +41,7 @@ class Status(StrEnum):
 
 
 class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """What was asked for. It never changes, and is stored as JSON.
+    """What was asked for. It is stored as JSON, and nothing but `address` ever changes.
 
     A new field needs a default, which is not stored. So older roles pass over only the jobs that use it.
     """
@@ -52,7 +52,7 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     tags: dict[str, str] = {}
     dry_run: bool = False
     destination: str
-    # Where that destination was at submit, without secrets.
+    # Where that destination is, without secrets. See `addresses.py`.
     address: str
     retention: str | None = None
     enforces_retention: bool = False
@@ -90,6 +90,8 @@ class Counters(msgspec.Struct, kw_only=True):
 
 
 COUNTERS = Counters.__struct_fields__
+# Metrics are made of these, and mending lowers them. So a job also sums what was taken back, in taken_back_NAME.
+METERED = ("total_lines", "filtered_lines", "delivered_lines", "rejected_lines", "read_bytes")
 
 
 class Job(Counters, kw_only=True):
@@ -122,6 +124,12 @@ class Job(Counters, kw_only=True):
     late_objects: int
     count_rows: int
     count_bytes: int
+    expired_leases: int
+    # The destination has taken or rejected a line, now or before it was taken back.
+    has_sent_lines: bool
+    # What a tally found in the destination beyond `delivered_lines`.
+    uncounted_lines: int
+    tally_due_at: datetime | None
     complete_until_ms: int
     created_at: datetime
     updated_at: datetime
@@ -175,6 +183,8 @@ class Bookmark(msgspec.Struct, kw_only=True):
     number: int
     state: ObjectState = "pending"
     error: str | None = None
+    # It failed for what it holds.
+    is_damaged: bool = False
     # Every record before the cursor is settled: passed over, delivered or rejected.
     cursor: int = 0
     # Also settled: each of these [from, to), whose batches were acknowledged out of turn.
@@ -186,8 +196,11 @@ class Bookmark(msgspec.Struct, kw_only=True):
     restarts: int = 0
     # Set once the object has changed: the version that all of this still describes.
     replaced_etag: str | None = None
+    # Some of its lines were rejected, and a retry wants all of them sent again, under the same ids.
+    is_to_resend: bool = False
     # Its share of its part's counters. None if release 0.1.0 began it, which stored only the sums.
     filtered_lines: int | None = 0
+    rejected_lines: int | None = 0
     undated_lines: int = 0
     undated_lines_outside: int = 0
     # What its whole read showed of its dated records.
@@ -197,6 +210,12 @@ class Bookmark(msgspec.Struct, kw_only=True):
     @property
     def is_outdated(self) -> bool:
         return self.replaced_etag is not None or self.reader_version != READER_VERSION
+
+    @property
+    def delivered_lines(self) -> int | None:
+        if self.filtered_lines is None or self.rejected_lines is None:
+            return None
+        return self.filtered_lines - self.rejected_lines
 
     @property
     def reach(self) -> int:

@@ -133,13 +133,25 @@ def _of_part(db: Database, lease: Lease, condition: str) -> list[ListedObject]:
         f"SELECT * FROM objects WHERE {IN_PART} AND {condition} ORDER BY state = 'restoring', number",
         **lease.values,
     )
-    for row in rows:
-        # Schema 1 did not store it. The reader needs a latest time, to choose a year that a record leaves out.
-        if row["modified_ms"] is None:
-            row["modified_ms"] = (lease.job.created_at - EPOCH) // timedelta(milliseconds=1)
-        if not (row["cursor"] or row["ahead"]):
-            row["filtered_lines"] = 0
-    return [ListedObject(msgspec.convert(row, StoredObject), msgspec.convert(row, Bookmark)) for row in rows]
+    return [from_row(row, lease.job) for row in rows]
+
+
+def first_of_job(db: Database, job: Job, condition: str, count: int) -> list[ListedObject]:
+    rows = db.rows(
+        f"SELECT * FROM objects WHERE job_id = %(job)s AND {condition} ORDER BY hour, number LIMIT %(count)s",
+        job=job.id,
+        count=count,
+    )
+    return [from_row(row, job) for row in rows]
+
+
+def from_row(row: Row, job: Job) -> ListedObject:
+    # Schema 1 did not store it. The reader needs a latest time, to choose a year that a record leaves out.
+    if row["modified_ms"] is None:
+        row["modified_ms"] = (job.created_at - EPOCH) // timedelta(milliseconds=1)
+    if not (row["cursor"] or row["ahead"]):
+        row["filtered_lines"] = 0
+    return ListedObject(msgspec.convert(row, StoredObject), msgspec.convert(row, Bookmark))
 
 
 def _without_known_files(db: Database, job: Job, found: list[Found]) -> list[Found]:

@@ -41,7 +41,7 @@ class Release(NamedTuple):
 # A finder is parked, and then `finder.reschedule` decides from the job's rows.
 _RELEASE = f"""
     UPDATE parts SET lease_until = NULL, not_before = now(), deaths = deaths + %(crashed)s::integer,
-        parked = %(parked)s, state = CASE WHEN hour = {FINDER_HOUR} OR (
+        is_in_doubt = is_in_doubt OR %(is_in_doubt)s, parked = %(parked)s, state = CASE WHEN hour = {FINDER_HOUR} OR (
             SELECT true FROM objects AS o WHERE o.job_id = %(job)s AND o.hour = %(hour)s
                 AND number >= lower(parts.objects) AND number < upper(parts.objects)
                 AND o.state IN ('pending', 'restoring') LIMIT 1
@@ -74,6 +74,7 @@ def give_back(
         leases.checkpoint(db, lease, point)
         (part,) = db.rows(
             _RELEASE,
+            is_in_doubt=point.is_in_doubt,
             crashed=release.reason is ReleaseReason.CRASHED,
             parked=lease.part.hour == FINDER_HOUR and release.reason in _UNTROUBLED,
             **lease.values,

@@ -47,6 +47,7 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "lastUpdatedAtMs": _ms(job.updated_at),
         "endedAtMs": _ms(job.ended_at),
         "expiresAtMs": _ms(job.expires_at),
+        "tallyPending": job.tally_due_at is not None,
         "purgedAtMs": _ms(job.purged_at),
         "purgePending": job.is_purge_pending,
         "countsPurgedAtMs": _ms(job.counts_purged_at),
@@ -55,15 +56,16 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
 
 
 def _summary(job: Job) -> dict[str, Any]:
+    filtered = job.filtered_lines + job.uncounted_lines
     return {
         "totalHours": job.total_hours,
         "listedHours": job.listed_hours,
         "completedHours": job.completed_hours,
         "emptyHours": job.empty_hours,
         # A batch is counted when it is acknowledged, which can be before the cursor has passed its records.
-        "totalLines": max(job.total_lines, job.filtered_lines),
-        "filteredLines": job.filtered_lines,
-        "deliveredLines": job.delivered_lines,
+        "totalLines": max(job.total_lines, filtered),
+        "filteredLines": filtered,
+        "deliveredLines": job.delivered_lines + job.uncounted_lines,
         "rejectedLines": job.rejected_lines,
         "undatedLines": job.undated_lines,
         "undatedLinesOutside": job.undated_lines_outside,

@@ -6,7 +6,7 @@ from datetime import datetime
 from hydration_core.db.database import Database
 from hydration_core.destinations.registry import open_destination
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
-from hydration_core.jobs import controls, counts, reasons, store, versions
+from hydration_core.jobs import addresses, controls, counts, reasons, store, versions
 from hydration_core.jobs.model import Job, Status
 from hydration_core.service import Service
 
@@ -16,7 +16,7 @@ _NOW = "coalesce(%(now)s::timestamptz, now())"
 # marked as done it comes due again, also if this process dies.
 _START = f"""
     UPDATE hydration_jobs SET purge_started_at = coalesce(purge_started_at, {_NOW}),
-        purge_due_at = {_NOW} + interval '1 minute'
+        purge_due_at = {_NOW} + interval '1 minute', tally_due_at = NULL
     WHERE id = %(job)s"""
 
 # A worker that was still stopping may write after the first purge, so one more follows a lease later.
@@ -45,7 +45,7 @@ def purge(service: Service, job_id: str) -> Job:
                 f"Can't purge job={job.id}, lines cannot be deleted from destination {job.spec.destination}: "
                 "delete them in the backend, by the label hydration_job_id"
             )
-        service.destination_at(job.spec.destination, job.spec.address)
+        addresses.destination_of(service, job)
         service.db.rows(_START, job=job_id, now=None)
     try:
         _delete(service, job, None)
@@ -84,7 +84,7 @@ def _ended_job(db: Database, job_id: str) -> Job:
 
 def _delete(service: Service, job: Job, now: datetime | None) -> None:
     try:
-        settings = service.destination_at(job.spec.destination, job.spec.address)
+        settings = addresses.destination_of(service, job)
         with closing(open_destination(job.spec.destination, settings, job.id)) as destination:
             destination.purge()
     except HydrationError as error:

@@ -7,14 +7,15 @@ from hydration_core.jobs.model import Job
 from hydration_core.jobs.versions import job_from_row
 
 _REASONS = ("error", "rejection", "purge_error")
-_DERIVED = ("waiting_for", "now", "stored_filters", "needs_newer_release")
+_DERIVED = ("waiting_for", "has_sent_lines", "now", "stored_filters", "needs_newer_release")
 _COLUMNS = [name for name in Job.__struct_fields__ if name not in (*_REASONS, *_DERIVED)]
 _COLUMNS += [f"{reasons.selected(name)} AS {name}" for name in _REASONS]
 SELECT = f"""
     SELECT {", ".join(_COLUMNS)}, now(), CASE WHEN status = 'HYDRATING' THEN (
         SELECT {reasons.selected("waiting_for")} FROM parts
         WHERE job_id = hydration_jobs.id AND waiting_for IS NOT NULL ORDER BY cold LIMIT 1
-    ) END AS waiting_for
+    ) END AS waiting_for, 0 < delivered_lines + rejected_lines + repeated_lines + uncounted_lines
+        + taken_back_delivered_lines + taken_back_rejected_lines AS has_sent_lines
     FROM hydration_jobs"""
 
 # Whoever changes a job, its parts or its objects takes this lock first, so there are no deadlocks.

@@ -5,7 +5,7 @@ from contextlib import closing
 from hydration_core.db.database import Database
 from hydration_core.destinations.base import EditableDestination
 from hydration_core.destinations.registry import open_destination
-from hydration_core.jobs import store
+from hydration_core.jobs import addresses, store, tallies
 from hydration_core.jobs.leases import Lease
 from hydration_core.service import Service
 
@@ -36,11 +36,12 @@ def sweep(service: Service, job_id: str) -> None:
     )
     origins = {row["origin"] for row in rows}
     if origins and not job.purge_started_at:
-        settings = service.destination_at(job.spec.destination, job.spec.address)
+        settings = addresses.destination_of(service, job)
         with closing(open_destination(job.spec.destination, settings, job_id)) as destination:
             assert isinstance(destination, EditableDestination)
             for _ in destination.remove(origins):
                 pass
+        tallies.plan_again(db, job_id, 0)
     db.rows(
         "DELETE FROM sweeps WHERE job_id = %(job)s AND origin = ANY(%(all)s)", job=job_id, all=list(origins)
     )

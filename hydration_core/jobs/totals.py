@@ -1,13 +1,15 @@
 """Figures for the whole service. They come from Postgres, so every API process gives the same."""
 
 from hydration_core.db.database import Database, Row
-from hydration_core.jobs.model import COUNTERS
+from hydration_core.jobs.model import METERED
 
 
 def by_status(db: Database) -> list[Row]:
+    """The counters hold all the work that was done, also what was taken back since."""
     return db.rows(
         f"""SELECT status, count(*) AS jobs, count(purge_error) AS failed_purges,
-            {", ".join(f"sum({name})::bigint AS {name}" for name in (*COUNTERS, "expired_leases"))}
+            sum(retries)::bigint AS retries, sum(expired_leases)::bigint AS expired_leases,
+            {", ".join(f"sum({name} + taken_back_{name})::bigint AS {name}" for name in METERED)}
         FROM hydration_jobs GROUP BY status"""
     )
 

@@ -10,11 +10,12 @@ from hydration_core.filters.operations import operation_names
 from hydration_core.filters.spec import conditions_in
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import counts
-from hydration_core.jobs.model import COUNTERS, Job, Spec
+from hydration_core.jobs.model import COUNTERS, METERED, Job, Spec
 
 NEEDS_NEWER_RELEASE = "the job needs a newer release of hydration than this one"
 
 _ZEROES = ", ".join(f"{name} = 0" for name in COUNTERS)
+_TAKEN_BACK = ", ".join(f"taken_back_{name} = taken_back_{name} + {name}" for name in METERED)
 # A worker that holds one of the parts loses its lease. The listings stay.
 _START_OVER = f"""
     SET LOCAL statement_timeout = 0;
@@ -24,7 +25,7 @@ _START_OVER = f"""
     WHERE job_id = %(job)s;
     UPDATE parts SET state = 'waiting', lease_until = NULL, cold = false, waiting_for = NULL, {_ZEROES}
     WHERE job_id = %(job)s AND NOT isempty(objects);
-    UPDATE hydration_jobs SET {_ZEROES}, completed_hours = listed_hours - (
+    UPDATE hydration_jobs SET {_ZEROES}, {_TAKEN_BACK}, completed_hours = listed_hours - (
         SELECT count(DISTINCT hour) FROM parts WHERE job_id = %(job)s AND state <> 'finished' AND hour >= 0)
     WHERE id = %(job)s;"""
 

@@ -32,6 +32,7 @@ class Batch:
     records: dict[int, list[Record]] = field(default_factory=dict)
     lines: int = 0
     size: int = 0
+    is_sent: bool = False
     acknowledged: bool = False
 
 
@@ -44,6 +45,7 @@ class Mark:
     read_bytes: int
     state: ObjectState = "pending"
     error: str | None = None
+    is_damaged: bool = False
     # Of the records since the mark before, those with no time of their own that were out of range.
     undated_outside: int = 0
     ends: Ends = _UNKNOWN_ENDS
@@ -62,6 +64,7 @@ class AckTracker:
         self._queue: deque[Batch | Mark] = deque()
         self._rejection: Reason | None = None
         self._sequence = 1
+        self._has_taken_back = False
 
     def track(self, bookmarks: list[Bookmark]) -> None:
         self._bookmarks = {bookmark.number: bookmark for bookmark in bookmarks}
@@ -102,6 +105,7 @@ class AckTracker:
         kept = {name: getattr(old, name) for name in ("state", "reader_version", "restarts", "replaced_etag")}
         self._bookmarks[number] = Bookmark(number=number, **kept)
         self._set_back.append(number)
+        self._has_taken_back = True
         self._note(number)
 
     def open_batch(self) -> Batch:
@@ -128,14 +132,23 @@ class AckTracker:
         self.counters.rejected_lines += outcome.rejected
         self.counters.retries += outcome.retries
         if outcome.rejected:
+            self._share_out_rejected(batch, outcome)
             self._rejection = self._rejection or outcome.reason
         batch.records, batch.acknowledged = {}, not unsent
         self._advance()
 
     def checkpoint(self) -> Checkpoint:
         changed = [self._bookmarks[number] for number in self._changed]
+        is_in_doubt = self._has_taken_back or any(
+            isinstance(each, Batch) and each.is_sent and not each.acknowledged for each in self._queue
+        )
         return Checkpoint(
-            self.counters, changed, self._rejection, sequence=self._sequence, set_back=tuple(self._set_back)
+            self.counters,
+            changed,
+            self._rejection,
+            sequence=self._sequence,
+            set_back=tuple(self._set_back),
+            is_in_doubt=is_in_doubt,
         )
 
     def saved(self) -> None:
@@ -152,6 +165,14 @@ class AckTracker:
         self.unsaved_lines += len(records)
         self._note(number)
 
+    def _share_out_rejected(self, batch: Batch, outcome: Outcome) -> None:
+        """Where the backend does not name them in a batch of several objects, they count for the part alone."""
+        culprits = {record.id for record in outcome.culprits}
+        for number, records in batch.records.items():
+            named = sum(record.id in culprits for record in records)
+            if (bookmark := self._bookmarks[number]).rejected_lines is not None:
+                bookmark.rejected_lines += outcome.rejected if len(batch.records) == 1 else named
+
     def _advance(self) -> None:
         while self._queue and (isinstance(head := self._queue[0], Mark) or head.acknowledged):
             self._queue.popleft()
@@ -167,6 +188,7 @@ class AckTracker:
             old,
             state=mark.state,
             error=storable(mark.error),
+            is_damaged=mark.is_damaged,
             cursor=cursor,
             ahead=[(first, end) for first, end in old.ahead if end > cursor],
             read_bytes=max(old.read_bytes, mark.read_bytes),

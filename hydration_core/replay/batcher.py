@@ -107,6 +107,7 @@ class Batcher:
         self._wait_while(lambda: len(self._in_flight) >= self._window.size)
         self._before_sending(batch.lines)
         fills_window = len(self._in_flight) + 1 >= self._window.size
+        batch.is_sent = True
         self._in_flight[self._threads.submit(self._deliver, batch, fills_window)] = batch, time.monotonic()
         self._filling = None
 

@@ -21,7 +21,7 @@ from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.storage.errors import ColdError, DamagedError, UnreadableError
 from hydration_core.ticks import on_tick, tick
 
 
@@ -123,7 +123,8 @@ class PartRun:
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
         if not isinstance(error, ColdError):
-            self.tracker.mark(replace(reached, state="failed", error=str(error)))
+            is_damaged = isinstance(error, DamagedError)
+            self.tracker.mark(replace(reached, state="failed", error=str(error), is_damaged=is_damaged))
         elif not self._lease.job.restore_cold:
             self.tracker.mark(replace(reached, state="cold", error=str(error)))
         else:

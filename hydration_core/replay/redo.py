@@ -10,6 +10,9 @@ There are three steps, and a run that follows a crash can take all of them again
 
 A destination that cannot remove lines gets them again, and they are counted as repeated. So there, an
 older reader's cursor that still fits is kept.
+
+An object whose rejected lines are to be sent again takes only the first step. Its lines keep their ids, so the
+destination passes over those that it has.
 """
 
 from contextlib import ExitStack, closing
@@ -19,8 +22,8 @@ from hydration_core.destinations.base import Destination, EditableDestination
 from hydration_core.destinations.registry import open_destination
 from hydration_core.finding.archive import Archive
 from hydration_core.formats import READER_VERSION
+from hydration_core.jobs import addresses, sweeps
 from hydration_core.jobs import objects as job_objects
-from hydration_core.jobs import sweeps
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import NO_READER, ListedObject
 from hydration_core.replay.consumers.base import Context
@@ -44,7 +47,7 @@ class Redo:
 
         The latter keep their lines, cursor and version, so that a retry can still redo them.
         """
-        outdated = [each for each in objects if each.bookmark.is_outdated]
+        outdated = [each for each in objects if each.bookmark.is_outdated or each.bookmark.is_to_resend]
         if not outdated:
             return objects, []
         # On a part's first claim, no worker can have sent any of it.
@@ -58,7 +61,11 @@ class Redo:
             if old.number not in unreadable_numbers:
                 restarts = old.restarts + (old.number in restarted_numbers)
                 new = self._tracker.rewrite(
-                    old.number, reader_version=READER_VERSION, replaced_etag=None, restarts=restarts
+                    old.number,
+                    reader_version=READER_VERSION,
+                    replaced_etag=None,
+                    restarts=restarts,
+                    is_to_resend=False,
                 )
                 readable.append(ListedObject(stored, new))
         self._context.checkpoint()
@@ -69,19 +76,21 @@ class Redo:
         spec, destination = self._spec, None
         with ExitStack() as stack:
             if not spec.dry_run:
-                settings = self._context.service.destination_at(spec.destination, spec.address)
+                settings = addresses.destination_of(self._context.service, self._lease.job)
                 opened = open_destination(spec.destination, settings, self._lease.job.id)
                 destination = stack.enter_context(closing(opened))
-            restarted, unreadable = [], []
+            restarted, resent, unreadable = [], [], []
             for each in outdated:
                 try:
                     if self._must_start_over(each, destination):
                         restarted.append(each)
+                    elif each.bookmark.is_to_resend:
+                        resent.append(each)
                 except UnreadableError as error:
                     unreadable.append((each, error))
             if restarted and destination:
                 call_in_background(destination.prepare)
-            self._set_back(restarted, destination)
+            self._set_back(restarted + resent, destination)
             if restarted and isinstance(destination, EditableDestination):
                 self._remove(restarted, destination)
         return restarted, unreadable
@@ -90,6 +99,8 @@ class Redo:
         """Raises UnreadableError, so that lines which cannot be read again are never removed."""
         fetch = Fetch(self._archive.storage, listed.stored)
         fetch.read(0, 1)
+        if not listed.bookmark.is_outdated:
+            return False
         if listed.bookmark.replaced_etag is not None or isinstance(destination, EditableDestination):
             return True
         return not is_numbered_as_before(fetch, self._archive.source.settings, max(1, listed.bookmark.reach))
@@ -104,8 +115,9 @@ class Redo:
             counters.repeated_lines += max(0, counters.filtered_lines - filtered)
         counters.filtered_lines, counters.undated_lines = filtered, min(undated, filtered)
         if destination:
-            # Nothing says which object a rejected line came from, so it stays counted, and the job fails.
-            counters.rejected_lines = min(counters.rejected_lines, filtered)
+            # A rejected line whose object is not known stays counted, while the part keeps a line that it may be.
+            rejected = sum(bookmark.rejected_lines or 0 for _, bookmark in counted)
+            counters.rejected_lines = min(counters.rejected_lines - rejected, filtered)
             counters.delivered_lines = filtered - counters.rejected_lines
         for _, bookmark in counted:
             self._tracker.set_back(bookmark.number)

@@ -1,12 +1,13 @@
 """What a worker does with a message: claim the part, run it, give it back."""
 
 import logging
+from contextlib import suppress
 
 from hydration_core import durations
 from hydration_core.db.database import DatabaseDownError
 from hydration_core.destinations.errors import BusyError
 from hydration_core.errors import HydrationError, UnavailableError
-from hydration_core.jobs import leases
+from hydration_core.jobs import addresses, leases, tallies
 from hydration_core.jobs.leases import Lease, LeaseLostError
 from hydration_core.jobs.model import PartId
 from hydration_core.jobs.release import Release, ReleaseReason, give_back
@@ -21,13 +22,19 @@ log = logging.getLogger(__name__)
 def run_part(service: Service, part: PartId, publish: Publish, deadline: Deadline) -> str:
     """Returns a few words on how it went. If the part is left unfinished, the reconciler offers it again."""
     try:
-        lease, offers = leases.claim(service.db, part, service.settings.lease_seconds)
+        with service.db.transaction():
+            lease, offers = leases.claim(service.db, part, service.settings.lease_seconds)
+            lease = lease and addresses.follow(service, lease)
         if lease is None:
             return "not needed"
         publish(offers)
         return _run(service, lease, publish, deadline)
     except LeaseLostError:
         outcome = "lost the lease"
+        with suppress(DatabaseDownError):
+            tallies.plan_again(service.db, part.job, service.settings.lease_seconds)
+    except addresses.OldAddressInUseError:
+        outcome = "waits for a worker that has the destination's old address"
     except DatabaseDownError as error:
         outcome = error.summary
     log.warning(outcome, extra=part._asdict())

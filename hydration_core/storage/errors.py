@@ -15,6 +15,10 @@ class ColdError(UnreadableError):
     """The object is in an archive tier, and must be restored first."""
 
 
+class DamagedError(UnreadableError):
+    """What the object holds is at fault, so reading this version again cannot help."""
+
+
 class ChangedError(UnreadableError):
     """The version that was listed has been replaced or deleted."""
 

@@ -1,7 +1,7 @@
 import os
 
 from tests.support.client import complete, outcome
-from tests.support.numbered import key_of, numbers, write_numbered
+from tests.support.numbered import key_of, numbers, packed, put, write_numbered
 
 
 def test_a_refused_job_goes_on_where_it_stopped(rig, receiver):
@@ -25,13 +25,14 @@ def test_a_refused_job_goes_on_where_it_stopped(rig, receiver):
 
 
 def test_an_object_that_is_back_is_read_and_the_others_are_not(rig, receiver):
-    written = write_numbered(rig.root, "a", hours=2, objects=3, lines=30_000)
+    written = write_numbered(rig.root, "a", hours=2, objects=3, lines=5000)
     path = rig.root / key_of("a", 1, 2)
     job = rig.listed("a", 2)
     os.rename(path, rig.folder / "aside")
     failed = rig.finish(job)
     assert (failed["jobStatus"], failed["failedObjects"], failed["completedHours"]) == ("FAILED", 1, 2)
     assert key_of("a", 1, 2) in failed["errorMsg"]
+    assert f"{key_of('a', 1, 2)} is gone: put it back" in rig.refused("retry", {"jobId": job})
     os.rename(rig.folder / "aside", path)
     rig.act("retry", job)
     assert [rig.progress(job)[key] for key in ("failedObjects", "completedHours")] == [0, 1]
@@ -50,8 +51,10 @@ def test_a_damaged_object_never_becomes_done_and_repeats_nothing(rig, receiver):
     assert key_of("a", 0, 0) in first["errorMsg"] and key_of("a", 0, 2) in first["errorMsg"]
     sent = numbers(receiver.lines)
     assert {0, 8000, 9000, 17_999, 99_999} <= set(sent) and len(sent) == first["deliveredLines"]
+    assert "has not changed since: replace it and retry" in rig.refused("retry", {"jobId": job})
+    put(rig.root, key_of("a", 0, 2), packed([]))
     rig.act("retry", job)
-    assert outcome(rig.finish(job)) == outcome(first)
+    assert [rig.finish(job)[key] for key in ("jobStatus", "failedObjects")] == ["FAILED", 1]
     assert numbers(receiver.lines) == sent
 
 
@@ -63,7 +66,7 @@ def test_a_rejected_line_fails_the_job_for_good_and_the_counts_balance(rig, rece
     assert [failed[key] for key in ("filteredLines", "deliveredLines", "rejectedLines")] == [20, 18, 2]
     assert failed["jobStatus"] == "FAILED" and "rejected 2 lines" in failed["errorMsg"]
     assert "not wanted here" in failed["errorMsg"]
-    assert "rejected" in rig.refused("retry", {"jobId": job})
+    assert "mend the cause, and submit a new job" in rig.refused("retry", {"jobId": job})
 
 
 def test_a_purged_or_expired_job_cannot_be_retried(rig):
@@ -83,20 +86,6 @@ def test_retry_needs_room_under_the_cap(rig):
     rig.work()
     rig.submit("a")
     assert rig.refused("retry", {"jobId": job, "maxLines": 99}, 429) == "too many concurrent jobs"
-
-
-def test_a_job_does_not_follow_its_destination_to_another_address(rig):
-    written = write_numbered(rig.root, "a", hours=3)
-    files = '[destinations.export]\ntype = "files"\nurl = "{}"'
-    rig.configure(rest=files.format(rig.folder / "one"))
-    job = rig.started("a", destination="export")
-    rig.configure(rest=files.format(rig.folder / "two"))
-    assert "destination export has changed its address" in rig.finish(job)["errorMsg"]
-    assert "destination export has changed its address" in rig.refused("purge", {"jobId": job})
-    assert not (rig.folder / "two").exists()
-    rig.configure(rest=files.format(rig.folder / "one"))
-    rig.act("retry", job)
-    assert outcome(rig.finish(job)) == complete(len(written))
 
 
 def test_the_local_destinations_cap_fails_the_job_until_it_is_raised(rig):

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tests.faults import chaos_counts, saboteur
-from tests.faults.chaos_faults import FAULTS, POISON
+from tests.faults.chaos_faults import FAULTS, POISON, audit_purge
 from tests.support.client import ENDED
 from tests.support.cluster import LEGAL, running_cluster
 from tests.support.environment import isolate
@@ -50,6 +50,8 @@ class Expected:
     canceled: bool = False
     # Changes the archive once the job is DONE, for a refresh.
     before_refresh: Callable[[], None] | None = None
+    # Mends the archive once the job has FAILED, for a retry.
+    before_retry: Callable[[], None] | None = None
 
 
 class Run:
@@ -57,6 +59,8 @@ class Run:
         self.cluster, self.s3, self.receiver, self.export = cluster, s3, receiver, export
         self.chance, self._jobs_chance = random.Random(seed), random.Random(f"jobs {seed}")
         self.lease_seconds, self.open, self.tally, self.problems = LEASE_SECONDS, {}, Counter(), []
+        # The audited jobs into postgres, with their numbers of lines, and those whose purge has failed since.
+        self.stored, self.purging = {}, []
 
     def add_worker(self):
         return self.cluster.add_worker(
@@ -91,24 +95,37 @@ class Run:
                 expected.before_refresh()
                 if self.cluster.call("refresh", {"jobId": job}).ok:
                     expected.before_refresh = None
-            elif status in ENDED and not self.cluster.running_parts(job) and not self._awaits_sweep(job):
+            elif status == "FAILED" and expected.before_retry:
+                expected.before_retry()
+                if (answer := self.cluster.call("retry", {"jobId": job})).status_code not in (429, 503):
+                    expected.before_retry = None
+                    self.require(answer.ok, job, f"was not retried: {answer.text}")
+                    self.tally.update({"jobs retried": 1})
+            elif status in ENDED and self._has_come_to_rest(job):
                 for problem in self._audit(job, self.open.pop(job)):
-                    self.problems.append(problem)
-                    print(f"PROBLEM job {job}: {problem}", flush=True)
+                    self.require(False, job, problem)
         return not self.open
 
-    def _awaits_sweep(self, job):
-        return self.cluster.db.value("SELECT count(*) FROM sweeps WHERE job_id = %(job)s", job=job)
+    def require(self, is_right, job, problem):
+        if not is_right:
+            self.problems.append(problem)
+            print(f"PROBLEM job {job}: {problem}", flush=True)
+
+    def _has_come_to_rest(self, job):
+        sweeps = "SELECT count(*) FROM sweeps WHERE job_id = %(job)s"
+        is_busy = self.cluster.running_parts(job) or self.cluster.db.value(sweeps, job=job)
+        return not is_busy and not self.cluster.progress(job)["tallyPending"]
 
     def _audit(self, job, expected):
         seen, lines = self.cluster.progress(job), self._take_lines(job, expected.destination)
         found = Counter(numbers(lines))
+        lost_leases, tallied = self.cluster.db.row(
+            "SELECT expired_leases, uncounted_lines FROM hydration_jobs WHERE id = %(job)s", job=job
+        ).values()
         if seen["countBy"]:
-            yield from chaos_counts.problems(counted := self.cluster.counts(job), seen, lines)
+            counted = self.cluster.counts(job)
+            yield from chaos_counts.problems(counted, seen["filteredLines"] - tallied, lines)
             self.tally.update({"rows of counts audited": len(counted)})
-        lost_leases = self.cluster.db.value(
-            "SELECT expired_leases FROM hydration_jobs WHERE id = %(job)s", job=job
-        )
         status, repeats = seen["jobStatus"], found.total() - len(found)
         missing = set() if status == "CANCELED" else expected.numbers - found.keys()
         if (
@@ -126,9 +143,12 @@ class Run:
             yield f"delivered {len(strange)} lines that it should not have"
         if repeats > (20_000 * lost_leases + seen["repeatedLines"] if expected.destination == "otlp" else 0):
             yield f"repeated {repeats} lines in {expected.destination}, with {lost_leases} lost leases"
-        # What a dead worker sent is counted when it is sent again: so never after a cancel, or if its object is gone.
-        never_resent = found.keys() if status == "CANCELED" else found.keys() & expected.spoilt
-        uncounted = len(never_resent) if lost_leases and status != "DONE" else 0
+        uncounted = 0
+        if expected.destination == "otlp" and status != "DONE":
+            # It cannot be tallied. What a dead worker sent is counted when it is sent again: so never after a
+            # cancel, or if its object is gone. An old version's lines are in repeatedLines alone.
+            never_resent = found.keys() if status == "CANCELED" else found.keys() & expected.spoilt
+            uncounted = len(never_resent) if lost_leases else seen["repeatedLines"]
         if not len(found) - uncounted <= seen["filteredLines"] == seen["deliveredLines"] <= len(found):
             yield f"counted {seen['jobSummary']} for {len(found)} lines, with {lost_leases} lost leases"
         if status == "DONE" and (seen["totalLines"], seen["bytesRead"]) != (
@@ -136,6 +156,9 @@ class Run:
             seen["bytesTotal"],
         ):
             yield f"counted {seen['jobSummary']} for {expected.total} records"
+        if expected.destination == "local" and found:
+            self.stored[job] = len(found)
+        self.tally.update({"lines found by a tally": tallied})
         self.tally.update({f"jobs {status}": 1, "leases lost": lost_leases, "lines lost": len(missing)})
         self.tally.update(
             {"objects checked": seen["checkedObjects"], "objects found late": seen["lateObjects"]}
@@ -186,10 +209,14 @@ def main():
                 print(f"{number:4} {fault.__name__.replace('_', ' ')}", flush=True)
                 fault(run)
             wait_for(run.audit_ended, "the last jobs", 600)
+            for job in run.purging:
+                audit_purge(run, job)
             if illegal := cluster.transitions() - LEGAL:
                 run.problems.append(f"illegal transitions: {illegal}")
             if crashes := [line for line in cluster.log.read_text().splitlines() if "crashed" in line]:
                 run.problems.append(f"{len(crashes)} unforeseen exceptions, such as {crashes[0]}")
+        if orphans := cluster.end_orphans():
+            run.problems.append(f"{orphans} processes outlived their workers")
     print(f"\n{options.faults} faults, seed {options.seed}, {time.monotonic() - started:.0f} s")
     for name, count in [
         *Counter(fault.__name__ for fault in faults).most_common(),

@@ -108,6 +108,38 @@ def object_replaced_or_deleted(run):
         run.s3.put(key, packed(line(T0, "another version", {"parity": "odd"}, n=-n) for n in range(1, 2001)))
 
 
+def cut_object_replaced_and_retried(run):
+    archive, shape = f"cut-{len(run.s3.objects)}", (1, 3, 6000)
+    whole, key = dict(numbered(archive, *shape)), key_of(archive, 0, 1)
+    run.s3.put_all(whole | {key: whole[key][: len(whole[key]) * 3 // 4]})
+    run.submit(archive, shape, before_retry=lambda: run.s3.put(key, whole[key]))
+
+
+def _table_of(job):
+    return f"hydrated.job_{job.replace('-', '')}"
+
+
+def purge_failed(run):
+    """Postgres refuses to drop a table that a view depends on. The reconciler must finish the purge."""
+    wait_for(lambda: (run.keep_busy(), run.stored)[1], "an ended job with lines in postgres", 300)
+    cluster, (job, lines) = run.cluster, run.stored.popitem()
+    cluster.db.rows(f"CREATE VIEW in_the_way AS SELECT * FROM {_table_of(job)}")
+    status = cluster.call("purge", {"jobId": job}).status_code
+    seen = status, cluster.progress(job)["purgePending"], cluster.act("job-logs", job).get("purgePending")
+    run.require(seen == (503, True, True), job, f"a failed purge showed as {seen}")
+    run.require(len(cluster.logs(job)) == lines, job, "job-logs hid lines that a failed purge had left")
+    cluster.db.rows("DROP VIEW in_the_way")
+    run.purging.append(job)
+
+
+def audit_purge(run, job):
+    wait_for(lambda: not run.cluster.progress(job)["purgePending"], "the pending purge", 150)
+    table = run.cluster.db.value("SELECT to_regclass(%(table)s)", table=_table_of(job))
+    run.require(
+        table is None and run.cluster.progress(job)["purgedAtMs"], job, "its purge was never finished"
+    )
+
+
 def killed_while_listing_or_checking(run):
     """The lines of 10:00 are filed under 16:00, beside many objects of 20:00."""
     archive, shape = f"late-{len(run.s3.objects)}", (1, 6, 500)
@@ -215,6 +247,8 @@ FAULTS = {
     s3_stalled: 1,
     s3_down: 1,
     object_replaced_or_deleted: 2,
+    cut_object_replaced_and_retried: 3,
+    purge_failed: 1,
     killed_while_listing_or_checking: 2,
     objects_arrive_and_grow: 3,
     destination_down: 2,

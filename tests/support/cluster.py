@@ -116,6 +116,17 @@ class Cluster(Client):
     def transitions(self):
         return {(row["before"], row["after"]) for row in self.db.rows("SELECT * FROM transitions")}
 
+    def end_orphans(self):
+        """Call it once the roles are killed. Kills what they have left, and returns how many processes that was."""
+        ours = self.environment["HYDRATION_CONFIG"]
+        orphans = [
+            process
+            for process in psutil.process_iter(["environ"])
+            if (process.info["environ"] or {}).get("HYDRATION_CONFIG") == ours and alive(process)
+        ]
+        signal_each(orphans, signal.SIGKILL)
+        return len(orphans)
+
     def reset(self):
         """No worker and no open job."""
         while self.workers:

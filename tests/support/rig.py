@@ -93,6 +93,7 @@ class Rig(Client):
         self.reconcile()
 
     def reconcile(self):
+        reconciler.tally_stopped_jobs(self.service)
         reconciler.reconcile(self.service, self.dispatcher)
 
     def skip_waits(self):

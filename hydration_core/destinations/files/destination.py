@@ -53,14 +53,15 @@ class Files(EditableDestination):
         with self._as_destination_errors():
             self._storage.delete_folder(self._job_folder)
 
-    def count(self, spans: list[Span]) -> Iterator[int]:
+    def count(self, spans: list[Span]) -> Iterator[dict[str, int]]:
         is_wanted = lookup_in(spans)
         with self._as_destination_errors():
             for page in self._pages():
-                yield 0
+                yield {}
                 for stored, name in page:
                     if not name["draft"] and is_wanted(name["origin"], int(name["position"])):
-                        yield gzip.decompress(b"".join(self._storage.chunks(stored))).count(b"\n")
+                        content = gzip.decompress(b"".join(self._storage.chunks(stored)))
+                        yield {name["origin"]: content.count(b"\n")}
 
     def remove(self, origins: set[str]) -> Iterator[None]:
         with self._as_destination_errors():

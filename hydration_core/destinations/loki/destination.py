@@ -50,7 +50,7 @@ class Loki(Destination):
         if answer.status == 400:
             # Loki may have kept some of the lines, and does not say which.
             reason = self._client.describe(400, answer.text)
-            return Receipt(rejected=count, reason=reason, unsent=records[count:])
+            return Receipt(rejected=count, culprits=records[:count], reason=reason, unsent=records[count:])
         if answer.status == _BLOCKED:
             raise self._client.failure(answer, answer.text, meaning="ingestion is blocked", busy=True)
         if 200 <= answer.status < 300:

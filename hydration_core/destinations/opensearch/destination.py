@@ -1,5 +1,6 @@
 """OpenSearch and Elasticsearch: one index for each job, written through an alias."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -64,10 +65,10 @@ class OpenSearch(EditableDestination):
         if parse(answer).acknowledged is None and error_type(answer) != "index_not_found_exception":
             raise self._failure(answer)
 
-    def count(self, spans: list[Span]) -> Iterator[int]:
+    def count(self, spans: list[Span]) -> Iterator[Counter[str]]:
         is_wanted = lookup_in(spans)
         for ids in self._every_id():
-            yield sum(is_wanted(origin, int(position)) for origin, position in ids)
+            yield Counter(origin for origin, position in ids if is_wanted(origin, int(position)))
 
     def remove(self, origins: set[str]) -> Iterator[None]:
         for ids in self._every_id():
@@ -139,7 +140,7 @@ class OpenSearch(EditableDestination):
         return self._send_json("PUT", self._index, body)
 
     def _receipt(self, records: list[Record], items: list[Item]) -> Receipt:
-        rejected, reason, unsent = 0, None, []
+        culprits, reason, unsent = [], None, []
         error: BusyError | RefusedError | None = None
         for record, item in zip(records, items, strict=True):
             # 409: an earlier attempt delivered it.
@@ -152,9 +153,9 @@ class OpenSearch(EditableDestination):
                 unsent.append(record)
                 error = error if isinstance(error, RefusedError) else RefusedError(*self._describe(item))
             else:
-                rejected += 1
+                culprits.append(record)
                 reason = reason or self._describe(item)
-        return Receipt(rejected=rejected, reason=reason, unsent=unsent, error=error)
+        return Receipt(rejected=len(culprits), culprits=culprits, reason=reason, unsent=unsent, error=error)
 
     def _describe(self, item: Item) -> Reason:
         if item.error.type == "index_not_found_exception":

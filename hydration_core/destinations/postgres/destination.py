@@ -62,9 +62,9 @@ class Postgres(EditableDestination):
 
         pool.run(self._who, self._settings, drop)
 
-    def count(self, spans: list[Span]) -> Iterator[int]:
+    def count(self, spans: list[Span]) -> Iterator[dict[str, int]]:
         columns = {name: [getattr(span, name) for span in spans] for name in Span._fields}
-        return self._through_the_table(statements.COUNT_IN_SPANS, **columns)
+        return map(dict, self._through_the_table(statements.COUNT_IN_SPANS, **columns))
 
     def remove(self, origins: set[str]) -> Iterator[None]:
         # A frozen sender would otherwise commit its batch after the lines are gone.
@@ -97,12 +97,11 @@ class Postgres(EditableDestination):
         while not pool.run(self._who, self._settings, vacuum):
             yield
 
-    def _through_the_table(self, statement: str, **values: Any) -> Iterator[int]:
+    def _through_the_table(self, statement: str, **values: Any) -> Iterator[list[Any]]:
         """The key starts with the time, so finding an object's lines means looking at every page."""
         for page in range(0, self._ask(statements.PAGES), PAGES_PER_STEP):
-            yield self._ask(
-                statement, from_row=f"({page},0)", to_row=f"({page + PAGES_PER_STEP},0)", **values
-            )
+            values |= {"from_row": f"({page},0)", "to_row": f"({page + PAGES_PER_STEP},0)"}
+            yield pool.run(self._who, self._settings, partial(self._table.rows, text=statement, **values))
 
     def _ask(self, statement: str, **values: Any) -> int:
         return pool.run(self._who, self._settings, partial(self._table.ask, text=statement, **values))

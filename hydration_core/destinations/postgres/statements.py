@@ -110,12 +110,13 @@ PAGES = (
 
 _IN_PAGES = "line.ctid >= %(from_row)s::tid AND line.ctid < %(to_row)s::tid"
 
-# How many lines in some pages lie in some spans.
+# How many lines of each origin in some pages lie in some spans.
 COUNT_IN_SPANS = f"""
-SELECT count(*) FROM {{table}} AS line
+SELECT replace(line.origin::text, '-', ''), count(*) FROM {{table}} AS line
 JOIN unnest(%(origin)s::uuid[], %(first)s::bigint[], %(end)s::bigint[]) AS span (origin, low, high)
     ON line.origin = span.origin AND position >= low AND position < high
 WHERE {_IN_PAGES}
+GROUP BY line.origin
 """
 
 # Deletes some objects' lines from some pages.

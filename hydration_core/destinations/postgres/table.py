@@ -19,9 +19,12 @@ class Table:
     def execute(self, cursor: Cursor, text: str, **values: Any) -> None:
         cursor.execute(self.statement(text), {"table": f"{statements.SCHEMA}.{self._name}", **values})
 
-    def ask(self, cursor: Cursor, text: str, **values: Any) -> int:
+    def rows(self, cursor: Cursor, text: str, **values: Any) -> list[tuple[Any, ...]]:
         self.execute(cursor, text, **values)
-        return int(cursor.fetchall()[0][0])
+        return cursor.fetchall()
+
+    def ask(self, cursor: Cursor, text: str, **values: Any) -> int:
+        return int(self.rows(cursor, text, **values)[0][0])
 
     def evict_frozen(self, cursor: Cursor) -> None:
         """An evicted sender loses nothing: its batch is rolled back, and it sends it again."""

@@ -5,6 +5,7 @@ from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.sender import Sender
 from hydration_core.destinations.throttle import Throttle
 from hydration_core.errors import Reason
+from hydration_core.jobs import addresses
 from hydration_core.jobs.model import Bookmark
 from hydration_core.replay.batcher import Batcher
 from hydration_core.replay.consumers.base import Consumer, Context
@@ -27,7 +28,7 @@ class Sending(Consumer):
 
     def __init__(self, context: Context) -> None:
         service, job, spec = context.service, context.job, context.job.spec
-        settings = service.destination_at(spec.destination, spec.address)
+        settings = addresses.destination_of(service, job)
         rate = settings.max_lines_per_second
         self._context = context
         self._transform = Transform(spec.tags | job_tags(job.id, spec.retention, settings), spec.shift_ms)

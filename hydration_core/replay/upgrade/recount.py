@@ -42,7 +42,8 @@ def counts_without(
             for each in restarted
             for ends in each.bookmark.settled()
         ]
-        filtered = counters.filtered_lines - sum(Stream(destination.count(spans), depth=1))
+        held = sum(sum(found.values()) for found in Stream(destination.count(spans), depth=1))
+        filtered = counters.filtered_lines - held
     else:
         filtered = max(recount_kept().matched, counters.rejected_lines)
     return Recount(filtered, recount_kept().undated if counters.undated_lines else 0)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -134,6 +135,8 @@ def test_a_partial_refusal_is_counted_with_its_reason_and_never_resent(rig):
         words in outcome.reason.backend_words for words in ("not wanted", "max entry size", "mapper_parsing")
     )
     assert messages(rig, job) == all_of(records[:4] + records[5:])
+    if isinstance(rig, rigs.OpenSearch):
+        assert outcome.culprits == [records[4]]
 
 
 @log_servers
@@ -212,6 +215,10 @@ def test_purge_deletes_this_job_alone_and_can_be_repeated(rig):
     assert (len(rig.read(purged.id)), len(rig.read(other.id))) == (0, 5)
 
 
+def held(job, *spans):
+    return sum(map(Counter, job.destination.count(list(spans))), Counter())
+
+
 @ours_to_purge
 def test_one_objects_lines_can_be_counted_and_removed_and_no_others_go(rig, monkeypatch):
     monkeypatch.setattr("hydration_core.destinations.postgres.destination.PAGES_PER_STEP", 2)
@@ -224,11 +231,15 @@ def test_one_objects_lines_can_be_counted_and_removed_and_no_others_go(rig, monk
     for batch in (records[:100], records[100:400], records[400:], job.tag([line("kept")], key="kept")):
         job.deliver(batch)
     other.deliver(other.tag(numbered(5), key="removed"))
-    assert sum(job.destination.count([Span(origin, 0, 100), Span(origin, 400, 9000)])) == 300
+    kept = job.tag([line("kept")], key="kept")[0].origin
+    assert held(job, Span(origin, 0, 100), Span(origin, 400, 9000), Span(kept, 0, 2**62)) == {
+        origin: 300,
+        kept: 1,
+    }
     for _ in range(2):
         list(job.destination.remove({origin}))
     assert (messages(rig, job), len(rig.read(other.id))) == (["kept"], 5)
-    assert sum(job.destination.count([Span(origin, 0, 9000)])) == 0
+    assert held(job, Span(origin, 0, 9000)) == {}
 
 
 @every

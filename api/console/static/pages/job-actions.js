@@ -78,7 +78,7 @@ export function jobActions(destination, refresh, signal) {
   function retry() {
     const allowance = allowanceFields(job);
     const advice =
-      "It goes on from where it stopped, and repeats no line. A cap can be changed, but not removed.";
+      "It goes on from where it stopped, and reads replaced objects again. A cap can be changed, but not removed.";
     const content = [el("p", advice), allowance.node];
     ask({ title: "Retry this job", content, yes: "Retry job", act: () => change("retry", allowance.read()) });
   }
@@ -92,7 +92,7 @@ export function jobActions(destination, refresh, signal) {
     // One key for both, so that the focus stays when one turns into the other.
     const key = "pause or resume";
     const expired = job.expiresAtMs && job.expiresAtMs <= Date.now();
-    const retriable = status === "FAILED" && !job.purgedAtMs && !job.rejectedLines && !expired;
+    const retriable = status === "FAILED" && !job.purgedAtMs && !job.purgePending && !expired;
     const purgeable = job.ended && !job.isDryRun && !job.purgedAtMs && destination?.retentionEnforced;
     sync(
       buttons,
