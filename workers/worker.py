@@ -19,7 +19,8 @@ from workers.shutdown import Shutdown
 def run(service: Service, concurrency: int) -> int:
     """Blocks until the worker is told to stop, and returns its exit status."""
     dispatcher, shutdown = Dispatcher(service), Shutdown()
-    name = f"worker-{os.getpid()}@{socket.gethostname()}"
+    parent = os.getpid()
+    name = f"worker-{parent}@{socket.gethostname()}"
 
     @dispatcher.app.task(name=TASK)
     def hydrate_hour(job: str, hour: int, part: int) -> str:
@@ -31,6 +32,12 @@ def run(service: Service, concurrency: int) -> int:
     def beat(**_: object) -> None:
         presence.beat(service.redis, "worker", name, concurrency)
 
+    def leave_if_orphaned(**_: object) -> None:
+        # Just before this, Celery asks the kernel to kill the child with its parent. That misses a parent already dead.
+        if os.getppid() != parent:
+            os._exit(1)
+
+    signals.worker_process_init.connect(leave_if_orphaned, weak=False)
     signals.heartbeat_sent.connect(beat, weak=False)
     signals.worker_shutting_down.connect(lambda **_: shutdown.begin(), weak=False)
     # A receiver here keeps Celery from setting up logging of its own.

@@ -3,18 +3,23 @@
 DIE_READING=text   a process dies when it gets to an object whose key holds the text
 RAISE_READING=text the same, with a MemoryError
 DIE_AFTER_WRITE=p  a process dies just after the destination has taken a batch, once for each file in folder p
+SLOW_CHILDREN=1    a worker's child asks to die with its parent only once that is gone
 """
 
 import contextlib
 import os
 import signal
+import time
 from pathlib import Path
+
+from celery import platforms
 
 from cli.main import main
 from hydration_core.destinations.sender import Sender
 from hydration_core.scan.reader import Reader
 
-read, deliver = Reader.read, Sender.deliver
+read, deliver, set_pdeathsig = Reader.read, Sender.deliver, platforms.set_pdeathsig
+PARENT = os.getpid()
 
 
 def die():
@@ -45,8 +50,15 @@ def deliver_and_die(self, records, stop):
     return outcome
 
 
+def set_pdeathsig_late(name):
+    while os.environ.get("SLOW_CHILDREN") and os.getppid() == PARENT:
+        time.sleep(0.01)
+    set_pdeathsig(name)
+
+
 PROGRAM = ("-m", "tests.faults.saboteur")
 
 if __name__ == "__main__":
     Reader.read, Sender.deliver = read_with_poison, deliver_and_die
+    platforms.set_pdeathsig = set_pdeathsig_late
     main()

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from cli.stack.child import alive, signal_each
 from tests.faults import saboteur
 from tests.support.client import complete, outcome
 from tests.support.numbered import BY_MINUTE_AND_PARITY, counts_of, exported, key_of, numbers, write_numbered
@@ -35,6 +36,18 @@ def test_after_sigkill_the_job_goes_on_from_inside_its_object(cluster, receiver,
     assert outcome(cluster.finish(job)) == complete(len(BIG))
     assert 0 < repeats(receiver.of(job), BIG) <= 20_000
     assert cluster.counts(job) == BIG_COUNTS
+
+
+def test_children_that_are_still_starting_go_with_their_killed_worker(cluster):
+    """Each of two holds the other's pipe open, so neither would see the parent's end of it close."""
+    worker = cluster.add_worker(2, wait=False, program=saboteur.PROGRAM, SLOW_CHILDREN="1")
+    wait_for(lambda: len(worker.processes()) == 3, "both children")
+    children = worker.processes()[1:]
+    worker.kill()
+    try:
+        wait_for(lambda: not any(map(alive, children)), "the children to go", 20)
+    finally:
+        signal_each(children, signal.SIGKILL)
 
 
 def test_a_batch_that_was_never_acknowledged_is_sent_again(cluster, receiver):
