@@ -3,12 +3,13 @@
 import argparse
 import sys
 
-from benchmarks import engine, finding, formats, replay, scale, service
+from benchmarks import engine, finding, formats, questions, replay, scale, service
 from benchmarks.corpus import Corpus
 from tests.support.environment import isolate
 
 GROUPS = {
     "engine": engine,
+    "questions": questions,
     "formats": formats,
     "finding": finding,
     "replay": replay,

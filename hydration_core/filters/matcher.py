@@ -56,15 +56,18 @@ class Condition:
         return self.operation.matches_number(value)
 
     def _found_at_any_depth(self, values: list[Any]) -> bool:
+        texts = []
         # The list grows as it is walked.
         for value in values:
-            if isinstance(value, dict):
+            if isinstance(value, str):
+                texts.append(value)
+            elif isinstance(value, dict):
                 values.extend(value.values())
             elif isinstance(value, list):
                 values.extend(value)
             elif self.accepts(value):
                 return True
-        return False
+        return any(self.operation.matches_each(texts))
 
 
 class Group:

@@ -24,9 +24,9 @@ def envelope_keys() -> list[str]:
     return [envelope.array.key for envelope in ENVELOPES]
 
 
-def derived_spellings(field: str, accepts: Callable[[str], bool], is_text: bool) -> list[str]:
-    """A value of this field that is accepted may be spelt as one of these, rather than as itself."""
-    return levels.spellings_of(accepts, at_line_start=is_text) if field == levels.FIELD else []
+def derived_spellings(field: str | None, accepts: Callable[[str], bool], is_text: bool) -> list[str]:
+    """A value of this field (None for any) that is accepted may be spelt as one of these, rather than as itself."""
+    return levels.spellings_of(accepts, at_line_start=is_text) if field in (levels.FIELD, None) else []
 
 
 def other_marks_in_messages(field: str) -> list[str]:

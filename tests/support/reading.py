@@ -71,9 +71,11 @@ def listed(archive, span=SPAN):
     return [found.stored for found in search.by_key()] + search.late()
 
 
-def read(archive, objects=None, *, span=SPAN, where=(), filters=None, cursor=0, **options):
+def read(archive, objects=None, *, span=SPAN, where=(), query="", filters=None, cursor=0, **options):
     outcome = Outcome()
-    reader = Reader(archive, span, gather_filters(None, where) if filters is None else filters, **options)
+    reader = Reader(
+        archive, span, gather_filters(None, where, [query]) if filters is None else filters, **options
+    )
     objects = listed(archive, span) if objects is None else objects
     with closing(reader.read((stored, cursor) for stored in objects)) as each:
         for _, blocks in each:

@@ -48,8 +48,8 @@ class Operation(ABC):
         """`matches` for many texts, each verdict true or false in Python's sense."""
         return map(self.matches, texts)
 
-    def compares_each(self, numbers: list[float]) -> Iterable[object] | None:
-        """`matches_number` for many numbers, if it can do without their texts."""
+    def compares_each(self, numbers: list[float | None]) -> Iterable[object] | None:
+        """`matches_number` for many numbers, if it can do without their texts. An absent one fails."""
         return None
 
     def required_literals(self) -> list[AnyOf]:

@@ -1,5 +1,6 @@
 """Comparisons. A number counts as the decimal that it is written as, so none is rounded."""
 
+import math
 import operator
 import re
 from collections.abc import Callable, Iterable
@@ -35,10 +36,12 @@ class Comparison(Operation):
     def matches_number(self, number: float) -> bool:
         return self.matches(repr(number))
 
-    def compares_each(self, numbers: list[float]) -> Iterable[object] | None:
+    def compares_each(self, numbers: list[float | None]) -> Iterable[object] | None:
         if self._float_bound is None:
             return None
-        return map(type(self).holds, numbers, repeat(self._float_bound))
+        # No comparison with NaN holds.
+        present = [math.nan if each is None else each for each in numbers]
+        return map(type(self).holds, present, repeat(self._float_bound))
 
 
 class Greater(Comparison):

@@ -7,12 +7,11 @@ from functools import cached_property
 from hydration_core.filters.operations.base import Operation
 from hydration_core.filters.pattern_syntax import AnyOf
 
-# A run of ASCII letters and digits, which a dot between two digits does not end.
-_WORD = re.compile(rb"([A-Za-z0-9]++(?:(?<=[0-9])\.(?=[0-9])[A-Za-z0-9]++)*+)")
-# No UTF-8 text holds these bytes.
-_START, _JOINING_DOT, _END = b"\xfd", b"\xfe", b"\xff"
-
-_Finder = Callable[[bytes], object]
+# A place that is not inside a word: a run of ASCII letters and digits, which a dot between two digits joins.
+_EDGE = r"(?!(?<=[A-Za-z0-9])[A-Za-z0-9]|(?<=[0-9])\.[0-9]|(?<=[0-9]\.)[0-9])"
+_EDGE_IN_BYTES = re.compile(_EDGE.encode())
+# No UTF-8 text holds this byte.
+_MARK = b"\xff"
 
 
 class Word(Operation):
@@ -24,38 +23,50 @@ class Word(Operation):
         return None if value else "must not be empty"
 
     def matches(self, text: str) -> bool:
-        data = text.encode()
-        # Marking is the slow step, so it is left for the texts that hold a value at all.
-        return bool(self._find(data) and self._find_marked(_marked(data)))
+        return bool(self._search(text))
 
     def matches_each(self, texts: list[str]) -> Iterable[object]:
-        if len(self.values) > 1:
-            return super().matches_each(texts)
-        value = self.value
-        return [value in text and self.matches(text) for text in texts]
+        return map(self._search, texts)
 
     def required_literals(self) -> list[AnyOf]:
         return [frozenset(self.values)]
 
     @cached_property
-    def _find(self) -> _Finder:
-        return _finder([value.encode() for value in self.values])
+    def _search(self) -> Callable[[str], object]:
+        if len(self.values) > 1:
+            return _ManyWords([value.encode() for value in self.values]).search
+        # A pattern that starts with a literal is searched for in linear time, so the first edge is tested last.
+        return re.compile(
+            f"{re.escape(self.value)}{_EDGE}(?<={_EDGE}.{{{len(self.value)}}})", re.DOTALL
+        ).search
+
+
+class _ManyWords:
+    def __init__(self, values: list[bytes]) -> None:
+        self._values = values
+        self._find = _finder(values)
+
+    def search(self, text: str) -> bool:
+        data = text.encode()
+        hits = self._find(data)
+        for _, start, end in hits:
+            if _EDGE_IN_BYTES.match(data, start) and _EDGE_IN_BYTES.match(data, end):
+                return True
+        # A hit may have hidden another that overlaps it. To list all that overlap can take quadratic time.
+        return bool(hits and self._find_marked(_marked(data)))
 
     @cached_property
-    def _find_marked(self) -> _Finder:
-        return _finder([_marked(value.encode()) for value in self.values])
+    def _find_marked(self) -> Callable[[bytes], object]:
+        return _finder(list(map(_marked, self._values)))
 
 
 def _marked(text: bytes) -> bytes:
-    """With a mark on both sides of each word. One marked text then holds another only at the edges of words."""
-    pieces = _WORD.split(text)
-    pieces[1::2] = [_START + word.replace(b".", _JOINING_DOT) + _END for word in pieces[1::2]]
-    return b"".join(pieces)
+    """With a mark at each edge. One marked text holds another only from an edge to an edge."""
+    return _EDGE_IN_BYTES.sub(_MARK, text)
 
 
-def _finder(needles: list[bytes]) -> _Finder:
-    if len(needles) == 1:
-        return lambda text: text.find(needles[0]) >= 0
+def _finder(needles: list[bytes]) -> Callable[[bytes], list[tuple[int, int, int]]]:
+    """It gives each hit's needle, start and end."""
     # Commands that only pass filters on should not pay for loading it.
     from ahocorasick_rs import BytesAhoCorasick, Implementation
 

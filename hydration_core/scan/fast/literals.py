@@ -1,23 +1,29 @@
 """What the bytes of a line must hold if a condition is to pass, in any spelling that JSON allows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from hydration_core.filters.matcher import Condition
+from hydration_core.filters.matcher import Condition, Node
 from hydration_core.formats import declared
 
 # What JSON must escape, and what stands for a bad byte: these are not in the line as they are in the value.
 _RESPELT = r'"\\\x00-\x1f\ufffd'
 _PLAIN_RUN = re.compile(f"[^{_RESPELT}]+")
 # A message can be a record's JSON text, which is written again without its white space.
-_MESSAGE_RUN = re.compile(rf"[^{_RESPELT}{{}}\[\]:,]+")
+# A colon that follows anything but a quote is inside a string, where nothing is left out.
+_MESSAGE_RUN = re.compile(rf"[^{_RESPELT}{{}}\[\]:,][^{_RESPELT}{{}}\[\],]*")
 _PART_OF_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]*(?:e-?[0-9]*)?")
+_SPACE = rb"(?:[ \t\r]|\\+[nrt])*"
 # After a key, which may stand inside a message: a float, or an array that could hold one.
-_BEFORE_FLOAT = rb'\\*"(?:[ \t\r]|\\+[nrt])*:(?:[ \t\r]|\\+[nrt])*(?:\[|-?[0-9]+[.eE])'
+_BEFORE_FLOAT = rb'\\*"%b:%b(?:\[|-?[0-9]+[.eE])' % (_SPACE, _SPACE)
+# Under any key: a float whose text may not be a part of its spelling. It has an exponent, is so small that
+# its text has one, or has more digits than a float keeps.
+_MANY_DIGITS = b"|".join(rb"[0-9]{%d}\.[0-9]{%d}" % (whole, 16 - whole) for whole in range(1, 16))
+_RESPELT_FLOAT = rb"[:,\[]%b-?(?:[0-9.]+[eE]|0\.0000|[0-9]{16,}\.|%b)" % (_SPACE, _MANY_DIGITS)
+_AROUND_FLOAT = '": [-0123456789.eE'
 _MAX_RUNS = 8
-_MAX_LITERALS = 16
 _MAX_NEEDLE_BYTES = 64
 _MAX_ESCAPES = 24
 
@@ -48,25 +54,60 @@ class Clause(NamedTuple):
         return [f"\\{each}".encode() for each in sorted({*spellings, *cut_short, "u005c", "u005C", "\\\\u"})]
 
 
-def clauses_of(condition: Condition, is_text: bool) -> Iterator[Clause]:
-    """For a condition that is not negated. Each clause alone finds every line that passes."""
-    derived = declared.derived_spellings(condition.field, condition.operation.matches, is_text)
+class Either(NamedTuple):
+    """A matching line meets all the needs of at least one branch."""
+
+    branches: list[list["Need"]]
+
+
+Need = Clause | Either
+
+
+def needs_of(node: Node, is_text: bool) -> list[Need]:
+    """Each of them alone finds every line that passes."""
+    if isinstance(node, Condition):
+        return [] if node.negated or _passes_unspelt(node) else list(_clauses_of(node, is_text))
+    branches = [needs_of(member, is_text) for member in node.members]
+    if node.needs_all:
+        return [need for branch in branches for need in branch]
+    return [Either(branches)] if all(branches) else []
+
+
+def either_of(clauses: Sequence[Clause]) -> Clause:
+    """It finds the lines that any of them finds."""
+    return Clause(
+        tuple(dict.fromkeys(needle for each in clauses for needle in each.needles)),
+        "".join(each.characters for each in clauses),
+        b"|".join(dict.fromkeys(each.unless for each in clauses if each.unless)),
+    )
+
+
+def _passes_unspelt(condition: Condition) -> bool:
+    """Whether a facet that tells how a record was read could pass it. Those are only ever true."""
+    return condition.field in declared.READING_FACETS or (condition.anywhere and condition.accepts(True))
+
+
+def _clauses_of(condition: Condition, is_text: bool) -> Iterator[Clause]:
+    field = None if condition.anywhere else condition.field
+    derived = declared.derived_spellings(field, condition.operation.matches, is_text)
+    runs_in = (_PLAIN_RUN if condition.field else _MESSAGE_RUN).findall
+    # A float has many spellings, and a pass that rules them out does not pay for one message or an odd key.
+    takes_numbers = condition.anywhere or _last_key(condition)
     for any_of in condition.operation.required_literals():
-        runs = [sorted(_runs(condition, literal), key=len)[-_MAX_RUNS:] for literal in any_of]
+        # The parts of each literal that a line spells as they are, unless with \u or \/.
+        runs = [
+            sorted(
+                (run for run in runs_in(each) if takes_numbers or not _PART_OF_NUMBER.fullmatch(run)), key=len
+            )
+            for each in any_of
+        ]
         if len(runs) == 1:
-            choices = [[run] for run in runs[0]]
+            choices = [[run] for run in runs[0][-_MAX_RUNS:]]
         else:
-            choices = [[each[-1] for each in runs]] if all(runs) and len(runs) <= _MAX_LITERALS else []
+            choices = [[each[-1] for each in runs]] if all(runs) else []
         for choice in choices:
             if choice and min(map(len, choice)) > 1:
                 yield _clause(condition, choice, derived)
-
-
-def _runs(condition: Condition, literal: str) -> list[str]:
-    """The parts of a literal that a line spells as they are, unless with \\u or \\/."""
-    runs = (_PLAIN_RUN if condition.field else _MESSAGE_RUN).findall(literal)
-    # A float has many spellings. They can be ruled out only under a key that can be searched for.
-    return runs if _last_key(condition) else [run for run in runs if not _PART_OF_NUMBER.fullmatch(run)]
 
 
 def _last_key(condition: Condition) -> str:
@@ -76,12 +117,14 @@ def _last_key(condition: Condition) -> str:
 
 def _clause(condition: Condition, runs: list[str], derived: list[str]) -> Clause:
     texts = list(dict.fromkeys([*(run[-_MAX_NEEDLE_BYTES:] for run in runs), *derived]))
-    needles, characters = tuple(text.encode() for text in texts), "".join(texts)
+    needles, characters = tuple(text.encode() for text in texts), "".join(set("".join(texts)))
     if not condition.field:
         # JSON text spells a control in its own way, and a literal may be a part of that.
         characters += "\x00\x10"
     if not any(map(_PART_OF_NUMBER.fullmatch, runs)):
         return Clause(needles, characters)
+    if condition.anywhere:
+        return Clause(needles, characters + _AROUND_FLOAT + ",", _RESPELT_FLOAT)
     key = _last_key(condition)
     spelt = b"".join(rb"\x%02x" % byte for byte in key.encode())
-    return Clause(needles, characters + key + '": [-0123456789.eE', spelt + _BEFORE_FLOAT)
+    return Clause(needles, characters + key + _AROUND_FLOAT, spelt + _BEFORE_FLOAT)

@@ -3,30 +3,33 @@
 A line that it passes over is at most one record, and cannot pass the filters.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 import re2
 import stringzilla
-from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
-from hydration_core.filters.matcher import Condition, Node
+from hydration_core.filters.matcher import Node
 from hydration_core.formats import declared
 from hydration_core.formats.framing.lines import Lines
-from hydration_core.scan.fast.literals import Clause, clauses_of
+from hydration_core.scan.fast.literals import Clause, Need, either_of, needs_of
+from hydration_core.scan.fast.needles import MAX_SIMD_NEEDLES, Search
 from hydration_core.scan.fast.verdicts import has_columns
 
-# With few distinct first or rare bytes, the library would stop at each such byte, and not use SIMD.
-# Its search is quickest when the shortest needle has three bytes.
-_DECOYS = [bytes([byte]) * 3 for byte in range(0xF8, 0xFC)]
 _MAX_CLAUSES = 8
 _SAMPLE_BYTES = 256 * 1024
-# With more hits than this for each line, decoding every line costs less than picking.
+# With more hits than this for each line, decoding columns of every line costs less than picking.
 _MAX_HIT_RATE = 0.35
 _BLOCKS_PER_CHOICE = 64
-# Past so many needles, the library's search is not SIMD.
-_MAX_NEEDLES = 60
+_MAX_NEEDLES_COUNTED_SINGLY = 200
+# A search for more short needles than this costs more than to decode one field of every JSON line.
+_MAX_NEEDLES_BEFORE_COLUMNS = 200
+# Of shorter needles, so many pieces would have to be looked up that the automaton is quicker.
+_MIN_BYTES_FOR_PIECES = 12
+
+# Gives a block's lines by their offsets, in order.
+_Finder = Callable[[bytes], dict[int, bytes]]
 
 
 def _compile(pattern: bytes) -> Any:
@@ -39,80 +42,87 @@ _ANY_ENVELOPE = _compile(rb"\[[ \t\r]*[{\]]")
 _ARRAY_OF_OBJECTS = _compile(rb"\[[ \t\r]*\{")
 
 
-class _Search:
-    """Picks the lines that hold one of the needles and also the text `also`, or one of `enough`."""
-
-    def __init__(self, needles: Sequence[bytes], also: bytes, enough: Sequence[bytes]) -> None:
-        self._needles, self._also = len(needles), also
-        # The SIMD search does nearly all the work, so the automaton behind it need only be quick to build.
-        every_one = [*needles, *enough, *_DECOYS]
-        self._searcher = BytesAhoCorasick(every_one, MatchKind.LeftmostFirst, Implementation.ContiguousNFA)
-        self._misses_first_line = any(each.startswith(b"\n") for each in every_one)
-
-    def lines_in(self, block: bytes) -> dict[int, bytes]:
-        """By their offsets, in order."""
-        needles, also, find = self._needles, self._also, stringzilla.Str(block).find
-        lines = {0: block[: find(b"\n") + 1]} if self._misses_first_line else {}
-        end = picked_end = 0
-        for needle, _, at in self._searcher.find_matches_as_indexes(block):
-            if at > end or (needle >= needles and at > picked_end):
-                start, end = block.rfind(b"\n", 0, at) + 1, find(b"\n", at) + 1
-                if needle >= needles or not also or find(also, start, end) >= 0:
-                    lines[start], picked_end = block[start:end], end
-        return lines
-
-
 class Prefilter:
     def __init__(self, conditions: Sequence[Node], is_text: bool) -> None:
-        usable = [each for each in conditions if isinstance(each, Condition) and has_columns(each)]
-        clauses = [clause for each in usable if not each.negated for clause in clauses_of(each, is_text)]
-        self._clauses = sorted(clauses, key=lambda each: -min(map(len, each.needles)))[:_MAX_CLAUSES]
+        self._conditions = conditions
+        self._has_columns = all(map(has_columns, conditions))
         self._is_text = is_text
-        self._search: _Search | None = None
+        self._lines_in: _Finder | None = None
         self._unless: list[Any] = []
         self._blocks = 0
 
     def pick(self, lines: Lines) -> dict[int, bytes] | None:
         """The lines that could match, in order, by their offsets. None where picking would not pay."""
         block = lines.data
-        if self._clauses and self._blocks % _BLOCKS_PER_CHOICE == 0:
+        if self._needs and self._blocks % _BLOCKS_PER_CHOICE == 0:
             self._choose(block[:_SAMPLE_BYTES])
         self._blocks += 1
-        if not self._search:
+        if not self._lines_in:
             return None
-        picked = self._search.lines_in(block)
+        picked = self._lines_in(block)
         others: dict[int, bytes] = {}
         for pattern in self._unless:
             others |= _lines_matching(block, pattern)
         # Among text, a JSON line is read in any case. Among JSON, an envelope holds any number of records.
         if not self._is_text and _ANY_ENVELOPE.search(block):
             others |= _lines_matching(block, _ARRAY_OF_OBJECTS)
-            others |= _search_for_keys(*declared.envelope_keys()).lines_in(block)
+            others |= _finder_of_keys(*declared.envelope_keys())(block)
         return dict(sorted((picked | others).items())) if others else picked
+
+    @cached_property
+    def _needs(self) -> list[Need]:
+        needs = [need for each in self._conditions for need in needs_of(each, self._is_text)]
+        if self._has_columns and not self._is_text:
+            needs = [each for each in needs if _short_needles(each) <= _MAX_NEEDLES_BEFORE_COLUMNS]
+        return needs
 
     def _choose(self, sample: bytes) -> None:
         """The rarest clause picks. A second one narrows that, if only one of its needles is common."""
-        hits = {
-            needle: stringzilla.count(sample, needle) for each in self._clauses for needle in each.needles
-        }
-        first, *others = sorted(self._clauses, key=lambda each: sum(map(hits.__getitem__, each.needles)))
-        if sum(map(hits.__getitem__, first.needles)) > sample.count(b"\n") * _MAX_HIT_RATE + 2:
-            self._search = None
+        count = cache(partial(stringzilla.count, sample))
+
+        @cache
+        def hits(clause: Clause) -> int:
+            if len(clause.needles) > _MAX_NEEDLES_COUNTED_SINGLY:
+                return len(_finder_of(clause)(sample[: sample.rfind(b"\n") + 1]))
+            return sum(map(count, clause.needles))
+
+        first, *others = _rarest_first(self._needs, hits)
+        if self._has_columns and hits(first) > sample.count(b"\n") * _MAX_HIT_RATE + 2:
+            self._lines_in = None
             return
         also, enough, used = b"", first.escapes(), [first]
         for second in others:
-            common, *rare = sorted(second.needles, key=hits.__getitem__, reverse=True)
+            if len(first.needles) + len(second.needles) - 1 > MAX_SIMD_NEEDLES:
+                continue
+            common, *rare = sorted(second.needles, key=count, reverse=True)
             more = sorted({*enough, *rare, *second.escapes()})
             can_hide = common.startswith(b"\n") or any(
                 _overlap(one, other) for one in first.needles for other in rare
             )
-            if not (
-                any(map(hits.__getitem__, rare)) or can_hide or len(first.needles) + len(more) > _MAX_NEEDLES
-            ):
+            if not (any(map(count, rare)) or can_hide or len(first.needles) + len(more) > MAX_SIMD_NEEDLES):
                 also, enough, used = common, more, [first, second]
                 break
-        self._search = _Search(first.needles, also, enough)
+        self._lines_in = _finder(first.needles, also, tuple(enough))
         self._unless = [_compile(clause.unless) for clause in used if clause.unless]
+
+
+def _rarest_first(needs: Sequence[Need], hits: Callable[[Clause], int]) -> list[Clause]:
+    """A clause for each need. That of an `Either` is made of the rarest clause of each branch."""
+    clauses = [
+        need
+        if isinstance(need, Clause)
+        else either_of([_rarest_first(each, hits)[0] for each in need.branches])
+        for need in needs
+    ]
+    longest = sorted(clauses, key=lambda each: -min(map(len, each.needles)))[:_MAX_CLAUSES]
+    return sorted(longest, key=hits)
+
+
+def _short_needles(need: Need) -> int:
+    """How many of its needles are too short to be searched for by their pieces, at the least."""
+    if isinstance(need, Clause):
+        return sum(len(each) < _MIN_BYTES_FOR_PIECES for each in need.needles)
+    return sum(min(map(_short_needles, branch)) for branch in need.branches)
 
 
 def _overlap(one: bytes, other: bytes) -> bool:
@@ -121,9 +131,24 @@ def _overlap(one: bytes, other: bytes) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _search_for_keys(*keys: str) -> _Search:
-    clause = Clause(tuple(b'"%b"' % key.encode() for key in keys), "".join(keys))
-    return _Search(clause.needles, b"", clause.escapes())
+def _finder_of_keys(*keys: str) -> _Finder:
+    return _finder_of(Clause(tuple(b'"%b"' % key.encode() for key in keys), "".join(keys)))
+
+
+def _finder_of(clause: Clause) -> _Finder:
+    return _finder(clause.needles, b"", tuple(clause.escapes()))
+
+
+# One for a long list takes a while to build, and each of a job's parts asks for it.
+@lru_cache(maxsize=4)
+def _finder(needles: tuple[bytes, ...], also: bytes, enough: tuple[bytes, ...]) -> _Finder:
+    long = [each for each in needles if len(each) >= _MIN_BYTES_FOR_PIECES]
+    short = [each for each in needles if len(each) < _MIN_BYTES_FOR_PIECES]
+    if len(long) <= MAX_SIMD_NEEDLES or len(short) + len(enough) > MAX_SIMD_NEEDLES or also:
+        return Search(needles, also, enough).lines_in
+    from hydration_core.scan.fast.pieces import PieceSearch
+
+    return PieceSearch(long, Search(short, b"", enough)).lines_in
 
 
 def _lines_matching(block: bytes, pattern: Any) -> dict[int, bytes]:

@@ -34,7 +34,8 @@ class Shortcuts:
 
     def __init__(self, conditions: Sequence[Node], span: TimeRange, count_only: bool) -> None:
         usable = list(filter(has_columns, conditions))
-        self._has_columns = len(usable) == len(conditions)
+        self._has_columns = bool(usable) or not conditions
+        self._columns_judge_all = len(usable) == len(conditions)
         self._has_filters = bool(conditions)
         self._count_only = count_only
         self._bounds = Bounds(span.start_ms * 10**6, span.end_ms * 10**6)
@@ -84,7 +85,7 @@ class Shortcuts:
         candidates = _candidates(lines, picked)
         choice = Choice.all_of(candidates)
         if self._columns_pay(reader, candidates, cursor):
-            choice = self._json_columns.choose(candidates, reader.assembler)
+            choice = self._checked(self._json_columns.choose(candidates, reader.assembler))
         odd = odd_lines.among_json(lines) | failing_lines.marked(lines, reader)
         if self._count_only and cursor <= reader.passed and not (odd or choice.unsure):
             return self._pass_over(reader, lines, 0, lines.count, then=[len(choice.sure)])
@@ -103,12 +104,16 @@ class Shortcuts:
         candidates = _candidates(lines, picked)
         choice = Choice.all_of(candidates)
         if self._columns_pay(reader, candidates, cursor):
-            choice = self._text_columns.choose(candidates, reader.assembler)
+            choice = self._checked(self._text_columns.choose(candidates, reader.assembler))
         if picked is not None:
             odd = odd_lines.among_text(lines, starts)
             return choice.within(lines, list(picked)).with_unsure(odd)
         # The columns have seen each line that they do not doubt start a record.
         return choice.with_unsure(odd_lines.with_lines_continued(lines, choice.unsure))
+
+    def _checked(self, choice: Choice) -> Choice:
+        """A line that has passed only some of the filters is left to the plain path."""
+        return choice if self._columns_judge_all else choice.with_unsure(set(choice.sure))
 
     def _columns_pay(self, reader: ObjectReader, candidates: Lines, cursor: int) -> bool:
         """With no filter, they pay only for lines that are counted, delivered already or out of range."""

@@ -16,6 +16,7 @@ _MAX_REMEMBERED = 20_000
 _MAX_REMEMBERED_LENGTH = 256
 # Not floats or booleans: 1, 1.0 and True are one key of a dict, and three different texts.
 _REMEMBERED_TYPES = {str, int, type(None)}
+_NUMBER_TYPES = {int, float, type(None)}
 _Moments = list[Annotated[datetime, msgspec.Meta(tz=True)]]
 _MICROSECOND = timedelta(microseconds=1)
 # Times in a column are rounded, so a span is widened by this much.
@@ -74,7 +75,7 @@ class Judge(dict[Any, bool]):
         types, operation = set(map(type, values)), self.condition.operation
         if types == {str} and not (operation.cost > 1 and self._remembering_pays):
             return operation.matches_each(values)
-        if types <= {int, float} and (compared := operation.compares_each(values)) is not None:
+        if types <= _NUMBER_TYPES and (compared := operation.compares_each(values)) is not None:
             return compared
         if types == {int} and not self._remembering_pays:
             return operation.matches_each(list(map(str, values)))

@@ -37,8 +37,11 @@ WORDS = [
         "Records",
         "[{",
     ),
+    *("10.0.0.1", "10.0.0.12", "::ffff:10.0.0.1", "2001:DB8::7", "4bf92f3577b34da6a3ce929d0e0e4736"),
 ]
 NUMBERS = [
+    "502.99999999999999999",
+    "0.00000015",
     "503",
     "503.0",
     "5.03e2",
@@ -63,6 +66,7 @@ FIELDS = [
     "time",
     "service.name",
     *("path", "user", "referer", "stream", "host", "msg", "hydration_joined", "hydration_undated"),
+    "client_ip",
 ]
 PATTERNS = [
     *(
@@ -98,6 +102,8 @@ PATTERNS = [
         "true",
     ),
 ]
+BOUNDS = ["503", "502.5", "1.5", "1", "0", "-1", "1e2", "1.50000000000000000001", "1" + "0" * 25]
+NETWORKS = ["10.0.0.0/8", "10.0.0.0/29", "10.0.0.12", "192.0.2.9/24", "0.0.0.0/0", "2001:db8::/32", "::/0"]
 JSON_SHAPES = ["native", "flat", "datadog", "shipped", "cloudwatch", "cloudtrail", "otlp"]
 TEXT_SHAPES = ["fluentd", "text", "access", "cri", "logfmt", "syslog", "klog", "csv", "w3c"]
 SHAPES = JSON_SHAPES + TEXT_SHAPES
@@ -139,7 +145,7 @@ class Generator:
         if pick < 0.7:
             return self.text()
         if pick < 0.85 or depth > 1 or not self.odd:
-            return self.rng.choice([*map(Number, NUMBERS[:10]), True, False, None])
+            return self.rng.choice([*map(Number, NUMBERS[:12]), True, False, None])
         if pick < 0.88:
             return Number(self.rng.choice(NUMBERS))
         return (
@@ -171,7 +177,7 @@ class Generator:
 
     def word(self):
         return self.rng.choice(
-            ["error", "info", "prod-eu", "Zürich", "/v1/cart", "503", "1.5", "1.0", "-", "<b>"]
+            ["error", "info", "prod-eu", "Zürich", "/v1/cart", "503", "1.5", "1.0", "-", "<b>", "10.0.0.1"]
         )
 
     def message(self, depth=0):
@@ -356,31 +362,41 @@ class Generator:
     def filters(self):
         return [self.filter() for _ in range(self.rng.choice([0, 1, 1, 1, 2, 2]))]
 
-    def filter(self):
+    def filter(self, depth=0):
         rng = self.rng
-        operation = rng.choice(["eq", "contains", "regex"])
-        value = rng.choice(
-            [
-                *WORDS,
-                "error",
-                "info",
-                "warn",
-                "503",
-                "503",
-                "503.0",
-                "1",
-                "false",
-                '"level":"error"',
-                "nlines",
-                "u001f",
-            ]
-        )
+        if depth < 4 and rng.random() < 0.25:
+            members = [self.filter(depth + 1) for _ in range(rng.choice([1, 2, 2, 3]))]
+            return Filter(type=rng.choice(["or", "or", "and"]), filters=members)
+        operation = rng.choice([*["eq", "contains", "regex", "word"] * 3, "in", "in", "cidr", "gt", "lt"])
+        operands = self.operands(operation)
+        if operation in ("gt", "lt"):
+            operation += rng.choice(["", "e"])
+        elif rng.random() < 0.2:
+            operation = "n" + operation
+        field = rng.choice(["", "", rng.choice(FIELDS), rng.choice(NAMES), rng.choice(["level", "status"])])
+        kind = "labels" if field else rng.choice(["message", "anywhere"])
+        return Filter(field=field, operation=operation, type=kind, **operands)
+
+    def operands(self, operation):
+        rng = self.rng
+        if operation in ("gt", "lt"):
+            return {"value": rng.choice(BOUNDS)}
+        if operation == "cidr":
+            return rng.choice([{"value": rng.choice(NETWORKS)}, {"values": rng.sample(NETWORKS, 2)}])
+        value = self.wanted()
         if operation == "regex":
-            value = rng.choice([*PATTERNS, f"(?s).*{re2.escape(value)}.*"])
-        elif operation == "contains" and rng.random() < 0.3:
+            return {"value": rng.choice([*PATTERNS, f"(?s).*{re2.escape(value)}.*"])}
+        if operation in ("contains", "word") and rng.random() < 0.3:
             value = value[1:]
-        field = rng.choice(["", rng.choice(FIELDS), rng.choice(NAMES), rng.choice(["level", "status"])])
-        negation = "n" * (rng.random() < 0.2)
-        return Filter(
-            field=field, operation=negation + operation, value=value, type="labels" if field else "message"
-        )
+        if operation == "word":
+            value = value or "."
+        if operation == "in" or (operation == "word" and rng.random() < 0.4):
+            # Long lists are searched in other ways, which depend on the length of their values.
+            absent = [f"x{n:0{rng.choice([3, 20])}}" for n in range(rng.choice([0, 0, 0, 2, 70]))]
+            absent += [f"x{n:020}" for n in range(rng.choice([0, 0, 0, 0, 70, 210]))]
+            return {"values": [value, *absent, self.wanted() or "-"]}
+        return {"value": value}
+
+    def wanted(self):
+        levels, numbers = ["error", "info", "warn"], ["503", "503", "503.0", "1", "1.5e-7"]
+        return self.rng.choice([*WORDS, *levels, *numbers, "false", '"level":"error"', "nlines", "u001f"])

@@ -9,7 +9,7 @@ from hydration_core.formats.framing import framer, json_stream
 from hydration_core.formats.framing import lines as line_blocks
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.scan import selection
-from hydration_core.scan.fast import prefilter, shortcuts
+from hydration_core.scan.fast import pieces, prefilter, shortcuts
 from hydration_core.slow_imports import SlowImport
 from tests.core.filters.plain import passes
 from tests.core.scan.fast.generating import SHAPES, Generator
@@ -59,6 +59,7 @@ def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape):
                 patch.setattr(framer, "BLOCK_BYTES", rng.choice([200, 2000, 6000, 10**6]))
                 patch.setattr(json_stream, "_BATCH_BYTES", rng.choice([300, 10**5]))
                 patch.setattr(prefilter, "_MAX_HIT_RATE", rng.choice([-9, 9, 9]))
+                patch.setattr(pieces, "_MIN_BYTES_PER_HIT", rng.choice([0, 2000]))
                 patch.setattr(shortcuts, "_MIN_LINES_FOR_COLUMNS", rng.choice([1, 8]))
                 patch.setattr(line_blocks, "_NUMPY", SlowImport("numpy", pays_after=0))
                 patch.setattr(line_blocks, "_MIN_BYTES_FOR_ARRAYS", rng.choice([200, 10**9]))
@@ -96,6 +97,59 @@ def test_only_lines_that_match_are_parsed(parsed, where):
     documents[1234] = line("needle 7", 1, n=1234, k={"zone": "far-1"})
     outcome = read_bytes(lines(documents), where=[where])
     assert (outcome.messages, outcome.total) == (["needle 7"], 3000) and len(parsed) <= 3
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        '"needle"',
+        '"123456"',
+        "anywhere cidr 10.1.0.0/16",
+        'k.zone = far or ("needle" and n != 0) or message *= pin',
+        "n > 2999 or k.zone != near",
+        "k.zone != near and anywhere !~ hay.*",
+        f"anywhere word ({', '.join(f'10.1.2.{n}' for n in range(256))})",
+        f"anywhere word ({', '.join(f'{n:032x}' for n in range(300))})",
+        f"id in ({', '.join(f'{n:032x}' for n in range(300))})",
+    ],
+    ids=lambda query: query[:30],
+)
+def test_only_lines_that_match_a_query_are_parsed(parsed, query):
+    documents = [line(f"hay {n}", 1, n=n, took=0.25, k={"zone": "near"}) for n in range(3000)]
+    documents[1234] = line("needle 7", 1, n=123456, k={"zone": "far"}, ip="10.1.2.3", id=f"{7:032x}")
+    outcome = read_bytes(lines(documents), query=query)
+    assert (outcome.messages, outcome.total) == (["needle 7"], 3000) and len(parsed) <= 3
+
+
+@pytest.mark.parametrize("length", [12, 13, 15, 32])
+def test_one_of_many_long_values_is_found_at_any_offset(length):
+    values = [f"{n:x}".rjust(length, "z") for n in range(100)]
+    documents = [line("-" * n + value, 1) for n, value in enumerate(values)] + [line("hay" * 100, 1)] * 1000
+    assert read_bytes(lines(documents), query=f"anywhere word ({', '.join(values)})").matched == 100
+
+
+@pytest.mark.parametrize(
+    ("query", "spelt"),
+    [
+        ('"123456"', b"[0, 1.23456e5]"),
+        ('"123456"', b"123455.99999999999999"),
+        ('"123456"', rb'1,"log":"{\"n\":\n 123456000E-3}"'),
+        ('"1.5e-7"', b"0.00000015"),
+        ('"10000000000000000000"', b"9999999999999999999.0"),
+        ('"Zoë"', rb'1,"log":"{\"user\":\"Zo\\u00eb\"}"'),
+        ("anywhere = error", rb'1,"log":"E0703 10:00:02.1 a.go:1] no"'),
+        ("""anywhere *= '"v":true'""", b"  true"),
+        ("anywhere *= db8::7", rb'"db8\u003a:7"'),
+    ],
+)
+def test_another_spelling_never_hides_a_value_anywhere(query, spelt):
+    data = b'{"ts":1720000801,"v":"hay"}\n' * 100 + b'{"ts":1720000802,"v":%b}\n' % spelt
+    assert read_bytes(data, query=query).times == [2000]
+
+
+def test_anywhere_finds_a_facet_that_no_line_spells():
+    data = b'{"ts":1720000801,"v":"hay"}\n' * 100 + b'{"v":"undated"}\n'
+    assert read_bytes(data, query="anywhere = true").messages == ['{"v":"undated"}']
 
 
 def access(event):

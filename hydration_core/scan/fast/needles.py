@@ -1,0 +1,39 @@
+"""Finds the lines of a block that hold one of some byte strings."""
+
+from collections.abc import Sequence
+
+import stringzilla
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+
+# Past so many needles, the library's search is not SIMD.
+MAX_SIMD_NEEDLES = 60
+# With few distinct first or rare bytes, the library would stop at each such byte, and not use SIMD.
+# Its search is quickest when the shortest needle has three bytes.
+_DECOYS = [bytes([byte]) * 3 for byte in range(0xF8, 0xFC)]
+# A full table of transitions is the quickest automaton, and takes up to a kilobyte for each byte of the needles.
+_MAX_BYTES_FOR_TABLE = 150_000
+
+
+class Search:
+    """Picks the lines that hold one of the needles and also the text `also`, or one of `enough`."""
+
+    def __init__(self, needles: Sequence[bytes], also: bytes, enough: Sequence[bytes]) -> None:
+        self._needles, self._also = len(needles), also
+        every_one = [*needles, *enough, *_DECOYS]
+        # Where the SIMD search does nearly all the work, the automaton behind it need only be quick to build.
+        table_pays = len(needles) > MAX_SIMD_NEEDLES and sum(map(len, needles)) <= _MAX_BYTES_FOR_TABLE
+        kind = Implementation.DFA if table_pays else Implementation.ContiguousNFA
+        self._searcher = BytesAhoCorasick(every_one, MatchKind.LeftmostFirst, kind)
+        self._misses_first_line = any(each.startswith(b"\n") for each in every_one)
+
+    def lines_in(self, block: bytes) -> dict[int, bytes]:
+        """By their offsets, in order."""
+        needles, also, find = self._needles, self._also, stringzilla.Str(block).find
+        lines = {0: block[: find(b"\n") + 1]} if self._misses_first_line else {}
+        end = picked_end = 0
+        for needle, _, at in self._searcher.find_matches_as_indexes(block):
+            if at > end or (needle >= needles and at > picked_end):
+                start, end = block.rfind(b"\n", 0, at) + 1, find(b"\n", at) + 1
+                if needle >= needles or not also or find(also, start, end) >= 0:
+                    lines[start], picked_end = block[start:end], end
+        return lines
