@@ -7,7 +7,7 @@ from hydration_core.finding import listing
 from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.listing import WALKS_AT_ONCE, Progress
-from hydration_core.finding.walk import Listed, Route, Stretch
+from hydration_core.finding.route import Listed, Route, Stretch
 from hydration_core.record import LAST_MS
 from hydration_core.source import Source
 from hydration_core.storage import open_archive_storage

@@ -9,7 +9,7 @@ from hydration_core.finding.dates import DAY, UNITS
 from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
-from hydration_core.finding.walk import Listed
+from hydration_core.finding.route import Listed
 from hydration_core.finding.zones import Samples
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject

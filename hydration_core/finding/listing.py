@@ -10,7 +10,8 @@ from hydration_core.errors import UnavailableError
 from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.judging import Judge, Memory
 from hydration_core.finding.key_dates import KeyDates
-from hydration_core.finding.walk import Listed, Route, Stretch, Walk
+from hydration_core.finding.route import Listed, Route, Stretch
+from hydration_core.finding.walk import Walk
 
 WALKS_AT_ONCE = 8
 

@@ -1,0 +1,132 @@
+"""Where a listing goes on from, after a page that ends in a long root.
+
+A leap passes only keys that start with the root and a far-off date, and only where keys can be trusted: in dated
+folders, and in the names of known writers. Whatever else is long and not urgent is put off, and listed last.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
+from hydration_core.finding.key_dates import NEAR_MS, DatedKey
+from hydration_core.finding.layouts import Naming
+from hydration_core.finding.named_roots import FEW_OBJECTS
+from hydration_core.finding.route import Listed, Route
+from hydration_core.finding.sorted_keys import SortedKeys, sorts_by_time
+from hydration_core.storage.base import StoredObject, first_page
+
+_PAGES_WORTH_PUTTING_OFF = 3
+
+
+class LongRoot(NamedTuple):
+    """The root in which a page ends, if it fills half of that."""
+
+    # The page's last key, and what stands before its date.
+    key: str
+    last: DatedKey
+    start: str
+    on_page: list[DatedKey]
+    # About how much time a page of its keys holds.
+    page_ms: int
+    # The page has other keys among the root's years.
+    is_mixed: bool
+
+    @classmethod
+    def of(cls, page: Listed) -> "LongRoot | None":
+        if not page or not (last := page[-1][1]):
+            return None
+        key = page[-1][0].key
+        start = key[: last.main.start]
+        on_page = [dated for stored, dated in page if dated and _is_dated_after(start, stored, dated)]
+        if 2 * len(on_page) < len(page):
+            return None
+        times = [dated.main.period.start_ms for dated in on_page]
+        page_ms = (max(times) - min(times)) * len(page) // len(on_page)
+        others = (
+            stored for stored, dated in page if stored.size and not _is_dated_after(start, stored, dated)
+        )
+        is_mixed = any(stored.key.startswith((f"{start}19", f"{start}20")) for stored in others)
+        return cls(key, last, start, on_page, page_ms, is_mixed)
+
+    @property
+    def is_restore(self) -> bool:
+        """A folder that holds many other dates, as that of a restore does, says nothing of the next key's."""
+        own = self.last.main.period
+        periods = {each.applying[-1].period for each in self.on_page if each.main.period == own}
+        return sum(each.distance_to(own) > NEAR_MS for each in periods) > FEW_OBJECTS
+
+
+class Leap(NamedTuple):
+    # A place that is not after the page's last key means no leap.
+    after: str = ""
+    # What it passes is still to be listed.
+    puts_off: bool = False
+
+
+class Leaps:
+    """Those of one walk."""
+
+    def __init__(self, route: Route) -> None:
+        self._route = route
+        self._shallow = ShallowListings(route.storage)
+        # The root and the year in which it last searched for a root's last key.
+        self._searched = ("", 0)
+
+    def leap_from(self, root: LongRoot) -> Leap:
+        route, last, date = self._route, root.last, root.last.main
+        if root.is_restore or last.overlaps(route.urgent):
+            return Leap()
+        is_far = not last.overlaps(route.window)
+        if is_far and date.is_filed and (levels := levels_of(root.key, date)):
+            may_open = partial(self._may_open_year, root)
+            over_folders = FolderLeap(
+                self._shallow, root.key, date, levels, route.window, root.page_ms, may_open, route.to_ends
+            )
+            return Leap(over_folders.target())
+        if not sorts_by_time(date):
+            return Leap()
+        keys = SortedKeys(root.key, date)
+        if route.to_ends:
+            return self._towards_last_key(root, keys)
+        if is_far and last.naming is not Naming.UNKNOWN:
+            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(route.window))
+        return self._put_off(root, keys)
+
+    def _may_open_year(self, root: LongRoot) -> bool:
+        """Always where that is free, where the writer is unknown, or where the page shows others among its years."""
+        route = self._route
+        is_due = root.is_mixed or not route.storage.remote or not root.last.main.layout
+        return not route.to_ends and (is_due or route.years_to_open.acquire(blocking=False))
+
+    def _is_among_neighbours(self, root: LongRoot) -> bool:
+        """The page ends among the first names after the range, all of which are to be checked."""
+        end_ms, now_ms = self._route.urgent.end_ms, root.last.main.period.start_ms
+        is_first_after = not any(end_ms <= each.main.period.start_ms < now_ms for each in root.on_page)
+        return root.last.is_only_named and now_ms >= end_ms and is_first_after
+
+    def _towards_last_key(self, root: LongRoot, keys: SortedKeys) -> Leap:
+        route, start, year = self._route, root.start, root.last.main.date[0]
+        if self._searched == (start, year):
+            return Leap()
+        self._searched = start, year
+
+        def has_keys_after(after: str) -> bool:
+            page = first_page(route.storage.pages(start, shallow=False, after=after, first=FEW_OBJECTS))
+            return any(_is_dated_after(start, each, route.key_dates.read(each.key)) for each in page.objects)
+
+        return Leap(keys.towards_last_key(root.page_ms, has_keys_after))
+
+    def _put_off(self, root: LongRoot, keys: SortedKeys) -> Leap:
+        """Leaves pages of objects to check for later, so that they hold up no line."""
+        route, now_ms = self._route, root.last.main.period.start_ms
+        if now_ms < route.urgent.start_ms:
+            end_ms, after = route.urgent.start_ms, keys.before(keys.date_at(route.urgent.start_ms))
+        else:
+            end_ms, after = route.window.end_ms, keys.after(keys.date_at(route.window.end_ms))
+        is_long = end_ms - now_ms > _PAGES_WORTH_PUTTING_OFF * root.page_ms
+        return Leap(after, puts_off=True) if is_long else Leap()
+
+
+def _is_dated_after(start: str, stored: StoredObject, dated: DatedKey | None) -> bool:
+    """Whether the key's date follows exactly this text."""
+    return dated is not None and dated.main.start == len(start) and stored.key.startswith(start)

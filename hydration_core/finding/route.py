@@ -1,0 +1,41 @@
+"""What the walks of one listing share, and how they divide its keys."""
+
+import threading
+
+import msgspec
+
+from hydration_core.finding.key_dates import DatedKey, KeyDates
+from hydration_core.finding.sorted_keys import LAST_CHARACTER
+from hydration_core.storage.base import Storage, StoredObject
+from hydration_core.time_range import Period
+
+# Each costs a request, which would add up in an archive of many long roots.
+_FAR_YEARS_OPENED = 12
+
+Listed = list[tuple[StoredObject, DatedKey | None]]
+
+
+class Stretch(msgspec.Struct, array_like=True):
+    """The keys after one, up to and including another."""
+
+    after: str = ""
+    until: str | None = None
+    # Its keys are dated outside the margin, so it is listed after all the others.
+    is_put_off: bool = False
+
+    def may_hold(self, prefix: str) -> bool:
+        return self.after < prefix + LAST_CHARACTER and (self.until is None or prefix <= self.until)
+
+
+class Route(msgspec.Struct, frozen=True):
+    storage: Storage
+    prefix: str
+    key_dates: KeyDates
+    window: Period
+    # The part of the window that is wanted first. Long stretches of the rest are put off.
+    urgent: Period
+    # Every root shows its last key.
+    to_ends: bool = False
+    years_to_open: threading.Semaphore = msgspec.field(
+        default_factory=lambda: threading.Semaphore(_FAR_YEARS_OPENED)
+    )
