@@ -183,7 +183,7 @@ class Bookmark(msgspec.Struct, kw_only=True):
     number: int
     state: ObjectState = "pending"
     error: str | None = None
-    # It failed for what it holds.
+    # This version has failed for what it holds.
     is_damaged: bool = False
     # Every record before the cursor is settled: passed over, delivered or rejected.
     cursor: int = 0

@@ -36,10 +36,11 @@ _MOVE = """
     UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s, is_displaced = false
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
 
-# One that could not be read is left to be mended: the new file may be what was put there for that.
+# Left to be mended is one that delivered nothing, or whose own content was at fault: the new file may be its repair.
 _DEPART = """
     UPDATE objects SET is_displaced = true
-    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s AND state = 'read'"""
+    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s AND coalesce(rejected_lines, 0) = 0
+        AND (state = 'read' OR (state = 'failed' AND cursor > 0 AND NOT is_damaged))"""
 
 
 def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:

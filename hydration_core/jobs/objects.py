@@ -28,7 +28,8 @@ _REPLACE = f"""
     WITH changed AS (
         UPDATE objects SET replaced_etag = coalesce(objects.replaced_etag, objects.etag), state = 'pending',
             reader_version = CASE WHEN {_WAS_NEVER_OPENED} THEN {NO_READER} ELSE objects.reader_version END,
-            error = NULL, ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint, new.inode)
+            error = NULL, is_damaged = false,
+            ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint, new.inode)
         FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
         WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key) AND NOT objects.is_displaced
         RETURNING objects.hour, objects.number

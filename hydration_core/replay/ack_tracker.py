@@ -188,7 +188,7 @@ class AckTracker:
             old,
             state=mark.state,
             error=storable(mark.error),
-            is_damaged=mark.is_damaged,
+            is_damaged=old.is_damaged or mark.is_damaged,
             cursor=cursor,
             ahead=[(first, end) for first, end in old.ahead if end > cursor],
             read_bytes=max(old.read_bytes, mark.read_bytes),

@@ -11,6 +11,7 @@ import pytest
 
 from hydration_core.formats.compression import zstd
 from hydration_core.replay import finder_run
+from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, numbers, put
@@ -149,6 +150,36 @@ def test_a_file_that_is_rotated_away_while_the_job_settles_keeps_its_lines(rig):
     put(rig.root, "a/app.log", json.dumps(line(now - 8, "x", n=1)).encode())
     pass_time(rig, 901)
     assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(2), [0, 1])
+
+
+def test_a_file_that_is_rotated_away_in_mid_read_fails_the_job_and_keeps_its_lines(rig, monkeypatch):
+    now, chunks = int(time.time() * 1000), FolderStorage.chunks
+    text = "".join(json.dumps(line(now - 9, "x" * 400, n=n)) + "\n" for n in range(1000))
+    log = put(rig.root, "a/app.log", text.encode())
+
+    def rotating(storage, stored):
+        for chunk in chunks(storage, stored):
+            yield chunk
+            if stored.size == len(text):
+                log.write_text(json.dumps(line(now - 8, "x", n=1000)))
+
+    monkeypatch.setattr(FolderStorage, "chunks", rotating)
+    job = rig.listed("a", startTsMs=now - HOUR, endTsMs=now, destination="local")
+    rig.work()
+    delivered = numbers(rig.logs(job))
+    pass_time(rig, 901)
+    assert "a/app.log: replaced" in rig.progress(job)["errorMsg"]
+    assert delivered and numbers(rig.logs(job)) == [*delivered, 1000]
+
+
+def test_a_damaged_file_is_mended_by_one_that_starts_otherwise(rig):
+    packed = gzip.compress("".join(json.dumps(line(T0, f"{n**9}", n=n)) + "\n" for n in range(900)).encode())
+    put(rig.root, "a/app.log.gz", packed[: len(packed) // 2])
+    job = started(rig)
+    assert rig.progress(job)["jobStatus"] == "FAILED" and rig.logs(job)
+    put(rig.root, "a/app.log.gz", gzip.compress(json.dumps(line(T0, "mended", n=7)).encode()))
+    rig.act("retry", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(1), [7])
 
 
 def test_a_deleted_file_keeps_its_lines(rig, folder):
