@@ -192,6 +192,7 @@ def _read(request: Request, objects: list[StoredObject], output: Output) -> Iter
                         Counter(count_by.keys(block.records, span)) if count_by else None,
                     )
                     offset, end, matched = block.offset, block.end, matched + block.matched
+                    block.records = []  # so that a large record is gone before the next one is read
                 last.read = stored.key, watcher.ends(span.start_ms), matched > 0
             except UnreadableError as error:
                 last.failure, last.cold = str(error), isinstance(error, ColdError)

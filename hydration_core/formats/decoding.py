@@ -3,13 +3,16 @@
 import json
 import math
 import re
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 import msgspec
 import stringzilla
 
+from hydration_core.formats import short_strings
 from hydration_core.formats.errors import RecordError
+from hydration_core.formats.json_syntax import UP_TO_BRACKET, without_trailing_commas
 
 # What lies deeper is kept as its JSON text.
 MAX_DEPTH = 200
@@ -22,14 +25,6 @@ _STEPS = dict(zip(b"{}[]", (1, -1, 1, -1), strict=True))
 _SURROGATE = re.compile(r"(\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\[^u])|\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 # Python refuses to convert an integer of more than 4,300 digits.
 _MAX_DIGITS = 4000
-# One that is left open runs to the end, so that no search starts again inside it.
-_STRING = rb'"(?:[^"\\]++|\\.|(?!))*+"?'
-_UP_TO_BRACKET = re.compile(rb'(?s)(?:[^"{}\[\]]++|%b|(?!))*+([{}\[\]]?)' % _STRING)
-_CLOSING = rb"\s*+(?:[}\]]|\Z)"
-_find_trailing_comma = re.compile(b"," + _CLOSING).search
-_UP_TO_TRAILING_COMMA = re.compile(
-    rb'(?s)((?:[^",{\[]++|%b|[{\[]\s*+,?|,(?!%b)|(?!))*+),?' % (_STRING, _CLOSING)
-)
 
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 _decode = msgspec.json.Decoder().decode
@@ -44,22 +39,23 @@ def _int_or_text(text: str) -> int | str:
 
 
 # NaN and the infinities become text, since no backend takes them as numbers.
-_lenient = json.JSONDecoder(
-    strict=False, parse_constant=str, parse_int=_int_or_text, parse_float=_float_or_text
+_lenient_decoder = partial(
+    json.JSONDecoder, strict=False, parse_constant=str, parse_int=_int_or_text, parse_float=_float_or_text
 )
-_exact = json.JSONDecoder(strict=False, parse_constant=str, parse_int=_int_or_text, parse_float=str)
+_lenient = _lenient_decoder()
+_exact = _lenient_decoder(parse_float=str)
 
 
 def loads(line: bytes) -> Any:
     """None if it is not JSON. Raises RecordError past the limit."""
     line = _within_limits(line)
     try:
-        return _decode(line)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        try:
-            return _lenient.decode(_repaired(line))
-        except (ValueError, RecursionError):
-            return None
+        if len(line) > short_strings.MANY and short_strings.are_many_in(line):
+            arrays = short_strings.FlatArrays(line, _decode_leniently)
+            return _lenient_decoder(object_hook=arrays.put_back).decode(_repaired(arrays.rest))
+        return _decode_leniently(line)
+    except (ValueError, RecursionError):
+        return None
 
 
 def loads_exactly(line: bytes) -> Any:
@@ -85,6 +81,13 @@ def json_text(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def _decode_leniently(line: bytes) -> Any:
+    try:
+        return _decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return _lenient.decode(_repaired(line))
+
+
 def _within_limits(line: bytes) -> bytes:
     if len(line) <= MAX_DEPTH or stringzilla.count_byteset(line, b"{[") <= MAX_DEPTH:
         return line
@@ -98,7 +101,7 @@ def _within_limits(line: bytes) -> bytes:
 def _with_deep_values_quoted(line: bytes) -> bytes:
     """A value that never closes is left out, so what is left is no JSON either."""
     result, depth, start = bytearray(), 0, 0
-    for match in _UP_TO_BRACKET.finditer(line):
+    for match in UP_TO_BRACKET.finditer(line):
         if not match[1]:
             break
         step = _STEPS[match[1][0]]
@@ -118,9 +121,7 @@ def _brackets_outside_strings(line: bytes) -> bytes:
 
 
 def _repaired(line: bytes) -> str:
-    if _find_trailing_comma(line):
-        line = b"".join(_UP_TO_TRAILING_COMMA.findall(line))
-    return without_surrogates(line.decode(errors="replace"))
+    return without_surrogates(without_trailing_commas(line).decode(errors="replace"))
 
 
 def without_surrogates(text: str) -> str:

@@ -20,6 +20,10 @@ from hydration_core.ticks import tick
 _LINGER_SECONDS = 1.0
 _SLOW_SECONDS = 1.0
 _POLL_SECONDS = 0.1
+# A record of very short values takes 15 times its size in memory.
+_MOST_BYTES_IN_FLIGHT = 13 * 2**20
+# A batch that such a record has overfilled is answered before the next record is read.
+_LARGE_RECORD_BYTES = 2**20
 
 
 class Batcher:
@@ -101,15 +105,21 @@ class Batcher:
         self._stop.set()
         self._threads.shutdown(wait=False)
 
+    def _has_no_room_for(self, batch: Batch) -> bool:
+        out = sum(each.size for each, _ in self._in_flight.values())
+        return out > 0 and out + batch.size > _MOST_BYTES_IN_FLIGHT
+
     def _send(self) -> None:
         if (batch := self._filling) is None:
             return
-        self._wait_while(lambda: len(self._in_flight) >= self._window.size)
+        self._wait_while(lambda: len(self._in_flight) >= self._window.size or self._has_no_room_for(batch))
         self._before_sending(batch.lines)
         fills_window = len(self._in_flight) + 1 >= self._window.size
         batch.is_sent = True
         self._in_flight[self._threads.submit(self._deliver, batch, fills_window)] = batch, time.monotonic()
         self._filling = None
+        if batch.size > self.limits.bytes + _LARGE_RECORD_BYTES:
+            self._wait_while(lambda: bool(self._in_flight))
 
     def _deliver(self, batch: Batch, fills_window: bool) -> Outcome:
         started = time.monotonic()

@@ -111,6 +111,8 @@ class PartRun:
         try:
             for block in blocks:
                 self._consumer.take(stored, bookmark, block)
+                # A large record must be gone before the next one is read.
+                block.records = []
                 reached = Mark(bookmark.number, block.end, min(block.offset, stored.size))
                 self.tracker.mark(replace(reached, undated_outside=block.undated_outside))
                 tick()

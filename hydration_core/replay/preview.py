@@ -64,10 +64,10 @@ def _fill(found: Preview, archive: Archive, span: TimeRange, filters: list[Filte
                         for record in block.records:
                             if len(found.records) == limit:
                                 return "limit"
-                            if answer_bytes > PREVIEW_ANSWER_BYTES:
-                                return "bytes"
                             found.records.append(record)
                             answer_bytes += record.size
+                            if answer_bytes > PREVIEW_ANSWER_BYTES:
+                                return "bytes"
                         if stored_bytes + block.offset > PREVIEW_STORED_BYTES:
                             return "bytes"
                         tick()

@@ -66,6 +66,8 @@ class Transform:
         text = msgspec.json.encode(labels)
         if merged := self._merged.get(text):
             return merged
+        if len(text) > _CACHE_BYTES:
+            return labels | self._tags
         if self._cached_bytes > _CACHE_BYTES:
             self._merged.clear()
             self._cached_bytes = 0

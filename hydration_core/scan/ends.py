@@ -19,6 +19,7 @@ from hydration_core.time_range import Period
 FIRST_BYTES = 16 * 1024
 
 _HEAD_BYTES = 1024
+_LONGEST_HEAD = 4 * 2**20
 _TAIL_BYTES = 4096
 
 
@@ -93,8 +94,9 @@ class _WatchedReader(ObjectReader):
     def parts(self, wanted: Period | None = None) -> Iterator[Lines | Iterator[Record]]:
         for part in super().parts(wanted):
             if isinstance(part, Lines):
-                if not (self._head or self.passed):
-                    self._head = part.data[: part.data.find(b"\n", _HEAD_BYTES) + 1 or None]
+                if self._last_lines is None and not self.passed:
+                    head = part.data[: part.data.find(b"\n", _HEAD_BYTES) + 1 or None]
+                    self._head = head if len(head) <= _LONGEST_HEAD else b""
                 self._last_lines = part
                 yield part
             else:
@@ -102,8 +104,8 @@ class _WatchedReader(ObjectReader):
 
     def read(self, lines: Iterable[bytes]) -> Iterator[Record]:
         records = super().read(lines)
-        # Watching a small object's few records costs less than reading its first one again.
-        if self._stored.size <= FIRST_BYTES and not self.passed:
+        # Watching a small object's few records costs less than reading its first one again, as it does for a long one.
+        if not self.passed and (self._stored.size <= FIRST_BYTES or not self._head):
             return self._first_watched(records)
         return records
 

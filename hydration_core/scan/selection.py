@@ -8,7 +8,6 @@ from hydration_core.filters.matcher import Matcher
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.reader import ObjectReader
-from hydration_core.formats.recognised import Recognised
 from hydration_core.record import Record
 from hydration_core.scan.fast.shortcuts import Shortcuts
 from hydration_core.time_range import TimeRange
@@ -30,8 +29,6 @@ class Block(msgspec.Struct):
     undated_outside: int = 0
     # About how many of the stored bytes have been read.
     offset: int = 0
-    # In the object so far.
-    recognised: Recognised | None = None
 
 
 class Query(msgspec.Struct, frozen=True):
@@ -107,6 +104,6 @@ class Selection:
         if end <= self._cursor:
             return None
         block, self._block = self._block, Block()
-        block.end, block.recognised = end, self._reader.recognised
+        block.end = end
         self._cursor = end
         return block

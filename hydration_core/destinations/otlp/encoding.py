@@ -5,8 +5,10 @@ The field numbers are those of OTLP's logs.proto and common.proto, and the tests
 """
 
 import functools
+import io
 import re
 import struct
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -98,6 +100,8 @@ class _Encoder:
             parts += (before_text(_UID, len(data)), data)
             data = b"".join(parts)
             out += (b"\x12", _varint(len(data)), data)  # field 2
+        # Each holds a copy of the last record, which may be a large one.
+        parts, data = [], b""
         return b"".join(out)
 
 
@@ -142,10 +146,17 @@ def _any_value(value: Any, depth: int = 0) -> bytes:
     if value is None:
         return b""
     if kind is list and depth < _DEEPEST:
-        return _field(5, b"".join([_field(1, _any_value(item, depth + 1)) for item in value]))
+        return _field(5, _joined(_field(1, _any_value(item, depth + 1)) for item in value))
     if kind is dict and depth < _DEEPEST:
-        return _field(6, b"".join([_label(key, item, depth + 1) for key, item in value.items()]))
+        return _field(6, _joined(_label(key, item, depth + 1) for key, item in value.items()))
     return _field(1, msgspec.json.encode(value))
+
+
+def _joined(pieces: Iterable[bytes]) -> bytes:
+    """`join` would hold 130 bytes for each piece, and an array can have millions."""
+    out = io.BytesIO()
+    out.writelines(pieces)
+    return out.getvalue()
 
 
 def _field(number: int, data: bytes) -> bytes:

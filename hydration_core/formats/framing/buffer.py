@@ -12,6 +12,8 @@ GATHERED_BYTES = 2 * 2**20
 BOM = b"\xef\xbb\xbf"
 # If this much holds a carriage return and no line feed, lines end in the former.
 _LINE_END_WITHIN_BYTES = 2**20
+_BLANK = re.compile(rb"\s+")
+_MOST_BYTES_BEHIND = 8 * 2**20
 
 
 class Buffer:
@@ -96,6 +98,13 @@ class Buffer:
                 return None
         return self.data[self.pos : end]
 
+    def skip_blank_lines(self, end: int) -> bool:
+        """Passes those that come first, up to that offset in `data`. Returns whether there were any."""
+        start, blank = self.pos, _BLANK.match(self.data, self.pos, end)
+        if blank:
+            self.pos = max(start, self.data.rfind(b"\n", start, blank.end()) + 1)
+        return self.pos > start
+
     def skip_bom(self) -> None:
         if self.ensure(len(BOM)) and self.data.startswith(BOM, self.pos):
             self.pos += len(BOM)
@@ -110,7 +119,11 @@ class Buffer:
             end = self.data.find(b"\n", self.pos) + 1
             self.pos = end or len(self.data)
             if end:
-                return
+                break
+        # A long line is not kept here too while it is parsed.
+        if self.pos > _MOST_BYTES_BEHIND:
+            self._dropped += self.pos
+            self.data, self.pos = self.data[self.pos :], 0
 
 
 def _without_lone_cr(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -113,10 +113,9 @@ class Framer:
             if not end:
                 yield from self._odd_line()
                 continue
-            window = Lines.of(buffer.data[buffer.pos : end])
-            if window.data.isspace():
-                buffer.pos = end
+            if buffer.skip_blank_lines(end):
                 continue
+            window = Lines.of(buffer.data[buffer.pos : end])
             if not (odd_lines := self._odd_lines(window)):
                 buffer.pos = end
                 yield window

@@ -60,7 +60,7 @@ class Lines:
     def split(self) -> list[bytes]:
         """With their newlines."""
         if self._split is None:
-            self._split = io.BytesIO(self.data).readlines()
+            self._split = [self.data] if self._count == 1 else io.BytesIO(self.data).readlines()
         return self._split
 
     def line_at(self, offset: int) -> bytes:

@@ -14,6 +14,8 @@ PATTERN = "pattern"
 
 # logfmt keeps its time under a name, wherever that stands.
 _NAMED_FIELD = -1
+# A record that may be continued stays in memory while the next line is read, and fields can take 15 times their text.
+_LONGEST_HELD = 4 * 2**20
 
 
 def of_kind(kind: LineKind, line: str, reading: Reading) -> Entry | None:
@@ -69,6 +71,8 @@ def of_any_line(line: str, reading: Reading) -> Entry:
     else:
         opened = opening.of_text(plain, start, end, reading)
     opening.merge(entry.record, opened)
+    if opened.facets and len(line) > _LONGEST_HELD:
+        entry.may_continue = entry.may_be_continued = False
     entry.place = found.place if found else None
     return entry
 

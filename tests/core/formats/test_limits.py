@@ -1,5 +1,6 @@
 import itertools
 import json
+import random
 import re
 import subprocess
 import sys
@@ -9,8 +10,10 @@ from pathlib import Path
 import pytest
 
 import hydration_core
-from hydration_core.formats.decoding import MAX_DEPTH
-from hydration_core.formats.framing.buffer import MAX_RECORD_BYTES
+from hydration_core.formats import short_strings
+from hydration_core.formats.decoding import MAX_DEPTH, loads
+from hydration_core.formats.framing.buffer import BOM, MAX_RECORD_BYTES
+from hydration_core.formats.framing.lines import Lines
 from hydration_core.record import ndjson
 from tests.support import archives
 from tests.support.archives import START_MS, Event, gz, lines
@@ -110,6 +113,29 @@ def test_a_monstrous_line_is_named_in_little_memory(start, filler, mebibytes, en
     assert int(kilobytes) < 300_000 and rest.startswith(f"['after'] {KEY}: a record")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_an_array_of_three_million_short_strings_takes_little_memory():
+    """With an object for each string, it takes 330 MB."""
+    command = [sys.executable, "-c", PEAK, '{"message":"large","a":[', '"ab",', "15", '"ab"]}']
+    kilobytes, rest = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split(" ", 1)
+    assert int(kilobytes) < 200_000 and rest.strip() == "['large', 'after']"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_sharing_short_strings_changes_no_value(seed, monkeypatch):
+    rng = random.Random(seed)
+    scalars = ["", "a", "é", ",", '"', "\\", "]", '","', "[{", 1, 1.0, True, None, 10**30]
+    flat = [rng.choices(scalars, k=size) for size in (0, 1, 30, 30_000)]
+    document = {"a": flat[3], "b": [flat, {"c": flat[2]}, "[" * 40 + "]"], "d": [[flat[2]], 1]}
+    text = json.dumps(
+        document, ensure_ascii=seed % 2 == 0, separators=(", " if seed % 3 else ",", ":")
+    ).encode()
+    monkeypatch.setattr(short_strings, "MANY", 0)
+    assert json.dumps(loads(text)) == json.dumps(document)
+    assert loads(text.replace(b"true", b"NaN"))["a"] == ["NaN" if each is True else each for each in flat[3]]
+    assert loads(text.replace(b"true", b"oops")) is None and loads(text[:-9]) is None
+
+
 @pytest.mark.parametrize(("start", "joint", "end"), [(b"", b"\n", b""), (b"[", b",", b"]")])
 def test_memory_is_flat_when_an_object_grows_tenfold(start, joint, end):
     member = gz((of_size(1000) + joint) * 1000)
@@ -162,6 +188,37 @@ def test_each_possessive_group_ends_in_a_branch_that_fails():
 @pytest.mark.parametrize("opening", [b'{"a":', b'[{"a":', b'{"a":[', b'{"a":"'])
 def test_lines_that_only_open_values_take_linear_time(opening):
     assert read_bytes(BEFORE + b"\n" + (opening + b"\n") * 10_000 + b"text\n" + AFTER).messages[-1] == "after"
+
+
+def calls_to_read(unit, count, **options):
+    """Of functions in Python and in C, which stand for the time that it takes."""
+    chunks, calls = in_chunks(BEFORE + b"\n" + unit * count + b"\n" + AFTER, 2**17), itertools.count()
+    sys.setprofile(lambda *_: next(calls))
+    try:
+        outcome = read_bytes(chunks, **options)
+    finally:
+        sys.setprofile(None)
+    assert outcome.messages[-1] == "after"
+    return next(calls)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [*b'{"a":|[|{|}|"|{"a":"|[{"a":|{"a":[|{"a":1,|{"a":1},| {"a":|}{"|[]'.split(b"|"), b'{"a":\r', BOM],
+)
+def test_a_line_of_half_json_costs_about_as_much_as_an_ordinary_one(unit):
+    ordinary = calls_to_read(b"2024-07-03 10:20:30 INFO paid\n", 300, shortcuts=False)
+    some, more = (calls_to_read(unit + b"\n", count, where=["message=after"]) for count in (300, 1200))
+    assert some < 4 * ordinary and more < 4.5 * some
+
+
+@pytest.mark.parametrize("unit", [b"\n", b"\r\n", b" \n", b"\t\r\n"])
+def test_blocks_of_blank_lines_are_not_looked_into(unit, monkeypatch):
+    looked, of = [], Lines.of
+    monkeypatch.setattr(Lines, "of", lambda data: looked.append(len(data)) or of(data))
+    chunks = [BEFORE + b"\n", *[unit * (MIB // len(unit))] * 64, AFTER]
+    assert read_bytes(chunks, where=["message=after"]).messages == ["after"]
+    assert sum(looked) < 3 * MIB  # the first block is read for its first line
 
 
 def test_a_long_name_is_not_copied_for_each_value_under_it():
