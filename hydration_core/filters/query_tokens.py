@@ -6,7 +6,7 @@ from typing import NoReturn
 from hydration_core.errors import InvalidError
 
 _SPACE = re.compile(r"\s*")
-_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.|(?!))*+"|'(?:[^'\\]|\\.|(?!))*+'""", re.DOTALL)
 _NAME = re.compile(r"""[A-Za-z]+(?![^\s()"'@])""")
 _NEXT = re.compile(r"[(),]|[^\s(),]{1,30}")
 
