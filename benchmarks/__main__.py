@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import engine, finding, formats, questions, replay, scale, service
+from benchmarks import engine, finding, formats, questions, replay, results, scale, service
 from benchmarks.corpus import Corpus
 from tests.support.environment import isolate
 
@@ -14,6 +14,7 @@ GROUPS = {
     "finding": finding,
     "replay": replay,
     "service": service,
+    "results": results,
     "scale": scale,
 }
 

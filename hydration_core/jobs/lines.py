@@ -2,6 +2,7 @@
 
 import time
 
+from hydration_core.destinations.postgres.narrowing import narrowing
 from hydration_core.destinations.postgres.reading import PAGE_BYTES, read_lines
 from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.errors import InvalidError, UnavailableError
@@ -45,8 +46,8 @@ def _read(
         )
     matcher, deadline = Matcher(filters), time.monotonic() + SEARCH_SECONDS
     found: list[Record] = []
-    size = 0
-    while records := read_lines(settings, job.id, after, _SEARCH_LINES if filters else count + 1):
+    size, candidates = 0, narrowing(matcher.conditions)
+    while records := read_lines(settings, job.id, after, _SEARCH_LINES if filters else count + 1, candidates):
         for record in records:
             if matcher.matches(record):
                 if len(found) == count or size > PAGE_BYTES:

@@ -4,30 +4,47 @@ from typing import Any
 
 import msgspec
 from psycopg2 import errors
+from psycopg2.extensions import AsIs
 from psycopg2.extensions import cursor as Cursor
 
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.postgres import pool, statements
+from hydration_core.destinations.postgres.narrowing import EVERY_LINE, Narrowing
 from hydration_core.destinations.postgres.table import Table
 from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.errors import UnavailableError
 from hydration_core.record import Record
 
 PAGE_BYTES = 8 << 20
+# How much of a job's lines one statement looks through for a narrowed page.
+SEARCHED_BYTES = 32 << 20
 
 _BEFORE_ALL = (-(2**63), "0" * 32, -1)
 
 
 def read_lines(
-    settings: PostgresSettings, job_id: str, after: tuple[int, str, int] | None, count: int
+    settings: PostgresSettings,
+    job_id: str,
+    after: tuple[int, str, int] | None,
+    count: int,
+    narrowing: Narrowing = EVERY_LINE,
 ) -> list[Record]:
-    """The lines that follow `after`, a (time_ns, origin, position). Only an empty page means the end."""
+    """The lines that follow `after`, a (time_ns, origin, position). Only an empty page means the end.
+
+    It leaves out only lines that fail `narrowing`, and not all of those.
+    """
     time_ns, origin, position = after or _BEFORE_ALL
     bounds = {"time_ns": time_ns, "origin": origin, "position": position, "count": count, "bytes": PAGE_BYTES}
 
     def page(cursor: Cursor) -> list[tuple[Any, ...]]:
         try:
-            Table(job_id).execute(cursor, statements.PAGE, **bounds)
+            if narrowing == EVERY_LINE:
+                Table(job_id).execute(cursor, statements.PAGE, **bounds)
+            else:
+                test = AsIs(cursor.mogrify(narrowing.sql, narrowing.values).decode())
+                Table(job_id).execute(
+                    cursor, statements.NARROWED_PAGE, test=test, searched_bytes=SEARCHED_BYTES, **bounds
+                )
         except errors.UndefinedTable:
             return []
         return cursor.fetchall()

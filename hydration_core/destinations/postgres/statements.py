@@ -103,6 +103,27 @@ WHERE before < %(bytes)s
 ORDER BY time_ns, origin, position
 """
 
+# As PAGE, of the lines that pass `test`. It looks through about `searched_bytes` at most: the line that reaches
+# those ends the page, whether or not it passes, so that the next page can start from it.
+# The table may have no statistics yet, and the planner would then sort all of it for each page.
+NARROWED_PAGE = """
+SET LOCAL enable_sort = off; SET LOCAL jit = off;
+SELECT time_ns, origin, position, size, message, labels::text, facets::text
+FROM (
+    SELECT *, sum(size) OVER (ORDER BY time_ns, origin, position ROWS UNBOUNDED PRECEDING) - size AS before
+    FROM (
+        SELECT *, sum(size) OVER (ORDER BY time_ns, origin, position ROWS UNBOUNDED PRECEDING) AS searched
+        FROM {table}
+        WHERE (time_ns, origin, position) > (%(time_ns)s, %(origin)s::uuid, %(position)s)
+    ) AS line
+    WHERE searched >= %(searched_bytes)s OR %(test)s
+    ORDER BY time_ns, origin, position
+    LIMIT %(count)s
+) AS page
+WHERE before < %(bytes)s AND searched - size < %(searched_bytes)s
+ORDER BY time_ns, origin, position
+"""
+
 # How many pages the job's table has on disk: 0 if there is no table.
 PAGES = (
     "SELECT coalesce(pg_relation_size(to_regclass(%(table)s)), 0) / current_setting('block_size')::integer"

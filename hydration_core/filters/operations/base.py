@@ -19,6 +19,8 @@ class Operation(ABC):
     takes: ClassVar[tuple[str, ...]] = ("value",)
     # Cheaper operations are tried first.
     cost: ClassVar[int] = 2
+    # Whether one of its required literals can match as a part of a longer run of digits.
+    matches_inside_digits: ClassVar[bool] = True
 
     def __init__(self, *values: str) -> None:
         self.value, self.values = values[0], values

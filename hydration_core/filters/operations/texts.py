@@ -12,6 +12,7 @@ MAX_PATTERN_BYTES = 4 * 1024
 
 class Equals(Operation):
     name, negation, cost = "eq", "neq", 0
+    matches_inside_digits = False
 
     def matches(self, text: str) -> bool:
         return text == self.value
@@ -25,6 +26,7 @@ class Equals(Operation):
 
 class OneOf(Operation):
     name, negation, cost = "in", "nin", 0
+    matches_inside_digits = False
     takes = ("values",)
 
     def __init__(self, *values: str) -> None:

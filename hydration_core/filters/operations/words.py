@@ -16,6 +16,7 @@ _MARK = b"\xff"
 
 class Word(Operation):
     name, negation, cost = "word", "nword", 1
+    matches_inside_digits = False
     takes = ("value", "values")
 
     @classmethod
