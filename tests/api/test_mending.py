@@ -8,7 +8,18 @@ import pytest
 from hydration_core.destinations.errors import TooLargeError
 from hydration_core.destinations.postgres.destination import Postgres
 from tests.support.client import complete, outcome
-from tests.support.numbered import T0, exported, key_of, line, numbers, packed, put, write_numbered
+from tests.support.numbered import (
+    BY_MINUTE_AND_PARITY,
+    T0,
+    counts_of,
+    exported,
+    key_of,
+    line,
+    numbers,
+    packed,
+    put,
+    write_numbered,
+)
 from tests.support.stand_in import Proxy
 
 
@@ -36,6 +47,7 @@ def test_a_cut_object_is_replaced_by_the_whole_one(rig, receiver, destination, r
     whole = path.read_bytes()
     path.write_bytes(whole[: len(whole) // 2])
     body = {"isDryRun": True} if destination == "dry run" else {"destination": destination}
+    body["countBy"] = BY_MINUTE_AND_PARITY
     failed = rig.finish(job := rig.submit("a", **body))
     salvaged = failed["filteredLines"] - 600
     assert failed["jobStatus"] == "FAILED" and 0 < salvaged < 300
@@ -44,6 +56,7 @@ def test_a_cut_object_is_replaced_by_the_whole_one(rig, receiver, destination, r
     done = rig.finish(job)
     assert done["jobStatus"] == "DONE" and summary(done) == summary(rig.finish(rig.submit("a", **body)))
     assert done["repeatedLines"] == (salvaged if destination == "otlp" else 0)
+    assert rig.counts(job) == counts_of(written, objects=3, lines=300)
     if destination != "dry run":
         held = {
             "local": lambda: rig.logs(job),
@@ -101,7 +114,7 @@ def test_rejected_lines_are_sent_again_with_their_own_objects_and_nothing_is_rem
 
     monkeypatch.setattr(Postgres, "send", refusing)
     monkeypatch.setattr(Postgres, "remove", None)
-    failed = rig.finish(job := rig.submit("a", destination="local"))
+    failed = rig.finish(job := rig.submit("a", destination="local", countBy=BY_MINUTE_AND_PARITY))
     assert (failed["deliveredLines"], failed["rejectedLines"]) == (37, 3)
     unwanted = {37}
     rig.act("retry", job)
@@ -115,6 +128,7 @@ def test_rejected_lines_are_sent_again_with_their_own_objects_and_nothing_is_rem
     assert (outcome(done), done["rejectedLines"], done["repeatedLines"]) == (complete(40), 0, 0)
     assert (sent, numbers(rig.logs(job))) == (written[30:], written)
     assert line_metrics(rig)["lines_rejected"] == 4
+    assert rig.counts(job) == counts_of(written, objects=4)
 
 
 @pytest.mark.backends
