@@ -149,6 +149,19 @@ Estimate = _schema(
     keyEndTsMs=number("The end of the latest key's period.", null=True),
     complete=flag("False if time ran out: the figures are then lower bounds."),
 )
+MissingField = _schema(
+    "MissingField", field=text(), nearest=many(about="Names that the sample has, the likeliest first.")
+)
+
+
+def _explanation() -> dict[str, Any]:
+    return {
+        "missingFields": many(MissingField, "If nothing matched, the filters' fields that the sample lacks."),
+        "sampledRecords": number("How many records were looked at for those."),
+    }
+
+
+Explanation = _schema("Explanation", **_explanation())
 Preview = _schema(
     "Preview",
     lines=many(Line),
@@ -159,6 +172,7 @@ Preview = _schema(
     undatedLinesOutside=number(
         "Undated records that passed the filters but were out of range, in what was read."
     ),
+    **_explanation(),
 )
 Description = _schema(
     "Description",

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from api.calls import Context, MissingArchiveError, call
 from api.schemas import answers, requests
 from hydration_core.destinations.settings import promise
@@ -64,4 +66,5 @@ def preview_job(context: Context, body: dict[str, Any]) -> Any:
         "errors": found.errors,
         "undatedLines": sum(record.undated for record in found.records),
         "undatedLinesOutside": found.undated_outside,
+        **msgspec.to_builtins(found.explanation),
     }

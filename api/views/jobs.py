@@ -11,9 +11,11 @@ from flask import Response
 from api.calls import Context, call
 from api.schemas import answers, requests
 from hydration_core.jobs import audit, counts, lines, reasons, search, store, versions
+from hydration_core.jobs import objects as read_objects
 from hydration_core.jobs.model import Job
 from hydration_core.jobs.report import report
 from hydration_core.record import HOUR_MS, native
+from hydration_core.replay import empty_answer
 
 _PAGE = 100
 
@@ -103,3 +105,13 @@ def job_counts(context: Context, body: dict[str, Any]) -> Any:
     """What a job with countBy has counted so far, in time order."""
     versions.require_known(job := store.get(context.service.db, body["job"]))
     return {"rows": counts.rows(context.service.db, job)}
+
+
+@call("explain-job", requests.JobRequest, answers.Explanation(), needs_full_token=True, slow=True)
+def explain_job(context: Context, body: dict[str, Any]) -> Any:
+    """For a job that has matched nothing, the fields of its filters that a sample of its records lacks."""
+    versions.require_known(job := store.get(context.service.db, body["job"]))
+    if job.filtered_lines:
+        return empty_answer.Explanation()
+    sample = read_objects.sample(context.service.db, job, empty_answer.SAMPLED_OBJECTS)
+    return empty_answer.explain(job.spec.source, sample, job.spec.filters)

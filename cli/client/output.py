@@ -48,7 +48,7 @@ def show(answer: Any, for_people: Callable[[Any], None], as_json: bool) -> None:
 def log_lines(lines: Iterable[dict[str, Any]], with_fields: bool) -> None:
     for line in lines:
         fields = line["facets"] | line["labels"]
-        level, service = (printable(_text(fields.get(name, ""))) for name in ("level", "service"))
+        level, service = (printable(text_of(fields.get(name, ""))) for name in ("level", "service"))
         parts = [click.style(printable(line["timestamp"]), dim=True)]
         parts += [_coloured(level) + " " * (5 - len(level))] if level else []
         parts += [click.style(service, fg="cyan")] if service else []
@@ -59,7 +59,7 @@ def log_lines(lines: Iterable[dict[str, Any]], with_fields: bool) -> None:
 
 
 def pairs(*groups: dict[str, Any]) -> str:
-    return " ".join(f"{name}={_text(value)}" for fields in groups for name, value in fields.items())
+    return " ".join(f"{name}={text_of(value)}" for fields in groups for name, value in fields.items())
 
 
 def bar(value: int, most: int, width: int = 30) -> str:
@@ -104,5 +104,5 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
     return value if isinstance(value, str) else _json(value)

@@ -8,6 +8,7 @@ from typing import Any
 from cli.client.output import bar, count, duration, moment, note, pairs, say, size
 from cli.client.progress import share_done, summary_of
 from cli.client.tables import print_facts, print_table
+from cli.missing_fields import missing_field_notes
 from cli.undated import undated_notes
 from hydration_core.filters.signs import spell
 from hydration_core.record import HOUR_MS
@@ -216,6 +217,12 @@ def undated(counts: dict[str, Any]) -> None:
 
 def _purge_mark(found: dict[str, Any]) -> str:
     return " (purged)" if found["purgedAtMs"] else " (purge pending)" if found["purgePending"] else ""
+
+
+def missing_fields(explanation: dict[str, Any]) -> None:
+    """Takes a preview, or the answer to explain-job."""
+    for text in missing_field_notes(explanation):
+        note(text)
 
 
 def _percent(found: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """The client commands that start, follow and steer jobs."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -324,6 +325,10 @@ def _watch(client: Client, job_id: str, as_json: bool, *, with_counts: bool = Fa
     elif with_counts:
         print_counts(job["countBy"], job["rows"])
     views.undated(summary_of(job))
+    if job["archiveFilters"] and not summary_of(job)["filteredLines"]:
+        # A read-only token may not ask, and how the job ended does not depend on the answer.
+        with suppress(HydrationError):
+            views.missing_fields(client.call("explain-job", {"jobId": job_id}))
     if job["jobStatus"] != "DONE":
         reason = f": {job['errorMsg']}" if job["errorMsg"] else ""
         raise HydrationError(f"the job ended {job['jobStatus']}{reason}")

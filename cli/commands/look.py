@@ -9,6 +9,7 @@ from cli.client import output, request, views
 from cli.client.connection import PAGE, connect
 from cli.client.job_ids import whole_id
 from cli.client.request import json_option
+from cli.client.spreadsheet import USUAL_COLUMNS, CsvWriter
 from cli.counts import print_counts
 from cli.options import filter_options, range_options
 from hydration_core.errors import HydrationError
@@ -97,6 +98,7 @@ def preview(
         elif found["complete"]:
             output.note("These are all the matches." if found["lines"] else "No line in the range matches.")
         views.undated(found)
+        views.missing_fields(found)
     if found["errors"]:
         raise HydrationError(f"some objects could not be read: {'; '.join(found['errors'])}")
 
@@ -109,7 +111,21 @@ def preview(
 )
 @fields_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each line.")
-def logs(job: str, filters: list[Filter], limit: int, fields: bool, as_json: bool) -> None:
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
+@click.option(
+    "--columns",
+    metavar="NAME,...",
+    help=f"With --csv: timestamp, message and any labels or facets. [default: {','.join(USUAL_COLUMNS)}]",
+)
+def logs(
+    job: str,
+    filters: list[Filter],
+    limit: int,
+    fields: bool,
+    as_json: bool,
+    as_csv: bool,
+    columns: str | None,
+) -> None:
     """Print a job's hydrated lines, in time order.
 
     It reads a postgres destination, such as the built-in one.
@@ -119,15 +135,24 @@ def logs(job: str, filters: list[Filter], limit: int, fields: bool, as_json: boo
       hydration logs JOB | less
       hydration logs JOB --where 'message*=refused' --limit 10 --fields
       hydration logs JOB --json > incident.ndjson
+      hydration logs JOB --csv --columns timestamp,service,http.status,message > incident.csv
     """
+    if as_csv and as_json:
+        raise click.UsageError("give one of --csv and --json")
+    names = USUAL_COLUMNS if columns is None else [name.strip() for name in columns.split(",")]
+    if columns is not None and not (as_csv and all(names)):
+        raise click.UsageError("--columns goes with --csv, and takes names with commas between them")
     client, printed = connect(), False
     job = whole_id(client, job)
     body = {"jobId": job, "filters": msgspec.to_builtins(filters)}
     # Asked first: a job that ends while we print may have lines that we have passed.
     found = client.call("job-progress", {"jobId": job})
+    sheet = CsvWriter([*names, *(["labels", "facets"] if fields else [])]) if as_csv else None
     for line in islice(client.items("job-logs", body, "lines", min(limit or PAGE, PAGE)), limit or None):
         printed = True
-        if as_json:
+        if sheet:
+            sheet.write(line)
+        elif as_json:
             output.print_json(line)
         else:
             output.log_lines([line], fields)

@@ -11,6 +11,7 @@ import msgspec
 
 from cli.cores import usable_cores
 from cli.counts import print_counts
+from cli.missing_fields import missing_field_notes
 from cli.scan.output import Output, Progress
 from cli.scan.processes import in_processes
 from cli.scan.rows import Rows
@@ -20,6 +21,7 @@ from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import ndjson
+from hydration_core.replay.empty_answer import explain, sample_of
 from hydration_core.scan.count_by import CountBy, RowKey
 from hydration_core.scan.ends import Ends, EndsWatcher
 from hydration_core.scan.reader import Reader
@@ -91,6 +93,7 @@ def run(request: Request, processes: int | None) -> int:
 def _run(request: Request, processes: int, output: Output, progress: Progress) -> int:
     search = Search(Archive(request.source), request.span)
     started_ms, done, rows, failures = time.time() * 1000, Step(), Rows(), 0
+    sample: list[StoredObject] = []
     for objects in chain([_by_key(search, progress)], iter(lambda: _late(search, progress), [])):
         work = [_read(request, share, output) for share in _share_out(objects, processes)]
         with closing(in_processes(work, output, progress.draw)) as steps:
@@ -108,11 +111,18 @@ def _run(request: Request, processes: int, output: Output, progress: Progress) -
                 if step.failure:
                     failures += 1
                     progress.say(step.failure)
+        if not done.matched:
+            sample = sample_of([*sample, *objects])
     progress.close()
     if request.prints_totals:
         _print_totals(request, done, rows, output)
     elif request.count_by:
         print_counts(msgspec.to_builtins(request.count_by), rows.in_order(request.count_by))
+    if not done.matched:
+        for note in missing_field_notes(
+            msgspec.to_builtins(explain(request.source, sample, request.filters))
+        ):
+            progress.say(note)
     for note in undated_notes(done.undated, done.undated_outside):
         progress.say(note)
     if done.cold > 1:

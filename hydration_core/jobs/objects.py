@@ -124,6 +124,16 @@ def unreadable(db: Database, lease: Lease) -> list[ListedObject]:
     return _of_part(db, lease, "state IN ('failed', 'cold', 'restoring')")
 
 
+def sample(db: Database, job: Job, count: int) -> list[StoredObject]:
+    """Some of the objects that have given records, chosen by a hash of the key."""
+    rows = db.rows(
+        "SELECT * FROM objects WHERE job_id = %(job)s AND cursor > 0 ORDER BY md5(key) LIMIT %(count)s",
+        job=job.id,
+        count=count,
+    )
+    return [from_row(row, job).stored for row in rows]
+
+
 IN_PART = f"""job_id = %(job)s AND hour = %(hour)s
     AND number >= (SELECT lower(objects) FROM parts WHERE {PART})
     AND number < (SELECT upper(objects) FROM parts WHERE {PART})"""

@@ -9,6 +9,7 @@ import msgspec
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.record import Record
+from hydration_core.replay.empty_answer import Explanation, explain, sample_of
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.transform import Transform
 from hydration_core.scan.ends import EndsWatcher
@@ -33,6 +34,9 @@ class Preview(msgspec.Struct):
     errors: list[str] = []
     # Undated records that passed the filters and were out of range, in as much as was read.
     undated_outside: int = 0
+    # The objects that it began to read.
+    opened: list[StoredObject] = []
+    explanation: Explanation = msgspec.field(default_factory=Explanation)
 
 
 def preview(
@@ -45,6 +49,8 @@ def preview(
             found.stopped_by = _fill(found, archive, span, filters, limit)
     except TimeUpError:
         found.stopped_by = "time"
+    if not found.records:
+        found.explanation = explain(source, sample_of(found.opened), filters)
     Transform(tags).apply(found.records)
     return found
 
@@ -57,6 +63,7 @@ def _fill(found: Preview, archive: Archive, span: TimeRange, filters: list[Filte
     for objects in chain([_by_key(search, span)], iter(search.late, [])):
         with closing(reader.read((stored, 0) for stored in objects)) as opened:
             for stored, blocks in opened:
+                found.opened.append(stored)
                 lines_before = len(found.records)
                 try:
                     for block in blocks:

@@ -17,6 +17,7 @@ FULL = {
     "describe-archive",
     "job-logs",
     "job-counts",
+    "explain-job",
 }
 
 

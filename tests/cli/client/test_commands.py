@@ -332,3 +332,22 @@ def test_counted_values_stay_text(run):
     assert run(f"{submit} --json").json()["rows"] == [
         {"startTsMs": T0, "values": {"level": ODD_TEXT, "absent": None}, "lines": 1}
     ]
+
+
+def test_logs_are_exported_as_csv(run):
+    job = run(f"submit shop {RANGE} --where n=10 --watch").out.strip()
+    assert run(f"logs {job} --csv --limit 1").out.splitlines() == [
+        '"timestamp","level","service","message"',
+        '"2024-07-03T10:00:00.000010Z","error","","line 10"',
+    ]
+    assert run(f"logs {job} --csv --columns n,level").out == '"n","level"\r\n' + '"10","error"\r\n' * 2
+    assert "--columns goes with --csv" in run(f"logs {job} --columns n", 2).err
+
+
+def test_an_empty_answer_names_the_missing_field_to_full_tokens_only(run, monkeypatch):
+    said = "the field levle is in none of a sample of 2,000 records. The nearest names that are: level\n"
+    assert said in run(f"preview shop {RANGE} --where levle=error").err
+    done = run(f"submit shop {RANGE} --where levle=error --watch")
+    assert said in done.err
+    monkeypatch.setenv("HYDRATION_TOKEN", run("token create watcher --read-only").out.strip())
+    assert "level" not in run(f"watch {done.out.strip()}").err

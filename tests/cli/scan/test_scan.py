@@ -180,3 +180,12 @@ def test_a_scan_has_the_limit_on_rows_that_a_job_has():
         rows.add({(start_ms, ()): 1 for start_ms in range(100_000)})
     with pytest.raises(InvalidError, match="--count-by gives more than 100,000 rows"):
         rows.add({(-1, ()): 1})
+
+
+def test_an_empty_scan_names_the_missing_field_and_the_nearest_as_text(tmp_path):
+    write(tmp_path, {KEY: lines([line("a", **{"service\x1b": "cart"})])})
+    done = scan(tmp_path, "--where", "service=cart")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert done.stderr.endswith(
+        "service is in none of a sample of 1 record. The nearest names that are: service\\u001b\n"
+    )
