@@ -35,7 +35,7 @@ def die_before_saving_lines(rig, monkeypatch):
     checkpoint = leases.checkpoint
 
     def forgetting(db, lease, point):
-        if any(each.state == "read" for each in point.bookmarks):
+        if point.bookmarks and all(each.state == "read" for each in point.bookmarks):
             raise SystemExit
         return checkpoint(db, lease, leases.Checkpoint(lease.counters, []))
 
@@ -57,7 +57,7 @@ def a_lease_later(rig):
 def test_a_job_fails_with_the_lines_of_a_dead_worker_and_a_deleted_object_counted(
     rig, destination, held, monkeypatch
 ):
-    written, path = write_numbered(rig.root, "a", hours=2), rig.root / key_of("a", 1)
+    written, path = write_numbered(rig.root, "a", hours=2, objects=2, lines=5), rig.root / key_of("a", 1)
     job = rig.started("a", 2, destination=destination)
     die_before_saving_lines(rig, monkeypatch)
     path.rename(rig.folder / "aside")
@@ -125,7 +125,7 @@ def test_a_worker_that_thaws_after_the_last_tally_calls_for_another(rig, monkeyp
 
 
 def test_a_destination_that_cannot_be_asked_does_not_hold_up_the_end(rig, monkeypatch):
-    write_numbered(rig.root, "a")
+    write_numbered(rig.root, "a", objects=2, lines=5)
     job = rig.listed("a", destination="local")
     die_before_saving_lines(rig, monkeypatch)
     (rig.root / key_of("a", 0)).unlink()
@@ -137,7 +137,7 @@ def test_a_destination_that_cannot_be_asked_does_not_hold_up_the_end(rig, monkey
     with monkeypatch.context() as patch:
         patch.setattr(Postgres, "count", down)
         failed = rig.finish(job)
-    assert (failed["jobStatus"], counts(failed), failed["tallyPending"]) == ("FAILED", (0, 0), True)
+    assert (failed["jobStatus"], counts(failed), failed["tallyPending"]) == ("FAILED", (5, 5), True)
     a_lease_later(rig)
     assert (counts(rig.progress(job)), rig.progress(job)["tallyPending"]) == ((10, 10), False)
 
