@@ -21,7 +21,8 @@ _SESSION = {
     # A process that freezes inside a transaction must not hold a job's row lock for long.
     "idle_in_transaction_session_timeout": "5s",
     "statement_timeout": "60s",
-    # A job's rows are newer than the planner's statistics, which would sort thousands of parts to find the next.
+    # A job's rows are newer than the planner's statistics, which would sort or scan thousands of parts to find one.
+    "enable_seqscan": "off",
     "enable_sort": "off",
     "enable_bitmapscan": "off",
     "jit": "off",

@@ -34,8 +34,11 @@ _REPLACE = f"""
         WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key) AND NOT objects.is_displaced
         RETURNING objects.hour, objects.number
     )
-    UPDATE parts SET state = 'waiting', not_before = now() FROM changed
-    WHERE job_id = %(job)s AND parts.hour = changed.hour AND objects @> changed.number AND state = 'finished';
+    UPDATE parts SET state = 'waiting', not_before = now() WHERE ctid = ANY(ARRAY(
+        SELECT (
+            SELECT ctid FROM parts
+            WHERE job_id = %(job)s AND hour = changed.hour AND objects @> changed.number AND state = 'finished'
+        ) FROM changed));
     UPDATE hydration_jobs SET total_bytes = total_bytes + %(growth)s, updated_at = now() WHERE id = %(job)s"""
 
 

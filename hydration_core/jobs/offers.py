@@ -20,16 +20,15 @@ _TOP_UP = """
             WHERE job_id = %(job)s AND hour >= 0 AND (epoch > 0 OR offered_at IS NOT NULL) LIMIT 1
         ) IS NULL) AS urgent FROM hydration_jobs
         WHERE id = %(job)s AND status IN ('INIT', 'HYDRATING') AND not_before <= now()
-    ), next AS (
-        SELECT hour, part FROM parts
+    )
+    UPDATE parts SET offered_at = now() WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM parts
         WHERE job_id = %(job)s AND state = 'waiting' AND offered_at IS NULL AND not_before <= now()
             AND EXISTS (SELECT FROM job)
         ORDER BY hour, part
         LIMIT greatest(0, %(most)s - (SELECT count(*) FROM parts WHERE job_id = %(job)s AND offered_at IS NOT NULL))
-    )
-    UPDATE parts SET offered_at = now() FROM next
-    WHERE job_id = %(job)s AND parts.hour = next.hour AND parts.part = next.part
-    RETURNING job_id, parts.hour, parts.part, epoch, (SELECT urgent FROM job)"""
+    ))
+    RETURNING job_id, hour, part, epoch, (SELECT urgent FROM job)"""
 
 
 def top_up(db: Database, job_id: str) -> list[Offer]:

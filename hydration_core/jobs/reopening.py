@@ -13,9 +13,11 @@ def _change_objects(parts: str, change: str, condition: str) -> str:
     """SQL that changes some objects of the parts that a statement yields."""
     return f"""
         WITH part AS ({parts})
-        UPDATE objects SET {change} FROM part
-        WHERE job_id = %(job)s AND objects.hour = part.hour AND {condition}
-            AND number >= lower(part.objects) AND number < upper(part.objects);"""
+        UPDATE objects SET {change} WHERE ctid = ANY(ARRAY(
+            SELECT chosen.ctid FROM part, LATERAL (
+                SELECT ctid FROM objects WHERE job_id = %(job)s AND hour = part.hour AND {condition}
+                    AND number >= lower(part.objects) AND number < upper(part.objects) ORDER BY number
+            ) AS chosen));"""
 
 
 _STOPPED = "job_id = %(job)s AND state <> 'running'"
