@@ -88,7 +88,7 @@ def small_objects(cluster: Cluster, s3: S3Server, rounds: int, an_hour: int) -> 
     plain, _ = run_job(cluster, "small-unchecked", 1, isDryRun=True)
     (first, job), (second, _) = (run_job(cluster, "small", 1, isDryRun=True) for _ in range(2))
     result = f"{job['checkedObjects']:,} checks: {first:.0f} s, then {second:.0f} s; {plain:.0f} s with none"
-    shown = f"estimate shows {'' if estimate['complete'] else 'at least '}{estimate['objectsToCheck']:,}"
+    shown = f"estimate shows {'' if estimate['complete'] else 'about '}{estimate['objectsToCheck']:,}"
     yield Row("what its checks cost", result, "", True, shown)
     s3.latency = 0
 

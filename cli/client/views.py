@@ -53,9 +53,8 @@ def estimate(found: dict[str, Any]) -> None:
     at_least = "" if found["complete"] else "at least "
     say(f"A job would read {at_least}{count(found['objects'], 'object')}, {size(found['bytes'])} as stored.")
     if to_check := found["objectsToCheck"]:
-        say(
-            f"It would check the start of {to_check:,} more for late lines, fetching {size(found['bytesToCheck'])}."
-        )
+        more = f"{'' if found['complete'] else 'about '}{to_check:,} more"
+        say(f"It would check the start of {more} for late lines, fetching {size(found['bytesToCheck'])}.")
     if cold := found["coldObjects"]:
         say(f"In cold storage: {count(cold, 'object')}. To read them, submit with --restore-cold-objects.")
     if not found["complete"]:

@@ -1,12 +1,14 @@
 """The objects and bytes that a job would read, from listings and the starts of a few objects."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
+from statistics import median_high
 
 import msgspec
 
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach, Why
+from hydration_core.finding.route import Stretch
 from hydration_core.finding.zones import Samples
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
@@ -46,18 +48,39 @@ def estimate(source: Source, span: TimeRange) -> Estimate:
         offsets.update(zone_offsets(archive, _samples(archive, by_key + search.to_check)))
         result.complete = True
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
-    to_read = Reach.of(span, source.settings).to_read
+    reach = Reach.of(span, source.settings)
     for found in by_key + search.to_check:
         period = found.period and found.period.shifted(-offsets[found.root])
         # In another zone, a check will show that the object is in range.
-        if found.why is Why.KEY or (period and offsets[found.root] and period.overlaps(to_read)):
+        if found.why is Why.KEY or (period and offsets[found.root] and period.overlaps(reach.to_read)):
             _count(result, span, found, period)
         elif found.why:
             _count(result, span, found, None)
         else:
             result.objects_to_check += 1
             result.bytes_to_check += min(found.stored.size, FIRST_BYTES)
+    if result.objects_to_check:
+        unlisted = _unlisted_checks(archive, reach, search.progress.stretches, by_key + search.to_check)
+        result.bytes_to_check += result.bytes_to_check * unlisted // result.objects_to_check
+        result.objects_to_check += unlisted
     return result
+
+
+def _unlisted_checks(archive: Archive, reach: Reach, stretches: list[Stretch], listed: list[Found]) -> int:
+    """Time runs out in a dense horizon, which is listed last. Its rest is taken to be as dense as what was seen."""
+    hours: dict[str, Counter[int]] = defaultdict(Counter)
+    for found in listed if stretches else []:
+        if found.period and found.period.end_ms - found.period.start_ms <= HOUR_MS:
+            hours[found.root][found.period.start_ms // HOUR_MS] += 1
+    unlisted = 0
+    for stretch in stretches:
+        dated = archive.key_dates.read(stretch.after) if stretch.is_put_off else None
+        if dated and (seen := hours.get(dated.writer or dated.root)):
+            hour = dated.main.period.start_ms // HOUR_MS
+            is_before = hour < reach.to_read.start_ms // HOUR_MS
+            end_ms = reach.to_read.start_ms if is_before else reach.to_list.end_ms
+            unlisted += max(0, (end_ms // HOUR_MS - hour) * median_high(seen.values()) - seen[hour])
+    return unlisted
 
 
 def _samples(archive: Archive, listed: list[Found]) -> dict[str, Samples]:

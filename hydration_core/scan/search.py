@@ -21,6 +21,7 @@ class Search:
         self._archive = archive
         self._reach = Reach.of(span, archive.source.settings)
         self.to_check: list[Found] = []
+        self.progress = Progress()
         self._root_of_key: dict[str, str] = {}
         # The own keys and the ids of those files given so far that another path may reach.
         self._files: set[str] = set()
@@ -30,7 +31,7 @@ class Search:
 
     def by_key(self) -> Iterator[Found]:
         by_link = []
-        for found in self._listed():
+        for found in self._listed(self.progress):
             if not found.why:
                 self.to_check.append(found)
             elif found.stored.link_key:
@@ -42,7 +43,11 @@ class Search:
             found.stored.target_key for found in self.to_check
         }
         if targets - {None}:
-            given = (found.stored.key for found in self._listed() if found.why and not found.stored.link_key)
+            given = (
+                found.stored.key
+                for found in self._listed(Progress())
+                if found.why and not found.stored.link_key
+            )
             self._files.update(key for key in given if key in targets)
         yield from filter(self._is_first, by_link)
 
@@ -78,8 +83,8 @@ class Search:
                 self._unread.setdefault(found.root, []).append((first_ms, found))
             self.unchecked_objects += start is None
 
-    def _listed(self) -> Iterator[Found]:
-        return chain.from_iterable(self._archive.list_in_steps(self._reach.span, Progress()))
+    def _listed(self, progress: Progress) -> Iterator[Found]:
+        return chain.from_iterable(self._archive.list_in_steps(self._reach.span, progress))
 
     def _is_first(self, found: Found, may_come_again: bool = True) -> bool:
         """False if its file was given by another path. Otherwise, notes that it is given now."""

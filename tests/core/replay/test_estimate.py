@@ -1,0 +1,29 @@
+"""What an estimate says when it runs out of time."""
+
+import pytest
+
+from hydration_core.replay import estimate
+from hydration_core.replay.time_limit import TimeUpError
+from hydration_core.time_range import TimeRange
+from tests.support.filing import HOURLY, key_at
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR, T0
+
+
+@pytest.mark.parametrize("template", [HOURLY[2], HOURLY[8]])
+def test_the_checks_of_a_dense_horizon_are_projected_from_its_listed_part(monkeypatch, template):
+    keys = [key_at(template, T0 + hour * HOUR, n) for hour in range(-30, 30) for n in range(120)]
+    archive = archive_of(keys, page_size=50, timezone="UTC")
+    pages = archive.storage.pages
+
+    def running_out(*arguments, **more):
+        for page in pages(*arguments, **more):
+            if archive.storage.listings > 40:
+                raise TimeUpError
+            yield page
+
+    archive.storage.pages = running_out
+    monkeypatch.setattr(estimate, "Archive", lambda _: archive)
+    result = estimate.estimate(archive.source, TimeRange(T0, T0 + HOUR))
+    assert (result.complete, result.objects) == (False, 3 * 120)
+    assert result.objects_to_check == result.bytes_to_check == pytest.approx(46 * 120, rel=0.03)
