@@ -21,6 +21,25 @@ def test_a_job_replays_exactly_the_matching_lines(rig, receiver):
     assert numbers(receiver.of(job)) == written[1::2]
 
 
+def test_a_tree_and_a_query_work_in_each_call_and_come_back_as_submitted(rig):
+    write_numbered(rig.root, "a")
+    some = {"field": "n", "operation": "in", "values": ["1", "2"]}
+    tree = {"type": "or", "filters": [some, {"type": "and", "filters": [label("n", "gt", "6")]}]}
+    asked = {"filters": [tree], "query": "anywhere != 8", "destination": "local"}
+    body, key = hydrate_body("a", **asked), {"Idempotency-Key": "tree"}
+    done = rig.finish(job := rig.ok("hydrate", body, headers=key)["jobId"])
+    assert done["archiveFilters"] == [
+        tree | {"filters": [some | {"type": "labels"}, tree["filters"][1]]},
+        {"operation": "neq", "value": "8", "type": "anywhere"},
+    ]
+    assert numbers(rig.logs(job)) == numbers(rig.ok("preview", body)["lines"]) == [1, 2, 7, 9]
+    assert numbers(rig.ok("job-logs", {"jobId": job, "query": "n < 2 or n >= 9"})["lines"]) == [1, 9]
+    assert rig.ok("estimate", body)["objects"] == 1
+    assert rig.ok("hydrate", body, headers=key)["jobId"] == job
+    some["values"].append("3")
+    assert "another body" in rig.refused("hydrate", body, headers=key)
+
+
 def test_a_day_is_24_hours_and_half_open_even_across_25_clock_hours(rig, receiver):
     start = T0 - 800_000
     for n, (hour, ms) in enumerate([(-1, start - 1), (-1, start), (23, start + DAY - 1), (23, start + DAY)]):
@@ -127,6 +146,21 @@ BAD = [
     ({"filters": [message("regex", "(?=x)x")]}, "filters[0].value: "),
     ({"filters": [message("regex", "x" * 4097)]}, "filters[0].value: "),
     ({"filters": [message("eq", "x" * 65_537)]}, "filters[0].value: "),
+    (
+        {"filters": [{"field": "a", "operation": "in", "values": [1]}]},
+        "filters[0].values[0]: not a valid string",
+    ),
+    ({"filters": [{"field": "a", "operation": "in", "values": "ab"}]}, "filters[0].values: not a valid list"),
+    ({"filters": [{"type": "xor", "filters": []}]}, "filters[0].type: must be one of"),
+    ({"filters": [{"type": "or", "filters": [{"op": "a"}]}]}, "filters[0].filters[0].op: unknown field"),
+    (
+        {"filters": json.loads('[{"type": "or", "filters":' * 300 + "[]" + "}]" * 300)},
+        "filters[0].filters[0].",
+    ),
+    ({"query": "(a = 1"}, "query: position 7: expected"),
+    ({"query": f"a in @{__file__}"}, "query: position 6: only the commands read a file"),
+    ({"query": ["a = 1"]}, "query: not a valid string"),
+    ({"filters": [message("eq", "x")] * 100, "query": "a = 1"}, "query: position 1: at most 100"),
     ({"filters": [message("eq", "x")] * 101}, "filters: at most 100"),
     ({"destination": "http://127.0.0.1:9/"}, "destination: must be one of local, otlp"),
     ({"maxLines": 0}, "maxLines: must be from 1"),

@@ -49,6 +49,21 @@ def test_undated_lines_are_stated_in_the_preview_and_the_job_unless_there_are_no
         expect_both_counts(console.main)
 
 
+def test_a_tree_of_filters_is_shown_and_kept_whole_in_a_new_job(console, cluster):
+    query = 'n in (1, 2, 3, 4, 5, 6, 7) and (n >= 6 or message = "a b") and anywhere != x and n != 7'
+    first = cluster.finish(cluster.submit("numbers", query=query))
+    chips = ["n in (1, 2, 3, 4, 5 and 2 more)", '(n>=6 or message="a b")', "anywhere!=x", "n!=7"]
+    console.open(f"jobs/{first['jobId']}")
+    expect(console.panel("Request").locator(".chip")).to_have_text(chips)
+    console.link("Edit as new job").click()
+    expect(console.page.locator(".filter .chip")).to_have_text(chips[:3])
+    expect(console.messages).to_have_count(1)
+    console.button("Start job").click()
+    expect(console.status).to_have_text("DONE")
+    assert console.job != first["jobId"]
+    assert cluster.progress(console.job)["archiveFilters"] == first["archiveFilters"]
+
+
 def test_purge_asks_first(console, cluster):
     job = cluster.finish(cluster.submit("numbers"))["jobId"]
     console.open(f"jobs/{job}")

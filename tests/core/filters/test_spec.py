@@ -11,6 +11,14 @@ from hydration_core.record import Record
 GOOD = Filter(field="a", operation="eq", value="x" * 65_536)
 
 
+NO_NUMBERS = ["", "many", "NaN", "1_000", " 1", "2s", "\u0663", "1e" + "9" * 30]
+NO_NETWORKS = ["", "10.0.0.0/33", "10.0.0/8", "10.0.0.0/", "010.0.0.1", "::/129", "1::2::3", "10.0.0.0/-1"]
+
+
+def nested(depth, spec):
+    return Filter(type="or", filters=[nested(depth - 1, spec)]) if depth else spec
+
+
 def pattern(text):
     return Filter(field="a", operation="nregex", value=text)
 
@@ -23,6 +31,28 @@ def pattern(text):
         (Filter(field="\ud800", operation="eq", value="x"), "field: not valid Unicode"),
         (Filter(field="a", operation="eq", value="\udfff"), "value: not valid Unicode"),
         (Filter(field="a", operation="eq", value="é" * 32_769), "value: longer than 64 KiB"),
+        (Filter(field="a", operation="eq", value="x", type="anywhere"), "field: an anywhere filter"),
+        (Filter(field="a", operation="eq"), "value: is required"),
+        (Filter(field="a", operation="eq", values=["x"]), "values: eq takes value,"),
+        (Filter(field="a", operation="nin", value="x"), "value: nin takes values,"),
+        (Filter(field="a", operation="word", value="x", values=["y"]), "values: give value or values"),
+        (
+            Filter(field="a", operation="nin", values=[]),
+            "values: a list needs from 1 to 10,000 values, not 0",
+        ),
+        (Filter(field="a", operation="in", values=["x"] * 10_001), "values: a list needs from 1 to 10,000"),
+        (Filter(field="a", operation="in", values=["x", "x" * 65_537]), "values[1]: longer than 64 KiB"),
+        (Filter(field="a", operation="word", values=["x", ""]), "values[1]: must not be empty"),
+        *((Filter(field="a", operation="gt", value=text), "value: must be a number") for text in NO_NUMBERS),
+        *(
+            (Filter(field="a", operation="cidr", value=text), "value: must be a network")
+            for text in NO_NETWORKS
+        ),
+        (Filter(type="or"), "filters: an or needs at least one"),
+        (Filter(type="and", field="a", filters=[GOOD]), "field: an and takes only filters"),
+        (Filter(filters=[GOOD]), "type: must be or, or and"),
+        (nested(2, pattern("(")), "filters[0].filters[0].value: not a valid Go"),
+        (nested(5, GOOD), "filters[0]." * 4 + "filters: groups are nested more than 4 deep"),
         (pattern("a" * 4097), "value: the pattern is longer than 4 KiB"),
         *(
             (pattern(text), "value: not a valid Go regular expression")
@@ -41,6 +71,11 @@ def test_the_limits_themselves_are_allowed():
     check([GOOD] * 96 + [pattern("a" * 4096), pattern(r"\\C"), pattern(r"\Q\C\E"), pattern(r"\pL{1,300}")])
     with pytest.raises(InvalidError, match="at most 100"):
         check([GOOD] * 101)
+    check([nested(4, GOOD)] * 99 + [Filter(field="a", operation="in", values=["x"] * 10_000)])
+    with pytest.raises(InvalidError, match="at most 100"):
+        check([GOOD, Filter(type="or", filters=[GOOD] * 100)])
+    with pytest.raises(InvalidError, match="those before it are too large"):
+        check([nested(1, pattern(r"\pL{300}"))] * 2)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,9 @@ NEWER = {
     "field of the source": lambda spec: spec["source"].update(region="eu-west-1"),
     "archive setting": lambda spec: spec["source"].update(settings={"made_up": 1}),
     "operation": lambda spec: spec["filters"][0].update(operation="rhymes"),
+    "operation in a group": lambda spec: spec.update(
+        filters=[{"type": "or", "filters": [spec["filters"][0] | {"operation": "rhymes"}]}]
+    ),
     "kind of filter": lambda spec: spec["filters"].append({"type": "made up", "filters": []}),
     "reader": lambda spec: None,
 }
