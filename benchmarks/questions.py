@@ -39,6 +39,7 @@ def _questions(lines: int, traces: list[str]) -> list[Question]:
     addresses = [
         f"10.{n // 256**2}.{n // 256 % 256}.{n % 256}" for n in rng.sample(range(256**3), _LIST_LENGTH)
     ]
+    tenants = [f"t-{n:04}" for n in range(1999, 1999 + _LIST_LENGTH)]
     rare, broad = "tenant = t-0042", "namespace =~ prod-.*"
     return [
         Question("a rare word anywhere", '"t-0042"', _word_anywhere("t-0042"), rare, 1.2),
@@ -55,6 +56,13 @@ def _questions(lines: int, traces: list[str]) -> list[Question]:
             f"trace_id in ({', '.join(ids)})",
             f"facets.trace_id IN {_rows(ids)}",
             f"trace_id = {ids[0]}",
+            3,
+        ),
+        Question(
+            "10,000 short values in a field",
+            f"tenant in ({', '.join(tenants)})",
+            f"facets.tenant IN {_rows(tenants)}",
+            rare,
             3,
         ),
         Question(
