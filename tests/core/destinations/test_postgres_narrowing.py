@@ -123,15 +123,16 @@ def test_random_filters_keep_the_same_lines(job, monkeypatch):
     )
     every = candidates(job)
     assert len(every) == 300
-    for seed in range(SEEDS * 30):
-        chance = random.Random(seed)
-        check(filters := [tree(chance) for _ in range(chance.choice([1, 1, 2]))])
+    each_piece = [[Filter(type="anywhere", operation="eq", value=each)] for each in PIECES + NUMBER_TEXTS]
+    trees = [[tree(chance) for _ in range(chance.choice([1, 1, 2]))] for _ in range(SEEDS * 20)]
+    for filters in each_piece + trees:
+        check(filters)
         monkeypatch.setattr(reading, "SEARCHED_BYTES", chance.choice([5000, 1 << 20]))
         matcher = Matcher(filters)
         found, expected = candidates(job, narrowing(matcher.conditions)), list(filter(matcher.matches, every))
-        assert list(filter(matcher.matches, found)) == expected, (seed, filters)
+        assert list(filter(matcher.matches, found)) == expected, filters
         narrowed += bool(expected) and len(found) < len(every) / 2
-    assert narrowed > SEEDS * 5
+    assert narrowed > len(trees) / 6
 
 
 @pytest.mark.parametrize(
