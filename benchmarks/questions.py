@@ -29,7 +29,7 @@ class Question(NamedTuple):
     sql: str
     # The query that it is timed against, and the most that it may take as a multiple of that.
     simple: str
-    at_most: float | None
+    at_most: float
 
 
 def _questions(lines: int, traces: list[str]) -> list[Question]:
@@ -43,7 +43,7 @@ def _questions(lines: int, traces: list[str]) -> list[Question]:
     rare, broad = "tenant = t-0042", "namespace =~ prod-.*"
     return [
         Question("a rare word anywhere", '"t-0042"', _word_anywhere("t-0042"), rare, 1.2),
-        Question("a rare word of digits anywhere", '"123456"', _word_anywhere("123456"), rare, None),
+        Question("a rare word of digits anywhere", '"123456"', _word_anywhere("123456"), rare, 1.2),
         Question(
             "an or of three rare values",
             f"tenant = t-0042 or trace_id = {ids[0]} or service = retired",
@@ -132,8 +132,8 @@ def _row(corpus: Corpus, question: Question, rounds: int) -> Row:
     return Row(
         f"{question.work} ({len(found):,} lines)",
         f"{times:.2f}x `{question.simple[:20]}` ({timed.ours:.2f} s); {peer / timed.ours:.2f}x DuckDB",
-        f"at most {question.at_most}x" if question.at_most else "",
-        not question.at_most or times <= question.at_most,
+        f"at most {question.at_most}x",
+        times <= question.at_most,
     )
 
 
