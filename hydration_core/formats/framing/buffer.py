@@ -36,7 +36,7 @@ class Buffer:
         for chunk in filter(None, chunks):
             size, last = size + len(chunk), chunk[-1:]
             # The first lines come at once. Later, each block costs some steps whatever its size.
-            if size < min(given // 4, GATHERED_BYTES):
+            if given and size < GATHERED_BYTES:
                 parts.append(chunk)
                 continue
             end = chunk.rfind(b"\n") + 1 or len(chunk) - chunk.endswith(b"\r")
