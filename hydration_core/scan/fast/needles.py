@@ -1,6 +1,6 @@
 """Finds the lines of a block that hold one of some byte strings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
@@ -12,6 +12,20 @@ MAX_SIMD_NEEDLES = 60
 _DECOYS = [bytes([byte]) * 3 for byte in range(0xF8, 0xFC)]
 # A full table of transitions is the quickest automaton, and takes up to a kilobyte for each byte of the needles.
 _MAX_BYTES_FOR_TABLE = 150_000
+_MIN_TAIL_BYTES = 4
+_MAX_BYTES_DROPPED = 12
+# A line that is picked in vain costs about as much as this many needless stops of the search.
+_STOPS_PER_LINE = 300
+
+
+def quickest_tail(needle: bytes, count: Callable[[bytes], int]) -> bytes:
+    """The needle, or an end of it that is as rare and starts less commonly. `count` looks in a sample.
+
+    The SIMD search stops wherever a needle's first three bytes stand, as `10.` does in every line of some logs.
+    """
+    starts = range(min(len(needle) - _MIN_TAIL_BYTES, _MAX_BYTES_DROPPED) + 1)
+    tails = [needle[start:] for start in starts]
+    return min(tails, key=lambda tail: count(tail[:3]) + _STOPS_PER_LINE * count(tail), default=needle)
 
 
 class Search:
@@ -28,12 +42,13 @@ class Search:
 
     def lines_in(self, block: bytes) -> dict[int, bytes]:
         """By their offsets, in order."""
-        needles, also, find = self._needles, self._also, stringzilla.Str(block).find
+        needles, also, text = self._needles, self._also, stringzilla.Str(block)
+        find, rfind = text.find, text.rfind
         lines = {0: block[: find(b"\n") + 1]} if self._misses_first_line else {}
         end = picked_end = 0
         for needle, _, at in self._searcher.find_matches_as_indexes(block):
             if at > end or (needle >= needles and at > picked_end):
-                start, end = block.rfind(b"\n", 0, at) + 1, find(b"\n", at) + 1
+                start, end = rfind(b"\n", 0, at) + 1, find(b"\n", at) + 1
                 if needle >= needles or not also or find(also, start, end) >= 0:
                     lines[start], picked_end = block[start:end], end
         return lines

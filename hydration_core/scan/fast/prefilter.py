@@ -14,7 +14,7 @@ from hydration_core.filters.matcher import Node
 from hydration_core.formats import declared
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.scan.fast.literals import Clause, Need, either_of, needs_of
-from hydration_core.scan.fast.needles import MAX_SIMD_NEEDLES, Search
+from hydration_core.scan.fast.needles import MAX_SIMD_NEEDLES, Search, quickest_tail
 from hydration_core.scan.fast.verdicts import has_columns
 
 _MAX_CLAUSES = 8
@@ -23,6 +23,7 @@ _SAMPLE_BYTES = 256 * 1024
 _MAX_HIT_RATE = 0.35
 _BLOCKS_PER_CHOICE = 64
 _MAX_NEEDLES_COUNTED_SINGLY = 200
+_MAX_NEEDLES_SHORTENED = 8
 # A search for more short needles than this costs more than to decode one field of every JSON line.
 _MAX_NEEDLES_BEFORE_COLUMNS = 200
 # Of shorter needles, so many pieces would have to be looked up that the automaton is quicker.
@@ -90,6 +91,8 @@ class Prefilter:
         if self._has_columns and hits(first) > sample.count(b"\n") * _MAX_HIT_RATE + 2:
             self._lines_in = None
             return
+        if len(first.needles) <= _MAX_NEEDLES_SHORTENED:
+            first = first._replace(needles=tuple(quickest_tail(each, count) for each in first.needles))
         also, enough, used = b"", first.escapes(), [first]
         for second in others:
             if len(first.needles) + len(second.needles) - 1 > MAX_SIMD_NEEDLES:
