@@ -20,7 +20,7 @@ from hydration_core.formats.shapes.object_keys import OBJECT_SHAPES, Keys
 from hydration_core.formats.shapes.reading import Reading
 from hydration_core.record import JOINED_FACET
 from hydration_core.scan.fast.choice import Choice
-from hydration_core.scan.fast.nesting import any_may_be_too_deep
+from hydration_core.scan.fast.nesting import may_hold_too_deep
 from hydration_core.scan.fast.opened_columns import OpenedColumn
 from hydration_core.scan.fast.projection import FAILURES, Projection, keys_in, project
 from hydration_core.scan.fast.time_columns import in_range, time_keys_of
@@ -69,8 +69,9 @@ class JsonColumns:
                     unsure += some_unsure
         if left:
             self._learn(lines.split()[index] for index in left[:: 1 + len(left) // _LESSONS_PER_BLOCK])
-        if sure and any_may_be_too_deep(lines, sure):
-            sure, unsure = [], sure + unsure
+        # What is nested past the limit is read as text. A field's test goes that deep only through arrays.
+        if any(judge.has_met_arrays for judge in self._judges.values()) and may_hold_too_deep(lines.data):
+            return Choice.all_of(lines)
         return Choice(sorted(sure) if len(self._kinds) > 1 else sure, sorted([*unsure, *left]))
 
     def _judge(

@@ -62,6 +62,7 @@ class Judge(dict[Any, bool]):
 
     def __init__(self, condition: Condition) -> None:
         self.condition = condition
+        self.has_met_arrays = False
         self._remembering_pays = True
 
     def __missing__(self, value: Any) -> bool:
@@ -73,6 +74,7 @@ class Judge(dict[Any, bool]):
 
     def accepts_each(self, values: list[Any]) -> Iterable[object]:
         types, operation = set(map(type, values)), self.condition.operation
+        self.has_met_arrays |= list in types
         if types == {str} and not (operation.cost > 1 and self._remembering_pays):
             return operation.matches_each(values)
         if types <= _NUMBER_TYPES and (compared := operation.compares_each(values)) is not None:

@@ -53,9 +53,9 @@ def test_one_line_that_continues_another_is_noticed_among_thousands(odd):
     assert counted(data, where) == counted(data, where, shortcuts=False) and counted(data, where)[1] == 6000
 
 
-@pytest.mark.parametrize("arrays", [1, 100, 150, 200])
-@pytest.mark.parametrize("where", ["kind!=usual", "kind!=other"], ids=["few match", "all match"])
-def test_a_count_fails_on_a_match_that_is_nested_too_deep(arrays, where):
-    nested = '{"":' * (200 - arrays) + "[" * arrays + "]" * arrays + "}" * (200 - arrays)
-    deep = OBJECT.replace('"usual"', f'"deep","more":{nested}')
-    assert "nested more than 200 deep" in counted(OBJECT * 2000 + deep + OBJECT * 2000, [where])[2]
+@pytest.mark.parametrize(("where", "matches"), [("more=deep", 0), ("more!=deep", 4001), ("more*=[", 1)])
+def test_an_array_that_is_nested_past_the_limit_is_counted_as_the_text_that_it_is_read_as(where, matches):
+    deep = OBJECT.replace('"usual"', '"usual","more":' + "[" * 250 + '"deep"' + "]" * 250)
+    usual = OBJECT.replace('"usual"', '"usual","more":1') * 2000
+    data = usual + deep + usual
+    assert counted(data, [where]) == counted(data, [where], shortcuts=False) == (matches, 4001, "")
