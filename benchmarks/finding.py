@@ -73,7 +73,7 @@ def large_objects(cluster: Cluster, s3: S3Server, rounds: int) -> Iterator[Row]:
     result = f"{checked / plain - 1:.1%} more bytes, in {checks} checks"
     yield Row("an hour of 8 MB objects, 30 ms away", result, "under 10%", checked < 1.1 * plain)
     yield Row("the same job again", f"{repeated} checks", "none", repeated == 0)
-    yield _against_no_checks(cluster, "large", "its first line", 1, rounds)
+    yield _against_no_checks(cluster, s3, "large", "its first line", 1, rounds)
     s3.latency = 0
 
 
@@ -82,7 +82,7 @@ def small_objects(cluster: Cluster, s3: S3Server, rounds: int, an_hour: int) -> 
         s3.put(key_at("small/%Y/%m/%d/%H/", ms) + f"{ms}.gz", one_line(ms))
     s3.latency = LATENCY_SECONDS
     yield _against_no_checks(
-        cluster, "small", f"{an_hour:,} small objects an hour: its lines", an_hour, rounds
+        cluster, s3, "small", f"{an_hour:,} small objects an hour: its lines", an_hour, rounds
     )
     estimate = cluster.ok("estimate", hydrate_body("small"))
     plain, _ = run_job(cluster, "small-unchecked", 1, isDryRun=True)
@@ -121,22 +121,29 @@ def many_objects(cluster: Cluster, s3: S3Server, most: int) -> Iterator[Row]:
     yield Row("their first line", result, "while listing", not at_first_line["listedHours"])
 
 
-def _against_no_checks(cluster: Cluster, archive: str, work: str, lines: int, rounds: int) -> Row:
+def _against_no_checks(
+    cluster: Cluster, s3: S3Server, archive: str, work: str, lines: int, rounds: int
+) -> Row:
+    requests = {}
+
     def seconds_until_delivered(name: str) -> float:
+        s3.requests.clear()
         started, job = time.monotonic(), cluster.submit(name, destination="otlp")
         wait_for(lambda: cluster.progress(job)["deliveredLines"] >= lines, "the lines", 600)
         took = time.monotonic() - started
+        hours = {each.key.split("/")[4] for each in s3.seen("get")}
+        requests[name] = f"{len(s3.seen('list'))} listings and reads in the hours {', '.join(sorted(hours))}"
         cluster.call("cancel", {"jobId": job})
         wait_for(lambda: not cluster.running_parts(job), "the workers to stop")
         return took
 
-    seconds_until_delivered(f"{archive}-unchecked")  # so that neither side pays for warming up
-    pairs = [
-        [seconds_until_delivered(name) for name in (archive, f"{archive}-unchecked")] for _ in range(rounds)
-    ]
+    names = (archive, f"{archive}-unchecked")
+    seconds_until_delivered(names[1])  # so that neither side pays for warming up
+    pairs = [[seconds_until_delivered(name) for name in names] for _ in range(rounds)]
     checked, plain = map(median, zip(*pairs, strict=True))
     result = f"after {checked:.1f} s, {checked / plain:.2f}x that with no checks"
-    return Row(work, result, "at most 1.2x", checked <= 1.2 * plain)
+    by_then = "by then, {}; with no checks, {}".format(*map(requests.get, names))
+    return Row(work, result, "at most 1.2x", checked <= 1.2 * plain, by_then)
 
 
 def _if_set(cluster: Cluster, job: str, counter: str) -> dict | None:
