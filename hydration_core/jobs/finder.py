@@ -96,9 +96,10 @@ def note_progress(db: Database, job: Job) -> None:
     )
 
 
-def has_unclaimed_offers(db: Database, job: Job) -> bool:
-    """Then no other worker is free to read what has been found."""
-    sql = "SELECT true FROM parts WHERE job_id = %(job)s AND offered_at < now() - interval '200 ms' LIMIT 1"
+def holds_up_reads(db: Database, job: Job) -> bool:
+    """What it has found waits for a worker, and none is reading for the job."""
+    sql = """SELECT true FROM parts WHERE job_id = %(job)s AND offered_at < now() - interval '200 ms'
+        AND NOT EXISTS (SELECT FROM parts WHERE job_id = %(job)s AND hour >= 0 AND state = 'running') LIMIT 1"""
     return bool(db.value(sql, job=job.id))
 
 

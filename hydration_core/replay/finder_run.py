@@ -111,6 +111,6 @@ class FinderRun:
         seconds = time.monotonic() - self._started_at
         if seconds > self._lease.seconds or (
             seconds > SLOW_SECONDS
-            and self._in_postgres(lambda db, lease: finder.has_unclaimed_offers(db, lease.job))
+            and self._in_postgres(lambda db, lease: finder.holds_up_reads(db, lease.job))
         ):
             raise StopError

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from hydration_core.finding.late import Start
-from hydration_core.jobs import checks, listing, weighing
+from hydration_core.jobs import checks, listing, store, weighing
 from hydration_core.jobs.model import FINDER_HOUR, PartId
 from hydration_core.replay import finder_run
 from tests.support.client import complete, hydrate_body, outcome
@@ -188,7 +188,7 @@ def test_a_folder_that_is_not_mounted_is_an_outage(rig, is_listed):
 @pytest.mark.parametrize("turns", [0, 1])
 def test_an_empty_mount_point_is_an_outage_at_any_page_of_the_listing(rig, monkeypatch, turns):
     monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
-    monkeypatch.setattr(finder_run.finder, "has_unclaimed_offers", lambda *_: True)
+    monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)
     write_numbered(rig.root, "a", objects=1010, lines=1)
     finder = PartId(job := rig.submit("a"), FINDER_HOUR, 0)
     for _ in range(turns):
@@ -204,13 +204,22 @@ def test_an_empty_mount_point_is_an_outage_at_any_page_of_the_listing(rig, monke
 def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
     monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 20)
     monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
-    monkeypatch.setattr(finder_run.finder, "has_unclaimed_offers", lambda *_: True)
+    monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)
     written = write_numbered(rig.root, "a", hours=2, objects=530, lines=1)
     job = rig.submit("a", 2)
     while not receiver.lines:
         rig.run(rig.next_part())
     assert rig.progress(job)["listedHours"] == 0
     assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written
+
+
+def test_the_finder_gives_up_its_worker_only_while_no_other_reads_for_the_job(rig):
+    write_numbered(rig.root, "a", hours=2)
+    job = store.get(rig.db, rig.listed("a", 2))
+    rig.db.rows("UPDATE parts SET offered_at = now() - interval '1 s' WHERE hour >= 0")
+    assert finder_run.finder.holds_up_reads(rig.db, job)
+    rig.db.rows("UPDATE parts SET state = 'running', offered_at = NULL, lease_until = now() WHERE hour = 0")
+    assert not finder_run.finder.holds_up_reads(rig.db, job)
 
 
 def test_a_dense_horizon_is_listed_after_the_reads(rig, s3, receiver, monkeypatch):
