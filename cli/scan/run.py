@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from itertools import chain
 
 import msgspec
@@ -13,7 +14,7 @@ from cli.cores import usable_cores
 from cli.counts import print_counts
 from cli.missing_fields import missing_field_notes
 from cli.scan.output import Output, Progress
-from cli.scan.processes import in_processes
+from cli.scan.processes import Processes
 from cli.scan.rows import Rows
 from cli.undated import undated_notes
 from hydration_core import settings
@@ -32,7 +33,7 @@ from hydration_core.storage.errors import ColdError, UnreadableError
 from hydration_core.ticks import on_tick
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 
-# Less than this is read sooner than processes start. An object costs about as much as 4 KiB does.
+# Less than this is read sooner than another process is ready for it. An object costs about as much as 4 KiB does.
 _LEAST_BYTES_PER_PROCESS = 2**20
 _OPENING_COST_BYTES = 4096
 
@@ -81,36 +82,40 @@ class Step(msgspec.Struct, array_like=True):
 
 def run(request: Request, processes: int | None) -> int:
     """Returns the exit status."""
-    output = Output()
+    output, search = Output(), Search(Archive(request.source), request.span)
+    readers = Processes(processes or usable_cores(), partial(_read, request, output), output)
     try:
-        with closing(Progress(output)) as progress:
-            return _run(request, processes or usable_cores(), output, progress)
+        with closing(readers), closing(Progress(output)) as progress:
+            return _run(request, search, readers, output, progress)
     except BrokenPipeError:
         # Whoever read the lines has enough of them, as `head` does.
         return 0
 
 
-def _run(request: Request, processes: int, output: Output, progress: Progress) -> int:
-    search = Search(Archive(request.source), request.span)
+def _run(
+    request: Request,
+    search: Search,
+    readers: Processes[list[StoredObject], Step],
+    output: Output,
+    progress: Progress,
+) -> int:
     started_ms, done, rows, failures = time.time() * 1000, Step(), Rows(), 0
     sample: list[StoredObject] = []
     for objects in chain([_by_key(search, progress)], iter(lambda: _late(search, progress), [])):
-        work = [_read(request, share, output) for share in _share_out(objects, processes)]
-        with closing(in_processes(work, output, progress.draw)) as steps:
-            for step in steps:
-                done.total += step.total
-                done.matched += step.matched
-                done.undated += step.undated
-                done.undated_outside += step.undated_outside
-                done.cold += step.cold
-                progress.advance(step.stored_bytes, step.matched)
-                if step.rows:
-                    rows.add(step.rows)
-                if step.read:
-                    search.note_read(*step.read)
-                if step.failure:
-                    failures += 1
-                    progress.say(step.failure)
+        for step in readers.run(_share_out(objects, readers.count), progress.draw):
+            done.total += step.total
+            done.matched += step.matched
+            done.undated += step.undated
+            done.undated_outside += step.undated_outside
+            done.cold += step.cold
+            progress.advance(step.stored_bytes, step.matched)
+            if step.rows:
+                rows.add(step.rows)
+            if step.read:
+                search.note_read(*step.read)
+            if step.failure:
+                failures += 1
+                progress.say(step.failure)
         if not done.matched:
             sample = sample_of([*sample, *objects])
     progress.close()
@@ -167,10 +172,10 @@ def _late(search: Search, progress: Progress) -> list[StoredObject]:
 
 def _share_out(objects: list[StoredObject], processes: int) -> list[list[StoredObject]]:
     """Each object goes to the process that has the least so far."""
-    processes_worth_starting = (
+    processes_worth_using = (
         sum(stored.size + _OPENING_COST_BYTES for stored in objects) // _LEAST_BYTES_PER_PROCESS
     )
-    count = max(1, min(processes, processes_worth_starting, len(objects)))
+    count = max(1, min(processes, processes_worth_using, len(objects)))
     shares: list[list[StoredObject]] = [[] for _ in range(count)]
     loads = [0] * len(shares)
     for stored in objects:
@@ -180,7 +185,7 @@ def _share_out(objects: list[StoredObject], processes: int) -> list[list[StoredO
     return shares
 
 
-def _read(request: Request, objects: list[StoredObject], output: Output) -> Iterator[Step]:
+def _read(request: Request, output: Output, objects: list[StoredObject]) -> Iterator[Step]:
     archive, span, watcher = Archive(request.source), request.span, EndsWatcher()
     count_by = request.count_by
     count_only = request.prints_totals and not count_by

@@ -67,6 +67,21 @@ def test_several_processes_print_whole_lines_in_order_within_each_object(server)
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_processes_are_forked_before_any_thread_runs(server):
+    """A thread that is exiting can hold a lock of OpenSSL's, on which the child would wait for ever."""
+    server.put_all(LARGE)
+    watched = """if True:
+        import os, runpy, threading
+        os.register_at_fork(before=lambda: os.write(2, b"fork "))
+        start = threading.Thread.start
+        threading.Thread.start = lambda thread: (os.write(2, b"thread "), start(thread))
+        runpy.run_module("cli", run_name="__main__")"""
+    arguments = command(server.storage_url, "--count", "--processes", 2)
+    run = [sys.executable, "-c", watched, *arguments[arguments.index("scan") :]]
+    events = subprocess.run(run, capture_output=True, text=True, check=True).stderr.split()
+    assert events[:2] == ["fork"] * 2 and set(events[2:]) == {"thread"}
+
+
 def test_work_is_shared_evenly_and_little_work_not_at_all():
     objects = [StoredObject(str(n), "", 2**20) for n in range(8)]
     assert [len(share) for share in _share_out(objects, 4)] == [2] * 4
