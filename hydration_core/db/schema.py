@@ -23,6 +23,8 @@ def migrate(db: Database) -> tuple[int, int]:
             db.rows(
                 "SET LOCAL statement_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('hydration.migrate'))"
             )
+            # Unlike a job's statements, a migration goes through whole tables.
+            db.rows("SET LOCAL enable_seqscan = on; SET LOCAL enable_sort = on")
             db.rows(
                 """CREATE TABLE IF NOT EXISTS migrations (
                     version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"""

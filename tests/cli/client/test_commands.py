@@ -17,6 +17,7 @@ import pytest
 
 from cli.client import job_ids
 from cli.main import main
+from hydration_core.db.database import Database
 from tests.support.local import HYDRATION, Up
 from tests.support.numbered import T0, key_of, packed, put
 from tests.support.servers import scratch
@@ -189,6 +190,18 @@ def test_jobs_are_found_and_commands_take_the_start_of_an_id(run, monkeypatch):
     assert "no job's id starts with" in run(f"cancel {job[:8]}0", 1).err
     assert "JOB must be" in run("purge ''", 1).err
     run(f"jobs {start} --search x", 2)
+
+
+def test_a_pending_purge_shows_in_every_command(up, run):
+    job = run(f"submit timeless {RANGE} --watch").out.strip()
+    with contextlib.closing(Database(up.child("api").environ()["HYDRATION_DATABASE_URL"])) as db:
+        # Postgres refuses to drop a table that a view depends on.
+        db.rows(f"CREATE VIEW report AS SELECT * FROM hydrated.job_{job.replace('-', '')}")
+    assert "the purge is pending" in run(f"purge {job}", 1).err
+    assert "local (purge pending)" in run(f"jobs --search {job}").out
+    assert re.search(r"Purged +not yet: the purge is pending\nPurge failed +dest", run(f"jobs {job}").out)
+    logs = run(f"logs {job}")
+    assert len(logs.out.splitlines()) == 3 and "about to be deleted" in logs.err
 
 
 def test_a_start_that_two_ids_share_is_refused(run):
