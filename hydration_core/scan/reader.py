@@ -10,7 +10,7 @@ from hydration_core.finding.archive import Archive
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.scan.fast.shortcuts import Shortcuts
 from hydration_core.scan.fetch import MAX_BYTES_AHEAD, Fetch
-from hydration_core.scan.selection import Block, Query, Selection
+from hydration_core.scan.selection import Block, Criteria, Selection
 from hydration_core.storage.base import StoredObject
 from hydration_core.ticks import ticking
 from hydration_core.time_range import TimeRange
@@ -40,7 +40,7 @@ class Reader:
         matcher = Matcher(filters)
         shortcuts = shortcuts and os.environ.get("HYDRATION_SHORTCUTS") != "off"
         fast = Shortcuts(matcher.conditions, span, count_only) if shortcuts else None
-        self._query = Query(span, matcher, count_only, fast)
+        self._criteria = Criteria(span, matcher, count_only, fast)
         self._open_object = open_object
         self._fetch_ahead = fetch_ahead and archive.storage.remote
 
@@ -81,7 +81,7 @@ class Reader:
     def _blocks(self, fetch: Fetch, cursor: int) -> Generator[Block, None, None]:
         reader = self._open_object(fetch.stored, fetch, self._settings, fetch.errors)
         try:
-            for block in ticking(Selection(self._query, reader, cursor).blocks()):
+            for block in ticking(Selection(self._criteria, reader, cursor).blocks()):
                 if block:
                     block.offset = fetch.offset
                     yield block

@@ -31,7 +31,7 @@ class Block(msgspec.Struct):
     offset: int = 0
 
 
-class Query(msgspec.Struct, frozen=True):
+class Criteria(msgspec.Struct, frozen=True):
     span: TimeRange
     matcher: Matcher
     count_only: bool
@@ -41,8 +41,8 @@ class Query(msgspec.Struct, frozen=True):
 class Selection:
     """One read of one object."""
 
-    def __init__(self, query: Query, reader: ObjectReader, cursor: int) -> None:
-        self._query = query
+    def __init__(self, criteria: Criteria, reader: ObjectReader, cursor: int) -> None:
+        self._criteria = criteria
         self._reader = reader
         self._cursor = cursor
         self._block = Block()
@@ -52,8 +52,8 @@ class Selection:
 
         Records before the cursor are read too, so that a resumed read ends with the same errors.
         """
-        reader, shortcuts = self._reader, self._query.shortcuts
-        for part in reader.parts(self._query.span.period):
+        reader, shortcuts = self._reader, self._criteria.shortcuts
+        for part in reader.parts(self._criteria.span.period):
             if not isinstance(part, Lines):
                 yield from self._select(part)
             elif shortcuts:
@@ -64,9 +64,9 @@ class Selection:
 
     def _select(self, records: Iterable[Record | int]) -> Iterator[Block | None]:
         """A number stands for that many matches, which a shortcut has counted without making them."""
-        query, cursor = self._query, self._cursor
-        start_ns, end_ns = query.span.start_ms * 10**6, query.span.end_ms * 10**6
-        has_filters, matches = bool(query.matcher.conditions), query.matcher.matches
+        criteria, cursor = self._criteria, self._cursor
+        start_ns, end_ns = criteria.span.start_ms * 10**6, criteria.span.end_ms * 10**6
+        has_filters, matches = bool(criteria.matcher.conditions), criteria.matcher.matches
         block, seen, size = self._block, 0, 0
         for record in records:
             if isinstance(record, int):
@@ -85,7 +85,7 @@ class Selection:
                 else:
                     block.matched += 1
                     block.undated += record.undated
-                    if not query.count_only:
+                    if not criteria.count_only:
                         block.records.append(record)
                         size += record.size
             seen += 1
@@ -95,7 +95,7 @@ class Selection:
 
     def _date_by_key(self, record: Record) -> None:
         """It is stamped with the start of the overlap between its key's period and the range, if there is one."""
-        period, span = self._reader.key_period, self._query.span
+        period, span = self._reader.key_period, self._criteria.span
         assert period
         start_ms = max(period.start_ms, span.start_ms) if period.overlaps(span.period) else period.start_ms
         record.time_ns = start_ms * 10**6
