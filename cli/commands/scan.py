@@ -45,7 +45,6 @@ def scan(
       hydration scan ./logs k8s --from 2024-07-03 --to 2024-07-04 --count
       hydration scan ./logs k8s --from 7d --to now --query 'status >= 500 or "ann@example.com"'
       hydration scan ./logs k8s --from 2h --to now --where level=error --count-by service --interval 1m
-      hydration scan ./logs k8s --from 7d --to now --query 'status >= 500 or "ann@example.com"'
       hydration scan ./logs k8s --from 2h --to now --where 'message=~(?s).*(refused|timeout).*'
 
     A pattern must match the whole value, and `.` stops at a newline unless it starts with (?s).

@@ -13,17 +13,17 @@ from typing import NamedTuple
 import msgspec
 
 from hydration_core.errors import InvalidError
-from hydration_core.filters import spec
+from hydration_core.filters import signs, spec
 from hydration_core.filters.operations import operation_names
 from hydration_core.filters.query_tokens import Tokens
-from hydration_core.filters.signs import BARE_FIELD, BARE_VALUE, KEYWORDS, OPERATION_OF, TYPE_WORDS, any_sign
+from hydration_core.filters.signs import KEYWORDS, OPERATION_OF, TYPE_WORDS
 from hydration_core.filters.spec import Filter, FilterType
 
 # Takes a file's name, and gives each of its values with the number of its line. Raises InvalidError.
 ListReader = Callable[[str], dict[str, int]]
 
 _MAX_PARENTHESES = 50
-_SIGN = any_sign(OPERATION_OF)
+_SIGN = signs.any_sign(OPERATION_OF)
 
 
 class _Place(NamedTuple):
@@ -105,9 +105,9 @@ class _Parser:
         takes = operation_names()[operation].takes
         partial = Filter(field=name, operation=operation, type=kind)
         if "value" in takes and not ("values" in takes and self._tokens.is_at("(", "@")):
-            place = _Place(self._tokens.at)
-            return self._checked(msgspec.structs.replace(partial, value=self._value()), start, [place])
-        values, places = zip(*self._list(), strict=True)
+            value, place = self._value(operation)
+            return self._checked(msgspec.structs.replace(partial, value=value), start, [place])
+        values, places = zip(*self._list(operation), strict=True)
         return self._checked(msgspec.structs.replace(partial, values=list(values)), start, places)
 
     def _is_at_end_of_term(self) -> bool:
@@ -121,7 +121,7 @@ class _Parser:
             self._tokens.expected(
                 wanted, ": negate the operation, as in != or not in" if name == "not" else ""
             )
-        return self._tokens.take(BARE_FIELD) or self._tokens.expected(wanted)
+        return self._tokens.take(signs.BARE_FIELD) or self._tokens.expected(wanted)
 
     def _operation(self) -> str:
         if sign := self._tokens.take(_SIGN):
@@ -137,39 +137,44 @@ class _Parser:
         self._tokens.take_name(name)
         return names[name]
 
-    def _list(self) -> list[tuple[str, _Place]]:
+    def _list(self, operation: str) -> list[tuple[str, _Place]]:
         if self._tokens.is_at("@"):
-            return self._item()
+            return self._item(operation)
         if not self._tokens.take_mark("("):
             self._tokens.expected("a list, as (a, b) or @file")
-        items = self._item()
+        items = self._item(operation)
         while self._tokens.take_mark(","):
             if len(items) >= spec.MAX_VALUES:
                 self._tokens.fail(self._tokens.at, f"a list has at most {spec.MAX_VALUES:,} values")
-            items += self._item()
+            items += self._item(operation)
         if not self._tokens.take_mark(")"):
             self._tokens.expected("a comma or )")
         return items
 
-    def _item(self) -> list[tuple[str, _Place]]:
+    def _item(self, operation: str) -> list[tuple[str, _Place]]:
         start = self._tokens.at
         if not self._tokens.take_mark("@"):
-            return [(self._value(), _Place(start))]
+            return [self._value(operation)]
         if not self._read_list:
             self._tokens.fail(
                 start, "only the commands read a file: list the values, and quote one that starts with @"
             )
-        name = self._value("a file's name")
+        name = self._tokens.take_quoted() or self._tokens.take(signs.BARE_FILE_NAME)
+        if not name:
+            self._tokens.expected("a file's name")
         try:
             lines = self._read_list(name)
         except InvalidError as error:
             self._tokens.fail(start, str(error))
         return [(value, _Place(start, f"{name}, line {line}: ")) for value, line in lines.items()]
 
-    def _value(self, what: str = "a value") -> str:
-        if (quoted := self._tokens.take_quoted()) is not None:
-            return quoted
-        return self._tokens.take(BARE_VALUE) or self._tokens.expected(what)
+    def _value(self, operation: str) -> tuple[str, _Place]:
+        start = self._tokens.at
+        if (value := self._tokens.take_quoted()) is None:
+            value = self._tokens.take(signs.BARE_VALUE) or self._tokens.expected("a value")
+            if mistake := signs.likely_mistake(value, operation):
+                self._tokens.fail(start, f"{mistake}. To look for this very text, quote it")
+        return value, _Place(start)
 
     def _checked(self, condition: Filter, start: int, places: Sequence[_Place]) -> Filter:
         self._conditions += 1

@@ -79,7 +79,7 @@ def test_each_operation_is_shown_in_a_query():
 
 
 def test_the_tables_of_queries_and_of_words():
-    assert [len(with_query([], row[0][0])) for row in section("Queries")] == [1, 1, 1, 1, 1, 2, 1, 1]
+    assert [len(with_query([], row[0][0])) for row in section("Queries")] == [1, 1, 1, 1, 1, 2, 1, 1, 1]
     verdicts = [(Word(*row[0]).matches(*row[1]), Word(*row[0]).matches(*row[2])) for row in section("Words")]
     assert verdicts == [(True, False)] * 3
 

@@ -26,7 +26,7 @@ VALUES = [
     "10.0.0.1:443",
     "a=b",
     "it's",
-    "/v1/*",
+    "/v1/*/a",
     "a\\b",
     "東京",
     "-1",
@@ -45,6 +45,10 @@ VALUES_TO_QUOTE = [
     "@file",
     "=",
     "<b>",
+    "!a",
+    "/v1/*",
+    "null",
+    "`a`",
 ]
 VALUES_OF = {
     "regex": ["prod-.*", r"\d+", "(a|b) c", r"\\", '"'],
@@ -156,6 +160,12 @@ def test_a_blank_query_adds_nothing_and_another_comes_last():
         ("a ~= b", "3: expected an operation"),
         ("a == b", "4: expected a value, but found '='"),
         ("a => 5", "4: expected a value"),
+        ("a =!b", "4: expected a value"),
+        ("ip != @known.txt", "7: only in, word and cidr take a file. To look for this very text, quote it"),
+        ("user = \u201cann\u201d", "8: \u201c does not quote a value"),
+        ("service = pay*", "11: * is no wildcard"),
+        ("host not in (a, *.test)", "17: * is no wildcard"),
+        ("user != null", "9: a field that is null is absent"),
         ("a =", "4: expected a value, but found the end"),
         ("a = 1 b = 2", "7: expected and, or, or the end, but found 'b'"),
         ("a = 1 && b = 2", "7: expected and, or, or the end"),
@@ -184,6 +194,10 @@ def test_a_blank_query_adds_nothing_and_another_comes_last():
 def test_a_mistake_is_named_with_its_position(text, words):
     with pytest.raises(InvalidError, match=re.escape(f"query: position {words}")):
         with_query([], text)
+
+
+def test_a_star_in_a_pattern_and_null_in_a_message_need_no_quotes():
+    assert [each.value for each in with_query([], "a =~ b.* and message *= null")] == ["b.*", "null"]
 
 
 def test_its_patterns_count_together_with_those_of_the_other_filters():
