@@ -19,7 +19,7 @@ class Operation(ABC):
     takes: ClassVar[tuple[str, ...]] = ("value",)
     # Cheaper operations are tried first.
     cost: ClassVar[int] = 2
-    # Whether one of its required literals can match as a part of a longer run of digits.
+    # Whether one of its required literals can match as a part of a longer run of digits, or of a decimal.
     matches_inside_digits: ClassVar[bool] = True
 
     def __init__(self, *values: str) -> None:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from hydration_core.filters.matcher import Condition, Node
 from hydration_core.formats import declared
+from hydration_core.scan.fast import floats
 
 # What JSON must escape, and what stands for a bad byte: these are not in the line as they are in the value.
 _RESPELT = r'"\\\x00-\x1f\ufffd'
@@ -14,18 +15,11 @@ _PLAIN_RUN = re.compile(f"[^{_RESPELT}]+")
 # A message can be a record's JSON text, which is written again without its white space.
 # A colon that follows anything but a quote is inside a string, where nothing is left out.
 _MESSAGE_RUN = re.compile(rf"[^{_RESPELT}{{}}\[\]:,][^{_RESPELT}{{}}\[\],]*")
-_PART_OF_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]*(?:e-?[0-9]*)?")
-_SPACE = rb"(?:[ \t\r]|\\+[nrt])*"
-# After a key, which may stand inside a message: a float, or an array that could hold one.
-_BEFORE_FLOAT = rb'\\*"%b:%b(?:\[|-?[0-9]+[.eE])' % (_SPACE, _SPACE)
-# Under any key: a float whose text may not be a part of its spelling. It has an exponent, is so small that
-# its text has one, or has more digits than a float keeps.
-_MANY_DIGITS = b"|".join(rb"[0-9]{%d}\.[0-9]{%d}" % (whole, 16 - whole) for whole in range(1, 16))
-_RESPELT_FLOAT = rb"[:,\[]%b-?(?:[0-9.]+[eE]|0\.0000|[0-9]{16,}\.|%b)" % (_SPACE, _MANY_DIGITS)
-_AROUND_FLOAT = '": [-0123456789.eE'
 _MAX_RUNS = 8
 _MAX_NEEDLE_BYTES = 64
 _MAX_ESCAPES = 24
+# Each takes up to twenty needles. A search for many more costs as much as a second pass with a pattern.
+_MAX_NUMBERS_RESPELT = 2
 
 
 class Clause(NamedTuple):
@@ -97,7 +91,8 @@ def _clauses_of(condition: Condition, is_text: bool) -> Iterator[Clause]:
         # The parts of each literal that a line spells as they are, unless with \u or \/.
         runs = [
             sorted(
-                (run for run in runs_in(each) if takes_numbers or not _PART_OF_NUMBER.fullmatch(run)), key=len
+                (run for run in runs_in(each) if takes_numbers or not floats.PART_OF_NUMBER.fullmatch(run)),
+                key=len,
             )
             for each in any_of
         ]
@@ -116,15 +111,23 @@ def _last_key(condition: Condition) -> str:
 
 
 def _clause(condition: Condition, runs: list[str], derived: list[str]) -> Clause:
-    texts = list(dict.fromkeys([*(run[-_MAX_NEEDLE_BYTES:] for run in runs), *derived]))
-    needles, characters = tuple(text.encode() for text in texts), "".join(set("".join(texts)))
+    spellings, unless = _for_floats(condition, list(filter(floats.PART_OF_NUMBER.fullmatch, runs)))
+    texts = list(dict.fromkeys([*(run[-_MAX_NEEDLE_BYTES:] for run in runs), *derived, *spellings]))
+    characters = "".join(set("".join(texts)))
     if not condition.field:
         # JSON text spells a control in its own way, and a literal may be a part of that.
         characters += "\x00\x10"
-    if not any(map(_PART_OF_NUMBER.fullmatch, runs)):
-        return Clause(needles, characters)
-    if condition.anywhere:
-        return Clause(needles, characters + _AROUND_FLOAT + ",", _RESPELT_FLOAT)
-    key = _last_key(condition)
-    spelt = b"".join(rb"\x%02x" % byte for byte in key.encode())
-    return Clause(needles, characters + key + _AROUND_FLOAT, spelt + _BEFORE_FLOAT)
+    if unless:
+        characters += _last_key(condition) + floats.CHARACTERS
+    return Clause(tuple(text.encode() for text in texts), characters, unless)
+
+
+def _for_floats(condition: Condition, numbers: list[str]) -> tuple[list[str], bytes]:
+    """More needles, or else a pattern, to find the floats that are seen with one of these numbers in them."""
+    if not numbers:
+        return [], b""
+    if len(numbers) <= _MAX_NUMBERS_RESPELT and not condition.operation.matches_inside_digits:
+        spellings = list(map(floats.parts_of_spellings, numbers))
+        if all(spellings):
+            return list(chain.from_iterable(spellings)), b""
+    return [], floats.UNDER_ANY_KEY if condition.anywhere else floats.under_key(_last_key(condition))

@@ -42,6 +42,7 @@ WORDS = [
 NUMBERS = [
     "502.99999999999999999",
     "0.00000015",
+    "84.4299999999999999999e2",
     "503",
     "503.0",
     "5.03e2",
@@ -145,7 +146,7 @@ class Generator:
         if pick < 0.7:
             return self.text()
         if pick < 0.85 or depth > 1 or not self.odd:
-            return self.rng.choice([*map(Number, NUMBERS[:12]), True, False, None])
+            return self.rng.choice([*map(Number, NUMBERS[:13]), True, False, None])
         if pick < 0.88:
             return Number(self.rng.choice(NUMBERS))
         return (
@@ -398,5 +399,5 @@ class Generator:
         return {"value": value}
 
     def wanted(self):
-        levels, numbers = ["error", "info", "warn"], ["503", "503", "503.0", "1", "1.5e-7"]
+        levels, numbers = ["error", "info", "warn"], ["503", "503", "503.0", "1", "1.5e-7", "8443"]
         return self.rng.choice([*WORDS, *levels, *numbers, "false", '"level":"error"', "nlines", "u001f"])

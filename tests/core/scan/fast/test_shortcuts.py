@@ -2,6 +2,7 @@
 
 import os
 import random
+from decimal import Decimal
 
 import pytest
 
@@ -145,6 +146,31 @@ def test_one_of_many_long_values_is_found_at_any_offset(length):
 def test_another_spelling_never_hides_a_value_anywhere(query, spelt):
     data = b'{"ts":1720000801,"v":"hay"}\n' * 100 + b'{"ts":1720000802,"v":%b}\n' % spelt
     assert read_bytes(data, query=query).times == [2000]
+
+
+def spelling_near(rng, number):
+    """With the point at any place, and perhaps off by less than a float can tell."""
+    near = Decimal(number) * (1 + rng.choice([0, 1, -1]) * Decimal("1e-19"))
+    shift = rng.randint(-20, 20)
+    return f"{near.scaleb(-shift).normalize():f}{rng.choice('eE')}{shift}"
+
+
+def test_a_number_is_found_in_any_spelling_of_a_float():
+    for seed in range(SEEDS * 4):
+        rng = random.Random(seed)
+        digits = rng.choice("19") + "".join(rng.choices("0912", k=rng.choice([2, 3, 5, 9, 10, 14, 18])))
+        number = float(digits) / rng.choice([1, 1, -1, 100])
+        text = str(int(number)) if number.is_integer() else repr(number)
+        data = b'{"ts":1720000801,"v":"hay"}\n' * 20
+        data += "".join(f'{{"ts":1720000802,"v":{spelling_near(rng, text)}}}\n' for _ in range(30)).encode()
+        data += b'{"ts":1720000801,"v":"hay"}\n' * 20
+        query = f"{rng.choice(['v', 'anywhere'])} {rng.choice(['=', 'word', '*='])} {text}"
+        assert read_bytes(data, query=query).matched == 30, query
+
+
+def test_a_word_of_digits_takes_no_second_pass(monkeypatch):
+    monkeypatch.delattr(prefilter, "_lines_matching")
+    assert read_bytes(lines([line("hay", n=n) for n in range(123400, 123500)]), query='"123456"').matched == 1
 
 
 def test_anywhere_finds_a_facet_that_no_line_spells():
