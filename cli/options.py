@@ -78,6 +78,9 @@ def gather_filters(
     filters = [*_parse_filters(filters_json or "null"), *map(parse_where, where)]
     check(filters)
     for query in queries:
+        # A shell variable that is not set would otherwise replay every line.
+        if not query.strip():
+            raise InvalidError("--query is empty: write one, or leave it out")
         filters = with_query(filters, query, read_list)
     return filters
 

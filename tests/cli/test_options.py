@@ -88,3 +88,8 @@ def test_filters_are_read_as_the_api_reads_them_and_come_before_where():
 def test_a_wrong_filter_says_why(text, where, words):
     with pytest.raises(InvalidError, match=words):
         gather_filters(text, [where])
+
+
+def test_an_empty_query_is_refused_since_it_would_keep_every_line():
+    with pytest.raises(InvalidError, match="--query is empty"):
+        gather_filters(None, [], [" "])

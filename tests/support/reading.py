@@ -74,7 +74,10 @@ def listed(archive, span=SPAN):
 def read(archive, objects=None, *, span=SPAN, where=(), query="", filters=None, cursor=0, **options):
     outcome = Outcome()
     reader = Reader(
-        archive, span, gather_filters(None, where, [query]) if filters is None else filters, **options
+        archive,
+        span,
+        gather_filters(None, where, [query] if query else []) if filters is None else filters,
+        **options,
     )
     objects = listed(archive, span) if objects is None else objects
     with closing(reader.read((stored, cursor) for stored in objects)) as each:
