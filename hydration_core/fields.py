@@ -40,11 +40,14 @@ def _first_text_of(values: Iterable[Any]) -> str | None:
         if isinstance(value, list):
             if (text := _first_text_of(value)) is not None:
                 return text
-        elif isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
-            return str(int(value))
         elif value is not None and not isinstance(value, dict):
-            return msgspec.json.encode(value).decode()
+            return whole_float_text(value) or msgspec.json.encode(value).decode()
     return None
+
+
+def whole_float_text(value: object) -> str | None:
+    """The shortest form of a float with no fraction: 503 for 503.0. From 1e21 on, that has an exponent."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 1e21 else None
 
 
 def field_names(record: Record) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import msgspec
 
+from hydration_core.fields import whole_float_text
 from hydration_core.filters.pattern_syntax import AnyOf
 
 
@@ -43,8 +44,8 @@ class Operation(ABC):
         if self.matches(msgspec.json.encode(number).decode()):
             return True
         # 503.0 is shown as that, and its shortest form is 503: people ask for either.
-        is_whole = isinstance(number, float) and number.is_integer() and abs(number) < 1e21
-        return is_whole and self.matches(str(int(number)))
+        whole = whole_float_text(number)
+        return whole is not None and self.matches(whole)
 
     def matches_each(self, texts: list[str]) -> Iterable[object]:
         """`matches` for many texts, each verdict true or false in Python's sense."""
