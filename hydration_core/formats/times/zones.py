@@ -21,21 +21,17 @@ ABBREVIATIONS: dict[str, tuple[float, ...]] = {
     "IST": (5.5, 1, 2), "CST": (-6, 8), "AST": (-4, 3), "SST": (-11, 8),
 }  # fmt: skip
 # Names that the tz database has replaced by numbers, and that older systems still print. Many have changed their
-# offset since, so only the archive's zone can say what they mean. Left out are GET, IOT, NFT and LINT, which start
-# far more messages than they follow times.
+# offset since, so only the archive's zone can say what they mean. Left out are words and the names of three
+# letters, such as VOLT, BOT and SBT, which start far more messages than they follow times.
 RETIRED = frozenset(
-    """ACT ALMST ALMT AMST AMT ANAST ANAT AQTT ARST AZOST AZOT AZST BNT BOT BTT CAST CCT CHADT CHAST CHOST CHOT
-    CHUT CKT CVT CXT DAVT DDUT EASST EAST ECT EGST EGT FET FJST FJT FKST FKT FNT GALT GAMT GFT GILT GYT HOVST HOVT
-    IRDT IRKST IRKT KGT KOST KRAST KRAT MAGST MAGT MART MAWT MHT MIST MUT MVT NCT NOVST NOVT NRT NUT OMSST OMST ORAT
-    PETST PETT PGT PHOT PMDT PMST PONT PWT PYST PYT QYZT RET ROTT SAKST SAKT SAMST SAMT SBT SCT SRET SRT SYOT TAHT
-    TFT TJT TKT TLT TMT TOT TVT ULAST ULAT UYST VLAST VLAT VOLT VOST VUT WAKT WARST WAST WFT WGST WGT WSDT WSST WST
-    XJT YAKST YAKT YEKST YEKT""".split()  # noqa: SIM905
+    """ACWDT ACWST ALMST ALMT AMST ANAST ANAT AQTT ARST AZOST AZOT AZST BDST CHADT CHAST CHOST CHOT CHUT DAVT
+    DDUT EASST EGST FJST FKST FNST GALT GAMT GEST HOVST HOVT IRDT IRKST IRKT KGST KOST KRAST KRAT LHDT LHST
+    MAGST MAGT MAWT NOVST NOVT OMSST OMST ORAT PETST PETT PHOT PMDT PMST PONT PYST QYZT ROTT SAKST SAKT SAMST
+    SAMT SRET SYOT TAHT TOST ULAST ULAT UYST VLAST VLAT VOST WAKT WARST WGST WSDT WSST YAKST YAKT YEKST
+    YEKT""".split()  # noqa: SIM905
 )
 # These can as well be the first word of a message.
-EVERYDAY_WORDS = frozenset(
-    """ACT AMT ART AST BOT CAST CAT COT EAST EAT GST MART MET MIST MSD MUT NUT PET RET SRT SST TOT UT VET VOLT WAT
-    WEST WET WIT""".split()  # noqa: SIM905
-)
+EVERYDAY_WORDS = frozenset("ART AST CAT COT EAT GST MET MSD PET SST UT VET WAT WEST WET WIT".split())  # noqa: SIM905
 _NAMES = sorted({*ABBREVIATIONS, *RETIRED})
 # Its start spares most words the long list.
 NAME = rf"(?=\w{{1,4}}[{''.join(sorted({name[-1] for name in _NAMES}))}]\b)(?:{'|'.join(_NAMES)})"

@@ -114,6 +114,22 @@ def test_a_name_with_no_fixed_offset_is_the_archives_zone(text):
     assert times(text, timezone="Asia/Tokyo") == ["2024-07-03T01:00"]
 
 
+@pytest.mark.parametrize(
+    "rest", ["SBT [info] up", "TKT [12] shut", "BOT: up", "EAST 12", "VOLT 230.1", "TFT init"]
+)
+@pytest.mark.parametrize("first", ["", "2024-07-03 09:00:00 up\n"])
+def test_a_tag_that_was_once_a_zones_name_starts_the_message(first, rest):
+    assert times(first + f"2024-07-03 10:00:00 {rest}\n" * 3)[-3:] == ["2024-07-03T10:00"] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Wed Jul 03 10:00:00 PYT 2024 up", '{"time": "2024-07-03 10:00:00 PYT"}', "2024-07-03 10:00:00 LHST up"],
+)
+def test_a_retired_name_that_can_be_nothing_else_asks_for_the_setting(text):
+    assert "timezone" in reading(text).error
+
+
 def test_a_zone_is_seen_where_the_first_lines_have_gmt():
     assert times("2024-03-31 00:59:00 GMT a\n" * 2 + "2024-03-31 02:01:00 BST b")[2] == "2024-03-31T01:01"
 
