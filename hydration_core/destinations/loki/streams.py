@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from hydration_core.destinations.labels import JOB_LABEL, RETENTION_LABEL, once_per_label_set
-from hydration_core.destinations.loki.times import DistinctTimes
+from hydration_core.destinations.loki.equal_lines import Apart, DistinctTimes
 from hydration_core.fields import readings
 from hydration_core.record import HOUR_MS, Record, format_time
 
@@ -65,16 +65,15 @@ class _Fields(msgspec.Struct):
         return True
 
 
-def push_body(
-    records: list[Record], stream_labels: tuple[str, ...], *, exact_times: bool, id_in_line: bool
-) -> tuple[bytes, int]:
+def push_body(records: list[Record], stream_labels: tuple[str, ...], apart: Apart) -> tuple[bytes, int]:
     """A request for the first of the records, and how many it holds.
 
     A line that Loki will probably find too long goes alone, since a 400 counts against its whole request.
     """
     streams: dict[tuple[tuple[str, str], ...], list[tuple[str, str, dict[str, str]]]] = {}
     sorted_labels: list[dict[tuple[object, ...], _Fields]] = once_per_label_set(records, lambda _: {})
-    count, times = 0, DistinctTimes()
+    count, id_in_line = 0, apart is Apart.BY_ID_IN_LINE
+    times = DistinctTimes() if apart is Apart.BY_TIME else None
     for record, by_stream in zip(records, sorted_labels, strict=True):
         # A stream refuses a line more than an hour behind its newest, and hours run in any order.
         hour = record.time_ns // _HOUR_NS
@@ -82,13 +81,11 @@ def push_body(
         if (labels := by_stream.get((hour, *values))) is None:
             chosen = dict(zip(stream_labels, values, strict=True))
             labels = by_stream[hour, *values] = _sort_labels(record.labels, hour, chosen)
-        line, metadata = _entry(record, labels)
-        if id_in_line:
-            line += f" {_ID}={record.id}"
+        line, metadata = _entry(record, labels, id_in_line)
         is_long = len(line.encode()) > _LINE_BYTES
         if is_long and count:
             break
-        time_ns = record.time_ns if exact_times else times.of(record, line)
+        time_ns = times.of(record, line) if times else record.time_ns
         if time_ns != record.time_ns:
             metadata[_EXACT_TIME] = format_time(record.time_ns)
         streams.setdefault(tuple(labels.stream.items()), []).append((str(time_ns), line, metadata))
@@ -118,12 +115,14 @@ def _sort_labels(labels: dict[str, Any], hour: int, chosen: dict[str, str]) -> _
     return fields
 
 
-def _entry(record: Record, labels: _Fields) -> tuple[str, dict[str, str]]:
+def _entry(record: Record, labels: _Fields, id_in_line: bool) -> tuple[str, dict[str, str]]:
     fields = _Fields(labels.stream, dict(labels.metadata), labels.metadata_bytes, dict(labels.overflow))
     fields.add("facets", record.facets)
     line, metadata = record.message, fields.metadata
     # From 3.7 on, the id keeps Loki from folding two lines that are truly the same.
     metadata[_ID] = record.id
+    if id_in_line:
+        line += f" {_ID}={record.id}"
     if fields.overflow:
         overflow = msgspec.json.encode(fields.overflow)
         if fields.metadata_bytes + len(overflow) <= _METADATA_BYTES:

@@ -146,9 +146,35 @@ def from_pods(job, ns, pods=50, each=4):
 
 
 @pytest.mark.parametrize("version", ["3.6.2", "release-3.2.x-684e12f", "k245-8f1c3a2", None])
-def test_equal_lines_survive_an_older_loki_in_their_order_and_a_resend_adds_none(loki, version):
-    loki.version = version
-    job = Job(LokiSettings(url=loki.url, max_age="unlimited"), job_id="fixed, as the times depend on it")
+@pytest.mark.parametrize("fraction", [0, 123_456_789])
+def test_an_older_loki_keeps_every_equal_line_with_its_own_time(loki, version, fraction):
+    job, loki.version = job_for(loki), version
+    (one, again), (other, _) = from_pods(job, RECENT + fraction, pods=2, each=2)
+    other.origin = one.origin[:12] + other.origin[12:]
+    for batch in ([one], [again], [other], [one, again, other]):
+        job.deliver(batch)
+    assert [(entry["ns"], entry["line"]) for entry in loki.of(job.id)] == [
+        (RECENT + fraction, f"ready hydration_id={each.id}") for each in (one, again, other)
+    ]
+
+
+def test_the_id_stands_before_the_fields_that_follow_a_message(loki):
+    job, loki.version = job_for(loki), "3.6.2"
+    job.replay([line("boom", facets={"stack": "s" * 70_000}, ns=RECENT)])
+    (entry,) = loki.of(job.id)
+    message, fields = entry["line"].split("\nhydration_fields=")
+    assert message == f"boom hydration_id={entry['metadata']['hydration_id']}"
+    assert json.loads(fields) == {"facets": {"stack": "s" * 70_000}}
+
+
+def without_id_in_line(loki):
+    loki.version = "3.6.2"
+    settings = LokiSettings(url=loki.url, max_age="unlimited", id_in_line=False)
+    return Job(settings, job_id="fixed, as the times depend on it")
+
+
+def test_without_id_in_line_equal_lines_differ_in_their_time_and_a_resend_adds_none(loki):
+    job = without_id_in_line(loki)
     objects = from_pods(job, RECENT)
     for batch in [*objects, [record for records in objects for record in records]]:
         job.deliver(batch)
@@ -157,50 +183,29 @@ def test_equal_lines_survive_an_older_loki_in_their_order_and_a_resend_adds_none
     for records in objects:
         times = [entries[record.id]["ns"] for record in records]
         assert times == sorted(times) and times[0] >= RECENT and times[-1] < RECENT + 10**6
-    assert {entry["metadata"]["hydration_time"] for entry in entries.values()} == {format_time(RECENT)}
-
-
-@pytest.mark.parametrize("fraction", [123_456_000, 123_456_789, 999_999_999])
-def test_equal_lines_with_no_digits_to_spare_survive_in_requests_of_their_own(loki, fraction):
-    job = Job(LokiSettings(url=loki.url, max_age="unlimited"), job_id="fixed, as the times depend on it")
-    loki.version = "3.6.2"
-    records = [record for records in from_pods(job, RECENT + fraction, pods=10) for record in records]
-    for batch in [*([record] for record in records), records]:
-        job.deliver(batch)
-    assert [(entry["ns"] - RECENT) // 10**6 for entry in loki.of(job.id)] == [fraction // 10**6] * 40
-    assert {entry["metadata"]["hydration_time"] for entry in loki.of(job.id)} == {
-        format_time(RECENT + fraction)
+    assert {(entry["line"], entry["metadata"]["hydration_time"]) for entry in entries.values()} == {
+        ("ready", format_time(RECENT))
     }
 
 
-def test_lines_of_any_precision_keep_their_order_within_a_millisecond(loki):
-    job, loki.version = job_for(loki), "3.6.2"
-    nanos = [0, 0, 1, 1000, 1000, 456_789, 999_000, 999_999, 1_000_000]
-    job.replay([line("ready", ns=RECENT + each) for each in nanos])
-    times = [entry["ns"] for entry in loki.of(job.id)]
-    assert times == sorted(set(times)) and len(times) == len(nanos)
+@pytest.mark.parametrize(("fraction", "unit"), [(123_456_000, 1000), (123_456_789, 1)])
+def test_without_id_in_line_the_digits_that_a_time_uses_stay(loki, fraction, unit):
+    job = without_id_in_line(loki)
+    job.replay([line("ready", ns=RECENT + fraction)])
+    assert [(entry["ns"] - RECENT) // unit for entry in loki.of(job.id)] == [fraction // unit]
 
 
-@pytest.mark.parametrize(("id_in_line", "requests"), [(False, 1), (True, 2)])
-def test_lines_whose_ids_give_one_time_are_parted_by_their_request_or_by_id_in_line(
-    loki, id_in_line, requests
-):
-    job, loki.version = job_for(loki, id_in_line=id_in_line), "3.6.2"
-    (one,), (other,) = from_pods(job, RECENT, pods=2, each=1)
-    other.origin = one.origin[:12] + other.origin[12:]
-    for batch in [[one, other]] if requests == 1 else [[one], [other]]:
-        job.deliver(batch)
-    found = [(entry["ns"], entry["line"]) for entry in loki.of(job.id)]
-    assert len(found) == 2
-    assert (found == [(RECENT, f"ready hydration_id={each.id}") for each in (one, other)]) == id_in_line
+def test_without_id_in_line_a_request_parts_equal_lines_that_have_no_digit_to_spare(loki):
+    job = without_id_in_line(loki)
+    job.deliver(from_pods(job, RECENT + 1, pods=1)[0])
+    assert [entry["ns"] - RECENT for entry in loki.of(job.id)] == [1, 2, 3, 4]
 
 
-def test_from_3_7_on_times_are_left_alone(loki):
-    job = job_for(loki)
+@pytest.mark.parametrize("id_in_line", [True, False])
+def test_from_3_7_on_times_and_lines_are_left_alone(loki, id_in_line):
+    job = job_for(loki, id_in_line=id_in_line)
     job.deliver(from_pods(job, RECENT)[0])
-    assert [(entry["ns"], "hydration_time" in entry["metadata"]) for entry in loki.of(job.id)] == [
-        (RECENT, False)
-    ] * 4
+    assert [(entry["ns"], entry["line"]) for entry in loki.of(job.id)] == [(RECENT, "ready")] * 4
 
 
 def test_stream_labels_are_looked_up_as_filters_do(loki):
