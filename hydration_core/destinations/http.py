@@ -53,11 +53,13 @@ class Client:
             pair = f"{settings.username}:{settings.password}".rstrip("\r\n")
             self._headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
 
-    def request(self, method: str, url: str, body: bytes | None = None, content_type: str = "") -> Answer:
-        """Sends `body` gzipped, once. Any status is an answer; raises only when there is none."""
-        headers = self._headers.copy()
-        if body is not None:
-            body = igzip.compress(body, compresslevel=1, mtime=0)
+    def request(
+        self, method: str, url: str, content: bytes | bytearray | None = None, content_type: str = ""
+    ) -> Answer:
+        """Sends `content` gzipped, once. Any status is an answer; raises only when there is none."""
+        headers, body = self._headers.copy(), None
+        if content is not None:
+            body = igzip.compress(content, compresslevel=1, mtime=0)
             headers.update({"Content-Type": content_type, "Content-Encoding": "gzip"})
         if self._signer:
             headers.update(self._signer.sign(method, url, body, dict(headers)))

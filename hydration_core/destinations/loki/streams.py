@@ -124,11 +124,11 @@ def _entry(record: Record, labels: _Fields, id_in_line: bool) -> tuple[str, dict
     if id_in_line:
         line += f" {_ID}={record.id}"
     if fields.overflow:
-        overflow = msgspec.json.encode(fields.overflow)
-        if fields.metadata_bytes + len(overflow) <= _METADATA_BYTES:
-            metadata[_OVERFLOW] = overflow.decode()
+        overflow = _text(fields.overflow)
+        if fields.metadata_bytes + len(overflow.encode()) <= _METADATA_BYTES:
+            metadata[_OVERFLOW] = overflow
         else:
-            line += f"\n{_OVERFLOW}={overflow.decode()}"
+            line = f"{line}\n{_OVERFLOW}={overflow}"
     return line, metadata
 
 

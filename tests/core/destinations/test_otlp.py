@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -97,7 +98,10 @@ FIELDS = st.dictionaries(NAMES, VALUES, max_size=4)
 @settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 @given(st.integers(0, 2**63 - 1), TEXT, FIELDS, FIELDS)
 def test_the_official_classes_read_what_we_write_and_would_write_the_same_bytes(ns, message, labels, facets):
-    body = encode([line(message, labels, facets, ns)] * 2)
+    small, large = line(message, labels, facets, ns), line(message, labels, facets, ns)
+    large.size = 2**24
+    body = bytes(encode([small] * 2))
+    assert encode([large] * 2) == body
     found = [(each["ns"], each["message"], each["labels"], each["facets"]) for each in decode(body)]
     assert repr(found) == repr([(ns, message, labels, facets)] * 2)
     parsed = ExportLogsServiceRequest.FromString(body)
@@ -105,6 +109,21 @@ def test_the_official_classes_read_what_we_write_and_would_write_the_same_bytes(
     # The classes leave out a time of 0 and an empty name, which we write.
     if ns and b"\n\x00" not in body:
         assert parsed.SerializeToString() == body
+
+
+@pytest.mark.parametrize("place", ["labels", "facets"])
+@pytest.mark.parametrize(
+    "fields", [{f"{n:x}": "ab" for n in range(9000)}, {"a": [{"k": "ab"}] * 9000}], ids=["wide", "long"]
+)
+def test_a_large_record_takes_little_more_memory_than_its_request(place, fields):
+    record = line(**{place: fields})
+    record.size = 2**24
+    tracemalloc.start()
+    try:
+        request_bytes, peak = len(encode([record])), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.5 * request_bytes
 
 
 def test_lines_with_equal_labels_share_one_resource(job):
