@@ -64,7 +64,7 @@ def compile_pattern(pattern: str) -> Callable[[bytes], object]:
 
 @lru_cache(maxsize=128)
 def compile_for_column(pattern: str) -> Callable[[list[str]], list[object]] | None:
-    """The same test for many texts in one search, which is faster if few match. None if it cannot be."""
+    """The same test for a column of texts, in Arrow. None for a pattern that it cannot take."""
     # Arrow only searches, so the pattern is wrapped. A quotation that it leaves open would swallow the end.
     if r"\Q" in pattern or _compile(pattern).programsize > _MAX_INSTRUCTIONS_FOR_ARROW:
         return None
