@@ -143,12 +143,15 @@ class Run:
             yield f"delivered {len(strange)} lines that it should not have"
         if repeats > (20_000 * lost_leases + seen["repeatedLines"] if expected.destination == "otlp" else 0):
             yield f"repeated {repeats} lines in {expected.destination}, with {lost_leases} lost leases"
+        if not lost_leases and found.total() != seen["deliveredLines"] + seen["repeatedLines"]:
+            yield f"counted {seen['jobSummary']} for {found.total()} lines and repeats, with no lost lease"
         uncounted = 0
-        if expected.destination == "otlp" and status != "DONE":
-            # It cannot be tallied. What a dead worker sent is counted when it is sent again: so never after a
-            # cancel, or if its object is gone. An old version's lines are in repeatedLines alone.
-            never_resent = found.keys() if status == "CANCELED" else found.keys() & expected.spoilt
-            uncounted = len(never_resent) if lost_leases else seen["repeatedLines"]
+        if expected.destination == "otlp" and status == "CANCELED":
+            # It cannot be tallied, so nobody counts what a dead worker sent. Without one, all that is left out
+            # are an old version's lines that the new version had not come to.
+            uncounted = len(found) if lost_leases else seen["repeatedLines"] - repeats
+        elif expected.destination == "otlp" and status == "FAILED" and lost_leases:
+            uncounted = len(found.keys() & expected.spoilt)
         if not len(found) - uncounted <= seen["filteredLines"] == seen["deliveredLines"] <= len(found):
             yield f"counted {seen['jobSummary']} for {len(found)} lines, with {lost_leases} lost leases"
         if status == "DONE" and (seen["totalLines"], seen["bytesRead"]) != (
