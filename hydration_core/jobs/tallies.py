@@ -44,9 +44,13 @@ def plan(db: Database, job: Job) -> bool:
 
 
 def plan_again(db: Database, job_id: str, after_seconds: int) -> None:
-    """For whoever may have changed the job's lines since its tally: a worker that thaws, or a sweep."""
+    """For whoever may have changed the job's lines since its tally: a worker that thaws, or a sweep.
+
+    The due time always moves, so that a tally which is under way is not recorded.
+    """
     db.rows(
-        """UPDATE hydration_jobs SET tally_due_at = greatest(tally_due_at, now() + %(seconds)s * interval '1 second')
+        """UPDATE hydration_jobs
+        SET tally_due_at = greatest(tally_due_at + interval '1 ms', now() + %(seconds)s * interval '1 second')
         WHERE id = %(job)s AND tallied_at IS NOT NULL AND purge_started_at IS NULL""",
         job=job_id,
         seconds=after_seconds,
@@ -69,6 +73,18 @@ def take(db: Database, job_id: str, lease_seconds: int) -> datetime | None:
         lease=lease_seconds,
     )
     return next_try
+
+
+def renew(db: Database, job: Job, next_try: datetime, lease_seconds: int) -> datetime | None:
+    """Keeps a long tally from other reconcilers. Gives its new `next_try`, or None if it has been overtaken."""
+    renewed: datetime | None = db.value(
+        """UPDATE hydration_jobs SET tally_due_at = greatest(tally_due_at, now() + %(lease)s * interval '1 second')
+        WHERE id = %(job)s AND tally_due_at = %(next_try)s RETURNING tally_due_at""",
+        job=job.id,
+        next_try=next_try,
+        lease=lease_seconds,
+    )
+    return renewed
 
 
 def objects_in_doubt(db: Database, job: Job) -> list[Row]:

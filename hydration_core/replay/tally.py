@@ -1,16 +1,40 @@
 """Asks a destination how many lines it holds of a job's unfinished objects. `jobs/tallies.py` says when, and why."""
 
+import time
 from collections import Counter
 from contextlib import closing
+from datetime import datetime
 
+from hydration_core.background import Stream
 from hydration_core.destinations.base import EditableDestination, Span
 from hydration_core.destinations.registry import open_destination
 from hydration_core.jobs import addresses, objects, store, tallies
 from hydration_core.jobs.model import Bookmark, Job
 from hydration_core.replay.transform import delivered_origin
 from hydration_core.service import Service
+from hydration_core.ticks import on_tick
 
 _PAST_EVERY_POSITION = 2**62
+_RENEWALS_PER_LEASE = 3
+
+
+class _OvertakenError(Exception):
+    """The job has gone on, or its lines have changed, since the tally began."""
+
+
+class _Hold:
+    """Keeps a tally from coming due again. Two reconcilers would otherwise take a long one from each other for ever."""
+
+    def __init__(self, service: Service, job: Job, next_try: datetime) -> None:
+        self._db, self._job, self._seconds = service.db, job, service.settings.lease_seconds
+        self.next_try, self._renewed_at = next_try, time.monotonic()
+
+    def renew_if_due(self) -> None:
+        if time.monotonic() - self._renewed_at < self._seconds / _RENEWALS_PER_LEASE:
+            return
+        if not (next_try := tallies.renew(self._db, self._job, self.next_try, self._seconds)):
+            raise _OvertakenError
+        self.next_try, self._renewed_at = next_try, time.monotonic()
 
 
 def tally(service: Service, job_id: str) -> None:
@@ -20,12 +44,16 @@ def tally(service: Service, job_id: str) -> None:
         return
     if next_try := tallies.take(db, job_id, service.settings.lease_seconds):
         job = store.get(db, job_id)
+        hold = _Hold(service, job, next_try)
         try:
-            uncounted = _uncounted(service, job)
+            with on_tick(hold.renew_if_due):
+                uncounted = _uncounted(service, job)
+        except _OvertakenError:
+            return
         except Exception:
-            tallies.record_failure(db, job, next_try)
+            tallies.record_failure(db, job, hold.next_try)
             raise
-        tallies.record(db, job, next_try, uncounted)
+        tallies.record(db, job, hold.next_try, uncounted)
 
 
 def _uncounted(service: Service, job: Job) -> dict[tuple[int, int], int]:
@@ -42,7 +70,7 @@ def _uncounted(service: Service, job: Job) -> dict[tuple[int, int], int]:
     with closing(open_destination(job.spec.destination, settings, job.id)) as destination:
         if not isinstance(destination, EditableDestination):
             return {}
-        for found in destination.count(spans):
+        for found in Stream(destination.count(spans), depth=1):
             held.update(found)
     return {
         place: max(0, held[origin] - (bookmark.delivered_lines or 0))

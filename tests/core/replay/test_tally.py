@@ -1,6 +1,7 @@
 """The count of a job that stops short, with lines in its destination that no checkpoint has counted."""
 
 import gzip
+import threading
 
 import pytest
 
@@ -152,6 +153,55 @@ def test_a_tally_that_a_retry_overtakes_is_dropped(rig, monkeypatch):
     )
     rig.expire_leases()
     assert outcome(rig.finish(job)) == complete(30)
+
+
+def canceled_with_ten_uncounted_lines(rig, monkeypatch):
+    write_numbered(rig.root, "a")
+    job = rig.listed("a", destination="local")
+    die_before_saving_lines(rig, monkeypatch)
+    rig.act("cancel", job)
+    leases.expire(rig.db, rig.db.value("SELECT now() + interval '1 hour'"))
+    return job
+
+
+def test_a_tally_that_outlasts_a_lease_is_not_taken_by_another_reconciler(rig, monkeypatch):
+    job = canceled_with_ten_uncounted_lines(rig, monkeypatch)
+    take, renew, count = tallies.take, tallies.renew, Postgres.count
+    renewed, due_meanwhile = threading.Event(), []
+
+    def slow(destination, spans):
+        renewed.wait(5)
+        due_meanwhile.extend(tallies.due(rig.db))
+        rig.db.close()
+        yield from count(destination, spans)
+
+    # It is taken for no time at all, as if a lease had passed since.
+    monkeypatch.setattr(tallies, "take", lambda db, job, _: take(db, job, 0))
+    monkeypatch.setattr(tallies, "renew", lambda *held: (renew(*held), renewed.set())[0])
+    monkeypatch.setattr(tally, "_RENEWALS_PER_LEASE", 10**9)
+    monkeypatch.setattr(Postgres, "count", slow)
+    tally.tally(rig.service, job)
+    assert (due_meanwhile, counts(rig.progress(job))) == ([], (10, 10))
+
+
+def test_a_sweep_during_the_last_tally_calls_for_another(rig, monkeypatch):
+    job, record = canceled_with_ten_uncounted_lines(rig, monkeypatch), tallies.record
+    rig.reconcile()
+
+    def swept_first(*found):
+        table = f"hydrated.job_{job.replace('-', '')}"
+        origins = f"SELECT DISTINCT %(job)s::uuid, replace(origin::text, '-', ''), now() FROM {table}"
+        rig.db.rows(f"INSERT INTO sweeps {origins}", job=job)
+        reconciler.sweep_old_versions(rig.service)
+        record(*found)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tallies, "record", swept_first)
+        a_lease_later(rig)
+    assert (rig.logs(job), rig.progress(job)["tallyPending"]) == ([], True)
+    rig.db.rows("UPDATE hydration_jobs SET tally_due_at = now()")
+    rig.reconcile()
+    assert (counts(rig.progress(job)), rig.progress(job)["tallyPending"]) == ((0, 0), False)
 
 
 def test_a_job_that_stopped_cleanly_asks_its_destination_nothing(rig, monkeypatch):
