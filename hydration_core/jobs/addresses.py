@@ -49,7 +49,7 @@ def _may_follow(job: Job, destination: DestinationSettings) -> bool:
     if job.has_sent_lines or destination.enforces_retention != job.spec.enforces_retention:
         return False
     # A worker that lost its lease may have left lines at the old address, which no purge would then reach.
-    return not (job.expired_leases and job.spec.enforces_retention)
+    return not (job.has_lost_a_sender and job.spec.enforces_retention)
 
 
 def _has_other_senders(db: Database, lease: Lease) -> bool:

@@ -113,7 +113,9 @@ def refresh(service: Service, job_id: str) -> None:
             raise refusal("refresh", job, obstacle)
         admission.require_room(db, service.settings.max_concurrent_jobs)
         db.rows(
-            f"{_UNDO_END} {_WAKE} UPDATE hydration_jobs SET listed_at = NULL, is_mending = true WHERE id = %(job)s",
+            f"""{_UNDO_END} {_WAKE}
+            UPDATE hydration_jobs SET listed_at = NULL, is_mending = true, rereads_grown_files = true
+            WHERE id = %(job)s""",
             job=job_id,
         )
         finder.cover_until_now(db, job_id, job.spec)

@@ -118,7 +118,9 @@ _EXPIRE = f"""{store.LOCK}
         WHERE job_id = %(job)s AND state = 'running' AND lease_until < %(before)s
         RETURNING job_id, hour, part
     ), counted AS (
-        UPDATE hydration_jobs SET expired_leases = expired_leases + (SELECT count(*) FROM expired) WHERE id = %(job)s
+        UPDATE hydration_jobs SET expired_leases = expired_leases + (SELECT count(*) FROM expired),
+            has_lost_a_sender = has_lost_a_sender OR EXISTS (SELECT FROM expired WHERE hour >= 0)
+        WHERE id = %(job)s
     )
     SELECT * FROM expired"""
 

@@ -13,6 +13,7 @@ _END = """
     UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), is_mending = false,
         evidence = evidence + 1
     WHERE id = %(job)s"""
+_MENDING = "SELECT rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND is_mending"
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
@@ -42,8 +43,8 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         objects.add(db, job, [each for each in new if each.why])
         checks.note_candidates(db, job, new)
         old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
-        if old and db.value("SELECT is_mending FROM hydration_jobs WHERE id = %(job)s", job=job.id):
-            objects.mend(db, job, old)
+        if old and (mending := db.row(_MENDING, job=job.id)):
+            objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

@@ -125,6 +125,8 @@ class Job(Counters, kw_only=True):
     count_rows: int
     count_bytes: int
     expired_leases: int
+    # One of those leases was on a part that sends lines.
+    has_lost_a_sender: bool
     # The destination has taken or rejected a line, now or before it was taken back.
     has_sent_lines: bool
     # What a tally found in the destination beyond `delivered_lines`.

@@ -13,6 +13,7 @@ from hydration_core.jobs.leases import PART, Lease
 from hydration_core.jobs.model import NO_READER, Bookmark, Job, ListedObject
 from hydration_core.record import EPOCH
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder import rotation
 
 _VERSION = "etag, size, modified_ms, fingerprint, inode"
 _COLUMNS = f"hour, number, why, root, key, period_start_ms, period_end_ms, {_VERSION}"
@@ -51,7 +52,7 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
     """Those of them that the job has, by key."""
     rows = db.rows(
         """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag, size, state, first_key FROM objects
+            SELECT key, etag, size, state, first_key, rejected_lines FROM objects
             WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
         job=job.id,
@@ -93,7 +94,7 @@ def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] 
     )
 
 
-def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]]) -> None:
+def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with_grown_files: bool) -> None:
     """Takes objects that the job has, each with its row. Those that have changed are read again."""
     # A worker may be reading one that is still pending. One that has moved may have failed for just that.
     ended = [
@@ -101,6 +102,7 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]]) -> None
         for stored, row in listed
         if row["state"] in ("read", "failed", "cold")
         and (stored.etag != row["etag"] or (row["first_key"] and row["state"] == "failed"))
+        and (with_grown_files or not _has_only_grown(stored, row))
     ]
     if ended:
         db.rows(
@@ -166,6 +168,12 @@ def from_row(row: Row, job: Job) -> ListedObject:
     if not (row["cursor"] or row["ahead"]):
         row["filtered_lines"] = 0
     return ListedObject(msgspec.convert(row, StoredObject), msgspec.convert(row, Bookmark))
+
+
+def _has_only_grown(stored: StoredObject, row: Row) -> bool:
+    """It is a log file that was delivered whole, as listed. Another file under its name would have displaced it."""
+    is_log_file = stored.inode is not None and rotation.may_reuse_name(stored)
+    return is_log_file and stored.size > row["size"] and row["state"] == "read" and row["rejected_lines"] == 0
 
 
 def _without_known_files(db: Database, job: Job, found: list[Found]) -> list[Found]:

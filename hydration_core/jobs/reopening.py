@@ -43,9 +43,12 @@ _READ_UNREAD = _change_objects(
 )
 
 # The closing listing finds the objects that were replaced, also those that fail only during the retry.
+# It takes files that have grown only if the end of settling, or a refresh, was still to do so.
 _JOB = """
-    UPDATE hydration_jobs SET closing = 'changed', (failed_objects, cold_objects) = (
-        SELECT sum(failed_objects), sum(cold_objects) FROM parts WHERE job_id = %(job)s)
+    UPDATE hydration_jobs SET closing = 'changed',
+        rereads_grown_files = rereads_grown_files AND (is_mending OR closing IS NOT DISTINCT FROM 'changed'),
+        (failed_objects, cold_objects) = (
+            SELECT sum(failed_objects), sum(cold_objects) FROM parts WHERE job_id = %(job)s)
     WHERE id = %(job)s"""
 
 

@@ -1,5 +1,6 @@
 """What `retry` mends: objects that were replaced, and lines that were rejected."""
 
+import gzip
 import json
 import re
 
@@ -77,10 +78,40 @@ def test_one_retry_mends_objects_that_were_replaced_before_and_after_they_were_r
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(12), [*range(10, 20), 100, 102])
 
 
-def test_a_file_that_was_rotated_before_it_was_read_is_found_by_a_retry(rig):
-    path = put(rig.root, "a/app.log", json.dumps(line(T0, "x", n=0)).encode() + b"\n")
+def plain(*ns):
+    return "".join(json.dumps(line(T0, "x", n=n)) + "\n" for n in ns).encode()
+
+
+def test_a_file_that_has_only_grown_is_read_again_by_a_refresh_and_not_by_a_retry(rig, receiver):
+    path = put(rig.root, "a/app.log", plain(0, 1))
+    job = rig.submit("a", maxLines=1)
+    assert rig.finish(job)["jobStatus"] == "FAILED"
+    path.write_bytes(plain(0, 1, 2))
+    rig.act("retry", job, maxLines=99)
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(2), [0, 1])
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(3), [0, 0, 1, 1, 2])
+
+
+def test_a_retry_reads_a_grown_file_again_if_the_end_of_settling_was_still_to_do_so(rig):
+    path = put(rig.root, "a/app.log", plain(0, 1))
+    job = rig.submit("a", destination="local", maxLines=1)
+    assert rig.finish(job)["jobStatus"] == "FAILED"
+    rig.db.rows("UPDATE hydration_jobs SET closing = 'changed'")
+    path.write_bytes(plain(0, 1, 2))
+    rig.act("retry", job, maxLines=99)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("new_key", "pack"),
+    [("a/app.log.1", None), ("a/old/kept.log", None), ("a/old/app.log.1.gz", gzip.compress)],
+)
+def test_a_file_that_was_rotated_before_it_was_read_is_found_by_a_retry(rig, new_key, pack):
+    path = put(rig.root, "a/app.log", plain(0))
     job = rig.listed("a", destination="local")
-    path.rename(rig.root / "a/app.log.1")
+    moved = put(rig.root, new_key, pack(plain(0)) if pack else b"")
+    path.rename(rig.folder / "aside" if pack else moved)
     assert rig.finish(job)["failedObjects"] == 1
     rig.act("retry", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(1), [0])
@@ -131,6 +162,18 @@ def test_rejected_lines_are_sent_again_with_their_own_objects_and_nothing_is_rem
     assert rig.counts(job) == counts_of(written, objects=4)
 
 
+def test_rejected_lines_whose_object_is_gone_cannot_be_sent_again(rig, monkeypatch):
+    def refusing(*_):
+        raise TooLargeError("too large")
+
+    write_numbered(rig.root, "a", lines=1)
+    monkeypatch.setattr(Postgres, "send", refusing)
+    job = rig.submit("a", destination="local")
+    assert rig.finish(job)["rejectedLines"] == 1
+    (rig.root / key_of("a", 0)).rename(rig.folder / "aside")
+    assert f"{key_of('a', 0)} is gone" in rig.refused("retry", {"jobId": job})
+
+
 @pytest.mark.backends
 @pytest.mark.parametrize("shares", ["stored", "unknown"])
 def test_opensearch_gets_a_rejected_line_once_its_limit_is_raised(rig, opensearch, shares):
@@ -160,6 +203,17 @@ def test_a_line_that_otlp_refuses_is_mended_in_its_object(rig, receiver):
     done = rig.finish(job)
     assert (outcome(done), done["rejectedLines"], done["repeatedLines"]) == (complete(21), 0, 10)
     assert numbers(receiver.lines) == [n for n in written if n != 13] + [100]
+
+
+def test_a_rejected_line_is_mended_in_an_object_whose_share_was_not_stored(rig, receiver):
+    write_numbered(rig.root, "a")
+    receiver.refuses = lambda each: each["facets"]["n"] == 3
+    job = rig.submit("a")
+    assert rig.finish(job)["rejectedLines"] == 1
+    rig.db.rows("UPDATE objects SET rejected_lines = NULL, filtered_lines = NULL")
+    put(rig.root, key_of("a", 0), packed([line(T0, "mended", n=100)]))
+    rig.act("retry", job)
+    assert outcome(rig.finish(job)) == complete(1)
 
 
 def test_a_job_with_a_rejected_line_still_delivers_the_rest_on_a_retry(rig, receiver):

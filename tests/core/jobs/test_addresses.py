@@ -74,3 +74,12 @@ def test_it_does_not_follow_while_a_worker_may_send_to_the_old_address_or_after_
     )
     rig.expire_leases()
     assert MOVED in rig.finish(job)["errorMsg"] and not exported(rig.folder / "two")
+
+
+def test_it_follows_after_a_worker_was_lost_that_only_listed(rig, written):
+    export_to(rig, "one")
+    job = rig.submit("a", 3, destination="export")
+    leases.claim(rig.db, rig.next_part(), 60)
+    rig.expire_leases()
+    export_to(rig, "two")
+    assert (outcome(rig.finish(job)), numbers(exported(rig.folder / "two"))) == (complete(30), written)
