@@ -66,6 +66,9 @@ class DatedKey(msgspec.Struct, frozen=True):
     may_be_in_host_zone: bool
     # Set if it is dated only by a name.
     naming: Naming | None
+    # What follows the date in a name that states only a day or an hour, and has no id. Two writers would clash
+    # over such names, so the files that share this follow each other.
+    series: str | None
 
     @property
     def is_only_named(self) -> bool:
@@ -113,6 +116,7 @@ class KeyDates:
             filed_period=_filed_period(key, main, applying[0]),
             may_be_in_host_zone=may_be_in_host_zone,
             naming=naming,
+            series=_series(key, main) if naming is Naming.UNKNOWN and root.startswith(writer) else None,
         )
 
     def root_of_number(self, undated_key: str) -> str | None:
@@ -176,6 +180,11 @@ def _root_and_writer(key: str, main: KeyDate, finer: KeyDate) -> tuple[str, str]
         name = key[main.end : finer.start]
         return root + _ANY_ID + _ID.sub(_ANY_ID, name), writer + _ANY_ID + name
     return root, writer
+
+
+def _series(key: str, date: KeyDate) -> str | None:
+    rest = key[date.end :]
+    return None if len(date.date) > HOUR or _ID.search(rest) else rest
 
 
 def _filed_period(key: str, main: KeyDate, finer: KeyDate) -> Period | None:

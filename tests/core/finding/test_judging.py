@@ -86,12 +86,47 @@ def test_a_days_folder_applies_whatever_time_is_in_the_name():
     assert verdicts(archive_of(keys)) == [keys[1:4], [keys[0], keys[4]]]
 
 
-@pytest.mark.parametrize("old", [0, 1])
-def test_all_names_are_checked_unless_they_were_last_modified_before_the_range(old):
-    keys = [key_at(f"web-a{2500 - n:07}-%Y%m%d.log", T0 - (3 + n) * DAY) for n in range(2500)]
-    archive = archive_of(keys)
-    archive.storage.modified_ms = {f"a/{key}": T0 - 9 * DAY for key in keys[:old]}
-    assert verdicts(archive) == [[], sorted(keys[old:])]
+@pytest.mark.parametrize(
+    ("template", "step", "most_if_copied", "most"),
+    [
+        ("app.log-%Y%m%d.gz", DAY, 70, 40),
+        ("%Y-%m-%d/web/app.log", DAY, 70, 40),
+        ("app-%Y-%m-%d-%H.log.gz", 4 * HOUR, 60, 40),
+        ("logs-%Y%m%dT%H%M%SZ-{id}.json.gz", 4 * HOUR, 800, 40),
+        ("{id}-%Y%m%dT%H%M%SZ.json.gz", 4 * HOUR, 800, 40),
+    ],
+)
+def test_an_hour_among_three_years_of_an_unknown_writers_names_checks_few(
+    template, step, most_if_copied, most
+):
+    moments = range(T0 - 700 * DAY, T0 + 400 * DAY, step)
+    closed_at = {key_at(template, ms, n): ms + step for n, ms in enumerate(moments)}
+    archive = archive_of(list(closed_at))
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 500 * DAY)
+    assert 0 < len(verdicts(archive)[1]) < most_if_copied
+    archive.storage.modified_ms = {f"a/{key}": ms for key, ms in closed_at.items()}
+    assert 0 < len(verdicts(archive)[1]) < most
+
+
+@pytest.mark.parametrize("template", ["web-{id}0-%Y%m%d.log", "app-%Y%m%d.log"])
+def test_every_far_name_is_checked_that_was_still_written_to_when_others_had_ended(template):
+    ended, *lasting = sorted(key_at(template, T0 - (3 + n) * DAY, n) for n in range(2500))
+    archive = archive_of([ended, *lasting])
+    archive.storage.modified_ms = {f"a/{key}": T0 + DAY for key in lasting} | {f"a/{ended}": T0 - 2 * DAY}
+    assert verdicts(archive) == [[], lasting]
+
+
+def test_the_files_of_many_processes_that_all_still_run_are_checked():
+    keys = sorted(key_at("web-{id}0-%Y%m%d.log", T0 - (5 + n % 3) * DAY, n) for n in range(400))
+    assert verdicts(archive_of(keys)) == [[], keys]
+
+
+def test_a_quiet_hosts_next_rotation_is_checked_among_those_of_busy_hosts():
+    template = "i-0a1b2c3d4e{}-app.log-%Y%m%d.gz"
+    busy = [key for host in range(1, 9) for key in hourly(range(-2400, 2400, 24), template.format(host))]
+    quiet = hourly([-2000, 1000, 2000], template.format(0))
+    checked = verdicts(archive_of(busy + quiet))[1]
+    assert quiet[1] in checked and quiet[2] not in checked
 
 
 def test_a_counter_that_passes_through_dates_is_no_date():

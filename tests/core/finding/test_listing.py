@@ -65,8 +65,10 @@ def test_an_hour_of_fifty_roots_of_three_years_costs_under_five_listings_a_root(
 def test_no_key_among_the_names_of_an_unknown_writer_is_passed_over(template):
     keys = [key_at(template, T0 + hour * HOUR) for hour in range(-13_000, 8000, 20)]
     strays = [key[: key.index("202") + cut] + "x/notes" for key in keys[::99] for cut in (5, 6, 7)]
-    listed = found(archive_of(keys + strays, page_size=50, remote=True), ONE_HOUR)
-    assert {key[2:] for key, _ in listed} == {*keys, *strays}
+    archive = archive_of(keys + strays, page_size=50, remote=True)
+    still_written = keys[9:600:37]
+    archive.storage.modified_ms = {f"a/{key}": T0 - 2 * DAY for key in keys[:600] if key not in still_written}
+    assert {key[2:] for key, _ in found(archive, ONE_HOUR)} >= {*still_written, *strays}
 
 
 @pytest.mark.parametrize("template", [HOURLY[5], HOURLY[8], "%Y-%m-%d-%H-50-02-0A1B2C3D4E5F6A7B"])
