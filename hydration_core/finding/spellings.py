@@ -20,7 +20,8 @@ _DAY = re.compile(
 )
 _YEAR_FOLDER = re.compile("(?:(?:year|y|yr|yyyy)=)?", re.IGNORECASE)
 _AFTER_DAY_FOLDER = re.compile(r"/|\.[a-z]")
-_DATE_LABEL = re.compile(r"(?:dt|ds|\w*(?:date|day|hour|time)\w*)=", re.IGNORECASE)
+# Under any other label, such as export_date=, the date may be that of an export or a load.
+_DATE_LABEL = re.compile(r"(?:event|log)?_?(?:dt|ds|date|day|hour|time){1,2}=", re.IGNORECASE)
 _MINUTE_FOLDER = rf"(?=/)(?:/(?:(?:minute|min)=)?{_MINUTE}(?=/)(?:/{_SECOND}(?=-object))?)?"
 # A lone digit is more often a shard than an hour, unless it has a label or the date is unpadded too.
 _HOUR_FOLDER = re.compile(rf"/{_HOUR}{_MINUTE_FOLDER}")
