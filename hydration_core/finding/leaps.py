@@ -1,7 +1,7 @@
 """Where a listing goes on from, after a page that ends in a long root.
 
 A leap passes only keys that start with the root and a far-off date, and only where keys can be trusted: in dated
-folders, and in the names of known writers. Whatever else is long and not urgent is put off, and listed last.
+folders, and in the names of known writers. Whatever else is long and outside the margin is put off, and listed last.
 """
 
 from functools import partial
@@ -74,13 +74,13 @@ class Leaps:
 
     def leap_from(self, root: LongRoot) -> Leap:
         route, last, date = self._route, root.last, root.last.main
-        if root.is_restore or last.overlaps(route.urgent):
+        if root.is_restore or last.overlaps(route.to_read):
             return Leap()
-        is_far = not last.overlaps(route.window)
+        is_far = not last.overlaps(route.to_list)
         if is_far and date.is_filed and (levels := levels_of(root.key, date)):
             may_open = partial(self._may_open_year, root)
             over_folders = FolderLeap(
-                self._shallow, root.key, date, levels, route.window, root.page_ms, may_open, route.to_ends
+                self._shallow, root.key, date, levels, route.to_list, root.page_ms, may_open, route.to_ends
             )
             return Leap(over_folders.target())
         if not sorts_by_time(date):
@@ -89,7 +89,7 @@ class Leaps:
         if route.to_ends:
             return self._towards_last_key(root, keys)
         if is_far and last.naming is not Naming.UNKNOWN:
-            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(route.window))
+            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(route.to_list))
         return self._put_off(root, keys)
 
     def _may_open_year(self, root: LongRoot) -> bool:
@@ -100,7 +100,7 @@ class Leaps:
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:
         """The page ends among the first names after the range, all of which are to be checked."""
-        end_ms, now_ms = self._route.urgent.end_ms, root.last.main.period.start_ms
+        end_ms, now_ms = self._route.to_read.end_ms, root.last.main.period.start_ms
         is_first_after = not any(end_ms <= each.main.period.start_ms < now_ms for each in root.on_page)
         return root.last.is_only_named and now_ms >= end_ms and is_first_after
 
@@ -119,10 +119,10 @@ class Leaps:
     def _put_off(self, root: LongRoot, keys: SortedKeys) -> Leap:
         """Leaves pages of objects to check for later, so that they hold up no line."""
         route, now_ms = self._route, root.last.main.period.start_ms
-        if now_ms < route.urgent.start_ms:
-            end_ms, after = route.urgent.start_ms, keys.before(keys.date_at(route.urgent.start_ms))
+        if now_ms < route.to_read.start_ms:
+            end_ms, after = route.to_read.start_ms, keys.before(keys.date_at(route.to_read.start_ms))
         else:
-            end_ms, after = route.window.end_ms, keys.after(keys.date_at(route.window.end_ms))
+            end_ms, after = route.to_list.end_ms, keys.after(keys.date_at(route.to_list.end_ms))
         is_long = end_ms - now_ms > _PAGES_WORTH_PUTTING_OFF * root.page_ms
         return Leap(after, puts_off=True) if is_long else Leap()
 

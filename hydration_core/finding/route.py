@@ -31,9 +31,9 @@ class Route(msgspec.Struct, frozen=True):
     storage: Storage
     prefix: str
     key_dates: KeyDates
-    window: Period
-    # The part of the window that is wanted first. Long stretches of the rest are put off.
-    urgent: Period
+    # As in Reach. What is to be read is wanted first, so long stretches of the rest are put off.
+    to_list: Period
+    to_read: Period
     # Every root shows its last key.
     to_ends: bool = False
     years_to_open: threading.Semaphore = msgspec.field(
