@@ -76,7 +76,7 @@ def _unlisted_checks(archive: Archive, reach: Reach, stretches: list[Stretch], l
     for stretch in stretches:
         dated = archive.key_dates.read(stretch.after) if stretch.is_put_off else None
         if dated and (seen := hours.get(dated.writer or dated.root)):
-            hour = dated.main.period.start_ms // HOUR_MS
+            hour = max(dated.main.period.start_ms, reach.to_list.start_ms) // HOUR_MS
             is_before = hour < reach.to_read.start_ms // HOUR_MS
             end_ms = reach.to_read.start_ms if is_before else reach.to_list.end_ms
             unlisted += max(0, (end_ms // HOUR_MS - hour) * median_high(seen.values()) - seen[hour])

@@ -10,9 +10,9 @@ from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0
 
 
-@pytest.mark.parametrize("template", [HOURLY[2], HOURLY[8]])
+@pytest.mark.parametrize("template", [HOURLY[2], HOURLY[8], "app-%Y-%m-%d-%H-{id}0.log"])
 def test_the_checks_of_a_dense_horizon_are_projected_from_its_listed_part(monkeypatch, template):
-    keys = [key_at(template, T0 + hour * HOUR, n) for hour in range(-30, 30) for n in range(120)]
+    keys = [key_at(template, T0 + hour * HOUR, n) for hour in range(-90, 30) for n in range(120)]
     archive = archive_of(keys, page_size=50, timezone="UTC")
     pages = archive.storage.pages
 
