@@ -7,7 +7,7 @@ import msgspec
 
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import DatedKey, KeyDates, prefix_of
-from hydration_core.finding.layouts import holds_logs
+from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
@@ -67,10 +67,12 @@ class Judge:
             return Found(dated.with_period(stored), Why.KEY, root, period)
         if _is_modified_before(stored, self._range.start_ms - _LONGEST_UPLOAD_MS):
             return None
-        is_needed = dated.is_only_named or (
-            dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
+        may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
+        may_stay_open = dated.is_only_named and dated.naming is not Naming.CLOSED
+        is_needed = may_be_shifted or dated.is_only_named
+        may_last = (may_be_shifted or may_stay_open) and not _is_modified_before(
+            stored, self._to_read.start_ms
         )
-        may_last = is_needed and not _is_modified_before(stored, self._to_read.start_ms)
         return Found(dated.with_period(stored), None, root, date.period, is_needed, may_last)
 
     def _root_for_checks(self, dated: DatedKey) -> str:

@@ -79,6 +79,15 @@ def test_a_file_that_was_open_for_months_is_found_among_very_many_copied_names(n
     assert [each.message for each in records] == ["wanted"] and len(keys) < 5
 
 
+def test_a_copy_of_a_known_writers_names_is_not_read_back_to_the_horizon():
+    def name(hour):
+        return key_at("E1EXAMPLE.%Y-%m-%d-%H.0a1b2c3d", T0 + hour * HOUR)
+
+    archive = archive_of({name(hour): lines([line("x", hour * HOUR)] * 400) for hour in range(-30, 3)})
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 500 * DAY)
+    assert search_and_read(archive)[1] == [name(hour) for hour in (-1, 0, 1)]
+
+
 def test_a_check_sees_the_end_of_a_small_object():
     objects = {"20240703/01/x": lines([line("opened", -9 * HOUR), line("wanted")])}
     objects |= {"20240703/07/x": lines([line("ended", -3 * HOUR)])}
