@@ -147,8 +147,8 @@ def from_pods(job, ns, pods=50, each=4):
 
 @pytest.mark.parametrize("version", ["3.6.2", "release-3.2.x-684e12f", "k245-8f1c3a2", None])
 @pytest.mark.parametrize("fraction", [0, 123_456_789])
-def test_an_older_loki_keeps_every_equal_line_with_its_own_time(loki, version, fraction):
-    job, loki.version = job_for(loki), version
+def test_with_id_in_line_an_older_loki_keeps_every_line_with_its_own_time(loki, version, fraction):
+    job, loki.version = job_for(loki, id_in_line=True), version
     (one, again), (other, _) = from_pods(job, RECENT + fraction, pods=2, each=2)
     other.origin = one.origin[:12] + other.origin[12:]
     for batch in ([one], [again], [other], [one, again, other]):
@@ -159,7 +159,7 @@ def test_an_older_loki_keeps_every_equal_line_with_its_own_time(loki, version, f
 
 
 def test_the_id_stands_before_the_fields_that_follow_a_message(loki):
-    job, loki.version = job_for(loki), "3.6.2"
+    job, loki.version = job_for(loki, id_in_line=True), "3.6.2"
     job.replay([line("boom", facets={"stack": "s" * 70_000}, ns=RECENT)])
     (entry,) = loki.of(job.id)
     message, fields = entry["line"].split("\nhydration_fields=")
@@ -167,14 +167,14 @@ def test_the_id_stands_before_the_fields_that_follow_a_message(loki):
     assert json.loads(fields) == {"facets": {"stack": "s" * 70_000}}
 
 
-def without_id_in_line(loki):
+def on_older_loki(loki):
     loki.version = "3.6.2"
-    settings = LokiSettings(url=loki.url, max_age="unlimited", id_in_line=False)
+    settings = LokiSettings(url=loki.url, max_age="unlimited")
     return Job(settings, job_id="fixed, as the times depend on it")
 
 
-def test_without_id_in_line_equal_lines_differ_in_their_time_and_a_resend_adds_none(loki):
-    job = without_id_in_line(loki)
+def test_on_an_older_loki_equal_lines_differ_in_their_time_and_a_resend_adds_none(loki):
+    job = on_older_loki(loki)
     objects = from_pods(job, RECENT)
     for batch in [*objects, [record for records in objects for record in records]]:
         job.deliver(batch)
@@ -189,14 +189,14 @@ def test_without_id_in_line_equal_lines_differ_in_their_time_and_a_resend_adds_n
 
 
 @pytest.mark.parametrize(("fraction", "unit"), [(123_456_000, 1000), (123_456_789, 1)])
-def test_without_id_in_line_the_digits_that_a_time_uses_stay(loki, fraction, unit):
-    job = without_id_in_line(loki)
+def test_on_an_older_loki_the_digits_that_a_time_uses_stay(loki, fraction, unit):
+    job = on_older_loki(loki)
     job.replay([line("ready", ns=RECENT + fraction)])
     assert [(entry["ns"] - RECENT) // unit for entry in loki.of(job.id)] == [fraction // unit]
 
 
-def test_without_id_in_line_a_request_parts_equal_lines_that_have_no_digit_to_spare(loki):
-    job = without_id_in_line(loki)
+def test_on_an_older_loki_a_request_parts_equal_lines_that_have_no_digit_to_spare(loki):
+    job = on_older_loki(loki)
     job.deliver(from_pods(job, RECENT + 1, pods=1)[0])
     assert [entry["ns"] - RECENT for entry in loki.of(job.id)] == [1, 2, 3, 4]
 
