@@ -67,9 +67,14 @@ def _by_signature(head: bytes) -> Codec | None:
 
 def _gathered(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Joins small chunks, since each costs the steps after this about as much as a large one."""
-    parts, size = [], 0
+    parts: list[bytes] = []
+    size = 0
     try:
         for chunk in chunks:
+            if parts and len(chunk) >= _GATHERED_BYTES:
+                # Joining would copy the large one.
+                yield b"".join(parts)
+                parts, size = [], 0
             parts.append(chunk)
             size += len(chunk)
             if size >= _GATHERED_BYTES:

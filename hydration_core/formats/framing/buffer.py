@@ -7,8 +7,9 @@ from itertools import chain
 import stringzilla
 
 from hydration_core.formats.errors import MAX_RECORD_BYTES, ReadErrors
+from hydration_core.formats.framing.lines import Lines
 
-GATHERED_BYTES = 2 * 2**20
+GATHERED_BYTES = 4 * 2**20
 BOM = b"\xef\xbb\xbf"
 # If this much holds a carriage return and no line feed, lines end in the former.
 _LINE_END_WITHIN_BYTES = 2**20
@@ -26,30 +27,38 @@ class Buffer:
         self.cut = False
         self._ended = False
         self._dropped = 0
+        self._last_chunk = Lines(b"")
         self._chunks = self._with_plain_newlines(_without_lone_cr(chunks), errors)
         self.skip_bom()
 
     def _with_plain_newlines(self, chunks: Iterator[bytes], errors: ReadErrors) -> Iterator[bytes]:
         """Each ends where a line does, if it can, so that a block of lines is seldom copied again."""
         parts: list[bytes | memoryview] = []
-        size, given, last = 0, 0, b"\n"
+        size, has_given, last = 0, False, b"\n"
         for chunk in filter(None, chunks):
             size, last = size + len(chunk), chunk[-1:]
             # The first lines come at once. Later, each block costs some steps whatever its size.
-            if given and size < GATHERED_BYTES:
+            if has_given and size < GATHERED_BYTES:
                 parts.append(chunk)
                 continue
             end = chunk.rfind(b"\n") + 1 or len(chunk) - chunk.endswith(b"\r")
             text, parts = b"".join([*parts, memoryview(chunk)[:end]]), [chunk[end:]]
-            size, given = len(chunk) - end, given + len(text)
+            size, has_given = len(chunk) - end, has_given or bool(text)
             if text:
-                yield _without_crlf(text)
+                self._last_chunk = Lines.of(text)
+                # If each line ends in a brace, none ends in CRLF, which spares a search.
+                yield text if self._last_chunk.all_objects else _without_crlf(text)
         held = _without_crlf(b"".join(parts))
         self.cut = errors.stopped is not None
         if last != b"\n" and not self.cut:
             yield held.removesuffix(b"\r") + b"\n"
         elif held:
             yield held
+
+    def lines_to(self, end: int) -> Lines:
+        """The unread lines before that place in `data`, without passing them."""
+        data, last, self._last_chunk = self.data[self.pos : end], self._last_chunk, Lines(b"")
+        return last if last.data is data else Lines.of(data)
 
     def tell(self) -> int:
         return self._dropped + self.pos

@@ -8,52 +8,19 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
-
 from hydration_core.formats.decoding import is_json
 from hydration_core.formats.errors import MAX_RECORD_BYTES, OVERSIZED, ReadErrors
-from hydration_core.formats.framing import partial_lines
+from hydration_core.formats.framing import marks, partial_lines
 from hydration_core.formats.framing.buffer import BOM, Buffer
 from hydration_core.formats.framing.json_end import BadValue, ValueEnds
 from hydration_core.formats.framing.json_stream import CUT_OFF, JsonStream, as_line
 from hydration_core.formats.framing.lines import Lines
-from hydration_core.formats.times.zones import SEVERAL_MEANINGS
 
-BLOCK_BYTES = 2 * 2**20
+BLOCK_BYTES = 4 * 2**20
 # glibc hands freed blocks back to the kernel, to be faulted in again, until it has seen a larger one freed.
-bytes(8 * BLOCK_BYTES)
+bytes(7 * BLOCK_BYTES)
 
 _START_BYTES = 16 * 1024
-# A crash can leave a run of NULs in a file, after which the next line starts.
-_HOLE_BYTES = 4
-_HOLE = re.compile(rb"\0{%d,}" % _HOLE_BYTES)
-# Where objects may meet on one line. The search is several times slower for needles of two bytes.
-_JOINTS = [
-    b'}{"',
-    b"}{ ",
-    b"}{}",
-    b"}{\n",
-    b"}{\t",
-    b"} {",
-    b"}\t{",
-    b"}  ",
-    b"}\t\t",
-    b"} \t",
-    b"}\t ",
-    b"}" + BOM,
-    b"}[{",
-]
-_find_joint = re.compile(b"|".join(map(re.escape, _JOINTS))).search
-_find_odd_marks = BytesAhoCorasick(
-    [
-        *SEVERAL_MEANINGS,
-        *_JOINTS,
-        b"\n" + BOM,
-        b"\0" * _HOLE_BYTES,
-        *(mark[-4:] for mark in partial_lines.MARKS),
-    ],
-    matchkind=MatchKind.LeftmostFirst,
-).find_matches_as_indexes
 
 _INDENT = re.compile(rb"[ \t]{0,100}")
 _GAP = re.compile(rb"[ \t\r]{0,100}+,?+[ \t\r]{0,100}+(?:%b|(?!))?+" % BOM)
@@ -115,7 +82,7 @@ class Framer:
                 continue
             if buffer.skip_blank_lines(end):
                 continue
-            window = Lines.of(buffer.data[buffer.pos : end])
+            window = buffer.lines_to(end)
             if not (odd_lines := self._odd_lines(window)):
                 buffer.pos = end
                 yield window
@@ -130,16 +97,7 @@ class Framer:
 
     def _odd_lines(self, window: Lines) -> list[int]:
         """Where they start."""
-        data, starts, searched = window.data, [0] if window.data.startswith(BOM) else [], 0
-        marks = _find_odd_marks(data)
-        window.lacks_zone_marks = not marks
-        for kind, mark, _ in marks:
-            if kind < len(SEVERAL_MEANINGS):
-                continue
-            mark += data[mark] == 0x0A
-            if mark >= searched:
-                starts.append(data.rfind(b"\n", searched, mark) + 1 or searched)
-                searched = data.find(b"\n", mark) + 1
+        data, starts = window.data, list(marks.marked_lines(window))
         if window.all_objects or self._is_text_log:
             return starts
         return sorted({*starts, *(each.start() for each in _BEFORE_OPEN_VALUE.finditer(b"\n" + data))})
@@ -148,9 +106,9 @@ class Framer:
         """Reads any line, and the further lines of whatever starts on it."""
         buffer = self._buffer
         buffer.skip_bom()
-        if (line := buffer.line()) and b"\0" in line and _HOLE.search(line):
+        if (line := buffer.line()) and b"\0" in line and marks.HOLE.search(line):
             buffer.skip_line()
-            yield _HOLE.sub(b"\n", line)
+            yield marks.HOLE.sub(b"\n", line)
             return
         if line and partial_lines.is_partial(line):
             yield from partial_lines.joined_lines(buffer, self._errors)
@@ -171,7 +129,7 @@ class Framer:
         buffer = self._buffer
         if not self._reads_json or (indent and self._is_text_log) or not buffer.looking_at(_VALUE):
             return False
-        if (line := buffer.line()) is None or _find_joint(line):
+        if (line := buffer.line()) is None or marks.find_joint(line):
             return True
         is_one_object = line.startswith(b"{") and line.endswith((b"}\n", b"} \n"))
         return not (is_one_object or self._is_text_log or buffer.tell() < self._text_until)

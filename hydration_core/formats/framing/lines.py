@@ -3,19 +3,8 @@
 import io
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import stringzilla
-
-from hydration_core.slow_imports import SlowImport
-
-if TYPE_CHECKING:
-    from hydration_core.formats.framing.byte_arrays import Offsets
-
-# In a block of this size, one pass with numpy finds every line in less time than counting them takes.
-_MIN_BYTES_FOR_ARRAYS = 100_000
-_NUMPY = SlowImport("numpy", pays_after=50_000_000)
-_BETWEEN_OBJECTS = b'}\n{"'
 
 
 class Lines:
@@ -32,24 +21,19 @@ class Lines:
         self.lacks_zone_marks = False
         self._count = count
         self._split: list[bytes] | None = None
-        # Where each line starts, if that is known.
-        self.starts: Offsets | None = None
         self._every_offset: Sequence[int] = ()
         self._some_offsets = {0: 0}
 
     @staticmethod
     def of(data: bytes) -> "Lines":
         lines = Lines(data)
-        may_be_objects = data.startswith(b'{"') and data.endswith(b"}\n")
-        if len(data) >= _MIN_BYTES_FOR_ARRAYS and _NUMPY.pays(len(data)):
-            from hydration_core.formats.framing.byte_arrays import all_hold, line_starts
-
-            if (starts := line_starts(data)) is not None:
-                lines.starts, lines._every_offset, lines._count = starts, starts.data, len(starts)
-                lines.all_objects = may_be_objects and all_hold(data, starts[1:] - 2, _BETWEEN_OBJECTS)
-                return lines
-        lines.all_objects = may_be_objects and stringzilla.count(data, _BETWEEN_OBJECTS) == lines.count - 1
+        if data.startswith(b'{"') and data.endswith(b"}\n"):
+            lines.all_objects = stringzilla.count(data, b'}\n{"') == lines.count - 1
         return lines
+
+    def know_offsets(self, offsets: Sequence[int]) -> None:
+        """Takes where each line starts."""
+        self._every_offset, self._count = offsets, len(offsets)
 
     @property
     def count(self) -> int:

@@ -7,6 +7,10 @@ import stringzilla
 
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.starts import LIKE_ONE_OBJECT, RecordStart
+from hydration_core.slow_imports import SlowImport
+
+_MIN_BYTES_FOR_ARRAYS = 100_000
+_NUMPY = SlowImport("numpy", pays_after=50_000_000)
 
 
 def is_mostly_json(lines: Lines) -> bool:
@@ -20,11 +24,10 @@ def among_json(lines: Lines) -> set[int]:
 def among_text(lines: Lines, starts: tuple[RecordStart, ...]) -> set[int]:
     middle = lines.line_at(len(lines.data) // 2)
     start = next((each for each in starts if re.match(each.from_line_start, middle)), starts[0])
-    if start.after and lines.starts is not None:
-        from hydration_core.scan.fast.line_heads import all_fit
+    if start.after and len(lines.data) >= _MIN_BYTES_FOR_ARRAYS and _NUMPY.pays(len(lines.data)):
+        from hydration_core.scan.fast import line_heads
 
-        if all_fit(lines.data, lines.starts, start):
-            return with_lines_continued(lines, [])
+        return with_lines_continued(lines, line_heads.lines_without(lines, start))
     return with_lines_continued(lines, _lines_without(lines, start.from_line_start))
 
 

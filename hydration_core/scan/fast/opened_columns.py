@@ -39,7 +39,7 @@ class OpenedColumn:
         `outer` has the field's values outside the messages.
         """
         rows = range(len(messages))
-        mentions = list(map(str.count, messages, repeat(self._name)))
+        mentions = list(map(stringzilla.count, messages, repeat(self._name)))
         with_backslash = list(_holding("\\", messages))
         hard: set[int] = set()
         # Most escapes are quotes and newlines, which one look at all these messages shows.

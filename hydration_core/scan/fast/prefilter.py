@@ -105,6 +105,8 @@ class Prefilter:
             if not (any(map(count, rare)) or can_hide or len(first.needles) + len(more) > MAX_SIMD_NEEDLES):
                 also, enough, used = common, more, [first, second]
                 break
+        # The search is quicker with fewer needles. Escapes that the sample does not show can share their start.
+        enough = sorted({each if count(each[:3]) or each[:1] != b"\\" else each[:3] for each in enough})
         self._lines_in = _finder(first.needles, also, tuple(enough))
         self._unless = [_compile(clause.unless) for clause in used if clause.unless]
 

@@ -1,11 +1,14 @@
 """Blocks that are large enough for numpy to find their lines."""
 
 import json
+import random
+import re
 
-import numpy  # noqa: F401 (once loaded, it is used at once)
 import pytest
 
 from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats.starts import RECORD_STARTS
+from hydration_core.scan.fast import line_heads
 from tests.support.reading import line, read_bytes
 
 ACCESS = '10.0.0.{} - - [03/Jul/2024:10:00:{:02} +0000] "GET /a/long/enough/path HTTP/1.1" 200 512 "-" "curl/8.5.0"\n'
@@ -23,24 +26,9 @@ def counted(data, where, **options):
 
 
 @pytest.mark.parametrize(
-    ("odd", "all_objects"),
-    [(OBJECT, True), ("{ " + OBJECT[1:], False), (OBJECT[:-1] + ",\n", False), ("x" * 70 + "}\n", False)],
-)
-def test_every_line_is_found_and_its_ends_are_looked_at(odd, all_objects):
-    data = (OBJECT * 600 + odd + OBJECT * 600).encode()
-    lines = Lines.of(data)
-    assert lines.starts is not None and lines.all_objects == all_objects
-    assert [lines.line(number) for number in range(lines.count)] == data.splitlines(keepends=True)
-
-
-@pytest.mark.parametrize("at", [0, 600, 1200])
-def test_short_lines_are_counted_too(at):
-    assert Lines.of((OBJECT * at + "\n\n{}\n" + OBJECT * (1200 - at)).encode()).count == 1203
-
-
-@pytest.mark.parametrize(
     "odd",
     [
+        "short",
         "10.0.0.1 wrote a line with no time in it, which is long enough to be looked at with the others",
         "10.0.0.1 - - [this is no time, though it stands in brackets] and goes on for long enough",
         "10.0.0.1 has its bracket so near to the end of the line, that no [03/Jul",
@@ -59,3 +47,18 @@ def test_an_array_that_is_nested_past_the_limit_is_counted_as_the_text_that_it_i
     usual = OBJECT.replace('"usual"', '"usual","more":1') * 2000
     data = usual + deep + usual
     assert counted(data, [where]) == counted(data, [where], shortcuts=False) == (matches, 4001, "")
+
+
+def test_the_lines_heads_show_what_the_pattern_does():
+    rng, start = random.Random(1), RECORD_STARTS[1]
+    for _ in range(300):
+        some = [ACCESS.format(number, number) for number in range(rng.randrange(2, 12))]
+        for _ in range(rng.randrange(4)):
+            at, column = rng.randrange(len(some)), rng.randrange(50)
+            change = rng.choice(["", "\n", "[", "x", "7", " " * 50])
+            some[at] = some[at][:column] + change + some[at][rng.choice([column, column + 1, -1]) :]
+        data = "".join(some).encode()
+        lacking = [
+            at for at, each in enumerate(Lines(data).split()) if not re.match(start.from_line_start, each)
+        ]
+        assert line_heads.lines_without(Lines(data), start) == lacking, data

@@ -7,10 +7,9 @@ from decimal import Decimal
 import pytest
 
 from hydration_core.formats.framing import framer, json_stream
-from hydration_core.formats.framing import lines as line_blocks
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.scan import selection
-from hydration_core.scan.fast import pieces, prefilter, shortcuts
+from hydration_core.scan.fast import odd_lines, pieces, prefilter, shortcuts
 from hydration_core.slow_imports import SlowImport
 from tests.core.filters.plain import passes
 from tests.core.scan.fast.generating import SHAPES, Generator
@@ -62,8 +61,8 @@ def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape):
                 patch.setattr(prefilter, "_MAX_HIT_RATE", rng.choice([-9, 9, 9]))
                 patch.setattr(pieces, "_MIN_BYTES_PER_HIT", rng.choice([0, 2000]))
                 patch.setattr(shortcuts, "_MIN_LINES_FOR_COLUMNS", rng.choice([1, 8]))
-                patch.setattr(line_blocks, "_NUMPY", SlowImport("numpy", pays_after=0))
-                patch.setattr(line_blocks, "_MIN_BYTES_FOR_ARRAYS", rng.choice([200, 10**9]))
+                patch.setattr(odd_lines, "_NUMPY", SlowImport("numpy", pays_after=0))
+                patch.setattr(odd_lines, "_MIN_BYTES_FOR_ARRAYS", rng.choice([200, 10**9]))
                 patch.setattr(selection, "_MAX_RECORDS", rng.choice([3, 2000]))
                 read = read_bytes(chunks, **given, filters=filters, cursor=cursor)
                 counted = read_bytes(chunks, **given, filters=filters, cursor=cursor, count_only=True)
