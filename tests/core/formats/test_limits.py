@@ -12,8 +12,8 @@ import pytest
 import hydration_core
 from hydration_core.formats import short_strings
 from hydration_core.formats.decoding import MAX_DEPTH, loads
+from hydration_core.formats.framing import marks
 from hydration_core.formats.framing.buffer import BOM, MAX_RECORD_BYTES
-from hydration_core.formats.framing.lines import Lines
 from hydration_core.record import ndjson
 from tests.support import archives
 from tests.support.archives import START_MS, Event, gz, lines
@@ -214,8 +214,8 @@ def test_a_line_of_half_json_costs_about_as_much_as_an_ordinary_one(unit):
 
 @pytest.mark.parametrize("unit", [b"\n", b"\r\n", b" \n", b"\t\r\n"])
 def test_blocks_of_blank_lines_are_not_looked_into(unit, monkeypatch):
-    looked, of = [], Lines.of
-    monkeypatch.setattr(Lines, "of", lambda data: looked.append(len(data)) or of(data))
+    looked, search = [], marks.marked_lines
+    monkeypatch.setattr(marks, "marked_lines", lambda lines: looked.append(len(lines.data)) or search(lines))
     chunks = [BEFORE + b"\n", *[unit * (MIB // len(unit))] * 64, AFTER]
     assert read_bytes(chunks, where=["message=after"]).messages == ["after"]
     assert sum(looked) < 3 * MIB  # the first block is read for its first line
