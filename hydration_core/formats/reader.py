@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 
 from hydration_core.formats import compression, content
 from hydration_core.formats.assembly import Assembler
@@ -45,7 +45,9 @@ class ObjectReader:
         self.key_period = None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
         self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
         self._clock = Clock(settings, self.key_period, stored.modified_ms, stored.key)
-        self._dating = Dating(settings, self._clock, errors, self._stated_times)
+        # Not a method: a cycle through this reader would keep its blocks until the next full collection.
+        stated_times = partial(_stated_times, stored, source, settings)
+        self._dating = Dating(settings, self._clock, errors, stated_times)
 
     @property
     def passed(self) -> int:
@@ -146,12 +148,12 @@ class ObjectReader:
         self.recognised.note_time_field(candidates[0])
         return True
 
-    def _stated_times(self) -> Iterator[Time]:
-        """The records' own times, by a second reading. Its errors are left for the first to meet."""
-        errors = ReadErrors(self._stored.key)
-        second = ObjectReader(self._stored, SecondLook(self._source), self._settings, errors)
-        with closing(second._parts(None)) as parts:
-            for part in parts:
-                for entry in second.assembler.entries(part.split()) if isinstance(part, Lines) else part:
-                    if entry and entry.time and not entry.is_inherited:
-                        yield entry.time
+
+def _stated_times(stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings) -> Iterator[Time]:
+    """The records' own times, by a second reading. Its errors are left for the first to meet."""
+    second = ObjectReader(stored, SecondLook(source), settings, ReadErrors(stored.key))
+    with closing(second._parts(None)) as parts:
+        for part in parts:
+            for entry in second.assembler.entries(part.split()) if isinstance(part, Lines) else part:
+                if entry and entry.time and not entry.is_inherited:
+                    yield entry.time

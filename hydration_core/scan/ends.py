@@ -116,6 +116,8 @@ class _WatchedReader(ObjectReader):
         return self._first_ms
 
     def last_ms(self) -> int | None:
+        if self.passed == 1 and self._first_ms is not None:
+            return self._first_ms
         times = [self._latest_ms]
         if self._last_lines:
             data = self._last_lines.data

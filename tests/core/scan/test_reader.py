@@ -1,5 +1,6 @@
 """Fetching ahead, and stopping when the caller says so."""
 
+import gc
 import itertools
 import threading
 from contextlib import closing
@@ -8,11 +9,12 @@ import pytest
 
 from hydration_core.errors import UnavailableError
 from hydration_core.finding.archive import Archive
+from hydration_core.formats.framing.lines import Lines
 from hydration_core.scan.reader import Reader
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.ticks import on_tick
 from tests.support.archives import gz, lines
-from tests.support.reading import KEY, SPAN, Chunks, archive_at, line, listed, read
+from tests.support.reading import KEY, SPAN, Chunks, archive_at, line, listed, read, read_folder
 from tests.support.waiting import wait_for
 
 
@@ -103,3 +105,17 @@ def test_tick_can_stop_an_endless_grind(chunk, cursor, many):
 
     with pytest.raises(TimeoutError), on_tick(tick):
         read(many, objects, cursor=cursor)
+
+
+@pytest.mark.parametrize("where", [[], ["message*=needle"], ["level!=info"]])
+@pytest.mark.parametrize("text", [lines([line("x")]), b"2024-07-03 10:00:01 INFO x\n"], ids=["JSON", "text"])
+def test_an_objects_blocks_are_freed_when_it_has_been_read(text, where, tmp_path):
+    gc.collect()
+    before = sum(isinstance(each, Lines) for each in gc.get_objects())
+    gc.disable()
+    try:
+        outcome = read_folder(tmp_path, {f"20240703/10/{n}": text * 50 for n in range(3)}, where=where)
+        after = sum(isinstance(each, Lines) for each in gc.get_objects())
+    finally:
+        gc.enable()
+    assert (outcome.total, after) == (150, before)
