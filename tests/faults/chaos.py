@@ -61,6 +61,8 @@ class Run:
         self.lease_seconds, self.open, self.tally, self.problems = LEASE_SECONDS, {}, Counter(), []
         # The audited jobs into postgres, with their numbers of lines, and those whose purge has failed since.
         self.stored, self.purging = {}, []
+        # The jobs whose range ends now.
+        self.live = set()
 
     def add_worker(self):
         return self.cluster.add_worker(

@@ -170,7 +170,7 @@ def objects_arrive_and_grow(run):
 
     upload("grows", range(1000))
     body = {"startTsMs": now - HOUR, "endTsMs": now, "settleSeconds": 10}
-    run.submit(archive, (1, 1, 5000), body, before_refresh=before_refresh)
+    run.live.add(run.submit(archive, (1, 1, 5000), body, before_refresh=before_refresh))
     time.sleep(1)
     upload("grows", range(2000))
     upload("new", range(3000, 4000))
@@ -206,16 +206,24 @@ def everything_killed(run):
 
 
 def fifty_submits(run):
+    """A job that only waits for late uploads takes no place under the cap, so a live one may or may not."""
+
     def active():
-        return run.cluster.db.value(
-            "SELECT count(*) FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING')"
+        rows = run.cluster.db.rows(
+            "SELECT id::text FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING')"
         )
+        return {row["id"] for row in rows}
 
     before, body = active(), hydrate_body("long", 720, isDryRun=True)
     with ThreadPoolExecutor(50) as pool:
         answers = list(pool.map(lambda _: run.cluster.call("hydrate", body), range(50)))
     admitted = [answer.json()["jobId"] for answer in answers if answer.status_code != 429]
-    assert active() <= 20 <= before + len(admitted)
+    after = active()
+    assert len(after - run.live) <= 20 <= len(before) + len(admitted), (
+        len(before),
+        len(admitted),
+        len(after),
+    )
     for job in admitted:
         run.cluster.call("cancel", {"jobId": job})
 
