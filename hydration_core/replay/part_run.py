@@ -34,7 +34,6 @@ class PartRun:
         # Until there are objects to read, there is nothing to consume.
         self._consumer = Consumer()
         self._is_restoring = False
-        self._watcher = EndsWatcher(to_remember=True)
         self._ends_at = time.monotonic() + lease.seconds
 
     def run(self) -> Release:
@@ -85,13 +84,15 @@ class PartRun:
     def _replay(self, objects: list[ListedObject]) -> Release:
         # After a death, go one object at a time, so that one which kills its process can be named.
         careful, spec = self._lease.deaths > 0, self._spec
+        # Not an attribute: this run is in a cycle, and would keep the last object's blocks long after it ends.
+        watcher = EndsWatcher(to_remember=True)
         reader = Reader(
             self._archive,
             spec.span,
             spec.filters,
             count_only=not self._consumer.needs_records,
             fetch_ahead=not careful,
-            open_object=self._watcher.open,
+            open_object=watcher.open,
         )
         with closing(reader.read((stored, bookmark.cursor) for stored, bookmark in objects)) as opened:
             for (stored, blocks), (_, bookmark) in zip(opened, objects, strict=True):
@@ -101,12 +102,14 @@ class PartRun:
                 if careful:
                     self._consumer.drain()
                     self._checkpoint()
-                self._replay_object(stored, bookmark, blocks)
+                self._replay_object(stored, bookmark, blocks, watcher)
         if self._is_restoring:
             return Release(ReleaseReason.RESTORING, Reason("Glacier is restoring objects that the job needs"))
         return Release(ReleaseReason.FINISHED)
 
-    def _replay_object(self, stored: StoredObject, bookmark: Bookmark, blocks: Iterator[Block]) -> None:
+    def _replay_object(
+        self, stored: StoredObject, bookmark: Bookmark, blocks: Iterator[Block], watcher: EndsWatcher
+    ) -> None:
         reached = Mark(bookmark.number, 0, 0)
         try:
             for block in blocks:
@@ -116,7 +119,7 @@ class PartRun:
                 reached = Mark(bookmark.number, block.end, min(block.offset, stored.size))
                 self.tracker.mark(replace(reached, undated_outside=block.undated_outside))
                 tick()
-            ends = self._watcher.ends(self._spec.span.start_ms)
+            ends = watcher.ends(self._spec.span.start_ms)
             self.tracker.mark(replace(reached, read_bytes=stored.size, state="read", ends=ends))
         except UnreadableError as error:
             self._mark_unreadable(stored, reached, error)
