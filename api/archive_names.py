@@ -3,10 +3,12 @@
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.finding.names import archive_names
 from hydration_core.settings import Settings
+from hydration_core.storage import open_storage
 
 SHARED_SECONDS = 2.0
 
@@ -16,6 +18,9 @@ class ArchiveNames:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        # This loads boto3 for a bucket, so that the first callers do not take that wait for a slow storage.
+        with suppress(InvalidError):
+            open_storage(settings.storage_url)
         self._lock = threading.Lock()
         self._latest: tuple[Future[list[str]], float] | None = None
 

@@ -217,7 +217,9 @@ def fifty_submits(run):
     before, body = active(), hydrate_body("long", 720, isDryRun=True)
     with ThreadPoolExecutor(50) as pool:
         answers = list(pool.map(lambda _: run.cluster.call("hydrate", body), range(50)))
-    admitted = [answer.json()["jobId"] for answer in answers if answer.status_code != 429]
+    others = {(each.status_code, each.text) for each in answers if each.status_code not in (200, 429)}
+    assert not others, others
+    admitted = [answer.json()["jobId"] for answer in answers if answer.ok]
     after = active()
     assert len(after - run.live) <= 20 <= len(before) + len(admitted), (
         len(before),
