@@ -101,8 +101,11 @@ class Cluster(Client):
         return worker
 
     def is_up(self, worker):
-        assert worker.poll() is None, self.log.read_text()[-3000:]
+        assert worker.poll() is None, f"it exited with {worker.returncode}:\n{self._troubles()[-6000:]}"
         return any(name.startswith(f"worker-{worker.pid}@") for name in presence.alive(self.redis, "worker"))
+
+    def _troubles(self):
+        return "\n".join(line for line in self.log.read_text().splitlines() if '"level": "info"' not in line)
 
     def ready(self):
         with contextlib.suppress(requests.ConnectionError):
