@@ -118,7 +118,8 @@ def test_job_logs_pages_in_time_order_and_loses_no_line_that_shares_a_time(rig):
 
 def test_a_search_of_job_logs_that_runs_out_of_time_says_where_to_go_on(rig, monkeypatch):
     write_numbered(rig.root, "a", lines=5000)
-    job, wanted = rig.submit("a", destination="local"), [label("n", "regex", "7|4999")]
+    # With no literal, Postgres cannot narrow the search down to one page.
+    job, wanted = rig.submit("a", destination="local"), [label("n", "regex", "(?i)7|4999")]
     rig.work()
     assert len(rig.act("job-logs", job)["lines"]) == 100
     monkeypatch.setattr(lines, "SEARCH_SECONDS", 0)
