@@ -127,7 +127,8 @@ def test_a_large_record_takes_little_more_memory_than_its_request(place, fields)
 
 
 def test_lines_with_equal_labels_share_one_resource(job):
-    assert len(ExportLogsServiceRequest.FromString(encode(job.tag(numbered(30)))).resource_logs) == 3
+    body = bytes(encode(job.tag(numbered(30))))
+    assert len(ExportLogsServiceRequest.FromString(body).resource_logs) == 3
 
 
 @pytest.mark.parametrize(
