@@ -5,6 +5,7 @@ import socket
 import warnings
 
 from celery import signals
+from celery.concurrency.prefork import TaskPool
 from celery.exceptions import SecurityWarning
 
 from hydration_core.jobs import presence
@@ -14,6 +15,12 @@ from hydration_core.service import Service
 from workers.app import TASK
 from workers.dispatch import Dispatcher
 from workers.shutdown import Shutdown
+
+
+class _Pool(TaskPool):
+    def did_start_ok(self) -> bool:
+        """Celery would stop the worker if a child has died by now. That child is replaced like any other."""
+        return True
 
 
 def run(service: Service, concurrency: int) -> int:
@@ -47,7 +54,7 @@ def run(service: Service, concurrency: int) -> int:
     worker = dispatcher.app.Worker(
         hostname=name,
         concurrency=concurrency,
-        pool_cls="prefork",
+        pool_cls=_Pool,
         without_gossip=True,
         without_mingle=True,
         quiet=True,

@@ -4,6 +4,7 @@ DIE_READING=text   a process dies when it gets to an object whose key holds the 
 RAISE_READING=text the same, with a MemoryError
 DIE_AFTER_WRITE=p  a process dies just after the destination has taken a batch, once for each file in folder p
 SLOW_CHILDREN=1    a worker's child asks to die with its parent only once that is gone
+LOSE_CHILDREN=1    a worker's children are killed after its first heartbeat, and before it takes a message
 """
 
 import contextlib
@@ -12,11 +13,14 @@ import signal
 import time
 from pathlib import Path
 
-from celery import platforms
+import psutil
+from celery import platforms, signals
 
 from cli.main import main
+from cli.stack.child import alive, signal_each
 from hydration_core.destinations.sender import Sender
 from hydration_core.scan.reader import Reader
+from tests.support.waiting import wait_for
 
 read, deliver, set_pdeathsig = Reader.read, Sender.deliver, platforms.set_pdeathsig
 PARENT = os.getpid()
@@ -56,9 +60,16 @@ def set_pdeathsig_late(name):
     set_pdeathsig(name)
 
 
+def lose_children(**_):
+    if os.environ.get("LOSE_CHILDREN"):
+        signal_each(children := psutil.Process().children(), signal.SIGKILL)
+        wait_for(lambda: not any(map(alive, children)), "the children to go")
+
+
 PROGRAM = ("-m", "tests.faults.saboteur")
 
 if __name__ == "__main__":
     Reader.read, Sender.deliver = read_with_poison, deliver_and_die
     platforms.set_pdeathsig = set_pdeathsig_late
+    signals.worker_ready.connect(lose_children)
     main()

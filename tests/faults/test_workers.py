@@ -50,6 +50,14 @@ def test_children_that_are_still_starting_go_with_their_killed_worker(cluster):
         signal_each(children, signal.SIGKILL)
 
 
+def test_a_worker_replaces_the_children_that_die_while_it_starts(cluster):
+    worker = cluster.add_worker(2, program=saboteur.PROGRAM, LOSE_CHILDREN="1")
+    job = cluster.submit("hours", 12)
+    wait_for(lambda: cluster.is_up(worker) and cluster.status(job) == "DONE", "the job")
+    assert outcome(cluster.progress(job)) == complete(1200)
+    assert len(worker.processes()) == 3
+
+
 def test_a_batch_that_was_never_acknowledged_is_sent_again(cluster, receiver):
     worker, receiver.status = cluster.add_worker(**SHORT_LEASE), 503
     job = cluster.submit("big")

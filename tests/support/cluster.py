@@ -100,8 +100,15 @@ class Cluster(Client):
             wait_for(lambda: self.is_up(worker), "the worker")
         return worker
 
+    def require_workers(self, *workers):
+        """These, or else all of them, have not exited."""
+        for worker in workers or self.workers:
+            assert worker.poll() is None, (
+                f"a worker exited with {worker.returncode}:\n{self._troubles()[-6000:]}"
+            )
+
     def is_up(self, worker):
-        assert worker.poll() is None, f"it exited with {worker.returncode}:\n{self._troubles()[-6000:]}"
+        self.require_workers(worker)
         return any(name.startswith(f"worker-{worker.pid}@") for name in presence.alive(self.redis, "worker"))
 
     def _troubles(self):
@@ -119,8 +126,10 @@ class Cluster(Client):
     def transitions(self):
         return {(row["before"], row["after"]) for row in self.db.rows("SELECT * FROM transitions")}
 
-    def end_orphans(self):
-        """Call it once the roles are killed. Kills what they have left, and returns how many processes that was."""
+    def kill_roles(self):
+        """Also kills the processes that earlier roles have left behind, and returns how many those were."""
+        for role in self.roles:
+            role.kill_all()
         ours = self.environment["HYDRATION_CONFIG"]
         orphans = [
             process
