@@ -9,6 +9,7 @@ from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.finding.names import archive_names
 from hydration_core.settings import Settings
 from hydration_core.storage import open_storage
+from hydration_core.storage_settings import StorageSettings
 
 SHARED_SECONDS = 2.0
 
@@ -20,7 +21,7 @@ class ArchiveNames:
         self._settings = settings
         # This loads boto3 for a bucket, so that the first callers do not take that wait for a slow storage.
         with suppress(InvalidError):
-            open_storage(settings.storage_url)
+            open_storage(StorageSettings.at(settings.storage_url))
         self._lock = threading.Lock()
         self._latest: tuple[Future[list[str]], float] | None = None
 

@@ -13,13 +13,10 @@ from hydration_core import durations
 from hydration_core.destinations.settings import DestinationSettings, PostgresSettings
 from hydration_core.errors import InvalidError
 from hydration_core.source import ArchiveSettings, Source
+from hydration_core.storage_settings import StorageSettings
 
 LOCAL = "local"
 _TABLES = ("storage", "archives", "destinations", "webhook")
-
-
-class StorageSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    url: Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class WebhookSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -28,6 +28,7 @@ from hydration_core.settings import Settings
 from hydration_core.storage import open_storage
 from hydration_core.storage.base import Page, Storage, StoredObject
 from hydration_core.storage.errors import ColdError
+from hydration_core.storage_settings import StorageSettings
 
 POSTGRES_FIX = "check that Postgres runs, and the host, database, user and password in database_url"
 REDIS_FIX = "check that Redis runs, and the host, port and password in redis_url (rediss:// for TLS)"
@@ -107,7 +108,10 @@ def _alive(settings: Settings, role: presence.Role, harm: str) -> dict[str, int]
 def storage(settings: Settings) -> str:
     if settings.storage is None:
         raise CheckFailedError("no storage is set", "give [storage] a url, or set HYDRATION_STORAGE_URL")
-    store, names = open_storage(settings.storage_url), archive_names(settings.storage_url, settings.archives)
+    store, names = (
+        open_storage(StorageSettings.at(settings.storage_url)),
+        archive_names(settings.storage_url, settings.archives),
+    )
     if not names:
         raise CheckFailedError(
             f"{store.url} holds no archive", "set the url to the folder above the archives"

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from hydration_core import durations
+from hydration_core.storage_settings import KEYS_OF, WritableStorageSettings
 
 UNLIMITED = "unlimited"
 # Loki takes 15. Three are ours, and it adds service_name itself.
@@ -154,19 +155,34 @@ class LokiSettings(HttpSettings, frozen=True, kw_only=True, tag="loki"):
 
 class FilesSettings(Common, frozen=True, kw_only=True, tag="files"):
     url: str
+    endpoint: str | None = None
+    region: str | None = None
+    profile: str | None = None
+    role_arn: str | None = None
+    external_id: str | None = None
+    requester_pays: bool = False
+    access_key_id: str | None = None
+    secret_access_key: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        is_bucket = re.fullmatch(r"s3://[\w.-]+(/.*)?", self.url)
-        if not self.url or ("://" in self.url and not is_bucket):
-            raise ValueError("url: give a folder's path or s3://bucket/prefix")
+        self._storage_at(self.url)
 
     @property
     def is_bucket(self) -> bool:
         return self.url.startswith("s3://")
 
+    def storage(self) -> WritableStorageSettings:
+        return self._storage_at(
+            self.url.rstrip("/") if self.is_bucket else os.path.abspath(os.path.expanduser(self.url))
+        )
+
     def location(self) -> str:
-        return self.url.rstrip("/") if self.is_bucket else os.path.abspath(os.path.expanduser(self.url))
+        storage = self.storage()
+        return f"{storage.url} at {storage.endpoint.rstrip('/')}" if storage.endpoint else storage.url
+
+    def _storage_at(self, url: str) -> WritableStorageSettings:
+        return WritableStorageSettings(url, **{name: getattr(self, name) for name in KEYS_OF["s3"]})
 
 
 DestinationSettings = PostgresSettings | OtlpSettings | OpenSearchSettings | LokiSettings | FilesSettings

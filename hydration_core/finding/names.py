@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from hydration_core.background import Waiter
 from hydration_core.errors import UnavailableError
 from hydration_core.storage import open_storage
+from hydration_core.storage_settings import StorageSettings
 from hydration_core.ticks import on_tick
 
 _PATIENCE_SECONDS = 6
 
 
 def archive_names(storage_url: str, configured: Iterable[str]) -> list[str]:
-    storage = open_storage(storage_url)
+    storage = open_storage(StorageSettings.at(storage_url))
     names = set(configured)
     deadline = time.monotonic() + _PATIENCE_SECONDS
 

@@ -30,7 +30,7 @@ class Files(EditableDestination):
 
     def __init__(self, name: str, settings: FilesSettings, job_id: str) -> None:
         self._name = name
-        self._storage = open_writable_storage(settings.location(), settings.timeout_seconds)
+        self._storage = open_writable_storage(settings.storage(), settings.timeout_seconds)
         self._job_folder = f"{job_id}/"
 
     def prepare(self) -> None:

@@ -6,7 +6,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 
 from hydration_core.destinations.errors import BusyError, RefusedError
-from hydration_core.storage.s3.credentials import current_credentials, forget_session
+from hydration_core.storage.s3.credentials import USUAL_CHAIN, current_credentials, forget_session
 from hydration_core.storage.s3.failures import CredentialsError
 
 
@@ -18,7 +18,7 @@ class AwsSigner:
 
     def sign(self, method: str, url: str, body: bytes | None, headers: dict[str, str]) -> dict[str, str]:
         try:
-            credentials = current_credentials()
+            credentials = current_credentials(USUAL_CHAIN)
         except CredentialsError as error:
             kind = BusyError if error.temporary else RefusedError
             raise kind(f"destination {self._name}: {error}") from None
@@ -29,4 +29,4 @@ class AwsSigner:
         return dict(request.headers.items())
 
     def note_refusal(self) -> None:
-        forget_session()
+        forget_session(USUAL_CHAIN)

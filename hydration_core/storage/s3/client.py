@@ -1,4 +1,4 @@
-"""The process's S3 clients. Credentials, region and endpoint come from boto3's usual chain."""
+"""The process's S3 clients. What a storage's keys leave open comes from boto3's usual chain."""
 
 import base64
 import hashlib
@@ -15,8 +15,14 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 
 from hydration_core.background import call_in_background
-from hydration_core.storage.s3.credentials import forget_session, session_with_credentials
+from hydration_core.storage.s3.credentials import (
+    Login,
+    forget_session,
+    forget_sessions,
+    session_with_credentials,
+)
 from hydration_core.storage.s3.failures import BadEndpointError, TooSlowError, is_about_credentials
+from hydration_core.storage_settings import StorageSettings
 from hydration_core.ticks import on_tick
 
 if TYPE_CHECKING:
@@ -38,19 +44,19 @@ class Timeouts(NamedTuple):
     whole: float
 
 
-def call_s3(request: Callable[["S3Client"], T], timeouts: Timeouts) -> T:
+def call_s3(settings: StorageSettings, request: Callable[["S3Client"], T], timeouts: Timeouts) -> T:
     """Makes one attempt: callers retry, since they can be stopped while they wait. Raises one of S3_ERRORS."""
-    deadline = time.monotonic() + timeouts.whole
+    deadline, login = time.monotonic() + timeouts.whole, Login.of(settings)
 
     def attempt() -> T:
-        session = session_with_credentials()
+        session = session_with_credentials(login)
         with _making_client:
-            client = _make_client(session, os.environ.get("AWS_ENDPOINT_URL"), timeouts)
+            client = _make_client(session, settings, os.environ.get("AWS_ENDPOINT_URL"), timeouts)
         try:
             return request(client)
         except ClientError as error:
             if is_about_credentials(error):
-                forget_session()
+                forget_session(login)
             raise
 
     def give_up_when_late() -> None:
@@ -67,15 +73,17 @@ def forget_clients() -> None:
     global _making_client
     _making_client = threading.Lock()
     _make_client.cache_clear()
-    forget_session()
+    forget_sessions()
 
 
 os.register_at_fork(after_in_child=forget_clients)
 
 
-@lru_cache(maxsize=8)
-def _make_client(session: boto3.Session, endpoint: str | None, timeouts: Timeouts) -> "S3Client":
-    """boto3 finds the endpoint by itself: it is here only to tell clients apart."""
+@lru_cache(maxsize=64)
+def _make_client(
+    session: boto3.Session, settings: StorageSettings, usual_endpoint: str | None, timeouts: Timeouts
+) -> "S3Client":
+    """boto3 finds the usual endpoint by itself: it is here only to tell clients apart."""
     config = Config(
         connect_timeout=timeouts.connect,
         read_timeout=timeouts.stall,
@@ -86,11 +94,13 @@ def _make_client(session: boto3.Session, endpoint: str | None, timeouts: Timeout
         response_checksum_validation="when_required",
     )
     try:
-        client = session.client("s3", config=config)
+        client = session.client("s3", endpoint_url=settings.endpoint, config=config)
     except ValueError:
         raise BadEndpointError from None
     client.meta.events.register("before-call.s3.DeleteObjects", _add_md5)
     client.meta.events.register("before-send.s3.GetObject", _accept_gzip)
+    if settings.requester_pays:
+        client.meta.events.register("before-call.s3", _agree_to_pay)
     return client
 
 
@@ -101,6 +111,10 @@ def content_md5(body: bytes) -> str:
 def _add_md5(params: dict[str, Any], **_: Any) -> None:
     """Older stores demand it of a delete, and do not know the CRC that boto3 now sends in its place."""
     params["headers"]["Content-MD5"] = content_md5(params["body"])
+
+
+def _agree_to_pay(params: dict[str, Any], **_: Any) -> None:
+    params["headers"]["x-amz-request-payer"] = "requester"
 
 
 def _accept_gzip(request: Any, **_: Any) -> None:

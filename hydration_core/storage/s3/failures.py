@@ -16,7 +16,7 @@ from hydration_core.storage.errors import ChangedError, ColdError, UnreadableErr
 
 
 class BadEndpointError(exceptions.BotoCoreError):
-    fmt = "AWS_ENDPOINT_URL is not a valid address, such as https://s3.example.com"
+    fmt = "its endpoint or AWS_ENDPOINT_URL is not a valid address, such as https://s3.example.com"
 
 
 class TooSlowError(exceptions.BotoCoreError):

@@ -13,6 +13,7 @@ from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
 from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.s3.client import Timeouts, accepts_gzip, call_s3
 from hydration_core.storage.s3.failures import S3_ERRORS, Cause, failure_of, read_error
+from hydration_core.storage_settings import StorageSettings
 
 if TYPE_CHECKING:
     from botocore.response import StreamingBody
@@ -34,9 +35,9 @@ _MILLISECOND = timedelta(milliseconds=1)
 class S3Storage:
     remote = True
 
-    def __init__(self, location: str) -> None:
-        self.url = f"s3://{location}"
-        self._bucket, _, prefix = location.partition("/")
+    def __init__(self, settings: StorageSettings) -> None:
+        self._settings, self.url = settings, f"s3://{settings.location}"
+        self._bucket, _, prefix = settings.location.partition("/")
         self._root = prefix.rstrip("/") + "/" if prefix.strip("/") else ""
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
@@ -49,7 +50,7 @@ class S3Storage:
         retries = _Retries()
         while True:
             try:
-                answer = _call(lambda s3: s3.list_objects_v2(**request))
+                answer = self._ask(lambda s3: s3.list_objects_v2(**request))
             except S3_ERRORS as error:
                 retries.wait(self._explain(error, "", "s3:ListBucket"))
                 yield Page(more=True)
@@ -110,11 +111,11 @@ class S3Storage:
         is_part = (start, end) != (0, stored.size)
         if is_part:
             request["Range"] = f"bytes={start}-{end - 1 if end < stored.size else ''}"
-        answer = _get_object(request, gzip=True)
+        answer = self._get_object(request, gzip=True)
         if answer.get("ContentEncoding") == "gzip" and answer.get("ContentLength") != end - start:
             # This server took the offer as leave to compress the object itself.
             answer["Body"].close()
-            answer = _get_object(request, gzip=False)
+            answer = self._get_object(request, gzip=False)
         # Not every server honours If-Match and Range.
         same_etag = answer.get("ETag", stored.etag).removeprefix("W/").strip('"') == stored.etag
         same_length = answer.get("ContentLength", end - start) == end - start
@@ -145,7 +146,7 @@ class S3Storage:
                 retries.wait(self._explain(error, stored.key, "s3:RestoreObject"))
 
     def _restore(self, key: str, tier: str, days: int) -> None:
-        head = _call(lambda s3: s3.head_object(Bucket=self._bucket, Key=key))
+        head = self._ask(lambda s3: s3.head_object(Bucket=self._bucket, Key=key))
         # Only Intelligent-Tiering has an ArchiveStatus. It moves the object back for good, so takes no days.
         place = head.get("ArchiveStatus") or head.get("StorageClass", "")
         if "Restore" in head or not (place in _COLD_CLASSES or "ArchiveStatus" in head):
@@ -155,22 +156,20 @@ class S3Storage:
         request: Any = {"GlacierJobParameters": {"Tier": tier}}
         if "ArchiveStatus" not in head:
             request["Days"] = days
-        _call(lambda s3: s3.restore_object(Bucket=self._bucket, Key=key, RestoreRequest=request))
+        self._ask(lambda s3: s3.restore_object(Bucket=self._bucket, Key=key, RestoreRequest=request))
 
     def _explain(self, error: Exception, key: str, permission: str) -> HydrationError:
         return read_error(failure_of(error, self._bucket), self.url, self._bucket, key, permission)
 
+    def _ask(self, request: Callable[["S3Client"], T]) -> T:
+        return call_s3(self._settings, request, Timeouts(_CONNECT_SECONDS, STALL_SECONDS, _ANSWER_SECONDS))
 
-def _call(request: Callable[["S3Client"], T]) -> T:
-    return call_s3(request, Timeouts(_CONNECT_SECONDS, STALL_SECONDS, _ANSWER_SECONDS))
+    def _get_object(self, request: dict[str, Any], *, gzip: bool) -> "GetObjectOutputTypeDef":
+        def get(s3: "S3Client") -> "GetObjectOutputTypeDef":
+            accepts_gzip.set(gzip)
+            return s3.get_object(**request)
 
-
-def _get_object(request: dict[str, Any], *, gzip: bool) -> "GetObjectOutputTypeDef":
-    def get(s3: "S3Client") -> "GetObjectOutputTypeDef":
-        accepts_gzip.set(gzip)
-        return s3.get_object(**request)
-
-    return _call(get)
+        return self._ask(get)
 
 
 class _Retries:

@@ -7,6 +7,7 @@ from hydration_core.storage.base import check_folder
 from hydration_core.storage.s3.client import Timeouts, call_s3, content_md5
 from hydration_core.storage.s3.failures import S3_ERRORS, answered, failure_of, write_error
 from hydration_core.storage.s3.reading import S3Storage
+from hydration_core.storage_settings import StorageSettings
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -17,8 +18,8 @@ _MOST_KEYS_IN_A_DELETE = 1000
 
 
 class WritableS3Storage(S3Storage):
-    def __init__(self, location: str, timeout_seconds: float) -> None:
-        super().__init__(location)
+    def __init__(self, settings: StorageSettings, timeout_seconds: float) -> None:
+        super().__init__(settings)
         self._timeouts = Timeouts(timeout_seconds, timeout_seconds, timeout_seconds)
 
     def make_folder(self, folder: str) -> None:
@@ -62,6 +63,6 @@ class WritableS3Storage(S3Storage):
 
     def _call(self, request: Callable[["S3Client"], T]) -> T:
         try:
-            return call_s3(request, self._timeouts)
+            return call_s3(self._settings, request, self._timeouts)
         except S3_ERRORS as error:
             raise write_error(failure_of(error, self._bucket), self.url, self._bucket) from None

@@ -20,8 +20,10 @@ both = pytest.mark.parametrize(
 KILLED_BEFORE_THE_RENAME = """
 import os, pathlib, signal, sys
 from hydration_core.storage import open_writable_storage
+from hydration_core.storage_settings import WritableStorageSettings
 pathlib.Path.replace = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-open_writable_storage(sys.argv[1], 1).write(sys.argv[2] + "/", sys.argv[3], b"half", "text/plain")
+storage = open_writable_storage(WritableStorageSettings(sys.argv[1]), 1)
+storage.write(sys.argv[2] + "/", sys.argv[3], b"half", "text/plain")
 """
 
 

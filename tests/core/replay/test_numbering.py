@@ -9,6 +9,7 @@ from hydration_core.source import ArchiveSettings
 from hydration_core.storage import open_storage
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.reading import FolderStorage
+from hydration_core.storage_settings import StorageSettings
 
 LINE = b'{"message": "a"}\n'
 TEXT = b"2024-07-03 10:00:00 ERROR a\n"
@@ -19,7 +20,7 @@ EVENT = b'{"eventTime": "2024-07-03T10:00:00Z"}'
 def is_alike(tmp_path):
     def check(data, records):
         (tmp_path / "object").write_bytes(data)
-        storage = open_storage(str(tmp_path))
+        storage = open_storage(StorageSettings(str(tmp_path)))
         (stored,) = next(storage.pages("", shallow=False)).objects
         return is_numbered_as_before(Fetch(storage, stored), ArchiveSettings(), records)
 

@@ -8,6 +8,7 @@ import pytest
 
 from hydration_core.storage import open_storage, open_writable_storage
 from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 
 # In S3's order, that of the bytes: `-` and `.` come before `/`, and `0` after it.
 KEYS = ["a-1", "a.2", "a/b/3", "a/b/4", "a/c", "a0", "b/5"]
@@ -18,12 +19,12 @@ NEIGHBOUR = {"top-neighbour": b"mine"}
 
 @pytest.fixture
 def storage(place):
-    return open_storage(place.url)
+    return open_storage(StorageSettings(place.url))
 
 
 @pytest.fixture
 def writable(place):
-    return open_writable_storage(place.url, 30)
+    return open_writable_storage(WritableStorageSettings(place.url), 30)
 
 
 def objects(storage, prefix="", **options):

@@ -10,6 +10,7 @@ from hydration_core.scan.search import Search
 from hydration_core.storage import open_writable_storage
 from hydration_core.storage.errors import FolderGoneError
 from hydration_core.storage.folder import mounts
+from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import TimeRange
 from tests.support.archives import START_MS, lines, write
 from tests.support.reading import archive_at, line, listed, read
@@ -133,7 +134,7 @@ def test_a_file_that_grows_is_read_to_the_end_of_the_last_listed_line(tmp_path, 
 
 
 def test_a_late_write_does_not_bring_back_a_deleted_folder(tmp_path):
-    storage = open_writable_storage(str(tmp_path), 1)
+    storage = open_writable_storage(WritableStorageSettings(str(tmp_path)), 1)
     storage.make_folder("job/")
     storage.delete_folder("job/")
     with pytest.raises(FolderGoneError):

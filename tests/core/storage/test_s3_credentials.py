@@ -9,6 +9,7 @@ from hydration_core.storage import open_storage, open_writable_storage
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import WriteError
 from hydration_core.storage.s3.client import forget_clients
+from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 from tests.support.stand_in import StandIn
 
 
@@ -23,7 +24,7 @@ def no_keys(server, monkeypatch):
 
 
 def key_used(server):
-    assert open_storage(server.storage_url).read(
+    assert open_storage(StorageSettings(server.storage_url)).read(
         StoredObject("key", server.objects["key"].etag[1:-1], 4), 0, 4
     )
     return server.requests[-1].headers["Authorization"].partition("Credential=")[2].partition("/")[0]
@@ -74,7 +75,7 @@ def test_an_error_of_sts_is_not_blamed_on_the_object(status, code, kind, server,
     with pytest.raises(kind, match=words):
         key_used(server)
     with pytest.raises(WriteError, match=words) as raised:
-        open_writable_storage(server.storage_url, 30).delete(["key"])
+        open_writable_storage(WritableStorageSettings(server.storage_url), 30).delete(["key"])
     assert raised.value.temporary == (kind is UnavailableError)
 
 

@@ -11,6 +11,7 @@ from hydration_core.storage import open_storage, open_writable_storage
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError, WriteError
 from hydration_core.storage.s3 import reading
+from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 from tests.support.archives import gz, lines
 from tests.support.reading import KEY, archive_at, line, listed, read
 from tests.support.stand_in import StandIn
@@ -139,7 +140,9 @@ def test_a_server_that_ignores_if_match_gives_no_other_version(archive, server):
 )
 def test_a_write_is_tried_once_and_says_whether_to_try_again(fault, temporary, server):
     server.fail(fault, on="put")
-    storage = open_writable_storage(server.storage_url, 0.3 if fault == "stall" else 30)
+    storage = open_writable_storage(
+        WritableStorageSettings(server.storage_url), 0.3 if fault == "stall" else 30
+    )
     with pytest.raises(WriteError) as raised:
         storage.write("job/", "x", b"x", "text/plain")
     assert (raised.value.temporary, len(server.requests)) == (temporary, 1)
@@ -151,16 +154,16 @@ def test_an_untrusted_certificate_is_final_and_names_the_setting(monkeypatch):
     with StandIn(tls=context) as secure:
         monkeypatch.setenv("AWS_ENDPOINT_URL", secure.root)
         with pytest.raises(InvalidError, match="set AWS_CA_BUNDLE"):
-            next(open_storage("s3://logs").pages("", shallow=True))
+            next(open_storage(StorageSettings("s3://logs")).pages("", shallow=True))
         with pytest.raises(WriteError, match="set AWS_CA_BUNDLE") as raised:
-            open_writable_storage("s3://logs", 30).delete(["x"])
+            open_writable_storage(WritableStorageSettings("s3://logs"), 30).delete(["x"])
     assert not raised.value.temporary
 
 
 def test_an_endpoint_that_is_no_address_is_named(monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", "not an address")
     with pytest.raises(InvalidError, match="AWS_ENDPOINT_URL is not a valid address"):
-        next(open_storage("s3://logs").pages("", shallow=True))
+        next(open_storage(StorageSettings("s3://logs")).pages("", shallow=True))
 
 
 @pytest.mark.parametrize("how", ["stored", "on the fly"])
@@ -182,7 +185,7 @@ def test_a_part_that_does_not_say_which_it_is_is_refused(monkeypatch):
         vague.status = (206, {}, b"0123")
         monkeypatch.setenv("AWS_ENDPOINT_URL", vague.root)
         with pytest.raises(UnreadableError, match="does not honour"):
-            open_storage("s3://logs").read(StoredObject("key", "etag", 100), 10, 14)
+            open_storage(StorageSettings("s3://logs")).read(StoredObject("key", "etag", 100), 10, 14)
 
 
 def test_a_trickling_answer_runs_into_the_timeout(monkeypatch):
@@ -190,5 +193,7 @@ def test_a_trickling_answer_runs_into_the_timeout(monkeypatch):
         slow.status, slow.trickles = 200, True
         monkeypatch.setenv("AWS_ENDPOINT_URL", slow.root)
         with pytest.raises(WriteError, match="TooSlowError") as raised:
-            open_writable_storage("s3://logs", 0.4).write("job/", "x", b"x", "text/plain")
+            open_writable_storage(WritableStorageSettings("s3://logs"), 0.4).write(
+                "job/", "x", b"x", "text/plain"
+            )
     assert raised.value.temporary
