@@ -1,4 +1,4 @@
-"""What every call goes through: the token, the body's schema, and the answer as JSON."""
+"""What every call goes through: the token, the body's schema, the token's limits and the audit log."""
 
 import threading
 from collections.abc import Callable
@@ -10,12 +10,16 @@ from flask import Response, current_app, g, request
 from marshmallow import Schema, ValidationError
 from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, TooManyRequests, Unauthorized
 
-from api.archive_names import ArchiveNames
+from api import guard
+from api.access import Access
+from api.auditing import AuditRow
+from api.context import Context, MissingArchiveError
+from api.errors import answer_error
 from api.schemas.base import Fault, Problem, first_problem
 from hydration_core.db import tokens
 from hydration_core.errors import InvalidError
+from hydration_core.jobs import store
 from hydration_core.service import Service
-from workers.dispatch import Dispatcher
 
 PREFIX = "/hydration/query/"
 LARGEST_BODY = 1 << 20
@@ -24,23 +28,8 @@ THREADS = 12
 # Calls that can take seconds get only some of a process's threads, so that pause and cancel always get one.
 _SLOW_CALLS = threading.BoundedSemaphore(THREADS // 2)
 
-
-@dataclass(frozen=True)
-class Context:
-    """What a view works with."""
-
-    service: Service
-    dispatcher: Dispatcher
-    archive_names: ArchiveNames
-    account: tokens.Account
-
-
-class MissingArchiveError(InvalidError):
-    def __init__(self, name: str) -> None:
-        super().__init__(f"Archive name={name[:1024]} doesn't exist in the list of archives")
-
-
 View = Callable[[Context, dict[str, Any]], Any]
+Test = Callable[[Context, dict[str, Any]], bool]
 
 
 @dataclass(frozen=True)
@@ -50,19 +39,57 @@ class Call:
     # None for a GET.
     body: type[Schema] | None
     answer: Schema
-    needs_full_token: bool
+    access: Access
+    # For a REPORT: whether this request's answer tells something of log content after all.
+    audited_if: Test | None
+    # It names no one archive or job, and its view keeps to `context.reach`.
+    narrows_itself: bool
     slow: bool
 
     @property
     def method(self) -> str:
         return "POST" if self.body else "GET"
 
+    @property
+    def needs_full_token(self) -> bool:
+        return self.access is not Access.REPORT
+
     def handle(self) -> Response:
         shared = current_app.extensions
-        account = self._authorise(shared["service"])
+        account = _identify(shared["service"])
         context = Context(shared["service"], shared["dispatcher"], shared["archive_names"], account)
+        row = AuditRow(context.service.db, account.name, self.name, is_needed=self.needs_full_token)
+        try:
+            body = self._admit(context, row)
+            row.begin()
+            response = self._answer(context, body, row)
+        except Exception as error:
+            response = answer_error(error)
+        g.account, g.job = account.name, row.entry.job_id
+        row.finish(response.status_code)
+        return response
+
+    def _admit(self, context: Context, row: AuditRow) -> dict[str, Any]:
+        """The body, if the token may make this request. `row` learns what was asked for either way."""
+        account = context.account
+        if self.needs_full_token and account.read_only:
+            raise Forbidden(
+                f"Authorization: token {account.name} is read-only, and {self.name} needs a full one"
+            )
         body = _load(self.body) if self.body else {}
-        g.job = body.get("job")
+        row.note_request(body)
+        if job := store.get(context.service.db, body["job"]) if "job" in body else None:
+            row.note_job(job)
+        if not self.narrows_itself:
+            guard.require_archive(context, self.name, body, job)
+        if self.access is Access.CHANGE:
+            row.entry.destination = guard.destination_of(context, body, job)
+            guard.require_destination(context, body, job)
+        if self.audited_if and self.audited_if(context, body):
+            row.is_needed = True
+        return body
+
+    def _answer(self, context: Context, body: dict[str, Any], row: AuditRow) -> Response:
         if self.slow and not _SLOW_CALLS.acquire(blocking=False):
             raise TooManyRequests("too many slow calls at once: try again in a moment", retry_after=2)
         try:
@@ -72,21 +99,9 @@ class Call:
                 _SLOW_CALLS.release()
         if isinstance(answer, Response):
             return answer
+        if isinstance(answer, dict) and "jobId" in answer:
+            row.entry.job_id = answer["jobId"]
         return Response(msgspec.json.encode(answer), mimetype="application/json")
-
-    def _authorise(self, service: Service) -> tokens.Account:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise Unauthorized("Authorization: send the header as Bearer <token>")
-        account = tokens.identify(service.db, token, service.settings.admin_token)
-        if account is None:
-            raise Unauthorized("Authorization: the token is wrong or revoked")
-        g.account = account.name
-        if self.needs_full_token and account.read_only:
-            raise Forbidden(
-                f"Authorization: token {account.name} is read-only, and {self.name} needs a full one"
-            )
-        return account
 
 
 CALLS: list[Call] = []
@@ -96,17 +111,33 @@ def call(
     name: str,
     body: type[Schema] | None,
     answer: Schema,
+    access: Access = Access.CHANGE,
     *,
-    needs_full_token: bool = False,
+    audited_if: Test | None = None,
+    narrows_itself: bool = False,
     slow: bool = False,
 ) -> Callable[[View], View]:
-    """Declares a call. The view's docstring is its summary in the OpenAPI document."""
+    """Declares a call. The view's docstring is its summary in the OpenAPI document.
+
+    The defaults are the strictest. The guard and the audit log go by the loaded body's `archive`, `job`,
+    `destination`, `dry_run`, `span` and `filters`.
+    """
 
     def declare(view: View) -> View:
-        CALLS.append(Call(name, view, body, answer, needs_full_token, slow))
+        CALLS.append(Call(name, view, body, answer, access, audited_if, narrows_itself, slow))
         return view
 
     return declare
+
+
+def _identify(service: Service) -> tokens.Account:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthorized("Authorization: send the header as Bearer <token>")
+    account = tokens.identify(service.db, token, service.settings.admin_token)
+    if account is None:
+        raise Unauthorized("Authorization: the token is wrong, expired or revoked")
+    return account
 
 
 def _load(schema: type[Schema]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import msgspec
 from flask import request
 
 from api.schemas.requests import HydrateRequest
+from hydration_core.db.tokens import Account
 from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
 from hydration_core.jobs.admission import Idempotency
@@ -18,12 +19,12 @@ _ALWAYS_OF_FILTER = ("field", "operation", "value", "type")
 _SMALLEST_BODY = {"archiveName": "", "startTsMs": 10**11, "endTsMs": 10**11 + 1}
 
 
-def idempotency_of(body: dict[str, Any]) -> Idempotency | None:
+def idempotency_of(body: dict[str, Any], account: Account) -> Idempotency | None:
     if not (key := request.headers.get("Idempotency-Key")):
         return None
     if len(key) > 255 or "\0" in key:
         raise InvalidError("Idempotency-Key: at most 255 characters of text")
-    return Idempotency(key, request_hash(body))
+    return Idempotency(key, account.number if account.is_limited else 0, request_hash(body))
 
 
 def request_hash(body: dict[str, Any]) -> str:

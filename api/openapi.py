@@ -11,8 +11,8 @@ from api.calls import CALLS, PREFIX, Call
 
 _ERRORS = {
     "400": "The request is wrong, or the job is in the wrong state.",
-    "401": "No token, or a wrong one.",
-    "403": "The token is read-only.",
+    "401": "No token, or one that is wrong, expired or revoked.",
+    "403": "The token is read-only, or may not use the destination.",
     "413": "The body is over 1 MiB.",
     "429": "Too many jobs or slow calls at once. See Retry-After.",
     "503": "Postgres, the storage or the destination is unreachable.",

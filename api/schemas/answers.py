@@ -54,6 +54,14 @@ Destination = _schema(
     maxAge=text("The oldest line that the backend keeps."),
     restamp=flag("Whether older ranges are shifted to the present."),
 )
+Account = _schema(
+    "Account",
+    name=text("admin for HYDRATION_ADMIN_TOKEN."),
+    readOnly=flag(),
+    archives=_field(fields.List, "Globs, or null for every archive.", True, fields.String()),
+    destinations=_field(fields.List, "Names, or null for every destination.", True, fields.String()),
+    expiresAtMs=number(null=True),
+)
 Submitted = _schema("Submitted", jobId=text())
 Changed = _schema(
     "Changed", jobId=text(), jobStatus=text(among=_STATUSES), recordsUpdated=number(), message=text()
@@ -69,6 +77,7 @@ Job = _schema(
     archiveStartTsMs=number(),
     archiveEndTsMs=number(),
     archiveFilters=many(FilterSchema, "As submitted, with each type filled in, and those of the query last."),
+    filterValuesHidden=flag("Each value in archiveFilters is ***, since the token is read-only."),
     addTags=mapping(),
     isDryRun=flag(),
     countBy=_field(fields.Dict, "Its interval, or null, and its fields.", True),
@@ -83,6 +92,7 @@ Job = _schema(
     submittedBy=text("The token's name."),
     pausedBy=text("Who paused it last.", null=True),
     canceledBy=text(null=True),
+    purgedBy=text("Null also if its retention ran out.", null=True),
     createdAtMs=number(),
     lastUpdatedAtMs=number(),
     endedAtMs=number(null=True),

@@ -4,27 +4,22 @@ from typing import Any
 
 import msgspec
 
-from api.calls import Context, MissingArchiveError, call
+from api.access import Access
+from api.calls import call
+from api.context import Context
 from api.schemas import answers, requests
 from hydration_core.destinations.settings import promise
 from hydration_core.record import native
 from hydration_core.replay import describe, estimate, preview
-from hydration_core.source import Source
 
 
-def source_named(context: Context, name: str) -> Source:
-    if name not in context.archive_names():
-        raise MissingArchiveError(name)
-    return context.service.settings.source_of(name)
-
-
-@call("list-archives", None, answers.ArchiveName(many=True))
+@call("list-archives", None, answers.ArchiveName(many=True), Access.REPORT, narrows_itself=True)
 def list_archives(context: Context, body: dict[str, Any]) -> Any:
     """The storage's folders and the configured archives, by name."""
-    return [{"name": name} for name in context.archive_names()]
+    return [{"name": name} for name in context.archive_names() if context.reach.allows(name)]
 
 
-@call("list-destinations", None, answers.Destination(many=True))
+@call("list-destinations", None, answers.Destination(many=True), Access.REPORT, narrows_itself=True)
 def list_destinations(context: Context, body: dict[str, Any]) -> Any:
     """Where a job can send its lines."""
     settings = context.service.settings
@@ -38,26 +33,26 @@ def list_destinations(context: Context, body: dict[str, Any]) -> Any:
             "maxAge": destination.max_age,
             "restamp": destination.restamp,
         }
-        for name, destination in sorted(settings.destinations.items())
+        for name, destination in context.destinations.items()
     ]
 
 
-@call("describe-archive", requests.ArchiveRequest, answers.Description(), needs_full_token=True, slow=True)
+@call("describe-archive", requests.ArchiveRequest, answers.Description(), Access.LOOK, slow=True)
 def describe_archive(context: Context, body: dict[str, Any]) -> Any:
     """An archive's layout, its first and last hour, and how a sample of its objects is read."""
-    return describe.describe(source_named(context, body["archive"]), body["archive"])
+    return describe.describe(context.source_named(body["archive"]), body["archive"])
 
 
-@call("estimate", requests.HydrateRequest, answers.Estimate(), slow=True)
+@call("estimate", requests.HydrateRequest, answers.Estimate(), Access.REPORT, slow=True)
 def estimate_job(context: Context, body: dict[str, Any]) -> Any:
     """The objects and bytes that a job would read by their keys, and how many more it would check."""
-    return estimate.estimate(source_named(context, body["archive"]), body["span"])
+    return estimate.estimate(context.source_named(body["archive"]), body["span"])
 
 
-@call("preview", requests.PreviewRequest, answers.Preview(), needs_full_token=True, slow=True)
+@call("preview", requests.PreviewRequest, answers.Preview(), Access.LOOK, slow=True)
 def preview_job(context: Context, body: dict[str, Any]) -> Any:
     """The first lines that a job would replay."""
-    source = source_named(context, body["archive"])
+    source = context.source_named(body["archive"])
     found = preview.preview(source, body["span"], body["filters"], body["tags"], body["limit"])
     return {
         "lines": list(map(native, found.records)),

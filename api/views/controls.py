@@ -4,14 +4,15 @@ from typing import Any
 
 import msgspec
 
-from api.calls import Context, call
+from api.calls import call
+from api.context import Context
 from api.schemas import answers, requests
 from hydration_core.jobs import controls, flags, retention
 from hydration_core.jobs.model import Allowance, Status
 from hydration_core.replay import retry_check
 
 
-@call("pause", requests.JobRequest, answers.Changed(), needs_full_token=True)
+@call("pause", requests.JobRequest, answers.Changed())
 def pause(context: Context, body: dict[str, Any]) -> Any:
     """Pauses a HYDRATING job."""
     controls.pause(context.service.db, body["job"], context.account.name)
@@ -19,14 +20,14 @@ def pause(context: Context, body: dict[str, Any]) -> Any:
     return _changed(body["job"], Status.PAUSED, "paused")
 
 
-@call("resume", requests.JobRequest, answers.Changed(), needs_full_token=True)
+@call("resume", requests.JobRequest, answers.Changed())
 def resume(context: Context, body: dict[str, Any]) -> Any:
     """Resumes a PAUSED job."""
     controls.resume(context.service.db, body["job"], context.service.settings.max_concurrent_jobs)
     return _woken(context, body["job"], "resumed")
 
 
-@call("cancel", requests.JobRequest, answers.Changed(), needs_full_token=True)
+@call("cancel", requests.JobRequest, answers.Changed())
 def cancel(context: Context, body: dict[str, Any]) -> Any:
     """Stops a job for good. What it delivered stays."""
     updated = controls.cancel(context.service.db, body["job"], context.account.name)
@@ -34,7 +35,7 @@ def cancel(context: Context, body: dict[str, Any]) -> Any:
     return _changed(body["job"], Status.CANCELED, "canceled", updated)
 
 
-@call("retry", requests.RetryRequest, answers.Changed(), needs_full_token=True)
+@call("retry", requests.RetryRequest, answers.Changed())
 def retry(context: Context, body: dict[str, Any]) -> Any:
     """Continues a FAILED job, and reads the present version of objects that were replaced."""
     service, allowance = context.service, msgspec.convert(body, Allowance)
@@ -45,17 +46,17 @@ def retry(context: Context, body: dict[str, Any]) -> Any:
     return _woken(context, body["job"], "retried")
 
 
-@call("refresh", requests.JobRequest, answers.Changed(), needs_full_token=True)
+@call("refresh", requests.JobRequest, answers.Changed())
 def refresh(context: Context, body: dict[str, Any]) -> Any:
     """Lets a DONE job deliver the objects that have arrived or changed since."""
     controls.refresh(context.service, body["job"])
     return _woken(context, body["job"], "refreshed")
 
 
-@call("purge", requests.JobRequest, answers.Changed(), needs_full_token=True, slow=True)
+@call("purge", requests.JobRequest, answers.Changed(), slow=True)
 def purge(context: Context, body: dict[str, Any]) -> Any:
     """Deletes an ended job's hydrated lines and counts now."""
-    job = retention.purge(context.service, body["job"])
+    job = retention.purge(context.service, body["job"], context.account.name)
     spec = job.spec
     had_counts = spec.count_by is not None and not job.counts_purged_at
     answer = _changed(job.id, job.status, "purged", had_counts or (spec.purgeable and not job.purged_at))

@@ -4,24 +4,23 @@ import time
 from typing import Any
 
 import msgspec
-from flask import g
 
-from api.calls import Context, call
+from api.calls import call
+from api.context import Context
 from api.idempotency import idempotency_of
 from api.schemas import answers, requests
-from api.views.archives import source_named
 from hydration_core.errors import InvalidError
 from hydration_core.jobs import admission
 from hydration_core.jobs.model import Allowance, Spec
 from hydration_core.replay.transform import shift_for
 
 
-@call("hydrate", requests.HydrateRequest, answers.Submitted(), needs_full_token=True)
+@call("hydrate", requests.HydrateRequest, answers.Submitted())
 def hydrate(context: Context, body: dict[str, Any]) -> Any:
     """Submits a job."""
-    db, idempotency = context.service.db, idempotency_of(body)
+    db, idempotency = context.service.db, idempotency_of(body, context.account)
     # A repeat gets its first answer, even if the same body would be refused by now.
-    g.job = job_id = admission.earlier_job(db, idempotency) or admission.submit(
+    job_id = admission.earlier_job(db, idempotency) or admission.submit(
         db,
         _spec(context, body),
         msgspec.convert(body, Allowance),
@@ -34,10 +33,10 @@ def hydrate(context: Context, body: dict[str, Any]) -> Any:
 
 
 def _spec(context: Context, body: dict[str, Any]) -> Spec:
-    settings, source, span = context.service.settings, source_named(context, body["archive"]), body["span"]
+    settings, source, span = context.service.settings, context.source_named(body["archive"]), body["span"]
     name = body["destination"] or settings.default_destination
     if (destination := settings.destinations.get(name)) is None:
-        raise InvalidError(f"destination: must be one of {', '.join(sorted(settings.destinations))}")
+        raise InvalidError(f"destination: must be one of {', '.join(context.destinations)}")
     return Spec(
         source=source,
         span=span,

@@ -8,7 +8,9 @@ from typing import Any
 import msgspec
 from flask import Response
 
-from api.calls import Context, call
+from api.access import Access
+from api.calls import call
+from api.context import Context
 from api.schemas import answers, requests
 from hydration_core.jobs import audit, counts, lines, reasons, search, store, versions
 from hydration_core.jobs import objects as read_objects
@@ -20,16 +22,18 @@ from hydration_core.replay import empty_answer
 _PAGE = 100
 
 
-@call("job-progress", requests.JobRequest, answers.Job())
+@call("job-progress", requests.JobRequest, answers.Job(), Access.REPORT)
 def job_progress(context: Context, body: dict[str, Any]) -> Any:
     """One job's status and counters."""
     return report(store.get(context.service.db, body["job"]), may_read_logs=not context.account.read_only)
 
 
-@call("list-jobs", requests.ListJobsRequest, answers.Job(many=True))
+@call("list-jobs", requests.ListJobsRequest, answers.Job(many=True), Access.REPORT, narrows_itself=True)
 def list_jobs(context: Context, body: dict[str, Any]) -> Any:
     """Jobs, newest first."""
-    pages = search.newest_first(context.service.db, search.Wanted(**body))
+    db, reach = context.service.db, context.reach
+    among = None if reach.is_whole else list(filter(reach.allows, search.archives_with_jobs(db)))
+    pages = search.newest_first(db, search.Wanted(**body, among_archives=among))
     may_read_logs = not context.account.read_only
 
     def elements(page: list[Job]) -> bytes:
@@ -47,7 +51,7 @@ def list_jobs(context: Context, body: dict[str, Any]) -> Any:
     return Response(answer, mimetype="application/json")
 
 
-@call("job-hours", requests.JobRequest, answers.Hours())
+@call("job-hours", requests.JobRequest, answers.Hours(), Access.REPORT)
 def job_hours(context: Context, body: dict[str, Any]) -> Any:
     """Each hour's state, counters and first error."""
     job = store.get(context.service.db, body["job"])
@@ -74,7 +78,7 @@ def job_hours(context: Context, body: dict[str, Any]) -> Any:
     return {"hours": hours}
 
 
-@call("job-objects", requests.JobObjectsRequest, answers.Objects())
+@call("job-objects", requests.JobObjectsRequest, answers.Objects(), Access.REPORT)
 def job_objects(context: Context, body: dict[str, Any]) -> Any:
     """The audit trail: each object's key, ETag, size and outcome, and why it was read or skipped."""
     job, count = store.get(context.service.db, body["job"]), body["count"] or _PAGE
@@ -88,7 +92,7 @@ def job_objects(context: Context, body: dict[str, Any]) -> Any:
     return {"objects": objects, "cursor": "{}.{}".format(*rows[-2]["place"]) if len(rows) > count else None}
 
 
-@call("job-logs", requests.JobLogsRequest, answers.Lines(), needs_full_token=True, slow=True)
+@call("job-logs", requests.JobLogsRequest, answers.Lines(), Access.LOOK, slow=True)
 def job_logs(context: Context, body: dict[str, Any]) -> Any:
     """A job's hydrated lines in time order, from a postgres destination."""
     job, after = store.get(context.service.db, body["job"]), None
@@ -100,14 +104,14 @@ def job_logs(context: Context, body: dict[str, Any]) -> Any:
     return page | {"purgePending": True} if job.is_purge_pending else page
 
 
-@call("job-counts", requests.JobRequest, answers.Counts(), needs_full_token=True, slow=True)
+@call("job-counts", requests.JobRequest, answers.Counts(), Access.LOOK, slow=True)
 def job_counts(context: Context, body: dict[str, Any]) -> Any:
     """What a job with countBy has counted so far, in time order."""
     versions.require_known(job := store.get(context.service.db, body["job"]))
     return {"rows": counts.rows(context.service.db, job)}
 
 
-@call("explain-job", requests.JobRequest, answers.Explanation(), needs_full_token=True, slow=True)
+@call("explain-job", requests.JobRequest, answers.Explanation(), Access.LOOK, slow=True)
 def explain_job(context: Context, body: dict[str, Any]) -> Any:
     """For a job that has matched nothing, the fields of its filters that a sample of its records lacks."""
     versions.require_known(job := store.get(context.service.db, body["job"]))

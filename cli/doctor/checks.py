@@ -64,7 +64,7 @@ def schema_version(settings: Settings) -> str:
 
 def live_tokens(settings: Settings) -> str:
     with closing(Database(settings.database_url)) as db:
-        live = [row for row in tokens.every(db) if not row["revoked_at"]]
+        live = [row for row in tokens.every(db) if row["is_live"]]
     if not settings.admin_token and all(row["read_only"] for row in live):
         raise CheckFailedError("no token can submit a job", "run `hydration token create NAME`")
     return count(len(live), "token") + (", and the admin token" if settings.admin_token else "")

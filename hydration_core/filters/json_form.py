@@ -6,6 +6,7 @@ from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import MAX_DEPTH, TOO_DEEP, Filter, FilterType, check
 
 _TYPES = get_args(FilterType)
+_HIDDEN = "***"
 
 
 def read_filters(entries: Any) -> list[Filter]:
@@ -19,6 +20,14 @@ def as_submitted(stored: dict[str, Any]) -> dict[str, Any]:
     """A stored filter, which may be a newer release's, less the keys that storing it filled in as empty."""
     shown = {key: value for key, value in stored.items() if value or key not in ("field", "operation")}
     return shown | {"filters": list(map(as_submitted, shown["filters"]))} if "filters" in shown else shown
+
+
+def without_values(submitted: dict[str, Any]) -> dict[str, Any]:
+    """For those who may not read logs. A key that a newer release added may quote them too, so it is left out."""
+    shown = {key: submitted[key] for key in ("field", "operation", "type") if key in submitted}
+    if "filters" in submitted:
+        return shown | {"filters": list(map(without_values, submitted["filters"]))}
+    return shown | ({"values": [_HIDDEN]} if "values" in submitted else {"value": _HIDDEN})
 
 
 def _filters(entries: Any, place: str, depth: int) -> list[Filter]:

@@ -19,6 +19,8 @@ class TooManyJobsError(HydrationError):
 
 class Idempotency(NamedTuple):
     key: str
+    # Each owner has keys of its own.
+    owner: int
     request_hash: str
 
 
@@ -42,7 +44,9 @@ def earlier_job(db: Database, idempotency: Idempotency | None) -> str | None:
     if idempotency is None:
         return None
     row = db.row(
-        "SELECT id, request_hash FROM hydration_jobs WHERE idempotency_key = %(key)s", key=idempotency.key
+        "SELECT id, request_hash FROM hydration_jobs WHERE idempotency_key = %(key)s AND idempotency_owner = %(owner)s",
+        key=idempotency.key,
+        owner=idempotency.owner,
     )
     if row and row["request_hash"] != idempotency.request_hash:
         raise InvalidError(f"Idempotency-Key: it was used for job {row['id']}, with another body")
@@ -68,10 +72,10 @@ def submit(
         db.rows(
             """INSERT INTO hydration_jobs (id, spec, start_ms, end_ms, total_hours, max_scan_bytes, max_lines,
                 restore_cold, submitted_by, idempotency_key, request_hash, reader_version, complete_until_ms,
-                archive_name, tag_texts)
+                archive_name, tag_texts, idempotency_owner)
             VALUES (%(job)s, %(spec)s, %(start)s, %(end)s, %(hours)s, %(max_scan_bytes)s, %(max_lines)s,
                 coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s, %(reader_version)s, %(end)s,
-                %(archive_name)s, %(tag_texts)s);
+                %(archive_name)s, %(tag_texts)s, %(owner)s);
             INSERT INTO parts (job_id, hour) VALUES (%(job)s, %(finder_hour)s)""",
             finder_hour=FINDER_HOUR,
             job=job_id,
@@ -84,6 +88,7 @@ def submit(
             tag_texts=[without_nul(text) for tag in spec.tags.items() for text in tag],
             reader_version=READER_VERSION,
             key=idempotency and idempotency.key,
+            owner=idempotency.owner if idempotency else 0,
             request_hash=idempotency and idempotency.request_hash,
             **msgspec.structs.asdict(allowance),
         )

@@ -113,6 +113,7 @@ class Job(Counters, kw_only=True):
     submitted_by: str
     paused_by: str | None
     canceled_by: str | None
+    purged_by: str | None
     total_hours: int
     listed_hours: int
     completed_hours: int

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from hydration_core.filters.json_form import as_submitted
+from hydration_core.filters.json_form import as_submitted, without_values
 from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job, Status
 from hydration_core.record import EPOCH
@@ -15,7 +15,7 @@ from hydration_core.record import EPOCH
 
 def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
     shown = partial(reasons.shown, may_read_logs=may_read_logs)
-    spec = job.spec
+    spec, filters = job.spec, list(map(as_submitted, job.stored_filters))
     return {
         "jobId": job.id,
         "kind": job.kind,
@@ -28,7 +28,8 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "archiveName": spec.source.name,
         "archiveStartTsMs": spec.span.start_ms,
         "archiveEndTsMs": spec.span.end_ms,
-        "archiveFilters": list(map(as_submitted, job.stored_filters)),
+        "archiveFilters": filters if may_read_logs else list(map(without_values, filters)),
+        "filterValuesHidden": bool(filters) and not may_read_logs,
         "addTags": spec.tags,
         "isDryRun": spec.dry_run,
         "countBy": msgspec.to_builtins(spec.count_by),
@@ -43,14 +44,15 @@ def report(job: Job, *, may_read_logs: bool) -> dict[str, Any]:
         "submittedBy": job.submitted_by,
         "pausedBy": job.paused_by,
         "canceledBy": job.canceled_by,
-        "createdAtMs": _ms(job.created_at),
-        "lastUpdatedAtMs": _ms(job.updated_at),
-        "endedAtMs": _ms(job.ended_at),
-        "expiresAtMs": _ms(job.expires_at),
+        "purgedBy": job.purged_by,
+        "createdAtMs": unix_ms(job.created_at),
+        "lastUpdatedAtMs": unix_ms(job.updated_at),
+        "endedAtMs": unix_ms(job.ended_at),
+        "expiresAtMs": unix_ms(job.expires_at),
         "tallyPending": job.tally_due_at is not None,
-        "purgedAtMs": _ms(job.purged_at),
+        "purgedAtMs": unix_ms(job.purged_at),
         "purgePending": job.is_purge_pending,
-        "countsPurgedAtMs": _ms(job.counts_purged_at),
+        "countsPurgedAtMs": unix_ms(job.counts_purged_at),
         "purgeError": shown(job.purge_error),
     }
 
@@ -91,5 +93,5 @@ def _late_uploads(job: Job) -> str | None:
     )
 
 
-def _ms(moment: datetime | None) -> int | None:
+def unix_ms(moment: datetime | None) -> int | None:
     return None if moment is None else (moment - EPOCH) // timedelta(milliseconds=1)

@@ -28,12 +28,16 @@ _FINISH = f"""
         THEN {_NOW} + %(lease)s * interval '1 second' END
     WHERE id = %(job)s"""
 
+_SIGN = "UPDATE hydration_jobs SET purged_by = coalesce(purged_by, %(by)s) WHERE id = %(job)s"
 
-def purge(service: Service, job_id: str) -> Job:
+
+def purge(service: Service, job_id: str, by: str) -> Job:
     """Returns the job as it was before."""
     # Committed first, so that the counts go whatever the destination says.
     with service.db.transaction():
         before = _ended_job(service.db, job_id)
+        if before.spec.count_by and not before.counts_purged_at:
+            service.db.rows(_SIGN, job=job_id, by=by)
         if before.spec.count_by:
             counts.purge(service.db, job_id)
     with service.db.transaction():
@@ -46,6 +50,8 @@ def purge(service: Service, job_id: str) -> Job:
                 "delete them in the backend, by the label hydration_job_id"
             )
         addresses.destination_of(service, job)
+        if not job.purge_started_at:
+            service.db.rows(_SIGN, job=job_id, by=by)
         service.db.rows(_START, job=job_id, now=None)
     try:
         _delete(service, job, None)

@@ -27,6 +27,8 @@ class Wanted(msgspec.Struct, frozen=True, kw_only=True):
     search: str = ""
     count: int = 0
     offset: int = 0
+    # None for all.
+    among_archives: list[str] | None = None
 
 
 # Postgres knows a text's length without reading it.
@@ -36,6 +38,7 @@ _NEXT = """
         AND (%(start_ms)s = 0 OR start_ms >= %(start_ms)s) AND (%(end_ms)s = 0 OR end_ms <= %(end_ms)s)
         AND (%(status)s = '' OR status = %(status)s)
         AND (%(archive_name)s = '' OR archive_name = %(archive_name)s)
+        AND (%(among_archives)s::text[] IS NULL OR archive_name = ANY(%(among_archives)s))
         AND (%(submitted_by)s = '' OR submitted_by = %(submitted_by)s)
         AND (%(search)s = '' OR starts_with(id::text, lower(%(search)s))
             OR EXISTS (SELECT FROM unnest(tag_texts) AS tag WHERE strpos(lower(tag), lower(%(search)s)) > 0))
@@ -58,6 +61,16 @@ def newest_first(db: Database, wanted: Wanted) -> Iterator[list[Job]]:
             return
         found += limit
         values |= {"before": min(sizes), "offset": 0}
+
+
+def archives_with_jobs(db: Database) -> list[str]:
+    return [row["archive_name"] for row in db.rows("SELECT DISTINCT archive_name FROM hydration_jobs")]
+
+
+def archive_of(db: Database, job_id: str) -> str | None:
+    """None if there is no such job."""
+    name: str | None = db.value("SELECT archive_name FROM hydration_jobs WHERE id = %(job)s", job=job_id)
+    return name
 
 
 def _pages(sizes: dict[int, int]) -> Iterator[list[int]]:

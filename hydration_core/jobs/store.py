@@ -22,10 +22,15 @@ SELECT = f"""
 LOCK = "SELECT FROM hydration_jobs WHERE id = %(job)s FOR NO KEY UPDATE;"
 
 
+class UnknownJobError(InvalidError):
+    def __init__(self, job_id: str) -> None:
+        super().__init__(f"jobId: there is no job {job_id}")
+
+
 def get(db: Database, job_id: str, *, lock: bool = False) -> Job:
     row = db.row(f"{LOCK if lock else ''} {SELECT} WHERE id = %(job)s", job=job_id)
     if row is None:
-        raise InvalidError(f"jobId: there is no job {job_id}")
+        raise UnknownJobError(job_id)
     return job_from_row(row)
 
 

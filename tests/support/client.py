@@ -19,7 +19,7 @@ class Client:
         return requests.request(method, self.url + path, timeout=60, **options)
 
     def call(self, name, body=None, *, token=TOKEN, headers=None, data=None):
-        method = "GET" if name in ("list-archives", "list-destinations") else "POST"
+        method = "GET" if name in ("list-archives", "list-destinations", "whoami") else "POST"
         headers = ({"Authorization": f"Bearer {token}"} if token else {}) | (headers or {})
         data = data if body is None else json.dumps(body)
         return self.request(method, f"/hydration/query/{name}", data=data, headers=headers)

@@ -33,6 +33,12 @@ def test_tokens_keep_their_rights(upgraded):
         for name, token in tokens.items()
     }
     assert statuses == {"operator": [200, 200], "viewer": [200, 403], "revoked": [401, 401]}
+    for name, read_only in (("operator", False), ("viewer", True)):
+        no_limits = dict.fromkeys(("archives", "destinations", "expiresAtMs"))
+        assert upgraded.ok("whoami", token=tokens[name]) == {"name": name, "readOnly": read_only} | no_limits
+        assert len(upgraded.ok("list-jobs", token=tokens[name])) == len(upgraded.answers)
+    body, headers = stored_json("idempotent_bodies")["full"], {"Idempotency-Key": "full"}
+    assert upgraded.ok("hydrate", body, headers=headers, token=tokens["operator"]) == job
 
 
 def test_the_backends_words_that_were_stored_are_hidden_from_read_only_tokens(upgraded):

@@ -78,7 +78,7 @@ def test_a_wrong_address_credential_or_port_is_one_line_with_no_secret(hydration
 def test_a_token_is_created_listed_and_revoked(hydration, database_url):
     schema.migrate(db := Database(database_url))
     token = hydration("token", "create", "grafana", "--read-only").stdout.strip()
-    assert tokens.identify(db, token, "") == ("grafana", True)
+    assert tokens.identify(db, token, "")[:5] == ("grafana", True, None, None, None)
     assert "exists" in refusal(hydration("token", "create", "grafana"))
     listed = hydration("token", "list").stdout
     assert listed.splitlines()[1].split()[:2] == ["grafana", "read-only"] and token not in listed

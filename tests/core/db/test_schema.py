@@ -54,7 +54,8 @@ def test_the_first_schema_opens_whole_and_its_jobs_go_on(
         assert {status: rig.progress(job)["deliveredLines"] for status, job in jobs.items()} == lines
         assert "maxLines" in rig.progress(jobs["FAILED"])["errorMsg"]
         assert [each["key"] for each in rig.act("job-objects", jobs["DONE"])["objects"]] == list(OBJECTS)
-        assert tokens.identify(rig.db, "a token of the first release", "") == ("viewer", True)
+        viewer = tokens.identify(rig.db, "a token of the first release", "")
+        assert (viewer.name, viewer.read_only, viewer.is_limited) == ("viewer", True, False)
         rig.act("resume", jobs["PAUSED"])
         rig.act("retry", jobs["FAILED"], maxLines=12)
         for status in ("PAUSED", "FAILED", "HYDRATING", "INIT"):
