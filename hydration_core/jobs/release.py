@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hydration_core.db.database import Database
 from hydration_core.errors import Reason
-from hydration_core.jobs import ending, finder, leases, offers, reasons, starts, store
+from hydration_core.jobs import ending, finder, leases, offers, reasons, reopening, starts, store
 from hydration_core.jobs.leases import HELD, PART, Checkpoint, Lease
 from hydration_core.jobs.model import FINDER_HOUR, Offer, Status
 
@@ -48,7 +48,8 @@ _RELEASE = f"""
         ) THEN 'waiting' ELSE 'finished' END,
         waiting_for = CASE WHEN cold THEN waiting_for END, waiting_for_words = NULL
     WHERE {HELD}
-    RETURNING state, setbacks, coalesce(extract(epoch FROM now() - stuck_since), 0)::float AS stuck_seconds"""
+    RETURNING state, reopening, setbacks,
+        coalesce(extract(epoch FROM now() - stuck_since), 0)::float AS stuck_seconds"""
 
 _COUNT_FINISHED = """
     UPDATE hydration_jobs SET evidence = evidence + 1, updated_at = now(),
@@ -79,6 +80,9 @@ def give_back(
             parked=lease.part.hour == FINDER_HOUR and release.reason in _UNTROUBLED,
             **lease.values,
         )
+        if part["reopening"]:
+            # What stopped this run may have been mended before the retry, so only the next run can fail the job.
+            release, part["state"] = Release(), reopening.reopen_given_back(db, lease, part["reopening"])
         error = release.detail if release.reason is ReleaseReason.REFUSED else None
         if part["state"] == "finished":
             db.rows(_COUNT_FINISHED, **lease.values)

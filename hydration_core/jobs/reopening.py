@@ -1,11 +1,12 @@
 """What a retry makes pending again. Call it under the job's lock.
 
-A part that is still stopping is left as it is: its worker holds its counters.
+A part that is still stopping is reopened once it is given back, since its worker holds its counters until then.
 """
 
 from hydration_core.db.database import Database
 from hydration_core.destinations.registry import open_destination
 from hydration_core.destinations.settings import DestinationSettings
+from hydration_core.jobs.leases import PART, Lease
 from hydration_core.jobs.model import Job
 
 
@@ -20,42 +21,63 @@ def _change_objects(parts: str, change: str, condition: str) -> str:
             ) AS chosen));"""
 
 
-_STOPPED = "job_id = %(job)s AND state <> 'running'"
+def _reopen_parts(parts: str, steps: list[str]) -> str:
+    """SQL that takes these steps for the parts that meet a condition. The steps' names are stored."""
+    statements = {
+        # A read that broke off has cut a span short. Going on from there would overlap what a dead worker wrote.
+        "start spans over": _change_objects(
+            f"SELECT hour, objects FROM parts WHERE {parts} AND is_in_doubt",
+            "replaced_etag = coalesce(replaced_etag, etag)",
+            "state = 'failed' AND cursor > 0",
+        ),
+        "resend rejected": _change_objects(
+            f"UPDATE parts SET state = 'waiting' WHERE {parts} AND rejected_lines > 0 RETURNING hour, objects",
+            "state = 'pending', error = NULL, is_to_resend = true",
+            "rejected_lines IS DISTINCT FROM 0",
+        ),
+        "read unread": _change_objects(
+            f"""UPDATE parts SET state = 'waiting', failed_objects = 0, cold_objects = 0, cold = false
+            WHERE {parts} AND failed_objects + cold_objects > 0 RETURNING hour, objects""",
+            "state = 'pending', error = NULL",
+            "state <> 'read'",
+        ),
+    }
+    return "".join(statements[step] for step in steps) + _SUM_UNREAD
 
-# A read that broke off has cut a span short. Going on from there would overlap the spans that a dead worker wrote.
-_START_SPANS_OVER = _change_objects(
-    f"SELECT hour, objects FROM parts WHERE {_STOPPED} AND is_in_doubt",
-    "replaced_etag = coalesce(replaced_etag, etag)",
-    "state = 'failed' AND cursor > 0",
-)
 
-_RESEND_REJECTED = _change_objects(
-    f"UPDATE parts SET state = 'waiting' WHERE {_STOPPED} AND rejected_lines > 0 RETURNING hour, objects",
-    "state = 'pending', error = NULL, is_to_resend = true",
-    "rejected_lines IS DISTINCT FROM 0",
-)
+_SUM_UNREAD = """
+    UPDATE hydration_jobs SET (failed_objects, cold_objects) = (
+        SELECT sum(failed_objects), sum(cold_objects) FROM parts WHERE job_id = %(job)s)
+    WHERE id = %(job)s;"""
 
-_READ_UNREAD = _change_objects(
-    f"""UPDATE parts SET state = 'waiting', failed_objects = 0, cold_objects = 0, cold = false
-    WHERE {_STOPPED} AND failed_objects + cold_objects > 0 RETURNING hour, objects""",
-    "state = 'pending', error = NULL",
-    "state <> 'read'",
-)
+_PUT_OFF = """
+    UPDATE parts SET reopening = CASE WHEN state = 'running' THEN %(steps)s END
+    WHERE job_id = %(job)s AND (state = 'running' OR reopening IS NOT NULL);"""
 
 # The closing listing finds the objects that were replaced, also those that fail only during the retry.
 # It takes files that have grown only if the end of settling, or a refresh, was still to do so.
-_JOB = """
+_LIST_AGAIN = """
     UPDATE hydration_jobs SET closing = 'changed',
-        rereads_grown_files = rereads_grown_files AND (is_mending OR closing IS NOT DISTINCT FROM 'changed'),
-        (failed_objects, cold_objects) = (
-            SELECT sum(failed_objects), sum(cold_objects) FROM parts WHERE job_id = %(job)s)
+        rereads_grown_files = rereads_grown_files AND (is_mending OR closing IS NOT DISTINCT FROM 'changed')
     WHERE id = %(job)s"""
+
+_START_AFRESH = f"""
+    UPDATE parts SET reopening = NULL, deaths = 0, setbacks = 0, stuck_since = NULL WHERE {PART} RETURNING state"""
 
 
 def reopen(db: Database, job: Job, destination: DestinationSettings | None) -> None:
     """A dry run has no `destination`."""
+    steps = []
     if destination and open_destination(job.spec.destination, destination, job.id).limits.spans:
-        db.rows(_START_SPANS_OVER, job=job.id)
+        steps.append("start spans over")
     if destination and destination.takes_lines_twice:
-        db.rows(_RESEND_REJECTED, job=job.id)
-    db.rows(_READ_UNREAD + _JOB, job=job.id)
+        steps.append("resend rejected")
+    steps.append("read unread")
+    stopped = _reopen_parts("job_id = %(job)s AND state <> 'running'", steps)
+    db.rows(stopped + _PUT_OFF + _LIST_AGAIN, job=job.id, steps=steps)
+
+
+def reopen_given_back(db: Database, lease: Lease, steps: list[str]) -> str:
+    """Takes the steps that were put off for a part. Returns its new state."""
+    state: str = db.value(_reopen_parts(PART, steps) + _START_AFRESH, **lease.values)
+    return state

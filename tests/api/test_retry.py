@@ -1,5 +1,9 @@
 import os
 
+import pytest
+
+from hydration_core.jobs import leases
+from hydration_core.replay import task
 from tests.support.client import complete, outcome
 from tests.support.numbered import key_of, numbers, packed, put, write_numbered
 
@@ -36,6 +40,33 @@ def test_an_object_that_is_back_is_read_and_the_others_are_not(rig, receiver):
     os.rename(rig.folder / "aside", path)
     rig.act("retry", job)
     assert [rig.progress(job)[key] for key in ("failedObjects", "completedHours")] == [0, 1]
+    assert outcome(rig.finish(job)) == complete(len(written))
+    assert numbers(receiver.lines) == written
+
+
+@pytest.mark.parametrize("trouble", ["an object was gone", "then the worker died", "it was refused"])
+def test_one_retry_also_mends_a_part_whose_worker_is_still_stopping(rig, receiver, monkeypatch, trouble):
+    written, path = write_numbered(rig.root, "a", hours=2, objects=2), rig.root / key_of("a", 0)
+    job = rig.listed("a", 2)
+    os.rename(path, rig.folder / "aside")
+    if trouble == "it was refused":
+        receiver.required = {"Kf-Api-Key": "another"}
+
+    def give_back_after_a_retry(db, lease, point, *more):
+        monkeypatch.undo()
+        leases.checkpoint(db, lease, point)
+        receiver.required = {"Kf-Api-Key": "another"}
+        rig.work()
+        assert [rig.progress(job)[key] for key in ("jobStatus", "failedObjects")] == ["FAILED", 1]
+        receiver.required = {}
+        os.rename(rig.folder / "aside", path)
+        rig.act("retry", job)
+        if trouble == "then the worker died":
+            raise SystemExit
+        return task.give_back(db, lease, point, *more)
+
+    monkeypatch.setattr(task, "give_back", give_back_after_a_retry)
+    rig.work_until_killed()
     assert outcome(rig.finish(job)) == complete(len(written))
     assert numbers(receiver.lines) == written
 
