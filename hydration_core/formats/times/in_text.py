@@ -12,7 +12,7 @@ import msgspec
 from hydration_core.formats.levels import LEVEL_WORD
 from hydration_core.formats.times import spellings
 from hydration_core.formats.times.clock import NUMBER, Clock, Time
-from hydration_core.formats.times.zones import EVERYDAY_WORDS
+from hydration_core.formats.times.zones import EVERYDAY_WORDS, RETIRED_OR_TAG
 
 # A time that follows only these is first in its line: a priority, a level, punctuation.
 _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\[\]():|,-]++)?")
@@ -115,6 +115,8 @@ class TextTimes:
     def _is_zone(self, match: re.Match[str]) -> bool:
         """Whether the name after a time is a zone, or starts the message, as in `WEST gate opened`."""
         name, word = match["zone"], _word_after(match)
+        if name in RETIRED_OR_TAG:
+            return self._is_only_name(match)
         if match["offset"]:
             return name not in EVERYDAY_WORDS and not word.islower()
         is_before_bracket = match.string.startswith(" [", match.end())
@@ -124,6 +126,22 @@ class TextTimes:
         if followers is None:
             return False
         return name not in EVERYDAY_WORDS or not word.islower() or len(followers) >= 3
+
+    def _is_only_name(self, match: re.Match[str]) -> bool:
+        """Every line has it there, or a name that can only be a zone's. A component's name comes and goes."""
+        names = self._names_after_times.get(_habit_of(match), set())
+        others = names - {match["zone"]}
+        return others != names and all(each and each not in RETIRED_OR_TAG for each in others)
+
+    @cached_property
+    def _names_after_times(self) -> dict[tuple[str, int], set[str | None]]:
+        """For each way of writing a time, what stands in the place of a zone's name. Quoted times do not count."""
+        names: dict[tuple[str, int], set[str | None]] = {}
+        for line in self.first_lines():
+            match = next(spellings.times_in(line), None)
+            if match and line[0] not in " \t" and not line.endswith(("'", '"'), 0, match.start()):
+                names.setdefault(_habit_of(match), set()).add(_name_after(match))
+        return names
 
     @cached_property
     def _keeps_half(self) -> Counter[tuple[str, int]]:
@@ -142,13 +160,20 @@ class TextTimes:
         for line in self.first_lines():
             if not (match := next(spellings.times_in(line), None)):
                 continue
-            # London's GMT becomes BST in the middle of a log.
-            if (match["offset"] or "").endswith(("UTC", "GMT")) or (match["zone"] and not match["offset"]):
+            name = _name_after(match)
+            if name and (name not in RETIRED_OR_TAG or self._is_only_name(match)):
                 votes[_habit_of(match)] += 1
                 words.setdefault(_habit_of(match), set()).add(_word_after(match))
             elif not match["offset"]:
                 votes[_habit_of(match)] -= 1
         return {habit: each for habit, each in words.items() if votes[habit] > 0}
+
+
+def _name_after(match: re.Match[str]) -> str | None:
+    """What stands in the place of a zone's name. London's GMT becomes BST in the middle of a log."""
+    if not (offset := match["offset"]):
+        return match["zone"]
+    return offset if offset.endswith(("UTC", "GMT")) else None
 
 
 def _word_after(match: re.Match[str]) -> str:

@@ -21,8 +21,8 @@ ABBREVIATIONS: dict[str, tuple[float, ...]] = {
     "IST": (5.5, 1, 2), "CST": (-6, 8), "AST": (-4, 3), "SST": (-11, 8),
 }  # fmt: skip
 # Names that the tz database has replaced by numbers, and that older systems still print. Many have changed their
-# offset since, so only the archive's zone can say what they mean. Left out are words and the names of three
-# letters, such as VOLT, BOT and SBT, which start far more messages than they follow times.
+# offset since, so only the archive's zone can say what they mean. Left out are words and everyday tags, such as
+# VOLT, GET, BOT and SBT, which start far more messages than they follow times.
 RETIRED = frozenset(
     """ACWDT ACWST ALMST ALMT AMST ANAST ANAT AQTT ARST AZOST AZOT AZST BDST CHADT CHAST CHOST CHOT CHUT DAVT
     DDUT EASST EGST FJST FKST FNST GALT GAMT GEST HOVST HOVT IRDT IRKST IRKT KGST KOST KRAST KRAT LHDT LHST
@@ -30,9 +30,14 @@ RETIRED = frozenset(
     SAMT SRET SYOT TAHT TOST ULAST ULAT UYST VLAST VLAT VOST WAKT WARST WGST WSDT WSST YAKST YAKT YEKST
     YEKT""".split()  # noqa: SIM905
 )
+# The retired names of three letters. Any of them may also be a component's.
+RETIRED_OR_TAG = frozenset(
+    """AMT BNT BTT CCT CKT CVT CXT ECT EGT FET FJT FKT FNT GFT GYT KGT MHT MUT MVT NCT NRT PGT PWT PYT RET
+    SCT SRT TJT TLT TMT TVT VUT WFT WGT WST XJT""".split()  # noqa: SIM905
+)
 # These can as well be the first word of a message.
 EVERYDAY_WORDS = frozenset("ART AST CAT COT EAT GST MET MSD PET SST UT VET WAT WEST WET WIT".split())  # noqa: SIM905
-_NAMES = sorted({*ABBREVIATIONS, *RETIRED})
+_NAMES = sorted({*ABBREVIATIONS, *RETIRED, *RETIRED_OR_TAG})
 # Its start spares most words the long list.
 NAME = rf"(?=\w{{1,4}}[{''.join(sorted({name[-1] for name in _NAMES}))}]\b)(?:{'|'.join(_NAMES)})"
 # How a name with several meanings stands after a time.

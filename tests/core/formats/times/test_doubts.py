@@ -130,6 +130,37 @@ def test_a_retired_name_that_can_be_nothing_else_asks_for_the_setting(text):
     assert "timezone" in reading(text).error
 
 
+@pytest.mark.parametrize(
+    "rests",
+    [
+        ["PYT started"],
+        ["PYT [41] LOG:  up", "PYT [41] STATEMENT:  SELECT\n\t'2024-07-01 00:00:00'", "PYT [42] LOG:  down"],
+        ["PYT INFO up\nwhere at > '2024-07-01 00:00:00'", "PYST INFO up"],
+    ],
+)
+def test_a_retired_name_of_three_letters_is_a_zone_where_every_line_has_it(rests):
+    text = "".join(f"2024-07-03 10:00:00 {rest}\n" for rest in rests)
+    outcome = reading(text)
+    assert "timezone" in outcome.error and not any("PYT" in each for each in outcome.messages)
+    assert times(text, timezone="America/Asuncion")[0] == "2024-07-03T14:00"
+
+
+@pytest.mark.parametrize(
+    "rests",
+    [
+        ["GET /index", "GET /cart"],
+        ["VOLT low", "VOLT low"],
+        ["SCT up", "SCT up", "SCT up", "WEB up"],
+        ["SCT [1] up", "NCT [2] up", "EST connection"],
+        ["up", "PYT up", "PYT down"],
+        ["+0000 SCT up", "+0000 SCT down"],
+    ],
+)
+def test_a_word_or_a_name_that_comes_and_goes_starts_the_message(rests):
+    text = "".join(f"2024-07-03 10:00:00 {rest}\n" for rest in rests)
+    assert times(text) == ["2024-07-03T10:00"] * len(rests)
+
+
 def test_a_zone_is_seen_where_the_first_lines_have_gmt():
     assert times("2024-03-31 00:59:00 GMT a\n" * 2 + "2024-03-31 02:01:00 BST b")[2] == "2024-03-31T01:01"
 
