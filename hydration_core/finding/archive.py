@@ -1,6 +1,6 @@
 """An archive: which of its objects a time range must read, and which it must check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
@@ -19,10 +19,10 @@ from hydration_core.time_range import Period, TimeRange
 class Archive:
     """Its calls block."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, volumes: Sequence[str] = ()) -> None:
         self.source = source
         self.storage = open_archive_storage(
-            StorageSettings.at(source.storage_url), source.prefix, source.settings.follow_links
+            StorageSettings.at(source.storage_url), source.prefix, source.settings.follow_links, volumes
         )
         self.key_dates = KeyDates(source.prefix, source.settings)
         self._waiter = Waiter(WALKS_AT_ONCE if self.storage.remote else 0)

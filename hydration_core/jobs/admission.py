@@ -10,6 +10,7 @@ from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import finder
 from hydration_core.jobs.model import FINDER_HOUR, Allowance, Spec
+from hydration_core.storage import volumes_in
 
 
 class TooManyJobsError(HydrationError):
@@ -64,6 +65,7 @@ def submit(
 ) -> str:
     """Writes the job and its finder in one transaction, and returns its id."""
     job_id = str(uuid.uuid4())
+    spec = msgspec.structs.replace(spec, volumes=volumes_in(spec.source.storage_url, spec.source.prefix))
     with db.transaction():
         lock_admission(db)
         if earlier := earlier_job(db, idempotency):

@@ -47,6 +47,8 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """
 
     source: Source
+    # The archive's folders on which the API had something mounted. A worker that lacks one has an outage.
+    volumes: list[str] = []
     span: TimeRange
     filters: list[Filter] = []
     tags: dict[str, str] = {}

@@ -3,6 +3,8 @@
 A cloud's modules are imported on first use, since its library takes longer to load than a small folder takes to scan.
 """
 
+from collections.abc import Sequence
+
 from hydration_core.errors import InvalidError
 from hydration_core.storage.base import Storage, WritableStorage
 from hydration_core.storage.folder.archive import ArchiveFolder
@@ -21,11 +23,19 @@ def open_storage(settings: StorageSettings) -> Storage:
     return S3Storage(settings)
 
 
-def open_archive_storage(settings: StorageSettings, prefix: str, follow_links: bool) -> Storage:
+def open_archive_storage(
+    settings: StorageSettings, prefix: str, follow_links: bool, volumes: Sequence[str] = ()
+) -> Storage:
     """For the keys of one archive. Makes no request."""
     if settings.kind == "folder":
-        return ArchiveFolder(settings.location, prefix, follow_links)
+        return ArchiveFolder(settings.location, prefix, follow_links, volumes)
     return open_storage(settings)
+
+
+def volumes_in(url: str, prefix: str) -> list[str]:
+    """The folders inside an archive on which this machine has something mounted."""
+    settings = StorageSettings.at(url)
+    return ArchiveFolder(settings.location, prefix, False).volumes_here() if settings.kind == "folder" else []
 
 
 def open_writable_storage(settings: WritableStorageSettings, timeout_seconds: float) -> WritableStorage:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import BinaryIO
@@ -20,11 +20,16 @@ _LIVE_SECONDS = 7 * 86_400
 
 
 class ArchiveFolder(FolderStorage):
-    def __init__(self, path: str, prefix: str, follow_links: bool) -> None:
+    def __init__(self, path: str, prefix: str, follow_links: bool, volumes: Sequence[str] = ()) -> None:
+        """`volumes` is what another machine has answered to `volumes_here`."""
         super().__init__(path)
-        self._prefix, self._follow_links = prefix, follow_links
+        self._prefix, self._follow_links, self._volumes = prefix, follow_links, volumes
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
+
+    def volumes_here(self) -> list[str]:
+        """The folders inside the archive on which this machine has something mounted."""
+        return [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(self._path(self._prefix))]
 
     def is_same_file(self, key: str, other_key: str) -> bool:
         try:
@@ -62,11 +67,17 @@ class ArchiveFolder(FolderStorage):
             raise EmptyFolderError(
                 f"storage {self.url} has nothing in its folder {self._prefix or '/'}: is it mounted?"
             )
+        for folder in filter(self._is_bare, self._volumes):
+            self._require_volume(folder)
 
     def _require_mounted(self, empty_folder: str) -> None:
         self._require_present()
-        if mounts.is_unmounted(self._path(empty_folder)):
-            raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {empty_folder}")
+        if mounts.is_declared(self._path(empty_folder)):
+            self._require_volume(empty_folder)
+
+    def _require_volume(self, folder: str) -> None:
+        if not mounts.is_mounted(self._path(folder)):
+            raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {folder}")
 
     def _is_bare(self, folder: str) -> bool:
         """Missing or empty, as what lies on a mount point is while nothing is mounted."""

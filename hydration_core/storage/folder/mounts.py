@@ -1,4 +1,4 @@
-"""Which of this machine's mount points have nothing mounted on them."""
+"""This machine's mount points. Where the system does not say, there are none."""
 
 import os
 import re
@@ -7,18 +7,27 @@ _DECLARED = "/etc/fstab"
 _MOUNTED = "/proc/self/mounts"
 
 
-def is_unmounted(path: str) -> bool:
-    """False where the system does not say."""
-    try:
-        return os.path.realpath(path) in _mount_points(_DECLARED) - _mount_points(_MOUNTED)
-    except OSError:
-        return False
+def is_mounted(path: str) -> bool:
+    return os.path.realpath(path) in _mount_points(_MOUNTED)
+
+
+def is_declared(path: str) -> bool:
+    return os.path.realpath(path) in _mount_points(_DECLARED)
+
+
+def mounted_below(folder: str) -> list[str]:
+    """Relative to it."""
+    top = os.path.join(os.path.realpath(folder), "")
+    return sorted(each[len(top) :] for each in _mount_points(_MOUNTED) - {top} if each.startswith(top))
 
 
 def _mount_points(table: str) -> set[str]:
     """Less those that are only mounted by hand."""
-    with open(table, errors="surrogateescape") as lines:
-        rows = [line.split() for line in lines if not line.lstrip().startswith("#")]
+    try:
+        with open(table, errors="surrogateescape") as lines:
+            rows = [line.split() for line in lines if not line.lstrip().startswith("#")]
+    except OSError:
+        return set()
     # Both tables spell a space as \040.
     return {
         os.path.normpath(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]))
