@@ -26,6 +26,7 @@ SECTIONS = {
         "purge": "jobs",
         "logs": "look",
         "counts": "look",
+        "whoami": "account",
     },
     "Run a service": {
         "api": "roles",
@@ -34,6 +35,7 @@ SECTIONS = {
         "flower": "roles",
         "migrate": "roles",
         "token": "token",
+        "audit": "audit",
         "doctor": "doctor",
     },
 }

@@ -93,23 +93,26 @@ def _parse_filters(text: str) -> list[Filter]:
     return read_filters(entries)
 
 
-def _time_option(context: click.Context, option: click.Parameter, text: str) -> int:
+def _time_option(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
     try:
-        return parse_time(text)
+        return None if text is None else parse_time(text)
     except InvalidError as error:
         raise click.BadParameter(str(error)) from None
 
 
+time_option = partial(click.option, metavar="TIME", callback=_time_option)
+
+
 def range_options(command: Command) -> Command:
     """Adds --from and --to, as the parameters start_ms and end_ms."""
-    time_option = partial(click.option, required=True, metavar="TIME", callback=_time_option)
     add_from = time_option(
         "--from",
         "start_ms",
+        required=True,
         help="Start of the range: RFC 3339, a date (UTC), Unix milliseconds, or an age such as 36h.",
     )
     add_to = time_option(
-        "--to", "end_ms", help="End of the range, which is left out: the same forms, or now."
+        "--to", "end_ms", required=True, help="End of the range, which is left out: the same forms, or now."
     )
     return add_from(add_to(command))
 

@@ -113,6 +113,7 @@ def job(found: dict[str, Any]) -> None:
             "Range": f"{moment(found['archiveStartTsMs'])} to {moment(found['archiveEndTsMs'])}",
             "Covers": _all_so_far(found),
             "Filters": " and ".join(map(spell, found["archiveFilters"])) or "none",
+            "Filter values": "hidden from a read-only token" if found["filterValuesHidden"] else None,
             "Counts by": _count_by(found),
             "Tags": ", ".join(f"{name}={value}" for name, value in found["addTags"].items()),
             "Destination": "none: a dry run" if found["isDryRun"] else found["destination"],
@@ -142,6 +143,7 @@ def job(found: dict[str, Any]) -> None:
             "Purged": "not yet: the purge is pending"
             if found["purgePending"]
             else _when(found["purgedAtMs"]),
+            "Purged by": found["purgedBy"],
             "Purge failed": found["purgeError"],
         }
     )

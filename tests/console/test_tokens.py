@@ -12,7 +12,7 @@ def test_a_wrong_token_is_refused_and_a_right_one_is_kept_in_the_tab_alone(conso
     console.open("jobs", token=None)
     for wrong in ("wrong", "wr\N{SNOWMAN}ng"):
         console.sign_in(wrong)
-        expect(page.get_by_role("alert")).to_have_text("That token is wrong or revoked.")
+        expect(page.get_by_role("alert")).to_have_text("That token is wrong, expired or revoked.")
     console.sign_in(f" {TOKEN} ")
     expect(page.locator("h1")).to_have_text("Jobs")
     assert TOKEN not in page.url + page.content() + str(page.context.storage_state())
@@ -34,8 +34,7 @@ def test_a_revoked_token_asks_for_another_and_keeps_the_place(console, cluster):
 
 
 def test_a_read_only_token_sees_volume_and_progress_but_no_lines(console, cluster):
-    console.expected = {403}
-    job = cluster.finish(cluster.submit("numbers"))["jobId"]
+    job = cluster.finish(cluster.submit("numbers", query="parity = odd and n in (1, 3)"))["jobId"]
     console.open("archives/numbers", token=tokens.create(cluster.db, "viewer", read_only=True))
     expect(console.page.get_by_role("banner")).to_contain_text("read-only token")
     console.draft()
@@ -44,9 +43,25 @@ def test_a_read_only_token_sees_volume_and_progress_but_no_lines(console, cluste
     expect(console.panel("Preview")).to_contain_text("A read-only token cannot see log lines")
     expect(console.button("Start job")).to_be_disabled()
 
-    # Arriving by a link, the first refusal is that of job-logs.
-    console.button("Sign out").click()
-    console.open(f"jobs/{job}", token=tokens.create(cluster.db, "auditor", read_only=True))
+    console.open(f"jobs/{job}")
     expect(console.status).to_have_text("DONE")
     expect(console.main).to_contain_text("A read-only token cannot see log lines")
     expect(console.button("Purge…")).to_be_disabled()
+    expect(console.panel("Request").locator(".chip")).to_have_text(["parity=***", "n in (***)"])
+    expect(console.link("Edit as new job")).to_have_count(0)
+
+
+def test_a_limited_token_has_its_own_archives_and_destinations(console, cluster):
+    console.expected = {403}
+    limits = {"archives": ["numbers"], "destinations": ["collector"]}
+    dry_run = cluster.finish(cluster.submit("numbers", isDryRun=True))["jobId"]
+    console.open(f"jobs/{dry_run}", token=tokens.create(cluster.db, "team", read_only=False, **limits))
+    console.button("Run for real").click()
+    expect(console.main).to_contain_text("token team may use only collector, and not local")
+
+    # That refusal does not make the token read-only.
+    console.draft()
+    expect(console.choice("Archive").locator("option")).to_have_text(["numbers"])
+    expect(console.choice("Destination")).to_have_value("collector")
+    console.button("Start job").click()
+    assert cluster.progress(console.job)["submittedBy"] == "team"

@@ -47,5 +47,4 @@ function show() {
 
 addEventListener("hashchange", show);
 session.addEventListener("token", show);
-session.addEventListener("rights", drawBar);
 show();

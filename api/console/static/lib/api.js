@@ -2,7 +2,7 @@
 
 import { session } from "./session.js";
 
-const GETS = new Set(["list-archives", "list-destinations"]);
+const GETS = new Set(["list-archives", "list-destinations", "whoami"]);
 const HOLD_LINES = new Set(["preview", "job-logs"]);
 const PATIENCE_MS = 60_000;
 
@@ -38,9 +38,8 @@ export async function call(name, body = {}, { token = session.token, headers = {
   if (response.ok) return JSON.parse(text, HOLD_LINES.has(name) ? keepDigits : undefined);
   // Anything but plain text is a proxy's own page, and says nothing of the token.
   const ours = response.headers.get("Content-Type")?.startsWith("text/plain");
-  if (ours && token === session.token) {
-    if (response.status === 401) session.end("The token is no longer accepted: it may have been revoked.");
-    if (response.status === 403) session.markReadOnly();
+  if (ours && token === session.token && response.status === 401) {
+    session.end("The token is no longer accepted: it may have been revoked, or have expired.");
   }
   const message = ours ? text.trim() : `The API cannot be reached: status ${response.status}`;
   throw new ApiError(response.status, message, Number(response.headers.get("Retry-After")) || undefined);

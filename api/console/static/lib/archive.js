@@ -15,15 +15,10 @@ export async function describe(archiveName) {
   if (recent?.found.archiveName === archiveName && recent.token === token && Date.now() < recent.until) {
     return recent.found;
   }
-  try {
-    const found = { ...UNKNOWN, ...(await call("describe-archive", { archiveName })) };
-    if (found.lastHourTsMs !== null) Object.assign(found, extent(found));
-    recent = { found, token, until: Date.now() + FRESH_MS };
-    return found;
-  } catch (error) {
-    if (session.readOnly) return UNKNOWN;
-    throw error;
-  }
+  const found = { ...UNKNOWN, ...(await call("describe-archive", { archiveName })) };
+  if (found.lastHourTsMs !== null) Object.assign(found, extent(found));
+  recent = { found, token, until: Date.now() + FRESH_MS };
+  return found;
 }
 
 function extent({ firstHourTsMs, lastHourTsMs, keyHours }) {

@@ -1,4 +1,4 @@
-// The token, which lasts as long as the tab, and what we have learnt of its rights.
+// The token, which lasts as long as the tab, and whether it is read-only.
 
 const TOKEN = "hydration.token";
 const READ_ONLY = "hydration.readOnly";
@@ -11,13 +11,13 @@ class Session extends EventTarget {
     return sessionStorage.getItem(TOKEN);
   }
 
-  // No call tells a token's rights, so this is false until the first 403.
   get readOnly() {
     return sessionStorage.getItem(READ_ONLY) !== null;
   }
 
-  begin(token) {
+  begin(token, { readOnly }) {
     sessionStorage.setItem(TOKEN, token);
+    if (readOnly) sessionStorage.setItem(READ_ONLY, "yes");
     this.dispatchEvent(new Event("token"));
   }
 
@@ -26,11 +26,6 @@ class Session extends EventTarget {
     sessionStorage.removeItem(TOKEN);
     sessionStorage.removeItem(READ_ONLY);
     this.dispatchEvent(new Event("token"));
-  }
-
-  markReadOnly() {
-    sessionStorage.setItem(READ_ONLY, "yes");
-    this.dispatchEvent(new Event("rights"));
   }
 }
 

@@ -104,11 +104,11 @@ export function jobActions(destination, refresh, signal) {
       retriable && action("Retry…", retry, { kind: "primary" }),
       !job.ended && action("Cancel…", cancel),
       purgeable && action("Purge…", purge),
-      el("a.plain", { href: draftLink(requestOf(job)) }, "Edit as new job"),
+      // A draft would take the stars for the values.
+      !job.filterValuesHidden && el("a.plain", { href: draftLink(requestOf(job)) }, "Edit as new job"),
     );
   }
 
-  session.addEventListener("rights", draw, { signal });
   return {
     buttons,
     problem,

@@ -19,10 +19,8 @@ const PAGE = 100;
 export function linesTab({ query, destination, signal }) {
   const node = el("div");
   let browser = null;
-  let job;
 
-  function show(latest = job) {
-    job = latest;
+  function show(job) {
     const instead = whyNoLines(job, destination);
     if (instead) return sync(node, instead);
     try {
@@ -34,7 +32,6 @@ export function linesTab({ query, destination, signal }) {
     browser.show(job);
   }
 
-  session.addEventListener("rights", () => show(), { signal });
   return { node, show };
 }
 

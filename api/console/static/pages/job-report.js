@@ -75,6 +75,7 @@ export function settings(job) {
     Job: el("code", job.jobId),
     Range: `${period(job.range)} UTC`,
     Filters: job.archiveFilters.length ? el("div.chips", filterChips(job.archiveFilters)) : "none",
+    "Filter values": job.filterValuesHidden && "hidden from a read-only token",
     Tags: tags.length && el("div.chips", tags),
     Destination: job.isDryRun ? `${job.destination}, on a real run` : job.destination,
     Restamped: job.timeShiftMs && `times moved on by ${duration(job.timeShiftMs)}`,
@@ -83,7 +84,7 @@ export function settings(job) {
     Submitted: `${toTheSecond(job.createdAtMs)} by ${job.submittedBy}`,
     Ended:
       job.endedAtMs && `${toTheSecond(job.endedAtMs)}, after ${duration(job.endedAtMs - job.createdAtMs)}`,
-    Purged: job.purgedAtMs && toTheSecond(job.purgedAtMs),
+    Purged: job.purgedAtMs && toTheSecond(job.purgedAtMs) + (job.purgedBy ? ` by ${job.purgedBy}` : ""),
   });
 }
 

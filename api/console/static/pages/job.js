@@ -54,7 +54,7 @@ export function jobPage({ name: jobId, query }, signal) {
   };
 }
 
-// `destination` is undefined if it has left the configuration.
+// `destination` is undefined if it has left the configuration, or is not the token's.
 function jobView(job, destination, refresh, signal) {
   const [heading, notes, asked] = [el("div.row"), el("div.stack.tight"), el("div.padded")];
   const [progress, pace] = [el("div.stack"), el("span.muted")];

@@ -165,7 +165,6 @@ function editor(draft, archives, destinations, signal) {
   );
 
   if (draft.range) range.set(draft.range);
-  session.addEventListener("rights", drawButtons, { signal });
   drawButtons();
   openArchive();
   const estimated = panel("Estimate", el("span.muted", WITH_MARGINS), el("div.padded", estimate.node));

@@ -6,7 +6,7 @@ import { session } from "../lib/session.js";
 import { input, labelled } from "../widgets/controls.js";
 import { notice } from "../widgets/notices.js";
 
-const WRONG = "That token is wrong or revoked.";
+const WRONG = "That token is wrong, expired or revoked.";
 
 export function signInPage() {
   const field = input({ type: "password", required: true });
@@ -18,12 +18,13 @@ export function signInPage() {
     const token = field.value.trim();
     // Anything else could not be sent in a header.
     if (!/^[ -~]+$/.test(token)) return refuse(WRONG);
+    let account;
     try {
-      await call("list-destinations", {}, { token });
+      account = await call("whoami", {}, { token });
     } catch (error) {
       return refuse(error.status === 401 ? WRONG : error.message);
     }
-    session.begin(token);
+    session.begin(token, account);
   }
 
   return {

@@ -13,9 +13,11 @@ export function deliveryFields(destinations, draft, onchange) {
     drawHint();
     onchange();
   };
+  // The service's default may not be among a limited token's.
+  const usual = destinations.find((each) => each.isDefault) ?? destinations[0];
   const destination = select(
     destinations.map(({ name, type }) => [name, `${name} (${type})`]),
-    draft.destination ?? destinations.find((each) => each.isDefault).name,
+    draft.destination ?? usual?.name,
     { oninput },
   );
   const value = input({ value: amount, placeholder: "no limit", inputmode: "numeric", oninput });
@@ -23,7 +25,7 @@ export function deliveryFields(destinations, draft, onchange) {
 
   function drawHint() {
     const chosen = destinations.find(({ name }) => name === destination.value);
-    sync(hint, chosen ? promise(chosen, value.value.trim()) : "The service has no destination of this name.");
+    sync(hint, chosen ? promise(chosen, value.value.trim()) : "This token has no destination of this name.");
   }
   drawHint();
 

@@ -28,7 +28,6 @@ export function previewPanel(signal, filters, onrefused) {
     node: body,
     load: (question) => call("preview", question),
     fail(error) {
-      if (session.readOnly) return replace(needsFullToken());
       if (error.status !== 400) return replace(null, "", loadFailure(error));
       replace(waiting());
       onrefused(error);
