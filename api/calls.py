@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from flask import Response, current_app, g, request
 from marshmallow import Schema, ValidationError
-from werkzeug.exceptions import Forbidden, RequestEntityTooLarge, TooManyRequests, Unauthorized
+from werkzeug.exceptions import RequestEntityTooLarge, TooManyRequests, Unauthorized
 
 from api import guard
 from api.access import Access
@@ -71,15 +71,15 @@ class Call:
 
     def _admit(self, context: Context, row: AuditRow) -> dict[str, Any]:
         """The body, if the token may make this request. `row` learns what was asked for either way."""
-        account = context.account
-        if self.needs_full_token and account.read_only:
-            raise Forbidden(
-                f"Authorization: token {account.name} is read-only, and {self.name} needs a full one"
-            )
-        body = _load(self.body) if self.body else {}
-        row.note_request(body)
-        if job := store.get(context.service.db, body["job"]) if "job" in body else None:
-            row.note_job(job)
+        try:
+            body = _load(self.body) if self.body else {}
+            row.note_request(body)
+            if job := store.get(context.service.db, body["job"]) if "job" in body else None:
+                row.note_job(job)
+        finally:
+            # This refusal wins over any other, but its row should still say what was asked for.
+            if self.needs_full_token:
+                guard.require_full_token(context, self.name)
         if not self.narrows_itself:
             guard.require_archive(context, self.name, body, job)
         if self.access is Access.CHANGE:

@@ -1,6 +1,6 @@
 """A token's limits. `Call.handle` takes every call through here before its view runs."""
 
-from collections.abc import Collection
+import logging
 from typing import Any
 
 from werkzeug.exceptions import Forbidden
@@ -10,15 +10,24 @@ from hydration_core.jobs import store
 from hydration_core.jobs.kinds import DEFAULT_KIND
 from hydration_core.jobs.model import Job
 
+log = logging.getLogger(__name__)
+
+
+def require_full_token(context: Context, call: str) -> None:
+    if context.account.read_only:
+        raise Forbidden(
+            f"Authorization: token {context.account.name} is read-only, and {call} needs a full one"
+        )
+
 
 def require_archive(context: Context, call: str, body: dict[str, Any], job: Job | None) -> None:
     """Another team's archive or job gets the answer that an unknown one does.
 
     A call that names neither cannot be checked, and so is refused.
     """
-    if "archive" in body and not context.reach.allows(body["archive"]):
+    if "archive" in body and _is_hidden(context, body["archive"]):
         raise MissingArchiveError(body["archive"])
-    if job and not context.reach.allows(job.spec.source.name):
+    if job and _is_hidden(context, job.spec.source.name):
         raise store.UnknownJobError(job.id)
     if "archive" not in body and not job and context.account.archives is not None:
         raise Forbidden(
@@ -34,7 +43,9 @@ def require_destination(context: Context, body: dict[str, Any], job: Job | None)
     # Or else a 403 would tell an unknown archive from one that is hidden, and gets a 400.
     if "archive" in body:
         context.source_named(body["archive"])
-    raise _forbidden_destination(context.account.name, name, allowed)
+    raise Forbidden(
+        f"destination: token {context.account.name} may use only {', '.join(allowed)}, and not {name[:1024]}"
+    )
 
 
 def destination_of(context: Context, body: dict[str, Any], job: Job | None) -> str | None:
@@ -45,5 +56,10 @@ def destination_of(context: Context, body: dict[str, Any], job: Job | None) -> s
     return job.spec.destination if job and job.kind == DEFAULT_KIND and not job.spec.dry_run else None
 
 
-def _forbidden_destination(token: str, name: str, allowed: Collection[str]) -> Forbidden:
-    return Forbidden(f"destination: token {token} may use only {', '.join(allowed)}, and not {name[:1024]}")
+def _is_hidden(context: Context, archive: str) -> bool:
+    if context.reach.allows(archive):
+        return False
+    if obstacle := context.reach.obstacle_in(archive):
+        fields = {"account": context.account.name, "reason": f"the folder of {archive} holds {obstacle}"}
+        log.warning("an archive is hidden from a token that names it", extra=fields)
+    return True

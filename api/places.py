@@ -26,8 +26,8 @@ def place_of(url: str, prefix: str = "") -> Place:
 def links_in(url: str) -> list[str]:
     """The names directly under a storage that are links to folders. A bucket has none."""
     if (folder := _folder(url)) is not None:
-        # A storage that is not there has no archive to read either.
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        # A storage that cannot be listed has no archives but the configured ones.
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError), os.scandir(folder) as entries:
             return [entry.name for entry in entries if entry.is_symlink() and os.path.isdir(entry)]
     return []
 

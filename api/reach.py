@@ -1,6 +1,5 @@
 """Which archives a token reaches. Its globs name archives, but reading one reads all that lies in its folder."""
 
-import logging
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -12,8 +11,6 @@ from hydration_core.destinations.settings import FilesSettings
 from hydration_core.jobs import search
 from hydration_core.service import Service
 
-log = logging.getLogger(__name__)
-
 _JOB_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -21,9 +18,9 @@ class Reach:
     """For one request. It asks no bucket anything, so a job can be stopped while its storage is down."""
 
     def __init__(self, service: Service, account: Account) -> None:
-        self._db, self._settings, self._token = service.db, service.settings, account.name
+        self._db, self._settings = service.db, service.settings
         self._globs = ["*"] if account.archives is None else account.archives
-        self._verdicts: dict[str, bool] = {}
+        self._obstacles: dict[str, str | None] = {}
 
     @property
     def is_whole(self) -> bool:
@@ -31,18 +28,17 @@ class Reach:
 
     def allows(self, archive: str) -> bool:
         """Says nothing of whether the archive exists."""
-        if self.is_whole:
-            return True
+        return self.is_whole or (self._is_named(archive) and not self.obstacle_in(archive))
+
+    def obstacle_in(self, archive: str) -> str | None:
+        """What hides an archive that the globs name. It is another team's, so it is not for the token to know."""
         if not self._is_named(archive):
-            return False
-        if archive not in self._verdicts:
-            # Stands while the question is open, since an export can lead back to this archive.
-            self._verdicts[archive] = False
-            if foreign := next(self._foreign_contents(archive), None):
-                fields = {"account": self._token, "archive": archive, "reason": f"its folder holds {foreign}"}
-                log.debug("archive hidden", extra=fields)
-            self._verdicts[archive] = foreign is None
-        return self._verdicts[archive]
+            return None
+        if archive not in self._obstacles:
+            # Stands while the question is open, since a job's output can lead back to this archive.
+            self._obstacles[archive] = "its own output"
+            self._obstacles[archive] = next(self._foreign_contents(archive), None)
+        return self._obstacles[archive]
 
     def _is_named(self, archive: str) -> bool:
         is_one_folder = archive not in ("", ".", "..") and not re.search("[/\0]", archive)

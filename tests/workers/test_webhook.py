@@ -6,7 +6,7 @@ import pytest
 from hydration_core.jobs import notices
 from tests.support.client import complete, outcome
 from tests.support.forward_proxy import ForwardProxy
-from tests.support.numbered import write_numbered
+from tests.support.numbered import label, write_numbered
 from tests.support.stand_in import StandIn
 from workers import webhook
 
@@ -68,3 +68,11 @@ def test_it_goes_through_the_proxy_and_gives_up_on_a_trickle(rig, hook, monkeypa
         webhook.send_due(rig.service)
     assert proxy.heads[0].startswith(f"POST {hook.root}/private-path ")
     assert caplog.records[-1].reason == "TimeoutError"
+
+
+def test_it_gets_no_filter_value(rig, hook):
+    rig.finish(rig.submit("a", query="user = ann@example.com"))
+    webhook.send_due(rig.service)
+    (request,) = hook.taken
+    assert json.loads(request.body)["job"]["archiveFilters"] == [label("user", "eq", "***")]
+    assert b"ann@" not in request.body

@@ -116,15 +116,14 @@ class ArchiveFolder(FolderStorage):
                 )
         elif self._is_forbidden(stored.key):
             raise UnreadableError(
-                f"{stored.key}: a link that leads out of the storage; set the archive's follow_links to read it"
+                f"{stored.key}: a link that leads out of the archive; set its follow_links to read it"
             )
         with super()._open(stored) as file:
             yield file
 
     def _is_forbidden(self, key: str) -> bool:
-        """The archive itself may be a link to anywhere."""
-        allowed = (self._real_folder(""), self._real_folder(self._prefix))
-        return not self._follow_links and not self._real(key).startswith(allowed)
+        """The archive itself may be a link to anywhere. The rest of the storage may be another team's."""
+        return not self._follow_links and not self._real(key).startswith(self._real_folder(self._prefix))
 
     def _real(self, key: str) -> str:
         if os.path.islink(self._path(key)):

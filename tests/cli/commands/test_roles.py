@@ -81,7 +81,8 @@ def test_a_token_is_created_listed_and_revoked(hydration, database_url):
     assert tokens.identify(db, token, "")[:5] == ("grafana", True, None, None, None)
     assert "exists" in refusal(hydration("token", "create", "grafana"))
     listed = hydration("token", "list").stdout
-    assert listed.splitlines()[1].split()[:2] == ["grafana", "read-only"] and token not in listed
+    assert listed.splitlines()[1].split()[:5] == ["grafana", "read-only", "live", "(all)", "(all)"]
+    assert token not in listed
     assert hydration("token", "revoke", "grafana").returncode == 0
     assert tokens.identify(db, token, "") is None
     assert "no live token" in refusal(hydration("token", "revoke", "grafana"))

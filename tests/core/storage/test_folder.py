@@ -23,7 +23,7 @@ def test_links_are_followed_but_not_in_circles_and_a_broken_one_is_named(tmp_pat
     for name, target in {"linked": "../elsewhere", "loop": ".", "broken": "nowhere"}.items():
         (tmp_path / "a" / name).symlink_to(target)
     os.mkfifo(tmp_path / "a" / "pipe")
-    outcome = read(archive_at(tmp_path))
+    outcome = read(archive_at(tmp_path, follow_links=True))
     assert len(outcome.records) == 2 and outcome.error.startswith("a/broken: deleted")
 
 
@@ -33,7 +33,8 @@ def test_a_file_that_several_paths_reach_is_read_once(tmp_path):
     for name, target in links.items():
         (tmp_path / "a" / name).symlink_to(target)
     os.link(tmp_path / "a/20240703/10/x", tmp_path / "a/hard")
-    assert [stored.key for stored in listed(archive_at(tmp_path))] == ["a/20240703/10/x", "a/one/y"]
+    found = listed(archive_at(tmp_path, follow_links=True))
+    assert [stored.key for stored in found] == ["a/20240703/10/x", "a/one/y"]
 
 
 @pytest.mark.parametrize(("link", "target"), [("current", "20240601/x"), ("20240703", "20240601")])
@@ -44,11 +45,11 @@ def test_a_link_calls_for_a_file_that_its_own_key_rules_out(tmp_path, link, targ
     assert [stored.key for stored in listed(archive_at(tmp_path))] == ["a/20240601/x"]
 
 
-def test_a_link_out_of_the_storage_fails_by_name_unless_it_is_allowed(tmp_path):
-    write(tmp_path, {"disk/x": SMALL, "outside/y": SMALL, "outside/z": SMALL, "storage/other/x": SMALL})
+def test_a_link_out_of_the_archive_fails_by_name_unless_it_is_allowed(tmp_path):
+    write(tmp_path, {"disk/x": SMALL, "outside/y": SMALL, "storage/other/x": SMALL})
     (tmp_path / "storage/a").symlink_to(tmp_path / "disk")
     (tmp_path / "disk/20200101").symlink_to(tmp_path / "outside")
-    (tmp_path / "disk/file").symlink_to(tmp_path / "outside/z")
+    (tmp_path / "disk/file").symlink_to(tmp_path / "storage/other/x")
     outcome = read(archive_at(tmp_path / "storage"))
     assert len(outcome.records) == 1
     assert [str(each).partition(":")[0] for each in outcome.errors] == ["a/20200101", "a/file"]
@@ -58,7 +59,7 @@ def test_a_link_out_of_the_storage_fails_by_name_unless_it_is_allowed(tmp_path):
     assert (len(outcome.records), outcome.errors) == (3, [])
 
 
-def test_a_file_that_becomes_a_link_out_of_the_storage_is_not_read(tmp_path):
+def test_a_file_that_becomes_a_link_out_of_the_archive_is_not_read(tmp_path):
     write(tmp_path, {"storage/a/x": SMALL})
     objects = listed(archive_at(tmp_path / "storage"))
     (tmp_path / "storage/a/x").rename(tmp_path / "x")

@@ -1,0 +1,100 @@
+"""The ways in which one archive's name can lead to another's data."""
+
+import pytest
+
+from api.places import place_of
+from hydration_core.db import tokens
+from tests.support.client import hydrate_body
+from tests.support.numbered import write_numbered
+
+
+@pytest.fixture
+def reached(rig):
+    """The archives that a token with these globs is told of. It can read each of those, and no other."""
+
+    def reached(*globs):
+        token = tokens.create(rig.db, f"team{len(tokens.every(rig.db))}", read_only=False, archives=globs)
+        names = [each["name"] for each in rig.ok("list-archives", token=token)]
+        for name in (each["name"] for each in rig.ok("list-archives")):
+            text = rig.call("estimate", hydrate_body(name), token=token).text
+            assert ("doesn't exist" not in text) == (name in names), name
+        return names
+
+    return reached
+
+
+def test_an_archive_is_hidden_if_its_folder_holds_another_teams(rig, reached, caplog):
+    for name in ("hr", "web", "webs", "vendor/edge", "vendor/payroll"):
+        write_numbered(rig.root, name)
+    paths = {"edge": "vendor/edge", "web-alias": "./hr/", "web-everything": ".", "web-vendors": "vendor"}
+    rig.configure(rest="\n".join(f'[archives.{name}]\npath = "{path}"' for name, path in paths.items()))
+    assert reached("web*") == ["web", "webs"]
+    assert "the folder of web-alias holds archive hr" in [
+        getattr(each, "reason", "") for each in caplog.records
+    ]
+    assert reached("edge") == ["edge"]
+    assert reached("*vendor*") == []
+    assert reached("*vendor*", "edge") == ["edge", "vendor", "web-vendors"]
+    assert reached("hr", "web-alias") == ["hr", "web-alias"]
+    assert reached("WEB", "we") == []
+    assert len(reached("*")) == 8
+
+
+def test_a_link_opens_no_other_teams_folder(rig, reached):
+    disk = rig.folder / "disk"
+    for root, name in [(rig.root, "hr"), (rig.root, "web"), (disk, "payroll"), (disk, "cdn")]:
+        write_numbered(root, name)
+    links = {
+        "web-hr": "hr",
+        "payroll": disk / "payroll",
+        "web-disk": disk,
+        "web-cdn": disk / "cdn",
+        "web-up": "..",
+    }
+    for name, target in links.items():
+        (rig.root / name).symlink_to(target)
+    assert reached("web*") == ["web", "web-cdn"]
+
+    (rig.root / "hr/salaries").write_text("2024-07-03T10:00:00Z top secret\n")
+    (rig.root / "web/planted").symlink_to("../hr/salaries")
+    # Whoever submits it, the archive's team can read the job's lines.
+    job = rig.finish(rig.submit("web", destination="local"))
+    assert "web/planted: a link that leads out of the archive" in job["errorMsg"]
+    assert "secret" not in str([rig.logs(job["jobId"]), rig.ok("preview", hydrate_body("web"))])
+
+
+def test_a_jobs_output_belongs_to_the_jobs_team(rig, reached):
+    for name in ("hr", "web"):
+        write_numbered(rig.root, name)
+    files = "".join(
+        f'[destinations.{name}]\ntype = "files"\nurl = "{url}"\n'
+        for name, url in {"beside": rig.root, "below": rig.root / "web-exports/all"}.items()
+    )
+    rig.configure(rest=files)
+    ours, theirs = (rig.finish(rig.submit(name, destination="beside"))["jobId"] for name in ("web", "hr"))
+    copy_of_theirs = rig.finish(rig.submit(theirs, destination="beside"))["jobId"]
+    below = {name: rig.finish(rig.submit(name, destination="below"))["jobId"] for name in ("web", "hr")}
+    named = "".join(
+        f'[archives.web-of-{name}]\npath = "web-exports/all/{job}"\n' for name, job in below.items()
+    )
+    rig.configure(rest=files + named)
+    assert reached("web*", "[0-9a-f]*") == [ours, "web", "web-of-web"]
+    assert reached("hr", "[0-9a-f]*") == [*sorted([theirs, copy_of_theirs]), "hr"]
+    # An output stays its job's after the destination has left the configuration.
+    rig.configure()
+    assert reached("web", "[0-9a-f]*") == [ours, "web"]
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "holds"),
+    [
+        ("s3://logs", "S3://logs/a/", True),
+        ("s3://logs/a/", "s3://logs/a", True),
+        ("s3://logs/a", "s3://logs/ab", False),
+        ("s3://logs/a/b", "s3://logs/a", False),
+        ("s3://logs", "gs://logs/a", False),
+        ("file:///srv/logs", "/srv/other/../logs/a", True),
+    ],
+)
+def test_which_places_hold_which(outer, inner, holds):
+    assert place_of(outer).holds(place_of(inner)) == holds
