@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,6 +16,17 @@ HOUR_MS = 3_600_000
 LAST_MS = (2**63 - 1) // 1_000_000
 
 _MILLIS = [f"{millis:03d}Z" for millis in range(1000)]
+
+
+class Seat(NamedTuple):
+    """Tells an object's version from all others of its job, as an origin does, but by small numbers."""
+
+    # The clock hour, counted from 1970, in which the job's hour that has the object starts. Restamping moves it too.
+    hour: int = 0
+    # Among that hour's objects, from 0.
+    number: int = 0
+    # How often the object was started over.
+    restarts: int = 0
 
 
 class Record(msgspec.Struct, gc=False):
@@ -36,6 +47,10 @@ class Record(msgspec.Struct, gc=False):
     undated: bool = False
     # 32 hex digits for its job, key and ETag, set on the way to a destination.
     origin: str = ""
+    # Set only for a destination that `needs_ranks`. Of the matches that share an object and a millisecond, each has
+    # a higher rank than the one before. Both are the same on every read by one job.
+    rank: int = 0
+    seat: Seat = Seat()
 
     @property
     def id(self) -> str:

@@ -45,6 +45,8 @@ class Destination(ABC):
     """
 
     limits: Limits
+    # It uses each record's `rank` and `seat`.
+    needs_ranks = False
 
     def prepare(self) -> None:  # noqa: B027
         """Makes the job's table, index or folder, if the backend needs one. Safe to repeat and to race."""

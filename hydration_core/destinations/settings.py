@@ -139,7 +139,6 @@ class LokiSettings(HttpSettings, frozen=True, kw_only=True, tag="loki"):
     tenant: str = ""
     stream_labels: tuple[str, ...] = ()
     backfill: bool = False
-    id_in_line: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

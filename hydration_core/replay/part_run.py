@@ -91,6 +91,7 @@ class PartRun:
             spec.span,
             spec.filters,
             count_only=not self._consumer.needs_records,
+            with_ranks=self._consumer.needs_ranks,
             fetch_ahead=not careful,
             open_object=watcher.open,
         )

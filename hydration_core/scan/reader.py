@@ -31,6 +31,7 @@ class Reader:
         filters: Sequence[Filter],
         *,
         count_only: bool = False,
+        with_ranks: bool = False,
         fetch_ahead: bool = True,
         shortcuts: bool = True,
         open_object: Callable[..., ObjectReader] = ObjectReader,
@@ -40,7 +41,7 @@ class Reader:
         matcher = Matcher(filters)
         shortcuts = shortcuts and os.environ.get("HYDRATION_SHORTCUTS") != "off"
         fast = Shortcuts(matcher.conditions, span, count_only) if shortcuts else None
-        self._criteria = Criteria(span, matcher, count_only, fast)
+        self._criteria = Criteria(span, matcher, count_only, fast, with_ranks)
         self._open_object = open_object
         self._fetch_ahead = fetch_ahead and archive.storage.remote
 

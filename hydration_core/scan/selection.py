@@ -10,6 +10,7 @@ from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import Record
 from hydration_core.scan.fast.shortcuts import Shortcuts
+from hydration_core.scan.ranks import Ranks
 from hydration_core.time_range import TimeRange
 
 # A block ends once it has gone through this many records, or holds this many bytes of them.
@@ -36,6 +37,7 @@ class Criteria(msgspec.Struct, frozen=True):
     matcher: Matcher
     count_only: bool
     shortcuts: Shortcuts | None
+    with_ranks: bool
 
 
 class Selection:
@@ -46,6 +48,7 @@ class Selection:
         self._reader = reader
         self._cursor = cursor
         self._block = Block()
+        self._ranks = Ranks() if criteria.with_ranks else None
 
     def blocks(self) -> Iterator[Block | None]:
         """None is a sign of life, while nothing new has been passed.
@@ -57,14 +60,14 @@ class Selection:
             if not isinstance(part, Lines):
                 yield from self._select(part)
             elif shortcuts:
-                yield from self._select(shortcuts.read(reader, part, self._cursor))
+                yield from self._select(shortcuts.read(reader, part, 0 if self._ranks else self._cursor))
             else:
                 yield from self._select(reader.read(part.split()))
             yield self._cut(reader.passed)
 
     def _select(self, records: Iterable[Record | int]) -> Iterator[Block | None]:
         """A number stands for that many matches, which a shortcut has counted without making them."""
-        criteria, cursor = self._criteria, self._cursor
+        criteria, cursor, ranks = self._criteria, self._cursor, self._ranks
         start_ns, end_ns = criteria.span.start_ms * 10**6, criteria.span.end_ms * 10**6
         has_filters, matches = bool(criteria.matcher.conditions), criteria.matcher.matches
         block, seen, size = self._block, 0, 0
@@ -75,11 +78,10 @@ class Selection:
             if record.time_ns == BY_KEY:
                 self._date_by_key(record)
             is_in_range = start_ns <= record.time_ns < end_ns
-            if (
-                (is_in_range or record.undated)
-                and record.position >= cursor
-                and (not has_filters or matches(record))
-            ):
+            if record.position < cursor:
+                if ranks and is_in_range and (not has_filters or matches(record)):
+                    ranks.give(record)
+            elif (is_in_range or record.undated) and (not has_filters or matches(record)):
                 if not is_in_range:
                     block.undated_outside += 1
                 else:
@@ -88,6 +90,8 @@ class Selection:
                     if not criteria.count_only:
                         block.records.append(record)
                         size += record.size
+                    if ranks:
+                        ranks.give(record)
             seen += 1
             if seen == _MAX_RECORDS or size > _MAX_BYTES:
                 yield self._cut(record.position + 1)

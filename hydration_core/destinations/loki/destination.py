@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from hydration_core.destinations.base import Destination, Limits, Receipt
 from hydration_core.destinations.errors import BusyError
 from hydration_core.destinations.http import BUSY_STATUSES, Client
-from hydration_core.destinations.loki.equal_lines import Apart, keeps_equal_lines
+from hydration_core.destinations.loki.equal_lines import keeps_equal_lines
 from hydration_core.destinations.loki.streams import push_body
 from hydration_core.destinations.settings import LokiSettings
 from hydration_core.record import Record
@@ -16,11 +16,12 @@ _BLOCKED = 260
 
 
 class Loki(Destination):
+    needs_ranks = True
+
     def __init__(self, name: str, settings: LokiSettings, job_id: str) -> None:
         # Loki's default burst is 6 MB.
         self.limits = Limits(lines=3000, bytes=1_000_000, in_flight=5, age_seconds=settings.max_age_seconds)
         self._stream_labels = settings.stream_labels
-        self._apart_on_old_loki = Apart.BY_ID_IN_LINE if settings.id_in_line else Apart.BY_TIME
         headers = {"X-Scope-OrgID": settings.tenant} if settings.tenant else {}
         if settings.backfill:
             headers["X-Loki-Backfill-Shard"] = job_id
@@ -36,8 +37,7 @@ class Loki(Destination):
     def send(self, records: list[Record]) -> Receipt:
         if self._keeps_equal_lines is None:
             self._ask_for_version()
-        apart = Apart.BY_METADATA if self._keeps_equal_lines else self._apart_on_old_loki
-        body, count = push_body(records, self._stream_labels, apart)
+        body, count = push_body(records, self._stream_labels, keep_apart=not self._keeps_equal_lines)
         answer = self._client.request("POST", self._url, body, "application/json")
         if answer.status == 204 and self._keeps_equal_lines is None:
             # It takes lines and does not tell its version, so asking again would only slow every batch.

@@ -1,25 +1,23 @@
 """Keeps equal lines apart, for a Loki that would keep only one of them.
 
 Before 3.7, Loki drops an entry whose time and line equal another's in its stream, whatever their metadata.
+So each line gets a slot that no other line of its job has in that millisecond. A slot is one of the million
+nanoseconds in a lane, and each lane is a stream. Most jobs need only the first lane, which has no label.
 """
 
 import re
-from enum import Enum, auto
 
 import msgspec
 
-from hydration_core.record import Record
+from hydration_core.record import HOUR_MS, Record
 
 _FIRST_TO_KEEP_EQUAL_LINES = (3, 7)
-
-
-class Apart(Enum):
-    """What tells two lines with the same time and text apart."""
-
-    BY_METADATA = auto()
-    BY_ID_IN_LINE = auto()
-    # It leaves the text alone, but a time has too few digits to spare for this to be certain.
-    BY_TIME = auto()
+_MS_NS = 1_000_000
+# An object gets this many slots for its first ranks, and ten times as many each time that they run out.
+_FEWEST_SLOTS = 100
+# A stream's lines mostly come from the objects of its own hour, the one before and the two after. They share lanes.
+_HOURS_BEFORE, _HOURS_IN_LANE = 1, 4
+_FIRST_LANE = (0, 0, _FEWEST_SLOTS, 0)
 
 
 class _BuildInfo(msgspec.Struct):
@@ -36,24 +34,13 @@ def keeps_equal_lines(build_info: bytes) -> bool:
     return found is not None and (int(found[1]), int(found[2])) >= _FIRST_TO_KEEP_EQUAL_LINES
 
 
-def distinct_time(record: Record) -> int:
-    """Its time, with the unused digits below a millisecond filled from its stable id."""
-    room = next(unit for unit in (1_000_000, 1000, 1) if record.time_ns % unit == 0)
-    # Objects start in the lower nine tenths, so that counting on from there seldom wraps round and upsets the order.
-    start = int(record.origin[:12], 16) % max(1, room * 9 // 10)
-    return record.time_ns + (start + record.position) % room
-
-
-class DistinctTimes:
-    """For one request. Lines that still have the same time and text are moved on by a nanosecond each."""
-
-    def __init__(self) -> None:
-        # For each time and line that is taken, a later time to try.
-        self._try_next: dict[tuple[int, str], int] = {}
-
-    def of(self, record: Record, line: str) -> int:
-        wanted = time_ns = distinct_time(record)
-        while later := self._try_next.get((time_ns, line)):
-            time_ns = later
-        self._try_next[wanted, line] = self._try_next[time_ns, line] = time_ns + 1
-        return time_ns
+def slot_of(record: Record) -> tuple[str, int]:
+    """The name of its lane, which is "" for the first, and its time there, in its own millisecond."""
+    ms, (hour, number, restarts) = record.time_ns // _MS_NS, record.seat
+    far_off, neighbour = divmod(hour - ms // HOUR_MS + _HOURS_BEFORE, _HOURS_IN_LANE)
+    slots = _FEWEST_SLOTS
+    while slots <= record.rank:
+        slots *= 10
+    overflow, nanoseconds = divmod((number * _HOURS_IN_LANE + neighbour) * slots + record.rank, _MS_NS)
+    lane = far_off, restarts, slots, overflow
+    return "" if lane == _FIRST_LANE else ".".join(map(str, lane)), ms * _MS_NS + nanoseconds

@@ -8,11 +8,12 @@ from typing import Any
 import msgspec
 
 from hydration_core.destinations.labels import JOB_LABEL, RETENTION_LABEL, once_per_label_set
-from hydration_core.destinations.loki.equal_lines import Apart, DistinctTimes
+from hydration_core.destinations.loki.equal_lines import slot_of
 from hydration_core.fields import readings
 from hydration_core.record import HOUR_MS, Record, format_time
 
 _HOUR_LABEL = "hydration_hour"
+_LANE_LABEL = "hydration_lane"
 _ID = "hydration_id"
 _EXACT_TIME = "hydration_time"
 _OVERFLOW = "hydration_fields"
@@ -65,27 +66,28 @@ class _Fields(msgspec.Struct):
         return True
 
 
-def push_body(records: list[Record], stream_labels: tuple[str, ...], apart: Apart) -> tuple[bytes, int]:
+def push_body(
+    records: list[Record], stream_labels: tuple[str, ...], *, keep_apart: bool
+) -> tuple[bytes, int]:
     """A request for the first of the records, and how many it holds.
 
     A line that Loki will probably find too long goes alone, since a 400 counts against its whole request.
     """
     streams: dict[tuple[tuple[str, str], ...], list[tuple[str, str, dict[str, str]]]] = {}
     sorted_labels: list[dict[tuple[object, ...], _Fields]] = once_per_label_set(records, lambda _: {})
-    count, id_in_line = 0, apart is Apart.BY_ID_IN_LINE
-    times = DistinctTimes() if apart is Apart.BY_TIME else None
+    count = 0
     for record, by_stream in zip(records, sorted_labels, strict=True):
         # A stream refuses a line more than an hour behind its newest, and hours run in any order.
         hour = record.time_ns // _HOUR_NS
+        lane, time_ns = slot_of(record) if keep_apart else ("", record.time_ns)
         values = [_stream_value(record, field) for field in stream_labels]
-        if (labels := by_stream.get((hour, *values))) is None:
+        if (labels := by_stream.get((hour, lane, *values))) is None:
             chosen = dict(zip(stream_labels, values, strict=True))
-            labels = by_stream[hour, *values] = _sort_labels(record.labels, hour, chosen)
-        line, metadata = _entry(record, labels, id_in_line)
+            labels = by_stream[hour, lane, *values] = _sort_labels(record.labels, hour, lane, chosen)
+        line, metadata = _entry(record, labels)
         is_long = len(line.encode()) > _LINE_BYTES
         if is_long and count:
             break
-        time_ns = times.of(record, line) if times else record.time_ns
         if time_ns != record.time_ns:
             metadata[_EXACT_TIME] = format_time(record.time_ns)
         streams.setdefault(tuple(labels.stream.items()), []).append((str(time_ns), line, metadata))
@@ -102,27 +104,29 @@ def _stream_value(record: Record, field: str) -> str:
     return next((_text(value) for value in found if value not in (None, "") and type(value) is not dict), "")
 
 
-def _sort_labels(labels: dict[str, Any], hour: int, chosen: dict[str, str]) -> _Fields:
-    stream = {_HOUR_LABEL: format_time(hour * _HOUR_NS)[:13]}
+def _sort_labels(labels: dict[str, Any], hour: int, lane: str, chosen: dict[str, str]) -> _Fields:
+    stream = {_HOUR_LABEL: format_time(hour * _HOUR_NS)[:13]} | ({_LANE_LABEL: lane} if lane else {})
     # Loki's retention rules see only stream labels. It is the same for a whole job, so it adds no stream.
     ours = {key: _text(labels.get(key, "")) for key in (JOB_LABEL, RETENTION_LABEL)}
     for key, text in (*ours.items(), *chosen.items()):
         name = _name(key)
-        if 0 < len(name) <= _LABEL_NAME_BYTES and 0 < len(text.encode()) <= _LABEL_VALUE_BYTES:
+        if (
+            name != _LANE_LABEL
+            and 0 < len(name) <= _LABEL_NAME_BYTES
+            and 0 < len(text.encode()) <= _LABEL_VALUE_BYTES
+        ):
             stream.setdefault(name, text)
     fields = _Fields(stream, {}, 0, {})
     fields.add("labels", labels)
     return fields
 
 
-def _entry(record: Record, labels: _Fields, id_in_line: bool) -> tuple[str, dict[str, str]]:
+def _entry(record: Record, labels: _Fields) -> tuple[str, dict[str, str]]:
     fields = _Fields(labels.stream, dict(labels.metadata), labels.metadata_bytes, dict(labels.overflow))
     fields.add("facets", record.facets)
     line, metadata = record.message, fields.metadata
     # From 3.7 on, the id keeps Loki from folding two lines that are truly the same.
     metadata[_ID] = record.id
-    if id_in_line:
-        line += f" {_ID}={record.id}"
     if fields.overflow:
         overflow = _text(fields.overflow)
         if fields.metadata_bytes + len(overflow.encode()) <= _METADATA_BYTES:

@@ -35,6 +35,8 @@ class Consumer:
 
     # If false, a block brings only the number of its matches, which is much quicker.
     needs_records = False
+    # If true, each record has its `rank`. A read that goes on from a cursor then filters the records before it too.
+    needs_ranks = False
 
     def take(self, stored: StoredObject, bookmark: Bookmark, block: Block) -> None:
         """It ticks as it waits, but only while nothing that it has counted would be read again after a crash."""

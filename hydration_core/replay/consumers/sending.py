@@ -7,6 +7,7 @@ from hydration_core.destinations.throttle import Throttle
 from hydration_core.errors import Reason
 from hydration_core.jobs import addresses
 from hydration_core.jobs.model import Bookmark
+from hydration_core.record import HOUR_MS, Seat
 from hydration_core.replay.batcher import Batcher
 from hydration_core.replay.consumers.base import Consumer, Context
 from hydration_core.replay.transform import Transform, delivered_origin, job_tags
@@ -33,6 +34,8 @@ class Sending(Consumer):
         self._context = context
         self._transform = Transform(spec.tags | job_tags(job.id, spec.retention, settings), spec.shift_ms)
         self._destination = open_destination(spec.destination, settings, job.id)
+        self.needs_ranks = self._destination.needs_ranks
+        self._clock_hour = (spec.span.start_ms + spec.shift_ms) // HOUR_MS + context.part.hour
         throttle = Throttle(service.redis, spec.destination, rate) if rate else None
         self._batcher = Batcher(
             Sender(self._destination, throttle, later_patience=_later_patience(context)),
@@ -47,6 +50,10 @@ class Sending(Consumer):
         if records:
             origin = delivered_origin(self._context.job.id, stored, bookmark)
             self._transform.apply(records, origin)
+        if self.needs_ranks:
+            seat = Seat(self._clock_hour, bookmark.number, bookmark.restarts)
+            for record in records:
+                record.seat = seat
         self._batcher.add(bookmark.number, records)
 
     def end_object(self) -> None:

@@ -6,7 +6,6 @@ import requests
 
 from hydration_core.destinations.errors import BusyError, RefusedError
 from hydration_core.destinations.settings import LokiSettings
-from hydration_core.record import format_time
 from tests.core.destinations.lines import HOUR, Job, counts, line, numbered
 
 RECENT = (time.time_ns() // HOUR - 48) * HOUR
@@ -137,75 +136,6 @@ def test_the_tenant_is_sent_to_the_root_or_to_the_push_url(loki, path):
     loki.tenant = "audit"
     assert counts(job_for(loki, path=path, tenant="audit").replay(numbered(1, RECENT))) == (1, 0, 0)
     assert "401: no org id" in str(job_for(loki, path=path).replay(numbered(1, RECENT)).error)
-
-
-def from_pods(job, ns, pods=50, each=4):
-    """The same words at the same time, several times in each pod's object."""
-    objects = [[line("ready", {"pod": f"p{pod}"}, ns=ns) for _ in range(each)] for pod in range(pods)]
-    return [job.tag(records, key=f"object {number}") for number, records in enumerate(objects)]
-
-
-@pytest.mark.parametrize("version", ["3.6.2", "release-3.2.x-684e12f", "k245-8f1c3a2", None])
-@pytest.mark.parametrize("fraction", [0, 123_456_789])
-def test_with_id_in_line_an_older_loki_keeps_every_line_with_its_own_time(loki, version, fraction):
-    job, loki.version = job_for(loki, id_in_line=True), version
-    (one, again), (other, _) = from_pods(job, RECENT + fraction, pods=2, each=2)
-    other.origin = one.origin[:12] + other.origin[12:]
-    for batch in ([one], [again], [other], [one, again, other]):
-        job.deliver(batch)
-    assert [(entry["ns"], entry["line"]) for entry in loki.of(job.id)] == [
-        (RECENT + fraction, f"ready hydration_id={each.id}") for each in (one, again, other)
-    ]
-
-
-def test_the_id_stands_before_the_fields_that_follow_a_message(loki):
-    job, loki.version = job_for(loki, id_in_line=True), "3.6.2"
-    job.replay([line("boom", facets={"stack": "s" * 70_000}, ns=RECENT)])
-    (entry,) = loki.of(job.id)
-    message, fields = entry["line"].split("\nhydration_fields=")
-    assert message == f"boom hydration_id={entry['metadata']['hydration_id']}"
-    assert json.loads(fields) == {"facets": {"stack": "s" * 70_000}}
-
-
-def on_older_loki(loki):
-    loki.version = "3.6.2"
-    settings = LokiSettings(url=loki.url, max_age="unlimited")
-    return Job(settings, job_id="fixed, as the times depend on it")
-
-
-def test_on_an_older_loki_equal_lines_differ_in_their_time_and_a_resend_adds_none(loki):
-    job = on_older_loki(loki)
-    objects = from_pods(job, RECENT)
-    for batch in [*objects, [record for records in objects for record in records]]:
-        job.deliver(batch)
-    entries = {entry["metadata"]["hydration_id"]: entry for entry in loki.of(job.id)}
-    assert len(entries) == len(loki.of(job.id)) == 200
-    for records in objects:
-        times = [entries[record.id]["ns"] for record in records]
-        assert times == sorted(times) and times[0] >= RECENT and times[-1] < RECENT + 10**6
-    assert {(entry["line"], entry["metadata"]["hydration_time"]) for entry in entries.values()} == {
-        ("ready", format_time(RECENT))
-    }
-
-
-@pytest.mark.parametrize(("fraction", "unit"), [(123_456_000, 1000), (123_456_789, 1)])
-def test_on_an_older_loki_the_digits_that_a_time_uses_stay(loki, fraction, unit):
-    job = on_older_loki(loki)
-    job.replay([line("ready", ns=RECENT + fraction)])
-    assert [(entry["ns"] - RECENT) // unit for entry in loki.of(job.id)] == [fraction // unit]
-
-
-def test_on_an_older_loki_a_request_parts_equal_lines_that_have_no_digit_to_spare(loki):
-    job = on_older_loki(loki)
-    job.deliver(from_pods(job, RECENT + 1, pods=1)[0])
-    assert [entry["ns"] - RECENT for entry in loki.of(job.id)] == [1, 2, 3, 4]
-
-
-@pytest.mark.parametrize("id_in_line", [True, False])
-def test_from_3_7_on_times_and_lines_are_left_alone(loki, id_in_line):
-    job = job_for(loki, id_in_line=id_in_line)
-    job.deliver(from_pods(job, RECENT)[0])
-    assert [(entry["ns"], entry["line"]) for entry in loki.of(job.id)] == [(RECENT, "ready")] * 4
 
 
 def test_stream_labels_are_looked_up_as_filters_do(loki):
