@@ -33,21 +33,22 @@ def lines_of(pod, count):
 def test_a_job_that_goes_on_inside_an_object_after_a_crash_neither_loses_nor_repeats(rig, older, monkeypatch):
     for hour, index, count in [(0, 0, 12_000), (0, 1, 400), (1, 0, 400)]:
         put(rig.root, key_of("a", hour, index), lines_of(f"{hour}.{index}", count))
-    deliver, batches = Sender.deliver, iter(range(99))
+    deliver = Sender.deliver
 
-    def die_after_the_second(*arguments):
-        delivered = deliver(*arguments)
-        if next(batches) == 1:
+    def die_after_the_second_batch(sender, records, stop):
+        first = records[0].position
+        delivered = deliver(sender, records, stop) if first < 8000 else None
+        if first > 4000:
             raise SystemExit
         return delivered
 
-    monkeypatch.setattr(Sender, "deliver", die_after_the_second)
-    monkeypatch.setattr("hydration_core.replay.lease_renewer._CHECKPOINT_SECONDS", 0)
     job = rig.submit("a", 2, destination="loki", filters=[label("level", "eq", "info")])
     with monkeypatch.context() as first_run:
-        first_run.setattr(rig, "reconcile", lambda: None)
+        first_run.setattr(Sender, "deliver", die_after_the_second_batch)
+        first_run.setattr("hydration_core.replay.lease_renewer._CHECKPOINT_SECONDS", 0)
+        first_run.setattr("hydration_core.replay.batcher._LINGER_SECONDS", 999)
         assert rig.work_until_killed()
-    assert 0 < rig.progress(job)["deliveredLines"] < len(older.of(job)) < 9000
+    assert 0 < rig.db.value("SELECT max(cursor) FROM objects") < 8000
     assert outcome(rig.finish(job)) == complete(12_800, 9600)
     entries = older.of(job)
     assert len({entry["metadata"]["hydration_id"] for entry in entries}) == len(entries) == 9600
