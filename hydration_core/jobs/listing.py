@@ -5,9 +5,10 @@ import msgspec
 from hydration_core.db.database import Database
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
-from hydration_core.jobs import checks, ending, finder, hours, leases, objects, offers, store
+from hydration_core.jobs import checks, ending, finder, hours, leases, moves, objects, offers, store
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job, Offer
+from hydration_core.storage.base import StoredObject
 
 _END = """
     UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), is_mending = false,
@@ -45,6 +46,20 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
         if old and (mending := db.row(_MENDING, job=job.id)):
             objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
+
+
+def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFile, StoredObject]]) -> None:
+    """Takes objects that have left, each with a copy. Where the job has both, only the copy's lines stay."""
+    job = lease.job
+    with db.transaction():
+        leases.require_held(db, lease)
+        for original, copy in copied if db.row(_MENDING, job=job.id) else []:
+            if row := objects.known(db, job, [Found(copy, None)]).get(copy.key):
+                objects.mend(db, job, [(copy, row)], with_grown_files=True)
+            owner = moves.owner_of(db, job, copy.key)
+            is_copy_read = owner and owner[:2] != original[:2] and owner.stored.etag == copy.etag
+            if is_copy_read and moves.is_as_it_was(db, job, original):
+                objects.empty(db, job, original)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

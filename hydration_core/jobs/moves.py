@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from hydration_core.db.database import Database
+from hydration_core.db.database import Database, Row
 from hydration_core.jobs import leases
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job
@@ -31,6 +31,13 @@ _WITH = f"""
         ORDER BY hour, number
     ) AS known"""
 
+# One that gave no record, such as a lone header, is the start of too many others.
+_LISTED_BEFORE = f"""
+    SELECT {_COLUMNS} FROM objects
+    WHERE job_id = %(job)s AND (hour, number) > (%(hour)s, %(number)s) AND (state <> 'read' OR cursor > 0)
+        AND (SELECT listed_hours = total_hours FROM hydration_jobs WHERE id = %(job)s)
+    ORDER BY hour, number LIMIT 1000"""
+
 _MOVE = """
     UPDATE objects SET is_displaced = true WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
     UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s, is_displaced = false
@@ -51,12 +58,38 @@ def with_inodes(db: Database, lease: Lease, inodes: Iterable[str]) -> dict[str, 
     return files_with(db, lease.job, "inode", inodes)
 
 
+def listed_before(db: Database, lease: Lease, after: KnownFile | None) -> list[KnownFile]:
+    """The next page of the job's files. None during its first listing."""
+    hour, number = after[:2] if after else (-1, 0)
+    return list(map(_file_of, db.rows(_LISTED_BEFORE, job=lease.job.id, hour=hour, number=number)))
+
+
 def record(db: Database, lease: Lease, moves: list[tuple[KnownFile, StoredObject]]) -> None:
     """Takes objects, each with the file in which its content is now. Safe to repeat."""
     with db.transaction():
         leases.require_held(db, lease)
         for old, new in moves:
             db.rows(_MOVE, job=lease.job.id, hour=old.hour, number=old.number, key=new.key, inode=new.inode)
+
+
+def record_copies(db: Database, lease: Lease, copied: list[tuple[KnownFile, StoredObject]]) -> None:
+    """Takes objects that have left, each with a copy. It moves there, unless the job has that file already."""
+    for old, copy in copied:
+        if is_as_it_was(db, lease.job, old) and not owner_of(db, lease.job, copy.key):
+            record(db, lease, [(old, copy)])
+
+
+def is_as_it_was(db: Database, job: Job, file: KnownFile) -> bool:
+    """It has neither moved nor got a new version."""
+    return file[:3] in (
+        each[:3] for each in files_with(db, job, "key", [file.stored.key]).get(file.stored.key, [])
+    )
+
+
+def owner_of(db: Database, job: Job, key: str) -> KnownFile | None:
+    return next(
+        (each for each in files_with(db, job, "key", [key]).get(key, []) if not each.is_displaced), None
+    )
 
 
 def record_departures(db: Database, lease: Lease, files: list[KnownFile]) -> None:
@@ -73,8 +106,9 @@ def files_with(
     known: dict[str, list[KnownFile]] = {}
     if wanted := list(set(names)):
         for row in db.rows(_WITH.format(column), job=job.id, names=wanted):
-            file = KnownFile(
-                row["hour"], row["number"], msgspec.convert(row, StoredObject), row["is_displaced"]
-            )
-            known.setdefault(row[column], []).append(file)
+            known.setdefault(row[column], []).append(_file_of(row))
     return known
+
+
+def _file_of(row: Row) -> KnownFile:
+    return KnownFile(row["hour"], row["number"], msgspec.convert(row, StoredObject), row["is_displaced"])

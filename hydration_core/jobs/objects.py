@@ -32,7 +32,7 @@ _REPLACE = f"""
             error = NULL, is_damaged = false,
             ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint, new.inode)
         FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
-        WHERE key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key) AND NOT objects.is_displaced
+        WHERE {{}}
         RETURNING objects.hour, objects.number
     )
     UPDATE parts SET state = 'waiting', not_before = now() WHERE ctid = ANY(ARRAY(
@@ -41,6 +41,8 @@ _REPLACE = f"""
             WHERE job_id = %(job)s AND hour = changed.hour AND objects @> changed.number AND state = 'finished'
         ) FROM changed));
     UPDATE hydration_jobs SET total_bytes = total_bytes + %(growth)s, updated_at = now() WHERE id = %(job)s"""
+_AT_NEW_KEY = "key_id(objects.job_id, objects.key) = key_id(%(job)s, new.key) AND NOT objects.is_displaced"
+_ONE = "objects.job_id = %(job)s AND objects.hour = %(hour)s AND objects.number = %(number)s"
 
 
 def root_id(job: Job, root: str) -> int:
@@ -106,11 +108,24 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
     ]
     if ended:
         db.rows(
-            _REPLACE,
+            _REPLACE.format(_AT_NEW_KEY),
             job=job.id,
             objects=msgspec.json.encode([stored for stored, _ in ended]).decode(),
             growth=sum(stored.size - row["size"] for stored, row in ended),
         )
+        hours.count_completed(db, job.id)
+
+
+def empty(db: Database, job: Job, file: moves.KnownFile) -> None:
+    """Gives it a version with no bytes, so that its lines are taken back, and frees its key."""
+    one = {"job": job.id, "hour": file.hour, "number": file.number}
+    # A worker may be reading one that is still pending.
+    displace = (
+        f"UPDATE objects SET is_displaced = true WHERE {_ONE} AND state IN ('read', 'failed') RETURNING 1"
+    )
+    if db.rows(displace, **one):
+        nothing = msgspec.json.encode([StoredObject(file.stored.key, "empty", 0)]).decode()
+        db.rows(_REPLACE.format(_ONE), objects=nothing, growth=-file.stored.size, **one)
         hours.count_completed(db, job.id)
 
 

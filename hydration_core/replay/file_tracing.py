@@ -1,14 +1,15 @@
 """Tells which of a folder's listed files a job already has under another key, and which have taken the key of one.
 
-Inodes and names only suggest it, since an inode is used again and differs between devices. The folder decides.
+An inode only suggests it, since it is used again and differs between devices. The folder decides.
 """
 
 from msgspec.structs import replace
 
 from hydration_core.finding.found import Found
-from hydration_core.jobs import moves
+from hydration_core.jobs import listing, moves
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.replay.lease_renewer import LeaseRenewer
+from hydration_core.replay.left_files import LeftFiles
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
@@ -19,6 +20,15 @@ class FileTracing:
     def __init__(self, folder: ArchiveFolder, renewer: LeaseRenewer) -> None:
         self._folder = folder
         self._in_postgres = renewer.retry_while_postgres_is_down
+        self._left = LeftFiles(folder)
+        self._copied: list[tuple[KnownFile, StoredObject]] = []
+
+    def begin(self) -> None:
+        """Looks for the job's files that have left their keys since an earlier listing."""
+        self._left, last = LeftFiles(self._folder), None
+        while files := self._in_postgres(moves.listed_before, last):
+            for last in ticking(files):
+                self._left.add_if_left(last)
 
     def trace(self, listed: list[Found]) -> list[Found]:
         """Records what has moved or left. Returns `listed`, less the further paths to a file."""
@@ -31,7 +41,20 @@ class FileTracing:
         if left := [own[each.key] for each in strangers if _is_rotated_in(own.get(each.key), each)]:
             self._in_postgres(moves.record_departures, left)
         further_paths = self._follow_moves([each for each in strangers if each.size])
-        return self._one_for_each_file([each for each in listed if each.stored.key not in further_paths], own)
+        listed = self._one_for_each_file(
+            [each for each in listed if each.stored.key not in further_paths], own
+        )
+        self._copied = [
+            (file, each.stored) for each in ticking(listed) for file in self._left.take_held_by(each.stored)
+        ]
+        if self._copied:
+            self._in_postgres(moves.record_copies, self._copied)
+        return listed
+
+    def drop_originals(self) -> None:
+        """Call it once the traced files are recorded. The job may have read a copy while its original was there."""
+        if self._copied:
+            self._in_postgres(listing.drop_originals, self._copied)
 
     def _with_fingerprint(self, found: Found, known: KnownFile | None) -> Found:
         """A listing gives one only to live files. A job needs it for all, since a quiet log is rotated too."""
@@ -65,13 +88,11 @@ class FileTracing:
         return further_paths
 
     def _suspects(self, strangers: list[StoredObject]) -> list[list[KnownFile]]:
-        """For each, the job's files that it may be: by its inode, by the link that led to it, or by its name."""
-        keys = [[*filter(None, [each.link_key]), *rotation.earlier_keys(each.key)] for each in strangers]
-        at_key = self._in_postgres(moves.with_keys, [key for of_one in keys for key in of_one])
+        """For each, the job's files that it may be: by its inode, or by the link that led to it."""
+        at_key = self._in_postgres(moves.with_keys, [each.link_key for each in strangers if each.link_key])
         at_inode = self._in_postgres(moves.with_inodes, [each.inode for each in strangers if each.inode])
         return [
-            at_inode.get(stored.inode or "", []) + [file for key in of_one for file in at_key.get(key, [])]
-            for stored, of_one in zip(strangers, keys, strict=True)
+            at_inode.get(each.inode or "", []) + at_key.get(each.link_key or "", []) for each in strangers
         ]
 
     def _has_moved(self, file: KnownFile, stored: StoredObject) -> bool:

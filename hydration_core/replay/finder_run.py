@@ -59,11 +59,15 @@ class FinderRun:
         steps = self._archive.list_in_steps(self._lease.job.spec.span, progress, with_empty=True)
         for number, step in enumerate(steps):
             if number == 0:
+                if self._tracing:
+                    self._tracing.begin()
                 # Finding its place again can take seconds in a huge folder, which must not use up every turn.
                 self._started_at = time.monotonic()
             found = iter(step)
             while some := list(islice(found, _OBJECTS_PER_WRITE)):
                 self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
+                if self._tracing:
+                    self._tracing.drop_originals()
                 tick()
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))

@@ -1,5 +1,6 @@
 """Looks at the objects that made a job fail, to refuse a retry that could deliver nothing more."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from hydration_core.background import Stream, call_in_background
@@ -7,10 +8,12 @@ from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.jobs import addresses, ending, objects
 from hydration_core.jobs.model import Job, ListedObject
+from hydration_core.jobs.moves import KnownFile
+from hydration_core.replay.left_files import LeftFiles
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject, first_page
-from hydration_core.storage.folder.rotation import earlier_keys
+from hydration_core.storage.folder.archive import ArchiveFolder
 
 _MOST_OBJECTS = 20
 _SECONDS = 3
@@ -75,9 +78,12 @@ def _present_version(archive: Archive, stored: StoredObject) -> StoredObject | N
 
 def _may_have_moved(archive: Archive, stored: StoredObject) -> bool:
     """Whether another of the archive's files may be this one, or what rotation has made of it."""
-    pages = Stream(archive.storage.pages(archive.source.prefix, shallow=False), depth=1)
-    return any(
-        each.inode == stored.inode or stored.key in earlier_keys(each.key)
-        for page in pages
-        for each in page.objects
-    )
+    return any(Stream(_pages_that_hold(archive, stored), depth=1))
+
+
+def _pages_that_hold(archive: Archive, stored: StoredObject) -> Iterator[bool]:
+    assert isinstance(archive.storage, ArchiveFolder)
+    left = LeftFiles(archive.storage)
+    left.add_if_left(KnownFile(0, 0, stored, is_displaced=True))
+    for page in archive.storage.pages(archive.source.prefix, shallow=False):
+        yield any(each.inode == stored.inode or left.take_held_by(each) for each in page.objects)

@@ -48,8 +48,16 @@ class ArchiveFolder(FolderStorage):
         with suppress(UnreadableError), self._open(present) as file:
             if present.size >= version.size and growth.fingerprint(file, version.size) == version.fingerprint:
                 return True
-            return rotation.unpacked_fingerprint(file, version.size) == version.fingerprint
+            unpacked = rotation.once_unpacked(file, lambda read: growth.fingerprint_by(read, version.size))
+            return unpacked == version.fingerprint
         return False
+
+    def starts(self, stored: StoredObject) -> list[bytes]:
+        """Its first bytes as they are, and decompressed."""
+        with suppress(UnreadableError), self._open(stored) as file:
+            unpacked = rotation.once_unpacked(file, lambda read: read(growth.SAMPLE_BYTES, 0))
+            return [os.pread(file.fileno(), growth.SAMPLE_BYTES, 0), unpacked or b""]
+        return []
 
     def with_fingerprint(self, stored: StoredObject) -> StoredObject:
         """As it is, if it is empty or cannot be opened."""

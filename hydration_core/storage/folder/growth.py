@@ -7,8 +7,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import BinaryIO
 
-_SAMPLE_BYTES = 1024
+SAMPLE_BYTES = 1024
 _LONGEST_REST_BYTES = 2**20
+
+# Takes a length and a start.
+Read = Callable[[int, int], bytes]
 
 
 def fingerprint(file: BinaryIO, size: int) -> int:
@@ -16,15 +19,24 @@ def fingerprint(file: BinaryIO, size: int) -> int:
     return fingerprint_by(partial(os.pread, file.fileno()), size)
 
 
-def fingerprint_by(read: Callable[[int, int], bytes], size: int) -> int:
-    """`read` takes a length and a start."""
-    length = min(size, _SAMPLE_BYTES)
-    return zlib.crc32(read(length, 0) + read(length, size - length))
+def fingerprint_by(read: Read, size: int) -> int:
+    length = min(size, SAMPLE_BYTES)
+    return start_mark(read(length, 0)) << 32 | zlib.crc32(read(length, size - length))
+
+
+def start_mark(start: bytes) -> int:
+    """The upper half of a fingerprint. A bit is left for the sign of Postgres's bigint."""
+    return zlib.crc32(start) >> 1
+
+
+def start_of(size: int, fingerprint: int) -> tuple[int, int]:
+    """How many of a file's first bytes its fingerprint knows, and their mark."""
+    return min(size, SAMPLE_BYTES), fingerprint >> 32
 
 
 def rest_of_line(file: BinaryIO, size: int) -> bytes:
     """What completes the line of text in which its first `size` bytes end: a writer flushes in mid-line."""
-    head = os.pread(file.fileno(), _SAMPLE_BYTES, 0)
+    head = os.pread(file.fileno(), SAMPLE_BYTES, 0)
     try:
         codecs.getincrementaldecoder("utf-8")().decode(head)
     except UnicodeDecodeError:

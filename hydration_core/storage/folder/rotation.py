@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from io import BufferedIOBase
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import growth
@@ -27,20 +27,9 @@ _OPENERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
     b"\x28\xb5\x2f\xfd": zstd.ZstdFile,
 }
 _BYTES_PER_TICK = 8 << 20
-_NUMBERED = re.compile(r"(.+\.)([0-9]{1,4})(?:\.[a-z][a-z0-9]*)?")
+_NUMBERED = re.compile(r".+\.[0-9]{1,4}(?:\.[a-z][a-z0-9]*)?")
 
-
-def earlier_keys(key: str) -> list[str]:
-    """Where a copy may come from: `app.log.2.gz` from `app.log.1`, `app.log.2`, `app.log` or `app`.
-
-    Those may also lie in the folder above, as logrotate's `olddir` has it.
-    """
-    folder, slash, name = key.rpartition("/")
-    names = [name[:end] for end in range(1, len(name)) if name[end] in ".-_"]
-    if numbered := _NUMBERED.fullmatch(name):
-        names.append(f"{numbered[1]}{int(numbered[2]) - 1}")
-    above = folder[: folder.rfind("/") + 1]
-    return [folder + slash + each for each in names[::-1]] + [above + each for each in [name, *names[::-1]]]
+T = TypeVar("T")
 
 
 def may_reuse_name(stored: StoredObject) -> bool:
@@ -49,8 +38,8 @@ def may_reuse_name(stored: StoredObject) -> bool:
     return not is_filed_object or bool(_NUMBERED.fullmatch(stored.key))
 
 
-def unpacked_fingerprint(file: BinaryIO, size: int) -> int | None:
-    """The fingerprint of its first `size` bytes once decompressed. None if it has no such bytes."""
+def once_unpacked(file: BinaryIO, look: Callable[[growth.Read], T]) -> T | None:
+    """What `look` sees in it once it is decompressed. None if it is not compressed, or is damaged."""
     magic = file.read(6)
     file.seek(0)
     if not (opener := next((each for start, each in _OPENERS.items() if magic.startswith(start)), None)):
@@ -65,6 +54,6 @@ def unpacked_fingerprint(file: BinaryIO, size: int) -> int | None:
 
     try:
         with opener(file) as unpacked:
-            return growth.fingerprint_by(read, size)
+            return look(read)
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError):
         return None

@@ -5,7 +5,9 @@ import gzip
 import json
 import lzma
 import os
+import random
 import time
+from itertools import chain
 
 import pytest
 
@@ -63,6 +65,7 @@ def rotate(folder, how):
         ("xz", False),
         ("zst", True),
         ("copytruncate old/app.log", True),
+        ("copytruncate old/2024/app.1.log", False),
     ],
 )
 def test_a_rotated_file_is_held_once(rig, folder, how, is_busy):
@@ -87,6 +90,69 @@ def test_rotations_in_a_row_with_delayed_compression(rig, folder):
         (folder / "app.log").replace(folder / "app.log.1")
         append(folder / "app.log", n)
         assert_refresh_holds(rig, job, n + 1)
+
+
+def rotation_steps(folder, number, copies, delays, old):
+    """Goes through a rotation as logrotate does, and stops at each state that a listing could meet."""
+
+    def pour(path, data):
+        for end in (len(data) * 2 // 3, len(data)):
+            put(folder, path, data[:end])
+            yield
+
+    def compress(name):
+        if (folder / name).exists():
+            yield from pour(f"{name}.gz", gzip.compress((folder / name).read_bytes()))
+            (folder / name).unlink()
+            yield
+
+    log, rotated = folder / "app.log", old.format(1, number)
+    if delays:
+        yield from compress(old.format(1, number - 1))
+    for count in range(number, 0, -1) if "{0}" in old else []:
+        if (packed := folder / f"{old.format(count)}.gz").exists():
+            packed.rename(folder / f"{old.format(count + 1)}.gz")
+    if copies:
+        yield from pour(rotated, log.read_bytes())
+    else:
+        log.rename(put(folder, rotated, b""))
+    log.write_bytes(b"")
+    yield
+    if not delays:
+        yield from compress(rotated)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 8))))
+def test_listings_in_the_middle_of_rotations_leave_each_line_once(rig, monkeypatch, seed):
+    rng, folder, copies, delays = random.Random(seed), rig.root / "a/web", seed % 2, seed // 2 % 2
+    monkeypatch.setattr(finder_run, "_OBJECTS_PER_WRITE", rng.choice([1, 1000]))
+    old = rng.choice(["app.log.{0}", "app.log-2024070{1}", "../old/app.{0}.log", "old/app-2024070{1}.log"])
+    now, share, job, count = int(time.time() * 1000), rng.choice([0.2, 0.5]), None, 0
+    is_settling = seed // 4 % 2
+
+    def look():
+        nonlocal job
+        if job is None:
+            job = rig.listed(
+                "a", startTsMs=T0, endTsMs=now if is_settling else T0 + HOUR, destination="local"
+            )
+        elif is_settling:
+            pass_time(rig, 21)
+        else:
+            rig.act("refresh" if rig.finish(job)["jobStatus"] == "DONE" else "retry", job)
+            rig.finish(job)
+
+    put(folder, "app.log", b"")
+    for number in range(1, 4):
+        append(folder / "app.log", *range(count, count := count + rng.choice([1, 6])))
+        for _ in chain([None], rotation_steps(folder, number, copies, delays, old)):
+            if rng.random() < share:
+                look()
+                rig.work()
+    look()
+    if is_settling:
+        pass_time(rig, 901)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(count), list(range(count)))
 
 
 def test_a_rename_repeats_nothing_where_lines_cannot_be_removed(rig, receiver):
@@ -198,10 +264,21 @@ def test_an_emptied_object_in_a_bucket_is_mended(rig, server):
     assert_refresh_holds(rig, job, 10)
 
 
-def test_a_copy_beside_its_original_is_another_file(rig, folder):
+def test_a_copy_beside_its_original_is_another_file_until_that_is_gone(rig, folder):
     append(folder / "app.log", 0)
     job = started(rig)
     put(rig.root, "a/app.log.1", (folder / "app.log").read_bytes())
+    rig.act("refresh", job)
+    assert outcome(rig.finish(job)) == complete(2)
+    (folder / "app.log").unlink()
+    assert_refresh_holds(rig, job, 1)
+
+
+def test_a_deleted_file_keeps_its_lines_beside_equal_bytes_of_another_hour(rig):
+    first, _ = (put(rig.root, f"a/20240703/{hour}/app.log", b"alive\n") for hour in (10, 11))
+    put(rig.root, "a/20240703/10/empty.log", b"")
+    job = started(rig, hours=2)
+    first.unlink()
     rig.act("refresh", job)
     assert outcome(rig.finish(job)) == complete(2)
 

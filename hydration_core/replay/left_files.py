@@ -1,0 +1,41 @@
+"""A job's files that are no longer under their keys. A copy of one is known by its content, whatever its name."""
+
+from hydration_core.jobs.moves import KnownFile
+from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder import growth, rotation
+from hydration_core.storage.folder.archive import ArchiveFolder
+
+# Of files that share a long header, each listed one is compared with so many.
+_MOST_ALIKE = 20
+
+
+class LeftFiles:
+    def __init__(self, folder: ArchiveFolder) -> None:
+        self._folder = folder
+        # By how many of their first bytes are known, and then by the mark of those.
+        self._by_start: dict[int, dict[int, list[KnownFile]]] = {}
+
+    def add_if_left(self, file: KnownFile) -> None:
+        stored = file.stored
+        if stored.fingerprint is None or not rotation.may_reuse_name(stored):
+            return
+        if file.is_displaced or not self._folder.holds(stored.key, stored):
+            length, mark = growth.start_of(stored.size, stored.fingerprint)
+            self._by_start.setdefault(length, {}).setdefault(mark, []).append(file)
+
+    def take_held_by(self, stored: StoredObject) -> list[KnownFile]:
+        """Those of which this file has all that the job listed."""
+        held = []
+        for start in self._folder.starts(stored) if self._by_start and stored.size else []:
+            for length, by_mark in self._by_start.items():
+                alike = by_mark.get(growth.start_mark(start[:length]), [])
+                for file in alike[:_MOST_ALIKE]:
+                    if _may_be_same(file.stored, stored) and self._folder.holds(stored.key, file.stored):
+                        held.append(file)
+                        alike.remove(file)
+        return held
+
+
+def _may_be_same(one: StoredObject, other: StoredObject) -> bool:
+    """Equal bytes are other lines where keys give them other times."""
+    return len({one.period_start_ms, other.period_start_ms} - {None}) < 2
