@@ -15,7 +15,7 @@ up: .venv/installed ## Keep the whole service running on this machine
 test: .venv/installed-dev ## Run the tests, on real Postgres, Redis and worker processes
 	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
 
-test-backends: .venv/installed-dev ## Test against real MinIO and OpenSearch servers
+test-backends: .venv/installed-dev ## Test against MinIO, OpenSearch, Azurite and moto's roles
 	$(BIN)/pytest -q -m backends
 
 test-browser: .venv/installed-dev ## Test the web console in Chromium

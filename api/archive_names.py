@@ -3,10 +3,9 @@
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import suppress
 
+from hydration_core.catalog import archive_names, folder_names
 from hydration_core.errors import InvalidError, UnavailableError
-from hydration_core.finding.names import archive_names
 from hydration_core.settings import Settings
 from hydration_core.storage import open_storage
 from hydration_core.storage_settings import StorageSettings
@@ -19,13 +18,21 @@ class ArchiveNames:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        # This loads boto3 for a bucket, so that the first callers do not take that wait for a slow storage.
-        with suppress(InvalidError):
-            open_storage(StorageSettings.at(settings.storage_url))
+        # This loads each cloud's library, so that the first callers do not take that wait for a slow storage.
+        for storage in filter(None, (settings.storage, *settings.archive_storages.values())):
+            open_storage(storage)
         self._lock = threading.Lock()
-        self._latest: tuple[Future[list[str]], float] | None = None
+        self._latest: tuple[Future[set[str]], float] | None = None
 
     def __call__(self) -> list[str]:
+        return archive_names(self._settings, self._folders)
+
+    def __contains__(self, name: str) -> bool:
+        """Asks no storage about an archive that is configured."""
+        storage = self._settings.storage
+        return name in self._settings.archives or (storage is not None and name in self._folders(storage))
+
+    def _folders(self, storage: StorageSettings) -> set[str]:
         with self._lock:
             if first := self._latest is None or self._latest[0].done():
                 self._latest = Future(), time.monotonic()
@@ -33,13 +40,13 @@ class ArchiveNames:
             listing, started = self._latest
         if first:
             try:
-                listing.set_result(archive_names(self._settings.storage_url, self._settings.archives))
+                listing.set_result(folder_names(storage))
             except Exception as error:
                 listing.set_exception(error)
         try:
             return listing.result(timeout=started + SHARED_SECONDS - time.monotonic())
         except TimeoutError:
-            raise UnavailableError(f"the storage {self._settings.storage_url} is slow to answer") from None
+            raise UnavailableError(f"the storage {storage.url} is slow to answer") from None
         except InvalidError as error:
             # A wrong bucket or credential is the service's fault, not the request's.
             raise UnavailableError(str(error)) from None

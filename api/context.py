@@ -37,6 +37,6 @@ class Context:
         return {name: every[name] for name in sorted(every) if allowed is None or name in allowed}
 
     def source_named(self, name: str) -> Source:
-        if name not in self.archive_names():
+        if name not in self.archive_names:
             raise MissingArchiveError(name)
         return self.service.settings.source_of(name)

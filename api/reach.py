@@ -48,6 +48,9 @@ class Reach:
 
     def _foreign_contents(self, archive: str) -> Iterator[str]:
         """What lies in the archive's folder, and is not the token's to read."""
+        if self._storage is None and archive not in self._settings.archives:
+            # It has no folder now, though it may still have jobs.
+            return
         place = self._place_of(archive)
         for name, other in self._shared_places.items():
             if place.holds(other):

@@ -8,15 +8,16 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec.structs import replace
 
 from hydration_core import durations
 from hydration_core.destinations.settings import DestinationSettings, PostgresSettings
-from hydration_core.errors import InvalidError
+from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.source import ArchiveSettings, Source
 from hydration_core.storage_settings import StorageSettings
 
 LOCAL = "local"
-_TABLES = ("storage", "archives", "destinations", "webhook")
+_TABLES = ("storage", "archives", "archive_storages", "destinations", "webhook")
 
 
 class WebhookSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,6 +42,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     storage: StorageSettings | None = None
     archives: dict[str, ArchiveSettings] = {}
+    # The url and keys of each archive that has its own. In the file, they stand in the archive's table.
+    archive_storages: dict[str, StorageSettings] = {}
     destinations: dict[str, DestinationSettings] = {}
     webhook: WebhookSettings | None = None
 
@@ -50,15 +53,44 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         except ValueError as error:
             raise ValueError(f"max_outage: {error}") from None
 
-    @property
-    def storage_url(self) -> str:
-        if self.storage is None:
+    def require_storage(self) -> None:
+        """Every archive must have a place."""
+        if self.storage is None and not self.archive_storages:
             raise InvalidError("no storage is set: give [storage] a url, or set HYDRATION_STORAGE_URL")
-        return self.storage.url
+        for name in self.archives:
+            self.source_of(name)
 
     def source_of(self, archive: str) -> Source:
-        """Does not check that the archive exists."""
-        return Source(self.storage_url, archive, self.archives.get(archive, ArchiveSettings()))
+        """The one place that turns a name into a folder. It does not check that the folder exists."""
+        # A name that is not configured is that of a folder directly under [storage].
+        reading = self.archives.get(archive, ArchiveSettings())
+        if own := self.archive_storages.get(archive):
+            parent, folder = own.split()
+            return Source(parent.url, archive, replace(reading, path=folder), own.server, own)
+        if self.storage is None:
+            raise InvalidError(f"archive {archive} has no place: give it or [storage] a url")
+        server = self.storage.server if self.storage.given else None
+        return Source(self.storage.url, archive, reading, server, self.storage)
+
+    def with_keys(self, source: Source) -> Source:
+        """A job's source, with the keys that are configured for its bucket now, since they may have been rotated."""
+        wanted = StorageSettings.at(source.storage_url)
+        if wanted.kind == "folder":
+            return source
+        for keys in filter(None, (self.archive_storages.get(source.name), self.storage)):
+            if (keys.kind, keys.bucket) == (wanted.kind, wanted.bucket) and source.server in (
+                None,
+                keys.server,
+            ):
+                return replace(source, keys=keys)
+        if source.server is None:
+            return source
+        # The job waits, since this process may only be the last to get a new configuration.
+        where = f"{source.storage_url} at {source.server}" if source.server else source.storage_url
+        raise UnavailableError(
+            f"archive {source.name} was in {where}, for which this configuration has no keys: "
+            "put its settings back, or submit a new job"
+        )
 
     def require(self, *names: str) -> None:
         for name in names:
@@ -74,7 +106,10 @@ def load(path: str | Path | None = None) -> Settings:
         if name not in _TABLES and (value := os.environ.get(f"HYDRATION_{name.upper()}")):
             document[name] = value
     if url := os.environ.get("HYDRATION_STORAGE_URL"):
-        document["storage"] = {"url": url}
+        document["storage"] = _convert(document.get("storage", {}), dict[str, Any], "storage") | {"url": url}
+    if "archive_storages" in document:
+        raise InvalidError("configuration: unknown key `archive_storages`")
+    document["archive_storages"] = _take_storages(document.get("archives", {}))
     # Converted one by one, since msgspec leaves a dict's key out of its messages.
     for table, kind in (("archives", ArchiveSettings), ("destinations", DestinationSettings)):
         entries = _convert(document.get(table, {}), dict[str, Any], table)
@@ -82,6 +117,26 @@ def load(path: str | Path | None = None) -> Settings:
     for name, archive in document["archives"].items():
         _check_reading(name, archive)
     return _with_destinations(_convert(document, Settings, ""))
+
+
+def _take_storages(archives: Any) -> dict[str, StorageSettings]:
+    """Takes each archive's url and keys out of its table."""
+    storages = {}
+    for name, table in _convert(archives, dict[str, Any], "archives").items():
+        where = f"archives.{name}"
+        _convert(table, dict[str, Any], where)
+        if not (own := {key: table.pop(key) for key in StorageSettings.__struct_fields__ if key in table}):
+            continue
+        if "url" not in own:
+            raise InvalidError(
+                f"setting {where}.{next(iter(own))}: only an archive with its own url takes it"
+            )
+        if "path" in table:
+            raise InvalidError(
+                f"setting {where}.path: the url is the archive's folder, so put the path in it"
+            )
+        storages[name] = _convert(own, StorageSettings, where)
+    return storages
 
 
 def _check_reading(name: str, archive: ArchiveSettings) -> None:
@@ -144,11 +199,11 @@ def _with_destinations(settings: Settings) -> Settings:
         raise InvalidError(f'setting destinations.{LOCAL}: the built-in destination has type = "postgres"')
     for name, entry in destinations.items():
         if isinstance(entry, PostgresSettings) and not entry.url:
-            destinations[name] = msgspec.structs.replace(entry, url=settings.database_url)
+            destinations[name] = replace(entry, url=settings.database_url)
     others = sorted(destinations.keys() - {LOCAL})
     if len(others) > 1 and not settings.default_destination:
         raise InvalidError(f"setting default_destination: choose one of {', '.join([*others, LOCAL])}")
     default = settings.default_destination or (others[0] if others else LOCAL)
     if default not in destinations:
         raise InvalidError(f"setting default_destination: there is no destination named {default!r}")
-    return msgspec.structs.replace(settings, destinations=destinations, default_destination=default)
+    return replace(settings, destinations=destinations, default_destination=default)

@@ -1,4 +1,4 @@
-"""Where an archive is, and its `[archives.NAME]` table of the configuration. A job stores a copy."""
+"""Where an archive is, and how its `[archives.NAME]` table says to read it. A job stores a copy."""
 
 import re
 from datetime import UTC, tzinfo
@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from hydration_core import durations
+from hydration_core.storage_settings import StorageSettings
 
 _RESTORE_TIERS = ("Standard", "Bulk", "Expedited")
 _MAX_REACH_SECONDS = 366 * 86_400
@@ -56,12 +57,22 @@ class ArchiveSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, o
         return UTC if self.timezone is None else ZoneInfo(self.timezone)
 
 
-class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """All that it takes to read an archive. A job stores it."""
+class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """All that it takes to read an archive. A job stores it without `keys`, and `Settings.with_keys` adds them."""
 
     storage_url: str
     name: str
     settings: ArchiveSettings = ArchiveSettings()
+    # That of the storage's settings. None if the url needs nothing more than the cloud's usual chain.
+    server: str | None = None
+    keys: StorageSettings | None = None
+
+    @property
+    def storage(self) -> StorageSettings:
+        if self.keys:
+            return self.keys.with_url(self.storage_url)
+        assert self.server is None, "a job's source must go through Settings.with_keys"
+        return StorageSettings.at(self.storage_url)
 
     @property
     def prefix(self) -> str:

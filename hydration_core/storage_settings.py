@@ -1,5 +1,6 @@
 """A storage's url, with the keys that say how to reach it. They hold secrets, so no job stores them."""
 
+import os
 import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -92,10 +93,42 @@ class StorageSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.url.split("://", 1)[-1]
 
     @property
+    def bucket(self) -> str:
+        """Or Azure's container."""
+        return self.location.partition("/")[0]
+
+    @property
+    def root(self) -> str:
+        """What the keys in the bucket start with: nothing, or a path that ends in a slash."""
+        prefix = self.location.partition("/")[2]
+        return prefix.rstrip("/") + "/" if prefix.strip("/") else ""
+
+    @property
+    def server(self) -> str:
+        """Tells apart buckets of one name: the endpoint or Azure's account, if the keys name one. It is no secret."""
+        pairs = (each.partition("=") for each in (self.connection_string or "").split(";"))
+        parts = {name.lower(): value for name, _, value in pairs}
+        if not (address := self.endpoint or parts.get("blobendpoint")):
+            return self.account or parts.get("accountname", "")
+        host_and_path = re.sub(r"^\w+://([^/]*@)?|/*(\?.*)?$", "", address)
+        return host_and_path.partition(".blob.core.")[0]
+
+    @property
     def given(self) -> dict[str, Any]:
         """The keys that are set, besides the url."""
         values = msgspec.structs.asdict(self).items()
         return {name: value for name, value in values if name != "url" and value not in (None, False)}
+
+    def with_url(self, url: str) -> Self:
+        return msgspec.structs.replace(self, url=url)
+
+    def split(self) -> tuple[Self, str]:
+        """The storage one folder up, and this one's name in it. A bucket's root is left as it is, with no name."""
+        if self.kind == "folder":
+            parent, name = os.path.split(os.path.abspath(os.path.expanduser(self.location)))
+            return self.with_url(parent), name
+        parent, _, name = self.url.rstrip("/").rpartition("/")
+        return (self.with_url(parent), name) if self.root and name.strip(".") else (self, "")
 
     def _check_url(self) -> None:
         scheme, separator, rest = self.url.partition("://")
@@ -105,6 +138,8 @@ class StorageSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         )
         if not self.url or not kind or has_credentials:
             raise ValueError(f"url must be {_URL_FORMS}, with no credentials in it")
+        if kind in ("gs", "az") and not re.fullmatch(r"[a-z0-9$][a-z0-9_.-]*", self.bucket):
+            raise ValueError(f"url must be {_URL_FORMS}, with the name in lower case")
 
 
 class WritableStorageSettings(StorageSettings, frozen=True):

@@ -118,4 +118,5 @@ def explain_job(context: Context, body: dict[str, Any]) -> Any:
     if job.filtered_lines:
         return empty_answer.Explanation()
     sample = read_objects.sample(context.service.db, job, empty_answer.SAMPLED_OBJECTS)
-    return empty_answer.explain(job.spec.source, sample, job.spec.filters)
+    source = context.service.settings.with_keys(job.spec.source)
+    return empty_answer.explain(source, sample, job.spec.filters)

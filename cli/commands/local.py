@@ -49,12 +49,15 @@ def up(config: Path | None, state: Path | None, port: int, workers: int | None) 
     from cli.stack import banner, stack
     from cli.stack.folders import default_state_folder
     from hydration_core import settings
-    from hydration_core.finding.names import archive_names
+    from hydration_core.catalog import archive_names
 
     stack.stop_on_signals()
     with contextlib.suppress(stack.Stopped):
         loaded = settings.load(config)
-        archives = archive_names(loaded.storage_url, loaded.archives) if config or loaded.storage else None
+        archives = None
+        if config or loaded.storage or loaded.archive_storages:
+            loaded.require_storage()
+            archives = archive_names(loaded)
         workers = workers or min(usable_cores(), _MOST_WORKERS)
         plan = stack.Plan(state or default_state_folder(), loaded, config, port, workers)
         with stack.running(plan, banner.say) as running:

@@ -28,7 +28,7 @@ def api(config: str | None, host: str, port: int, processes: int) -> None:
     from api import server
 
     service = _start(config)
-    _ = service.settings.storage_url  # raises if no storage is set
+    service.settings.require_storage()
     server.run(service, listen(host, port), processes)
 
 

@@ -1,9 +1,7 @@
 """The checks of `hydration doctor`. Each returns what it saw, or raises a HydrationError."""
 
 import uuid
-from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
 from urllib.parse import urlsplit
 
 from redis import AuthenticationError, RedisError
@@ -21,19 +19,13 @@ from hydration_core.destinations.settings import (
     promise,
 )
 from hydration_core.errors import HydrationError, UnavailableError
-from hydration_core.finding.names import archive_names
 from hydration_core.jobs import presence
 from hydration_core.service import redis_client
 from hydration_core.settings import Settings
-from hydration_core.storage import open_storage
-from hydration_core.storage.base import Page, Storage, StoredObject
-from hydration_core.storage.errors import ColdError
-from hydration_core.storage_settings import StorageSettings
 
 POSTGRES_FIX = "check that Postgres runs, and the host, database, user and password in database_url"
 REDIS_FIX = "check that Redis runs, and the host, port and password in redis_url (rediss:// for TLS)"
 
-_MOST_LISTINGS = 30
 # Loki answers an empty push with this status, and only after it has accepted the credentials and the tenant.
 _EMPTY_PUSH_STATUS = 422
 
@@ -103,62 +95,6 @@ def _alive(settings: Settings, role: presence.Role, harm: str) -> dict[str, int]
         if alive := presence.alive(client, role):
             return alive
     raise CheckFailedError(f"none is alive, so {harm}", f"start `hydration {role}` with these settings")
-
-
-def storage(settings: Settings) -> str:
-    if settings.storage is None:
-        raise CheckFailedError("no storage is set", "give [storage] a url, or set HYDRATION_STORAGE_URL")
-    store, names = (
-        open_storage(StorageSettings.at(settings.storage_url)),
-        archive_names(settings.storage_url, settings.archives),
-    )
-    if not names:
-        raise CheckFailedError(
-            f"{store.url} holds no archive", "set the url to the folder above the archives"
-        )
-    for name in settings.archives:
-        page = _first_page(store, prefix := settings.source_of(name).prefix)
-        if not (page.objects or page.folders):
-            raise CheckFailedError(
-                f"archive {name} has nothing under {prefix}", f"correct archives.{name}.path"
-            )
-    seen, is_cold = f"{count(len(names), 'archive')} in {store.url}", False
-    pages = (page for name in names for page in _newest_first(store, settings.source_of(name).prefix))
-    for page in islice(pages, _MOST_LISTINGS):
-        if objects := [each for each in page.objects if each.size]:
-            if _can_read(store, newest := objects[-1]):
-                return f"{seen}; read the start of {newest.key}"
-            is_cold = True
-    if is_cold:
-        return f"{seen}; reading is untested, since the objects that it tried are in cold storage"
-    raise CheckFailedError(f"{seen}, but it found no object", "set the url to the folder above the archives")
-
-
-def storage_fix(settings: Settings) -> str:
-    if settings.storage and settings.storage.url.lower().startswith("s3://"):
-        return (
-            "check storage.url, AWS_ENDPOINT_URL and the region, "
-            "and that the credentials allow s3:ListBucket and s3:GetObject"
-        )
-    return "check storage.url, and that this user can read it"
-
-
-def _newest_first(store: Storage, prefix: str) -> Iterator[Page]:
-    """The oldest objects are the likeliest to be in cold storage."""
-    yield (page := _first_page(store, prefix))
-    for folder in reversed(page.folders):
-        yield from _newest_first(store, folder)
-
-
-def _first_page(store: Storage, prefix: str) -> Page:
-    return next((page for page in store.pages(prefix, shallow=True) if page.objects or page.folders), Page())
-
-
-def _can_read(store: Storage, stored: StoredObject) -> bool:
-    try:
-        return any(store.chunks(stored))
-    except ColdError:
-        return False
 
 
 def destination(name: str, settings: DestinationSettings) -> str:

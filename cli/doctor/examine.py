@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
-from cli.doctor import checks
+from cli.doctor import checks, storages
 from cli.stack.state import local_environment
 from hydration_core import settings
 from hydration_core.errors import HydrationError
@@ -61,7 +61,21 @@ def _service_checks(loaded: settings.Settings) -> list[_Check]:
         check("redis", checks.redis, settings_if_missing(loaded.redis_url), checks.REDIS_FIX),
         check("workers", checks.workers, ["redis"]),
         check("reconciler", checks.reconcilers, ["redis"]),
-        check("storage", checks.storage, settings_if_missing(loaded.storage), checks.storage_fix(loaded)),
+        check(
+            "storage",
+            storages.main_storage,
+            settings_if_missing(loaded.storage),
+            storages.fix("storage", loaded.storage),
+        ),
+        *(
+            _Check(
+                f"archive {name}",
+                partial(storages.own_storage, loaded, name),
+                [],
+                storages.fix(f"archives.{name}", own),
+            )
+            for name, own in loaded.archive_storages.items()
+        ),
     ]
 
 

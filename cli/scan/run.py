@@ -60,9 +60,18 @@ class Request(msgspec.Struct, frozen=True):
     ) -> "Request":
         if start_ms >= end_ms:
             raise InvalidError("--from must be before --to")
-        configured = settings.load(config).archives.get(name.rstrip("/"), ArchiveSettings())
-        source = Source(storage, name, configured)
+        source = _source(settings.load(config), storage, name)
         return cls(source, TimeRange(start_ms, end_ms), filters, prints_totals, count_by)
+
+
+def _source(loaded: settings.Settings, url: str, name: str) -> Source:
+    """The configuration's keys go only to the url that they are given for."""
+    plain_url, plain_name = url.rstrip("/"), name.rstrip("/")
+    own = loaded.archive_storages.get(plain_name)
+    if own and own.url.rstrip("/") in (plain_url, f"{plain_url}/{plain_name}"):
+        return loaded.source_of(plain_name)
+    keys = loaded.storage if loaded.storage and loaded.storage.url.rstrip("/") == plain_url else None
+    return Source(url, name, loaded.archives.get(plain_name, ArchiveSettings()), keys=keys)
 
 
 class Step(msgspec.Struct, array_like=True):

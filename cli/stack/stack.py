@@ -135,10 +135,12 @@ def _start(plan: Plan, state: State, supervisor: Supervisor) -> Stack:
 
 def _storage_variables(plan: Plan, state: State) -> dict[str, str]:
     """With absolute paths, for commands that run in another working folder."""
-    if plan.settings.storage is None:
-        storage = str(write_sample(state.folder / "sample").parent)
-    else:
-        storage = plan.settings.storage_url
-        storage = storage if "://" in storage else os.path.abspath(os.path.expanduser(storage))
     config = {"HYDRATION_CONFIG": str(plan.config.absolute())} if plan.config else {}
+    if plan.settings.storage:
+        storage = plan.settings.storage.url
+        storage = storage if "://" in storage else os.path.abspath(os.path.expanduser(storage))
+    elif plan.settings.archive_storages:
+        return config
+    else:
+        storage = str(write_sample(state.folder / "sample").parent)
     return config | {"HYDRATION_STORAGE_URL": storage}

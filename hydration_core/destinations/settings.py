@@ -178,7 +178,7 @@ class FilesSettings(Common, frozen=True, kw_only=True, tag="files"):
 
     def location(self) -> str:
         storage = self.storage()
-        return f"{storage.url} at {storage.endpoint.rstrip('/')}" if storage.endpoint else storage.url
+        return f"{storage.url} at {storage.server}" if storage.server else storage.url
 
     def _storage_at(self, url: str) -> WritableStorageSettings:
         return WritableStorageSettings(url, **{name: getattr(self, name) for name in KEYS_OF["s3"]})

@@ -12,7 +12,6 @@ from hydration_core.record import LAST_MS
 from hydration_core.source import Source
 from hydration_core.storage import open_archive_storage
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage_settings import StorageSettings
 from hydration_core.time_range import Period, TimeRange
 
 
@@ -22,7 +21,7 @@ class Archive:
     def __init__(self, source: Source, volumes: Sequence[str] = ()) -> None:
         self.source = source
         self.storage = open_archive_storage(
-            StorageSettings.at(source.storage_url), source.prefix, source.settings.follow_links, volumes
+            source.storage, source.prefix, source.settings.follow_links, volumes
         )
         self.key_dates = KeyDates(source.prefix, source.settings)
         self._waiter = Waiter(WALKS_AT_ONCE if self.storage.remote else 0)

@@ -62,6 +62,10 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     settle_seconds: int = 0
     count_by: CountBy | None = None
 
+    def __post_init__(self) -> None:
+        # No secret is stored with a job.
+        msgspec.structs.force_setattr(self, "source", msgspec.structs.replace(self.source, keys=None))
+
     @property
     def purgeable(self) -> bool:
         return self.enforces_retention and not self.dry_run

@@ -58,4 +58,5 @@ def _reading(source: Source) -> str:
     """All that a start depends on, besides the object's key and ETag."""
     defaults = {name: getattr(ArchiveSettings(), name) for name in _NO_PART_IN_READING}
     settings = msgspec.structs.replace(source.settings, **defaults)
-    return msgspec.json.encode([READER_VERSION, source.storage_url, source.prefix, settings]).decode()
+    storage = f"{source.storage_url} at {source.server}" if source.server else source.storage_url
+    return msgspec.json.encode([READER_VERSION, storage, source.prefix, settings]).decode()

@@ -32,7 +32,9 @@ def why_in_vain(service: Service, job: Job) -> str | None:
     if len(failed) > _MOST_OBJECTS or (resends and len(rejected) > _MOST_OBJECTS):
         return None
     with suppress(TimeUpError, HydrationError), time_limit(_SECONDS):
-        archive = call_in_background(lambda: Archive(job.spec.source, job.spec.volumes))
+        archive = call_in_background(
+            lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.volumes)
+        )
         causes = [_lasting_failure(archive, each) for each in failed]
         if resends:
             causes += [_absence(archive, stored) for stored, _ in rejected]

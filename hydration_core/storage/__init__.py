@@ -5,7 +5,6 @@ A cloud's modules are imported on first use, since its library takes longer to l
 
 from collections.abc import Sequence
 
-from hydration_core.errors import InvalidError
 from hydration_core.storage.base import Storage, WritableStorage
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.reading import FolderStorage
@@ -16,8 +15,14 @@ def open_storage(settings: StorageSettings) -> Storage:
     """Makes no request."""
     if settings.kind == "folder":
         return FolderStorage(settings.location)
-    if settings.kind != "s3":
-        raise InvalidError("the storage url must be s3://BUCKET/PREFIX or a folder")
+    if settings.kind == "gs":
+        from hydration_core.storage.cloud.google import GoogleStorage
+
+        return GoogleStorage(settings)
+    if settings.kind == "az":
+        from hydration_core.storage.cloud.azure import AzureStorage
+
+        return AzureStorage(settings)
     from hydration_core.storage.s3.reading import S3Storage
 
     return S3Storage(settings)

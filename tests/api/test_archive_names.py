@@ -3,9 +3,10 @@ import sys
 
 LOADS = """
 import sys
-from types import SimpleNamespace
 from api.archive_names import ArchiveNames
-ArchiveNames(SimpleNamespace(storage_url=sys.argv[1]))
+from hydration_core.settings import Settings
+from hydration_core.storage_settings import StorageSettings
+ArchiveNames(Settings(storage=StorageSettings(sys.argv[1])))
 print("boto3" in sys.modules)
 """
 

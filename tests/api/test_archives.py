@@ -190,9 +190,7 @@ def test_slow_calls_leave_threads_for_the_others(rig, monkeypatch):
 def test_a_stalled_storage_holds_one_thread_only(rig, monkeypatch):
     entered, leave = threading.Event(), threading.Event()
     monkeypatch.setattr(archive_names, "SHARED_SECONDS", 0.1)
-    monkeypatch.setattr(
-        archive_names, "archive_names", lambda *_: entered.set() or (leave.wait(30) and ["a"])
-    )
+    monkeypatch.setattr(archive_names, "folder_names", lambda *_: entered.set() or (leave.wait(30) and {"a"}))
     with ThreadPoolExecutor() as pool:
         first = pool.submit(rig.ok, "list-archives")
         entered.wait()

@@ -1,12 +1,16 @@
 import pytest
 
-from hydration_core.storage.s3 import reading
+from hydration_core.storage import patience
 from tests.support.s3 import S3Server
 
 
 @pytest.fixture
-def server(monkeypatch):
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(patience, "RETRY_WAITS", (0.001,) * 4)
+
+
+@pytest.fixture
+def server(monkeypatch, quick_retries):
     with S3Server() as running:
         monkeypatch.setenv("AWS_ENDPOINT_URL", running.url)
-        monkeypatch.setattr(reading, "RETRY_WAITS", (0.001,) * 4)
         yield running

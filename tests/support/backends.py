@@ -1,7 +1,8 @@
-"""Fixtures for real MinIO and OpenSearch servers from conda-forge. Tests that use them are marked `backends`."""
+"""Fixtures for real MinIO, OpenSearch and Azurite servers, which they install. Their tests are marked `backends`."""
 
 import os
 import shutil
+import subprocess
 import uuid
 
 import boto3
@@ -9,9 +10,10 @@ import pytest
 import requests
 
 from cli.stack.child import Child
-from cli.stack.folders import give_to_unprivileged, scratch, unprivileged
+from cli.stack.folders import cache_folder, give_to_unprivileged, scratch, unprivileged
 from cli.stack.ports import HOST, free_port
 from cli.stack.programs import conda_prefix
+from tests.support.clouds import AZURE_KEY
 from tests.support.servers import running
 
 
@@ -99,6 +101,53 @@ class OpenSearch(_Backend):
             more = {"scroll": "1m", "scroll_id": page["_scroll_id"]}
             page = requests.post(f"{self.url}/_search/scroll", json=more, timeout=60).json()
         return found
+
+
+class Azurite(_Backend):
+    """Microsoft's emulator of Blob Storage, from npm."""
+
+    version = "3.37.0"
+
+    def launch(self):
+        path = f"{conda_prefix('nodejs 22.*') / 'bin'}:{os.environ['PATH']}"
+        home = cache_folder() / f"azurite-{self.version}"
+        if not (home / ".installed").exists():
+            install = ["npm", "install", "--prefix", home, f"azurite@{self.version}", "--ignore-scripts"]
+            quietly = ["--silent", "--no-audit", "--no-fund", "--no-update-notifier"]
+            subprocess.run(install + quietly, env=os.environ | {"PATH": path}, check=True)
+            (home / ".installed").touch()
+        options = [
+            "--blobHost",
+            HOST,
+            "--blobPort",
+            str(self.port),
+            "--inMemoryPersistence",
+            "--disableTelemetry",
+        ]
+        environment = {"PATH": path, "AZURITE_ACCOUNTS": f"acme:{AZURE_KEY}"}
+        self._spawn([home / "node_modules/.bin/azurite-blob", *options], cwd=self.folder, env=environment)
+
+    def ready(self):
+        return "successfully listens" in self.log.read_text()
+
+    @property
+    def keys(self):
+        return {"connection_string": f"AccountName=acme;AccountKey={AZURE_KEY};BlobEndpoint={self.url}/acme"}
+
+    def new_container(self):
+        from azure.storage.blob import ContainerClient
+
+        client = ContainerClient.from_connection_string(
+            self.keys["connection_string"], f"test-{uuid.uuid4().hex}", api_version="2026-02-06"
+        )
+        client.create_container()
+        return client
+
+
+@pytest.fixture(scope="session")
+def azurite():
+    with scratch() as folder, running(Azurite("azurite", folder)) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -35,11 +35,15 @@ def start_of(size: int, fingerprint: int) -> tuple[int, int]:
 
 
 def rest_of_line(file: BinaryIO, size: int) -> bytes:
+    return rest_of_line_by(partial(os.pread, file.fileno()), size)
+
+
+def rest_of_line_by(read: Callable[[int, int], bytes], size: int) -> bytes:
     """What completes the line of text in which its first `size` bytes end: a writer flushes in mid-line."""
-    head = os.pread(file.fileno(), SAMPLE_BYTES, 0)
+    head = read(SAMPLE_BYTES, 0)
     try:
         codecs.getincrementaldecoder("utf-8")().decode(head)
     except UnicodeDecodeError:
         return b""
-    rest = os.pread(file.fileno(), _LONGEST_REST_BYTES, size - 1)
+    rest = read(_LONGEST_REST_BYTES, size - 1)
     return b"" if b"\0" in head else rest[1 : rest.find(b"\n") + 1]

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import os
 import threading
-import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import lru_cache
@@ -14,7 +13,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from hydration_core.background import call_in_background
+from hydration_core.storage.patience import within
 from hydration_core.storage.s3.credentials import (
     Login,
     forget_session,
@@ -23,7 +22,6 @@ from hydration_core.storage.s3.credentials import (
 )
 from hydration_core.storage.s3.failures import BadEndpointError, TooSlowError, is_about_credentials
 from hydration_core.storage_settings import StorageSettings
-from hydration_core.ticks import on_tick
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -46,7 +44,7 @@ class Timeouts(NamedTuple):
 
 def call_s3(settings: StorageSettings, request: Callable[["S3Client"], T], timeouts: Timeouts) -> T:
     """Makes one attempt: callers retry, since they can be stopped while they wait. Raises one of S3_ERRORS."""
-    deadline, login = time.monotonic() + timeouts.whole, Login.of(settings)
+    login = Login.of(settings)
 
     def attempt() -> T:
         session = session_with_credentials(login)
@@ -59,13 +57,7 @@ def call_s3(settings: StorageSettings, request: Callable[["S3Client"], T], timeo
                 forget_session(login)
             raise
 
-    def give_up_when_late() -> None:
-        if time.monotonic() > deadline:
-            raise TooSlowError
-
-    # botocore's timeouts start again with every byte, so only another thread can end a wait for a trickle.
-    with on_tick(give_up_when_late):
-        return call_in_background(attempt)
+    return within(timeouts.whole, attempt, TooSlowError)
 
 
 def forget_clients() -> None:

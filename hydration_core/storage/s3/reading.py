@@ -1,16 +1,16 @@
 """Listing and reading a bucket, and restoring its cold objects."""
 
-import random
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from hydration_core.errors import HydrationError, InvalidError, UnavailableError
+from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.record import EPOCH
+from hydration_core.storage import patience
 from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
 from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage.s3 import minio
 from hydration_core.storage.s3.client import Timeouts, accepts_gzip, call_s3
 from hydration_core.storage.s3.failures import S3_ERRORS, Cause, failure_of, read_error
 from hydration_core.storage_settings import StorageSettings
@@ -22,10 +22,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-STALL_SECONDS = 8.0
-RETRY_WAITS = (0.1, 0.3, 0.8, 1.6)
-_CONNECT_SECONDS = 3
-_ANSWER_SECONDS = 60.0
 _CHUNK_BYTES = 128 * 1024
 _COLD_CLASSES = ("GLACIER", "DEEP_ARCHIVE")
 _OTHER_BYTES = "the storage sent more or fewer bytes than it listed: it may unpack objects as it serves them"
@@ -37,8 +33,7 @@ class S3Storage:
 
     def __init__(self, settings: StorageSettings) -> None:
         self._settings, self.url = settings, f"s3://{settings.location}"
-        self._bucket, _, prefix = settings.location.partition("/")
-        self._root = prefix.rstrip("/") + "/" if prefix.strip("/") else ""
+        self._bucket, self._root = settings.bucket, settings.root
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         request: dict[str, Any] = {"Bucket": self._bucket, "Prefix": self._root + prefix, "MaxKeys": first}
@@ -47,7 +42,7 @@ class S3Storage:
             request["Delimiter"] = "/"
         if after:
             request["StartAfter"] = self._root + after
-        retries = _Retries()
+        retries = patience.Retries()
         while True:
             try:
                 answer = self._ask(lambda s3: s3.list_objects_v2(**request))
@@ -58,11 +53,29 @@ class S3Storage:
             if "IsTruncated" not in answer:
                 raise InvalidError(f"storage {self.url}: the endpoint does not answer as S3 does")
             folders = [each["Prefix"][len(self._root) :] for each in answer.get("CommonPrefixes", [])]
-            yield Page(list(map(self._describe, answer.get("Contents", []))), folders, answer["IsTruncated"])
-            if not answer["IsTruncated"]:
+            page = Page(list(map(self._describe, answer.get("Contents", []))), folders, answer["IsTruncated"])
+            is_leap = bool(after) and "ContinuationToken" not in request
+            is_in_doubt = is_leap and minio.has_answered(answer["ResponseMetadata"]["HTTPHeaders"])
+            if is_in_doubt and not page.more and minio.may_end_early(prefix, after):
+                yield from self._with_the_rest(page, prefix, shallow, after)
                 return
-            request.update(ContinuationToken=answer["NextContinuationToken"], MaxKeys=PAGE_SIZE)
-            retries = _Retries()
+            yield page
+            if not page.more:
+                return
+            if is_in_doubt and page.objects and not shallow:
+                after = page.objects[-1].key
+                request.update(StartAfter=self._root + after, MaxKeys=PAGE_SIZE)
+            else:
+                request.update(ContinuationToken=answer["NextContinuationToken"], MaxKeys=PAGE_SIZE)
+            retries = patience.Retries()
+
+    def _with_the_rest(self, page: Page, prefix: str, shallow: bool, after: str) -> Iterator[Page]:
+        yield Page(page.objects, page.folders, more=True)
+        last = max([after, *page.folders, *(each.key for each in page.objects)])
+        for inner, start in minio.safe_listings(prefix, last, shallow):
+            for each in self.pages(inner, shallow=shallow, after=start):
+                yield Page(each.objects, each.folders, more=True)
+        yield Page()
 
     def _describe(self, entry: Any) -> StoredObject:
         restored = "RestoreExpiryDate" in entry.get("RestoreStatus", {})
@@ -84,7 +97,7 @@ class S3Storage:
 
     def _stream(self, stored: StoredObject, start: int, end: int) -> Iterator[bytes]:
         """boto3 does not retry a body that fails while it streams, so this asks again for what is left."""
-        offset, retries = start, _Retries()
+        offset, retries = start, patience.Retries()
         while True:
             try:
                 with closing(self._get(stored, offset, end)) as body:
@@ -93,7 +106,7 @@ class S3Storage:
                         if offset > end:
                             break
                         yield chunk
-                        retries = _Retries()
+                        retries = patience.Retries()
                 # An answer without a Content-Length shows only now that it is not the stored bytes.
                 if offset != end:
                     raise UnreadableError(f"{stored.key}: {_OTHER_BYTES}")
@@ -136,7 +149,7 @@ class S3Storage:
         raise error
 
     def restore(self, stored: StoredObject, tier: str, days: int) -> None:
-        retries = _Retries()
+        retries = patience.Retries()
         while True:
             try:
                 return self._restore(self._root + stored.key, tier, days)
@@ -162,7 +175,8 @@ class S3Storage:
         return read_error(failure_of(error, self._bucket), self.url, self._bucket, key, permission)
 
     def _ask(self, request: Callable[["S3Client"], T]) -> T:
-        return call_s3(self._settings, request, Timeouts(_CONNECT_SECONDS, STALL_SECONDS, _ANSWER_SECONDS))
+        timeouts = Timeouts(patience.CONNECT_SECONDS, patience.STALL_SECONDS, patience.ANSWER_SECONDS)
+        return call_s3(self._settings, request, timeouts)
 
     def _get_object(self, request: dict[str, Any], *, gzip: bool) -> "GetObjectOutputTypeDef":
         def get(s3: "S3Client") -> "GetObjectOutputTypeDef":
@@ -170,17 +184,3 @@ class S3Storage:
             return s3.get_object(**request)
 
         return self._ask(get)
-
-
-class _Retries:
-    """A few quick tries. Waiting out a long outage is the caller's choice."""
-
-    def __init__(self) -> None:
-        self._waits = iter(RETRY_WAITS)
-        self._deadline = time.monotonic() + 1.5 * STALL_SECONDS + sum(RETRY_WAITS)
-
-    def wait(self, error: HydrationError) -> None:
-        seconds = next(self._waits, None)
-        if not isinstance(error, UnavailableError) or seconds is None or time.monotonic() > self._deadline:
-            raise error from None
-        time.sleep(seconds * random.uniform(0.5, 1))

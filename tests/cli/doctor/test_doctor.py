@@ -18,6 +18,8 @@ from tests.support.numbered import key_of, numbered, write_numbered
 from tests.support.otlp import Receiver
 from tests.support.s3 import S3Server
 
+OWN_URLS = {"edge": "logs/edge", "empty": "logs/none", "gone": "other/x"}
+
 
 @pytest.fixture
 def well(rig, monkeypatch, tmp_path):
@@ -213,3 +215,19 @@ def test_the_probe_passes_while_a_restart_would_not_help(well, monkeypatch):
     assert (probe("worker"), probe("reconciler")) == (1, 0)
     monkeypatch.setenv("HYDRATION_REDIS_URL", f"redis://{HOST}:{free_port()}")
     assert (probe("worker"), probe("reconciler")) == (0, 0)
+
+
+def test_each_archive_with_its_own_url_is_checked(well):
+    with S3Server() as server:
+        server.put("edge/x", b"x")
+        keys = f'endpoint = "{server.url}"\naccess_key_id = "id"\nsecret_access_key = "hunter2"\n'
+        tables = (f'[archives.{name}]\nurl = "s3://{url}"\n{keys}' for name, url in OWN_URLS.items())
+        well.configure(rest="".join(tables))
+        edit(well, r"\[storage\]\n.*", "")
+        found = {each.name: each for each in examine(None, 60)}
+    assert [found[name].verdict for name in ("storage", *(f"archive {each}" for each in OWN_URLS))] == [
+        *("ok", "ok", "FAIL", "FAIL")
+    ]
+    assert "read the start of edge/x" in found["archive edge"].text
+    assert "correct archives.empty.url" in found["archive empty"].text
+    assert "does not exist. Fix: check archives.gone.url" in found["archive gone"].text

@@ -1,4 +1,4 @@
-"""The rules that all storages share. A new one gets a class in conftest.py, and its name in `place`."""
+"""The rules that all storages share. A new one gets a class in conftest.py, and its name in a list there."""
 
 import gzip
 import random
@@ -19,7 +19,7 @@ NEIGHBOUR = {"top-neighbour": b"mine"}
 
 @pytest.fixture
 def storage(place):
-    return open_storage(StorageSettings(place.url))
+    return open_storage(StorageSettings(place.url, **place.keys))
 
 
 @pytest.fixture
@@ -61,6 +61,39 @@ def test_a_listing_starts_after_any_text(place, storage):
     for after in ("a", "a-1", "a/b/", "a/b/3", "a/bz", "b/5", "a/\U0010ffff"):
         assert keys(storage, after=after) == [key for key in KEYS if key > after], after
     assert keys(storage, "a/", after="a/b/3", first=1) == ["a/b/4", "a/c"]
+
+
+def test_folders_and_names_that_start_alike_keep_their_order_wherever_a_listing_starts(place, storage):
+    tangled = [
+        "d-1/x",
+        "d-1.a/x",
+        "d.2",
+        "d/e-1",
+        "d/e/f",
+        "d/e/g.1/x",
+        "d/e/g/x",
+        "d0",
+        "\uff01/x",
+        "\U0001f600",
+    ]
+    place.put(dict.fromkeys(tangled, b"x"))
+    for after in ("", *tangled, "d", "d-", "d/e/\U0010ffff"):
+        assert keys(storage, after=after, first=1) == sorted(key for key in tangled if key > after), after
+
+
+def test_a_long_neighbour_does_not_end_a_listing_that_starts_in_a_folder(place, storage):
+    before = [name for n in range(8) for name in (f"app-worker/{n}", f"app.{n}")]
+    rest = ["app/1/b", "app/2/a", "app0", "app00/x", "b/x"]
+    place.put(dict.fromkeys([*before, "app/1/a", *rest], b"x"))
+    assert keys(storage, after="app/1/a", first=1) == rest
+    assert keys(storage, "ap", after="app/\U0010ffff", first=1) == rest[2:-1]
+    assert shallow(storage, "", after="app/1/a", first=1) == (["app0"], ["app00/", "b/"])
+
+
+def test_paging_skips_nothing_after_a_key_that_does_not_exist(place, storage):
+    each_in_a_folder = [f"{name}/x" for name in "abcde"]
+    place.put(dict.fromkeys(each_in_a_folder, b"x"))
+    assert keys(storage, after="1", first=2) == each_in_a_folder
 
 
 @pytest.mark.parametrize("first", [1, 3, 1000])

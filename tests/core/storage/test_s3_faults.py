@@ -7,10 +7,9 @@ import pytest
 import trustme
 
 from hydration_core.errors import InvalidError, UnavailableError
-from hydration_core.storage import open_storage, open_writable_storage
+from hydration_core.storage import open_storage, open_writable_storage, patience
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError, WriteError
-from hydration_core.storage.s3 import reading
 from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 from tests.support.archives import gz, lines
 from tests.support.reading import KEY, archive_at, line, listed, read
@@ -33,7 +32,7 @@ def archive(server):
 @pytest.mark.parametrize("on", ["get", "list"])
 def test_a_passing_fault_is_retried_with_no_gap(fault, on, archive, server, monkeypatch):
     if fault == "stall":
-        monkeypatch.setattr(reading, "STALL_SECONDS", 1.0)
+        monkeypatch.setattr(patience, "STALL_SECONDS", 1.0)
     server.fail(fault, on=on, key="a/", times=1 if fault == "stall" else 3)
     objects = listed(archive)
     outcome = read(archive, objects, fetch_ahead=False)
@@ -60,9 +59,9 @@ def test_storage_that_stays_down_is_unavailable_and_the_next_object_is_tried(arc
 
 
 def test_an_object_replaced_in_mid_read_is_never_a_mix(archive, server, monkeypatch):
-    wait = reading._Retries.wait
+    wait = patience.Retries.wait
     other = gz(lines(map(line, reversed(MESSAGES))))
-    monkeypatch.setattr(reading._Retries, "wait", lambda *args: server.put(KEY, other) or wait(*args))
+    monkeypatch.setattr(patience.Retries, "wait", lambda *args: server.put(KEY, other) or wait(*args))
     server.fail("close")
     outcome = read(archive, listed(archive)[:1])
     assert outcome.records and outcome.messages == MESSAGES[: len(outcome.records)]

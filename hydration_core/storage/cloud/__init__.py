@@ -1,0 +1,1 @@
+"""The clouds that are only read: Google Cloud Storage and Azure Blob Storage."""

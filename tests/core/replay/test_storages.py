@@ -1,0 +1,108 @@
+"""Jobs over archives that lie in several storages."""
+
+import pytest
+
+from tests.support.client import hydrate_body
+from tests.support.clouds import AZURE_KEY, AzureServer, GoogleServer
+from tests.support.numbered import T0, key_of, line, numbered, packed, write_numbered
+from tests.support.s3 import S3Server
+
+
+@pytest.fixture
+def edge(quick_retries):
+    with S3Server() as server:
+        server.put_all(dict(numbered("in/edge", hours=2)))
+        yield server
+
+
+def table(server, key="first", url="s3://logs/in/edge", name="archives.edge"):
+    keys = f'access_key_id = "{key}"\nsecret_access_key = "hunter2"'
+    return f'[{name}]\nurl = "{url}"\nendpoint = "{server.url}"\n{keys}\n'
+
+
+def names(rig):
+    return [each["name"] for each in rig.ok("list-archives")]
+
+
+def test_each_cloud_gives_the_same_lines_and_no_job_stores_a_secret(rig, edge):
+    write_numbered(rig.root, "folder", hours=2)
+    with GoogleServer() as google, AzureServer(hierarchical=True) as azure:
+        google.put_all(dict(numbered("g", hours=2)))
+        azure.put_all(dict(numbered("z", hours=2)))
+        rig.configure(
+            rest=f'{table(edge)}[archives.google]\nurl = "gs://logs/g"\nendpoint = "{google.root}"\nanonymous = true\n'
+            f'[archives.azure]\nurl = "az://logs/z"\nconnection_string = "{azure.keys["connection_string"]}"'
+        )
+        assert names(rig) == ["azure", "edge", "folder", "google"]
+        found = []
+        for name in names(rig):
+            done = rig.finish(rig.submit(name, 2, destination="local"))
+            assert done["jobStatus"] == "DONE", done
+            found.append([each["message"] for each in rig.logs(done["jobId"])])
+    assert found[0] and found == [found[0]] * 4
+    stored = str(rig.db.rows("SELECT job::text FROM hydration_jobs AS job"))
+    assert "s3://logs" in stored and "hunter2" not in stored and AZURE_KEY not in stored
+
+
+def test_a_job_goes_on_with_rotated_keys_and_waits_while_its_storage_is_not_configured(rig, edge):
+    rig.configure(rest=table(edge))
+    job = rig.listed("edge", 2)
+    rig.configure()
+    rig.work()
+    assert "archive edge was in s3://logs/in" in rig.progress(job)["waitingFor"]
+    rig.configure(rest=table(edge, "second"))
+    assert rig.finish(job)["jobStatus"] == "DONE"
+    assert all("Credential=second/" in each.headers["Authorization"] for each in edge.seen("get"))
+    unmatched = rig.submit("edge", 2, filters=[{"field": "nope", "operation": "eq", "value": "x"}])
+    rig.finish(unmatched)
+    assert rig.ok("explain-job", {"jobId": unmatched})["missingFields"][0]["field"] == "nope"
+
+
+def test_a_storage_that_is_down_leaves_the_others_listed_and_working(rig, edge, monkeypatch):
+    with S3Server() as main:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", main.url)
+        main.put_all(dict(numbered("a", hours=1)))
+        rig.configure(rest=f"{table(edge)}[archives.b]", storage=main.storage_url)
+        rig.act("cancel", rig.submit("b"))
+        assert main.requests == []
+        assert names(rig) == ["a", "b", "edge"] and edge.requests == []
+        main.down = True
+        assert names(rig) == ["b", "edge"]
+        assert "s3://logs" in rig.refused("hydrate", hydrate_body("a"), 503)
+        assert rig.finish(rig.submit("edge", 2))["jobStatus"] == "DONE"
+
+
+def test_a_url_with_nothing_under_it_is_not_taken_for_an_empty_archive(rig, edge):
+    rig.configure(rest=table(edge, url="s3://logs/in/egde"))
+    job = rig.submit("edge", 2)
+    rig.work()
+    assert rig.status(job) == "HYDRATING" and "has no folder egde/" in rig.progress(job)["waitingFor"]
+
+
+def test_a_files_destination_writes_and_purges_with_its_own_keys(rig, edge):
+    write_numbered(rig.root, "a", hours=1)
+    rig.configure(rest=table(edge, "writer", "s3://logs/out", "destinations.export") + 'type = "files"')
+    job = rig.finish(rig.submit("a", 1, destination="export"))["jobId"]
+    assert any(key.startswith(f"out/{job}/") for key in edge.objects)
+    rig.ok("purge", {"jobId": job})
+    rig.reconcile()
+    assert not any(key.startswith("out/") for key in edge.objects)
+    assert all("Credential=writer/" in each.headers["Authorization"] for each in edge.requests)
+
+
+def test_a_job_reads_a_growing_append_blob_and_refresh_brings_the_rest(rig, quick_retries):
+    def text(message):
+        return f'{{"timestamp": {T0}, "message": "{message}"}}\n'.encode()
+
+    with AzureServer() as azure:
+        azure.put(key := "a/y=2024/m=07/d=03/h=10/m=00/PT1H.json", text("one"), type="AppendBlob")
+        azure.put(cold := key_of("cold", 0), packed([line(T0, "x")]), tier="Archive")
+        rig.configure(storage=f'az://logs"\nconnection_string = "{azure.keys["connection_string"]}')
+        job = rig.listed("a", destination="local")
+        azure.append(key, text("two"))
+        assert rig.finish(job)["jobStatus"] == "DONE" and len(rig.logs(job)) == 1
+        rig.act("refresh", job)
+        assert rig.finish(job)["jobStatus"] == "DONE"
+        assert [each["message"] for each in rig.logs(job)] == ["one", "two"]
+        failed = rig.finish(rig.submit("cold", 1))
+        assert (failed["jobStatus"], failed["coldObjects"]) == ("FAILED", 1) and cold in failed["errorMsg"]

@@ -1,0 +1,149 @@
+"""What only Azure has: append blobs, the archive tier, connection strings and its usual chain."""
+
+import ssl
+import time
+from datetime import timedelta
+
+import pytest
+import trustme
+from azure.core.credentials import AccessToken
+from azure.core.exceptions import ServiceRequestError
+
+from hydration_core.errors import InvalidError, UnavailableError
+from hydration_core.storage import open_storage
+from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
+from hydration_core.storage_settings import StorageSettings
+from tests.support.clouds import AzureServer
+
+
+def only(url, **keys):
+    storage = open_storage(StorageSettings(url, **keys))
+    (stored,) = (each for page in storage.pages("", shallow=False) for each in page.objects)
+    return storage, stored
+
+
+@pytest.mark.parametrize(("listed", "read"), [(b"one\n", b"one\n"), (b"one\ntw", b"one\ntwo\n")])
+def test_an_append_blob_that_grows_is_read_to_the_end_of_its_last_listed_line(listed, read, azure):
+    azure.put("x", listed, type="AppendBlob")
+    storage, stored = only(azure.storage_url, **azure.keys)
+    assert b"".join(storage.chunks(stored)) == listed
+    azure.append("x", b"one\ntwo\nthree\n".removeprefix(listed))
+    assert b"".join(storage.chunks(stored)) == read
+    assert storage.read(stored, 1, 99) == listed[1:]
+    assert only(azure.storage_url, **azure.keys)[1].etag != stored.etag
+
+
+@pytest.mark.parametrize(("data", "seconds_later"), [(b"another, and longer\n", 1), (b"own\n", 0), (b"o", 0)])
+def test_an_append_blob_that_is_made_anew_has_not_grown(data, seconds_later, azure):
+    azure.put("x", b"one\n", type="AppendBlob")
+    storage, stored = only(azure.storage_url, **azure.keys)
+    azure.put(
+        "x", data, type="AppendBlob", created=azure.objects["x"].created + timedelta(seconds=seconds_later)
+    )
+    with pytest.raises(ChangedError):
+        list(storage.chunks(stored))
+
+
+def test_an_archived_blob_is_cold_and_is_waited_for_only_once_someone_rehydrates_it(azure):
+    azure.put("x", b"data", tier="Archive")
+    storage, stored = only(azure.storage_url, **azure.keys)
+    assert stored.cold
+    with pytest.raises(UnreadableError, match=r"^x: .*rehydrate it"):
+        storage.restore(stored, "Standard", 3)
+    azure.objects["x"].is_rehydrating = True
+    storage.restore(stored, "Standard", 3)
+    with pytest.raises(ColdError, match=r"^x: in cold storage"):
+        storage.read(stored, 0, 4)
+    azure.objects["x"].tier = "Cold"
+    assert storage.read(stored, 0, 4) == b"data" and not only(azure.storage_url, **azure.keys)[1].cold
+    assert {each.method for each in azure.requests} == {"GET", "HEAD"}
+
+
+def test_a_listing_out_of_order_fails(azure, monkeypatch):
+    azure.put_all({"a": b"x", "B": b"x", "c": b"x"})
+    azure.most = 1
+    monkeypatch.setattr(azure, "_order", str.lower)
+    with pytest.raises(InvalidError, match="out of order"):
+        only(azure.storage_url, **azure.keys)
+
+
+def test_a_signature_in_a_connection_string_is_sent_and_never_shown(azure, monkeypatch):
+    azure.put("x", b"data")
+    text = f"BlobEndpoint={azure.root}/acme;SharedAccessSignature=sv=2026-02-06&sig=secret"
+    monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", text)
+    storage, stored = only(azure.storage_url)
+    assert "sig=secret" in azure.requests[-1].path
+    azure.close()
+    with pytest.raises(UnavailableError) as raised:
+        storage.read(stored, 0, 4)
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (None, "set account or connection_string"),
+        ("secret", "connection string is not valid"),
+        ("AccountName=acme;AccountKey=secret;BlobEndpoint={}/acme", "AccountKey in the connection string"),
+    ],
+)
+def test_a_wrong_connection_string_is_named_and_not_shown(text, words, azure):
+    with pytest.raises(InvalidError, match=words) as raised:
+        only(azure.storage_url, connection_string=text and text.format(azure.root))
+    assert "secret" not in str(raised.value)
+
+
+def test_without_a_key_the_usual_chain_gives_a_token(quick_retries, monkeypatch, tmp_path):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    outcomes = [ValueError("secret"), *[ServiceRequestError("secret")] * 5]
+
+    class Chain:
+        def get_token(self, *_, **__):
+            if outcomes:
+                raise outcomes.pop(0)
+            return AccessToken("a-token", int(time.time()) + 3600)
+
+    monkeypatch.setattr("azure.identity.DefaultAzureCredential", Chain)
+    with AzureServer(tls=tls) as server:
+        server.put("x", b"data")
+        keys = {"connection_string": f"BlobEndpoint={server.root}/acme"}
+        for kind, words in (
+            (InvalidError, "cannot get Azure credentials: the usual chain"),
+            (UnavailableError, "cannot get Azure credentials: .* unreachable"),
+            (InvalidError, "certificate is not trusted; for a private CA, set REQUESTS_CA_BUNDLE"),
+        ):
+            with pytest.raises(kind, match=words):
+                only(server.storage_url, **keys)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
+        only(server.storage_url, **keys)
+        assert server.requests[-1].headers["Authorization"] == "Bearer a-token"
+
+
+@pytest.mark.backends
+def test_azurite_has_append_blobs_and_an_archive_tier_like_the_stand_ins(container):
+    blob = container.client.get_blob_client("top/x")
+    blob.upload_blob(b"one\ntw", blob_type="AppendBlob")
+    storage, stored = only(container.url, **container.keys)
+    blob.append_block(b"o\nthree\n")
+    assert b"".join(storage.chunks(stored)) == b"one\ntwo\n"
+    blob.delete_blob()
+    blob.upload_blob(b"a block blob, and longer")
+    with pytest.raises(ChangedError):
+        list(storage.chunks(stored))
+    blob.set_standard_blob_tier("Archive")
+    storage, stored = only(container.url, **container.keys)
+    with pytest.raises(ColdError):
+        list(storage.chunks(stored))
+    with pytest.raises(UnreadableError, match="rehydrate it"):
+        storage.restore(stored, "Standard", 3)
+    blob.set_standard_blob_tier("Hot")
+    assert stored.cold and storage.read(stored, 0, 7) == b"a block"
+
+
+@pytest.mark.backends
+def test_azurite_refuses_another_key(container):
+    text = container.keys["connection_string"].replace("AccountKey=c2", "AccountKey=d2")
+    with pytest.raises(InvalidError, match="refused"):
+        only(container.url, connection_string=text)
