@@ -11,7 +11,7 @@ from api.archive_names import ArchiveNames
 from api.calls import CALLS, LARGEST_BODY, PREFIX
 from api.errors import answer_error, plain
 from api.metrics import ServiceCollector
-from api.views import account, archives, controls, hydrate, jobs  # noqa: F401  They declare the calls.
+from api.views import account, archives, controls, hydrate, index, jobs  # noqa: F401  They declare the calls.
 from hydration_core.service import Service
 from workers.dispatch import Dispatcher
 

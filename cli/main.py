@@ -27,6 +27,8 @@ SECTIONS = {
         "logs": "look",
         "counts": "look",
         "whoami": "account",
+        "index": "index",
+        "drop-index": "index",
     },
     "Run a service": {
         "api": "roles",
@@ -49,9 +51,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(
-            importlib.import_module(f"cli.commands.{_MODULES[cmd_name]}"), cmd_name
-        )
+        module = importlib.import_module(f"cli.commands.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -14,10 +14,10 @@ from hydration_core import durations
 from hydration_core.destinations.settings import DestinationSettings, PostgresSettings
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.source import ArchiveSettings, Source
-from hydration_core.storage_settings import StorageSettings
+from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 
 LOCAL = "local"
-_TABLES = ("storage", "archives", "archive_storages", "destinations", "webhook")
+_TABLES = ("storage", "archives", "archive_storages", "destinations", "index", "webhook")
 
 
 class WebhookSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,6 +45,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The url and keys of each archive that has its own. In the file, they stand in the archive's table.
     archive_storages: dict[str, StorageSettings] = {}
     destinations: dict[str, DestinationSettings] = {}
+    index: WritableStorageSettings | None = None
     webhook: WebhookSettings | None = None
 
     def __post_init__(self) -> None:
@@ -92,6 +93,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             "put its settings back, or submit a new job"
         )
 
+    def require_index(self) -> WritableStorageSettings:
+        if self.index is None:
+            raise InvalidError("the service has no index: give [index] a url, or set HYDRATION_INDEX_URL")
+        return self.index
+
     def require(self, *names: str) -> None:
         for name in names:
             if not getattr(self, name):
@@ -105,8 +111,9 @@ def load(path: str | Path | None = None) -> Settings:
     for name in Settings.__struct_fields__:
         if name not in _TABLES and (value := os.environ.get(f"HYDRATION_{name.upper()}")):
             document[name] = value
-    if url := os.environ.get("HYDRATION_STORAGE_URL"):
-        document["storage"] = _convert(document.get("storage", {}), dict[str, Any], "storage") | {"url": url}
+    for table in ("storage", "index"):
+        if url := os.environ.get(f"HYDRATION_{table.upper()}_URL"):
+            document[table] = _convert(document.get(table, {}), dict[str, Any], table) | {"url": url}
     if "archive_storages" in document:
         raise InvalidError("configuration: unknown key `archive_storages`")
     document["archive_storages"] = _take_storages(document.get("archives", {}))

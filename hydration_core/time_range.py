@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from hydration_core.record import HOUR_MS
+from hydration_core.record import HOUR_MS, LAST_MS
 
 # Most shippers have uploaded a line by this long after it was written.
 USUAL_UPLOAD_SECONDS = 900
@@ -53,3 +53,6 @@ class TimeRange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if key_time_ms is None:
             return 0
         return max(0, min((key_time_ms - self.start_ms) // HOUR_MS, self.hours - 1))
+
+
+ALL_TIME = TimeRange(0, LAST_MS)

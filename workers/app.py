@@ -6,9 +6,9 @@ from celery import Celery
 
 QUEUE = "hydration"
 TASK = "hydration.hour"
-URGENT, ORDINARY = 0, 1
+URGENT, ORDINARY, YIELDING = 0, 1, 2
 # The Redis lists behind the queue, one for each priority.
-LISTS = (QUEUE, f"{QUEUE}:{ORDINARY}")
+LISTS = (QUEUE, f"{QUEUE}:{ORDINARY}", f"{QUEUE}:{YIELDING}")
 
 
 def create_app(redis_url: str) -> Celery:
@@ -23,7 +23,7 @@ def create_app(redis_url: str) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
         broker_transport_options={
-            "priority_steps": [URGENT, ORDINARY],
+            "priority_steps": [URGENT, ORDINARY, YIELDING],
             "sep": ":",
             "socket_timeout": 10,
             "socket_connect_timeout": 2,

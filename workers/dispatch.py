@@ -12,7 +12,7 @@ from hydration_core.db.database import DatabaseDownError
 from hydration_core.jobs import offers
 from hydration_core.jobs.model import Offer
 from hydration_core.service import Service
-from workers.app import LISTS, ORDINARY, TASK, URGENT, create_app
+from workers.app import LISTS, ORDINARY, TASK, URGENT, YIELDING, create_app
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Dispatcher:
                     TASK,
                     kwargs=offer.part._asdict(),
                     task_id=offer.message_id,
-                    priority=URGENT if offer.urgent else ORDINARY,
+                    priority=YIELDING if offer.yields else URGENT if offer.urgent else ORDINARY,
                 )
         except (RedisError, KombuError, OSError):
             log.warning(

@@ -15,7 +15,18 @@ from redis import RedisError
 
 from hydration_core.db.database import DatabaseDownError
 from hydration_core.errors import HydrationError
-from hydration_core.jobs import counts, flags, leases, offers, presence, retention, store, sweeps, tallies
+from hydration_core.jobs import (
+    builds,
+    counts,
+    flags,
+    leases,
+    offers,
+    presence,
+    retention,
+    store,
+    sweeps,
+    tallies,
+)
 from hydration_core.replay.tally import tally
 from hydration_core.service import Service
 from workers import webhook
@@ -98,6 +109,7 @@ def run(service: Service) -> None:
         lambda: enforce_retention(service),
         lambda: sweep_old_versions(service),
         lambda: tally_stopped_jobs(service),
+        lambda: builds.forget_old(service.db),
         lambda: webhook.send_due(service),
     ):
         threading.Thread(target=_repeat, args=[duty], daemon=True).start()

@@ -63,6 +63,7 @@ Account = _schema(
     expiresAtMs=number(null=True),
 )
 Submitted = _schema("Submitted", jobId=text())
+Dropped = _schema("Dropped", archiveName=text(), message=text())
 Changed = _schema(
     "Changed", jobId=text(), jobStatus=text(among=_STATUSES), recordsUpdated=number(), message=text()
 )
@@ -81,7 +82,7 @@ Job = _schema(
     addTags=mapping(),
     isDryRun=flag(),
     countBy=_field(fields.Dict, "Its interval, or null, and its fields.", True),
-    destination=text(),
+    destination=text("Empty for an index job."),
     maxScanBytes=number(null=True),
     maxLines=number(null=True),
     restoreColdObjects=flag(),
@@ -152,6 +153,7 @@ Estimate = _schema(
     objects=number(),
     bytes=number("As stored, so usually compressed."),
     coldObjects=number(),
+    skippedObjects=number("Ruled out by the index, and in none of the other figures."),
     objectsToCheck=number("How many more it would check, of which it may read a few."),
     bytesToCheck=number("What those checks fetch at first."),
     hours=many(HourEstimate),
@@ -184,6 +186,7 @@ Preview = _schema(
     ),
     **_explanation(),
 )
+Span = _schema("Span", startTsMs=number(), endTsMs=number())
 Description = _schema(
     "Description",
     archiveName=text(),
@@ -195,6 +198,7 @@ Description = _schema(
     timeFields=many(about="The fields that gave the sample's records their times."),
     fields=many(about="Names seen in the sample."),
     record=_field(fields.Nested, "The sample's first record, as it is read.", True, Line),
+    indexedSpans=_field(fields.List, "What the index covers. Null with no index.", True, fields.Nested(Span)),
     errors=many(about="Why objects of the sample could not be read whole."),
     complete=flag("False if time ran out."),
 )

@@ -76,23 +76,48 @@ class ArchiveRequest(Body):
     )
 
 
-class AllowanceFields(Body):
+class ReadingAllowanceFields(Body):
     max_scan_bytes = Integer(
         1, data_key="maxScanBytes", metadata=_about("Fail rather than read more stored bytes.")
-    )
-    max_lines = Integer(
-        1, data_key="maxLines", metadata=_about("Fail once more lines than this are delivered.")
     )
     restore_cold = Boolean(
         data_key="restoreColdObjects", metadata=_about("Restore Glacier objects, and wait.")
     )
 
 
-class HydrateRequest(ArchiveRequest, FilterFields, AllowanceFields):
+class AllowanceFields(ReadingAllowanceFields):
+    max_lines = Integer(
+        1, data_key="maxLines", metadata=_about("Fail once more lines than this are delivered.")
+    )
+
+
+class RangeRequest(ArchiveRequest):
     start = Integer(
         0, LAST_MS, data_key="startTsMs", required=True, metadata=_about("Inclusive.", 1720000000000)
     )
     end = Integer(0, LAST_MS, data_key="endTsMs", required=True, metadata=_about("Exclusive.", 1720086400000))
+
+    @validates_schema
+    def check_range(self, data: dict[str, Any], **_: Any) -> None:
+        if data["end"] < 10**11:
+            raise ValidationError("looks like seconds: give Unix milliseconds", "endTsMs")
+        if data["end"] <= data["start"]:
+            raise ValidationError("must be after startTsMs", "endTsMs")
+        if data["end"] - data["start"] > LONGEST_RANGE_MS:
+            hint = ", which looks like seconds" if 10**8 < data["start"] < 10**11 else ""
+            raise ValidationError(f"must be at most 3 years after startTsMs{hint}", "endTsMs")
+
+    @post_load
+    def build_span(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        data["span"] = TimeRange(data.pop("start"), data.pop("end"))
+        return data
+
+
+class BuildIndexRequest(RangeRequest, ReadingAllowanceFields):
+    pass
+
+
+class HydrateRequest(RangeRequest, FilterFields, AllowanceFields):
     retention_value = Integer(0, 999_999, data_key="retentionDurationValue", load_default=0)
     retention_unit = fields.String(
         data_key="retentionDurationUnit", load_default="", validate=one_of("hours", "days", "weeks", "")
@@ -109,19 +134,8 @@ class HydrateRequest(ArchiveRequest, FilterFields, AllowanceFields):
         metadata=_about("How long after the range's end, or the submit, to wait for late uploads."),
     )
 
-    @validates_schema
-    def check_range(self, data: dict[str, Any], **_: Any) -> None:
-        if data["end"] < 10**11:
-            raise ValidationError("looks like seconds: give Unix milliseconds", "endTsMs")
-        if data["end"] <= data["start"]:
-            raise ValidationError("must be after startTsMs", "endTsMs")
-        if data["end"] - data["start"] > LONGEST_RANGE_MS:
-            hint = ", which looks like seconds" if 10**8 < data["start"] < 10**11 else ""
-            raise ValidationError(f"must be at most 3 years after startTsMs{hint}", "endTsMs")
-
     @post_load
     def build(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
-        data["span"] = TimeRange(data.pop("start"), data.pop("end"))
         data["retention"] = _retention(data.pop("retention_value"), data.pop("retention_unit"))
         return data
 

@@ -40,20 +40,37 @@ def list_destinations(context: Context, body: dict[str, Any]) -> Any:
 @call("describe-archive", requests.ArchiveRequest, answers.Description(), Access.LOOK, slow=True)
 def describe_archive(context: Context, body: dict[str, Any]) -> Any:
     """An archive's layout, its first and last hour, and how a sample of its objects is read."""
-    return describe.describe(context.source_named(body["archive"]), body["archive"])
+    return describe.describe(
+        context.source_named(body["archive"]), body["archive"], context.service.settings.index
+    )
 
 
-@call("estimate", requests.HydrateRequest, answers.Estimate(), Access.REPORT, slow=True)
+def _asks_about_words(context: Context, body: dict[str, Any]) -> bool:
+    """What the index skips shows whether a word occurs, which is log content."""
+    return bool(context.service.settings.index and body["filters"]) and not context.account.read_only
+
+
+@call(
+    "estimate",
+    requests.HydrateRequest,
+    answers.Estimate(),
+    Access.REPORT,
+    audited_if=_asks_about_words,
+    slow=True,
+)
 def estimate_job(context: Context, body: dict[str, Any]) -> Any:
     """The objects and bytes that a job would read by their keys, and how many more it would check."""
-    return estimate.estimate(context.source_named(body["archive"]), body["span"])
+    source, index = context.source_named(body["archive"]), context.service.settings.index
+    return estimate.estimate(
+        source, body["span"], body["filters"] if _asks_about_words(context, body) else [], index
+    )
 
 
 @call("preview", requests.PreviewRequest, answers.Preview(), Access.LOOK, slow=True)
 def preview_job(context: Context, body: dict[str, Any]) -> Any:
     """The first lines that a job would replay."""
-    source = context.source_named(body["archive"])
-    found = preview.preview(source, body["span"], body["filters"], body["tags"], body["limit"])
+    source, index = context.source_named(body["archive"]), context.service.settings.index
+    found = preview.preview(source, body["span"], body["filters"], body["tags"], body["limit"], index)
     return {
         "lines": list(map(native, found.records)),
         "complete": not (found.stopped_by or found.errors),

@@ -5,6 +5,7 @@ from collections import deque
 from typing import Any
 
 from cli.client.output import count, duration, size
+from hydration_core.jobs.kinds import INDEX_KIND
 
 ENDED = ("DONE", "FAILED", "CANCELED")
 STATUSES = ("INIT", "HYDRATING", "PAUSED", *ENDED)
@@ -34,7 +35,7 @@ class Pace:
         """Call it with each new state of the job."""
         summary = summary_of(job)
         parts = [f"{summary['completedHours']}/{count(summary['totalHours'], 'hour')}"]
-        parts.append(count(summary["filteredLines"], "line"))
+        parts.append(count(summary["totalLines" if job["kind"] == INDEX_KIND else "filteredLines"], "line"))
         if job["jobStatus"] != "HYDRATING":
             self._seen.clear()
         elif rate := self._rate(summary["bytesRead"], now):

@@ -11,6 +11,7 @@ from cli.client.tables import print_facts, print_table
 from cli.missing_fields import missing_field_notes
 from cli.undated import undated_notes
 from hydration_core.filters.signs import spell
+from hydration_core.jobs.kinds import INDEX_KIND
 from hydration_core.record import HOUR_MS
 
 _CHART_ROWS = 48
@@ -24,6 +25,7 @@ def archive(described: dict[str, Any]) -> None:
             "Layout": described["layout"] or "no time in its keys",
             "From": None if first is None else moment(first),
             "To": None if last is None else moment(last + HOUR_MS),
+            "Indexed": _indexed(described["indexedSpans"]),
             "Format": ", ".join(described["formats"]),
             "Time field": ", ".join(described["timeFields"]),
             "Fields": ", ".join(described["fields"]) or "none seen",
@@ -46,12 +48,21 @@ def archive(described: dict[str, Any]) -> None:
         note("The service ran out of time, so this is partial.")
 
 
+def _indexed(spans: list[dict[str, int]] | None) -> str | None:
+    if not spans:
+        return None if spans is None else "nothing yet"
+    gaps = f", with {count(len(spans) - 1, 'gap')}" if len(spans) > 1 else ""
+    return f"{moment(spans[0]['startTsMs'])} to {moment(spans[-1]['endTsMs'])}{gaps}"
+
+
 def estimate(found: dict[str, Any]) -> None:
     if found["objects"]:
         volume(found["hours"])
         note("The first and last rows include the margin that a job reads for early and late lines.")
     at_least = "" if found["complete"] else "at least "
     say(f"A job would read {at_least}{count(found['objects'], 'object')}, {size(found['bytes'])} as stored.")
+    if skipped := found["skippedObjects"]:
+        say(f"The index rules out {skipped:,} more.")
     if to_check := found["objectsToCheck"]:
         more = f"{'' if found['complete'] else 'about '}{to_check:,} more"
         say(f"It would check the start of {more} for late lines, fetching {size(found['bytesToCheck'])}.")
@@ -91,7 +102,7 @@ def jobs(found: list[dict[str, Any]]) -> None:
             each["archiveName"],
             duration(time.time() - each["createdAtMs"] / 1000),
             _range(each),
-            "-" if each["isDryRun"] else each["destination"] + _purge_mark(each),
+            "-" if each["isDryRun"] else _destination(each) + _purge_mark(each),
         ]
         for each in found
     )
@@ -116,13 +127,14 @@ def job(found: dict[str, Any]) -> None:
             "Filter values": "hidden from a read-only token" if found["filterValuesHidden"] else None,
             "Counts by": _count_by(found),
             "Tags": ", ".join(f"{name}={value}" for name, value in found["addTags"].items()),
-            "Destination": "none: a dry run" if found["isDryRun"] else found["destination"],
+            "Destination": "none: a dry run" if found["isDryRun"] else _destination(found),
             "Restamped": f"times moved on by {duration(shift_ms / 1000)}" if shift_ms else None,
             "Caps": ", ".join(f"{name} {value}" for name, value in caps.items() if value),
             "Hours": f"{summary['completedHours']:,} of {summary['totalHours']:,} done"
             + _nonzero_counts(summary, empty="emptyHours"),
             "Objects": f"{summary['totalObjects']:,} listed"
             + _nonzero_counts(summary, failed="failedObjects", cold="coldObjects", late="lateObjects"),
+            "Skipped": _skipped(found),
             "Checks": _nonzero_counts(summary, checked="checkedObjects", unchecked="uncheckedObjects")[2:],
             "Read": f"{size(summary['bytesRead'])} of {size(summary['bytesTotal'])} listed",
             "Lines": f"{summary['totalLines']:,} read, {summary['filteredLines']:,} matched"
@@ -182,12 +194,17 @@ def objects(found: Iterable[dict[str, Any]]) -> None:
 def outcome(done: dict[str, Any]) -> str:
     """One sentence on a job that is DONE."""
     summary = summary_of(done)
+    if done["kind"] == INDEX_KIND:
+        indexed = f"{count(summary['totalObjects'], 'object')}, with {count(summary['totalLines'], 'line')}"
+        return f"Indexed {indexed}." + (f" Skipped {skipped}." if (skipped := _skipped(done)) else "")
     lines = f"{summary['filteredLines']:,} of {count(summary['totalLines'], 'line')} read"
     text = (
         f"Dry run: would replay {lines}."
         if done["isDryRun"]
         else f"Delivered {lines} to {done['destination']}."
     )
+    if skipped := _skipped(done):
+        text += f" Skipped {skipped}."
     if empty := summary["emptyHours"]:
         text += f" The archive has nothing for {empty:,} of {count(summary['totalHours'], 'hour')}."
     if unchecked := summary["uncheckedObjects"]:
@@ -195,6 +212,16 @@ def outcome(done: dict[str, Any]) -> str:
     if covered := _all_so_far(done):
         text += f" It covers {covered}."
     return text
+
+
+def _skipped(found: dict[str, Any]) -> str | None:
+    why = "that the index has already" if found["kind"] == INDEX_KIND else "that the index ruled out"
+    skipped = summary_of(found)["skippedObjects"]
+    return f"{count(skipped, 'object')} {why}" if skipped else None
+
+
+def _destination(found: dict[str, Any]) -> str:
+    return "the index" if found["kind"] == INDEX_KIND else str(found["destination"])
 
 
 def _count_by(found: dict[str, Any]) -> str | None:

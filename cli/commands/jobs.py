@@ -1,20 +1,20 @@
 """The client commands that start, follow and steer jobs."""
 
 import time
-from contextlib import suppress
 from typing import Any
 
 import click
 import msgspec
 
 from cli.client import output, request, views
-from cli.client.connection import Client, connect
+from cli.client.connection import connect
 from cli.client.job_ids import whole_id
-from cli.client.progress import STATUSES, summary_of
+from cli.client.progress import STATUSES
 from cli.client.request import json_option, watch_option
-from cli.counts import count_by_of, count_options, print_counts
+from cli.client.watching import watch_job
+from cli.counts import count_by_of, count_options
 from cli.options import filter_options, range_options
-from hydration_core.errors import HydrationError, InvalidError
+from hydration_core.errors import InvalidError
 from hydration_core.filters.spec import Filter
 from hydration_core.jobs.kinds import KINDS
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS
@@ -108,7 +108,7 @@ def submit(
             f"The range ends in the future, so the job covers all so far. For more: hydration refresh {answer['jobId']}"
         )
     if watching or count_by:
-        _watch(client, answer["jobId"], as_json, with_counts=count_by is not None)
+        watch_job(client, answer["jobId"], as_json, with_counts=count_by is not None)
     elif as_json:
         output.print_json(answer)
     else:
@@ -197,7 +197,7 @@ def watch(job: str, as_json: bool) -> None:
       hydration watch JOB && hydration logs JOB
     """
     client = connect()
-    _watch(client, whole_id(client, job), as_json)
+    watch_job(client, whole_id(client, job), as_json)
 
 
 @click.command()
@@ -304,37 +304,6 @@ def _steer(call: str, body: dict[str, Any], as_json: bool, watching: bool = Fals
     if not as_json:
         output.say(f"{answer['message']}. It is {answer['jobStatus']}.")
     if watching:
-        _watch(client, body["jobId"], as_json)
+        watch_job(client, body["jobId"], as_json)
     elif as_json:
         output.print_json(answer)
-
-
-def _watch(client: Client, job_id: str, as_json: bool, *, with_counts: bool = False) -> None:
-    try:
-        from cli.client.follow import follow
-
-        job = follow(client, job_id)
-    except KeyboardInterrupt:
-        output.note(f"Stopped watching; the job goes on. To stop it: hydration cancel {job_id}")
-        raise click.Abort from None
-    with_counts = with_counts and job["jobStatus"] == "DONE"
-    if with_counts:
-        job |= client.call("job-counts", {"jobId": job_id})
-    if as_json:
-        output.print_json(job)
-    elif with_counts:
-        print_counts(job["countBy"], job["rows"])
-    views.undated(summary_of(job))
-    if job["archiveFilters"] and not summary_of(job)["filteredLines"]:
-        # A read-only token may not ask, and how the job ended does not depend on the answer.
-        with suppress(HydrationError):
-            views.missing_fields(client.call("explain-job", {"jobId": job_id}))
-    if job["jobStatus"] != "DONE":
-        reason = f": {job['errorMsg']}" if job["errorMsg"] else ""
-        raise HydrationError(f"the job ended {job['jobStatus']}{reason}")
-    if not as_json:
-        output.note(views.outcome(job))
-        if job["destination"] == "local" and summary_of(job)["deliveredLines"]:
-            output.note(f"To read them: hydration logs {job_id}")
-        if job["countBy"] and not with_counts:
-            output.note(f"To see its counts: hydration counts {job_id}")

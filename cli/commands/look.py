@@ -50,7 +50,7 @@ def archives(archive: str | None, as_json: bool) -> None:
 def estimate(archive: str, start_ms: int, end_ms: int, filters: list[Filter], as_json: bool) -> None:
     """Show how much a job would read, and how many more objects it would check.
 
-    Filters are checked, but do not change the figures: `submit --dry-run` counts the matching lines.
+    Filters change the figures only through the index: `submit --dry-run` counts the matching lines.
 
     \b
     Example:

@@ -106,6 +106,9 @@ def _start(plan: Plan, state: State, supervisor: Supervisor) -> Stack:
     variables = _storage_variables(plan, state) | {
         "HYDRATION_DATABASE_URL": postgres.url,
         "HYDRATION_REDIS_URL": redis.url,
+        "HYDRATION_INDEX_URL": _absolute(
+            plan.settings.index.url if plan.settings.index else state.folder / "index"
+        ),
         "HYDRATION_ADMIN_TOKEN": token,
         "HYDRATION_FLOWER_PASSWORD": stack.password_file.read_text().strip(),
     }
@@ -137,10 +140,13 @@ def _storage_variables(plan: Plan, state: State) -> dict[str, str]:
     """With absolute paths, for commands that run in another working folder."""
     config = {"HYDRATION_CONFIG": str(plan.config.absolute())} if plan.config else {}
     if plan.settings.storage:
-        storage = plan.settings.storage.url
-        storage = storage if "://" in storage else os.path.abspath(os.path.expanduser(storage))
+        storage = _absolute(plan.settings.storage.url)
     elif plan.settings.archive_storages:
         return config
     else:
         storage = str(write_sample(state.folder / "sample").parent)
     return config | {"HYDRATION_STORAGE_URL": storage}
+
+
+def _absolute(url: str | Path) -> str:
+    return str(url) if "://" in str(url) else os.path.abspath(os.path.expanduser(url))

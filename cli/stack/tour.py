@@ -2,6 +2,7 @@
 
 import os
 import time
+from typing import Any
 
 import click
 
@@ -35,7 +36,7 @@ def run() -> None:
         with stack.running(plan, output.note) as running:
             client = Client(running.url, running.token_file.read_text())
             _look(client)
-            _replay(client, running)
+            _look_again(client, running, _replay(client, running))
             _step(
                 f"{FLUENT_BIT_ARCHIVE} is from Fluent Bit, with the application's JSON as a string in `log`"
             )
@@ -51,18 +52,31 @@ def _look(client: Client) -> None:
     views.volume(client.call("estimate", _DAY)["hours"])
 
 
-def _replay(client: Client, running: stack.Stack) -> None:
+def _replay(client: Client, running: stack.Stack) -> str:
+    """Returns the trace id of one of the lines."""
     filters = [{"field": name, "operation": "eq", "value": value} for name, value in _FILTERS.items()]
     _step(f"Replaying that day's lines with {' and '.join(map(spell, filters))}")
-    job_id = client.call("hydrate", _DAY | {"filters": filters})["jobId"]
-    job = follow(client, job_id, lambda seconds: _wait(running, seconds))
+    job = _run_job(client, running, "hydrate", _DAY | {"filters": filters})
+    lines = client.call("job-logs", {"jobId": job["jobId"], "count": _SHOWN})["lines"]
+    _step(f"The first {len(lines)} of {output.count(summary_of(job)['deliveredLines'], 'hydrated line')}")
+    output.log_lines(lines, with_fields=False)
+    return str(lines[0]["facets"]["trace_id"])
+
+
+def _look_again(client: Client, running: stack.Stack, trace_id: str) -> None:
+    _step("Indexing that day, since an investigation asks it again and again")
+    _run_job(client, running, "build-index", _DAY)
+    _step(f"A second look reads only what can hold the first line's trace, {trace_id}")
+    job = _run_job(client, running, "hydrate", _DAY | {"query": f'"{trace_id}"'})
+    output.log_lines(client.call("job-logs", {"jobId": job["jobId"]})["lines"], with_fields=False)
+
+
+def _run_job(client: Client, running: stack.Stack, call: str, body: dict[str, Any]) -> dict[str, Any]:
+    job = follow(client, client.call(call, body)["jobId"], lambda seconds: _wait(running, seconds))
     if job["jobStatus"] != "DONE":
         raise HydrationError(f"the job ended {job['jobStatus']}: {job['errorMsg']}")
     output.say(views.outcome(job))
-
-    lines = client.call("job-logs", {"jobId": job_id, "count": _SHOWN})["lines"]
-    _step(f"The first {len(lines)} of {output.count(summary_of(job)['deliveredLines'], 'hydrated line')}")
-    output.log_lines(lines, with_fields=False)
+    return job
 
 
 def _preview(client: Client, archive: str, field: str, value: str) -> None:

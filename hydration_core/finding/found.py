@@ -1,6 +1,7 @@
 """What a listing gives: the objects to read or to check, and how far from the range it looks for them."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 import msgspec
 
@@ -24,10 +25,28 @@ class Why(StrEnum):
     UNDATED_RECORDS = "it has undated records, which its key puts in the range"
     UNCHECKED = "it could not be checked, and its key does not rule it out"
     CHANGED = "it was replaced or deleted before its check"
+    INDEXED = "the index shows that it has records in range"
+
+
+class Skip(StrEnum):
+    """Why the index spares an object its read or its check."""
+
+    NO_RECORD_IN_RANGE = "the index shows that it has no record in range"
+    LACKS_WORDS = "the index shows that it lacks a word which the filters need"
+    ALREADY_INDEXED = "it is in the index already"
+
+
+class Indexed(NamedTuple):
+    """What the index knows of an object's times."""
+
+    # The time of its first dated record.
+    start_ms: int | None
+    # All of its records lie in this.
+    period: Period | None
 
 
 class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """An object that is not ruled out."""
+    """An object that its key does not rule out, or that the index leads to."""
 
     stored: StoredObject
     # None if it is to be checked.
@@ -38,6 +57,9 @@ class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
     is_needed_unchecked: bool = False
     # Neither its key nor the time at which it was modified says that it ends before the range.
     may_last: bool = False
+    indexed: Indexed | None = None
+    # If set, it is neither read nor checked, whatever `why` says.
+    skip: Skip | None = None
 
 
 class Reach(msgspec.Struct, frozen=True):

@@ -27,6 +27,14 @@ class Earlier(NamedTuple):
     holds_lines: bool
 
 
+def as_earlier(skipped: Found, reach: Reach) -> Earlier | None:
+    """One that the index skips still leads on to those before it, as its read would."""
+    start_ms, period = skipped.indexed or (None, None)
+    if start_ms is None or period is None or start_ms >= reach.span.start_ms:
+        return None
+    return Earlier(start_ms, period.end_ms > reach.span.start_ms)
+
+
 def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why | None:
     """By its own check alone, or by the reason why it could not be checked."""
     if isinstance(start, ChangedError):

@@ -9,6 +9,7 @@ from hydration_core.db.database import Database, without_nul
 from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import finder
+from hydration_core.jobs.kinds import DEFAULT_KIND, INDEX_KIND
 from hydration_core.jobs.model import FINDER_HOUR, Allowance, Spec
 from hydration_core.storage import volumes_in
 
@@ -30,12 +31,13 @@ def lock_admission(db: Database) -> None:
     db.rows("SELECT pg_advisory_xact_lock(hashtext('hydration.admission'))")
 
 
-def require_room(db: Database, cap: int) -> None:
-    """Counts the active jobs, leaving out those that only wait for Glacier or for late uploads."""
+def require_room(db: Database, cap: int, kind: str) -> None:
+    """Counts the active jobs of a kind, leaving out those that only wait for Glacier or for late uploads."""
     active = db.value(
-        """SELECT count(*) FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING') AND (
+        """SELECT count(*) FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING') AND kind = %(kind)s AND (
             SELECT true FROM parts
-            WHERE job_id = hydration_jobs.id AND state <> 'finished' AND NOT cold AND NOT parked LIMIT 1)"""
+            WHERE job_id = hydration_jobs.id AND state <> 'finished' AND NOT cold AND NOT parked LIMIT 1)""",
+        kind=kind,
     )
     if active >= cap:
         raise TooManyJobsError
@@ -64,20 +66,20 @@ def submit(
     idempotency: Idempotency | None = None,
 ) -> str:
     """Writes the job and its finder in one transaction, and returns its id."""
-    job_id = str(uuid.uuid4())
+    job_id, kind = str(uuid.uuid4()), INDEX_KIND if spec.builds_index else DEFAULT_KIND
     spec = msgspec.structs.replace(spec, volumes=volumes_in(spec.source.storage_url, spec.source.prefix))
     with db.transaction():
         lock_admission(db)
         if earlier := earlier_job(db, idempotency):
             return earlier
-        require_room(db, cap)
+        require_room(db, cap, kind)
         db.rows(
             """INSERT INTO hydration_jobs (id, spec, start_ms, end_ms, total_hours, max_scan_bytes, max_lines,
                 restore_cold, submitted_by, idempotency_key, request_hash, reader_version, complete_until_ms,
-                archive_name, tag_texts, idempotency_owner)
+                archive_name, tag_texts, idempotency_owner, kind)
             VALUES (%(job)s, %(spec)s, %(start)s, %(end)s, %(hours)s, %(max_scan_bytes)s, %(max_lines)s,
                 coalesce(%(restore_cold)s, false), %(by)s, %(key)s, %(request_hash)s, %(reader_version)s, %(end)s,
-                %(archive_name)s, %(tag_texts)s, %(owner)s);
+                %(archive_name)s, %(tag_texts)s, %(owner)s, %(kind)s);
             INSERT INTO parts (job_id, hour) VALUES (%(job)s, %(finder_hour)s)""",
             finder_hour=FINDER_HOUR,
             job=job_id,
@@ -86,6 +88,7 @@ def submit(
             end=spec.span.end_ms,
             hours=spec.span.hours,
             by=by,
+            kind=kind,
             archive_name=without_nul(spec.source.name),
             tag_texts=[without_nul(text) for tag in spec.tags.items() for text in tag],
             reader_version=READER_VERSION,

@@ -63,7 +63,7 @@ def hours(db: Database, job: Job) -> list[Row]:
 
 
 def objects(db: Database, job: Job, after: tuple[int, int], count: int, state: str | None) -> list[Row]:
-    """A page of objects, from just after a `place`. Those that were checked and not read come last."""
+    """A page of objects, from just after a `place`. Those that a check or the index ruled out come last."""
     rows = db.rows(
         """SELECT hour, number, key, etag, size, state, error, cursor, why FROM objects
         WHERE job_id = %(job)s AND (hour, number) > %(after)s AND (%(state)s IS NULL OR state = %(state)s)
@@ -95,7 +95,7 @@ def _skipped(db: Database, job: Job, after: int, count: int) -> list[Row]:
             "place": (job.total_hours, row["number"]),
             "state": SKIPPED,
             "cursor": 0,
-            "reason": _why_skipped(job, row),
+            "reason": found.skip.value if found.skip else _why_skipped(job, row),
         }
     return rows
 

@@ -20,16 +20,18 @@ _NOTE = """
     FROM unnest(%(keys)s::text[], %(etags)s::text[], %(roots)s::bigint[], %(found)s::text[])
         AS listed (key, etag, root, found)
     ON CONFLICT (id) DO UPDATE SET etag = excluded.etag, found = excluded.found, state = 'waiting', first_ms = NULL,
-        error = NULL, is_read = false
+        error = NULL, is_read = false, holds_lines = false
     WHERE old.etag <> excluded.etag OR (old.state = 'unchecked' AND old.found <> excluded.found)"""
 
 _MARK_READ = """
     UPDATE candidates SET is_read = true
     WHERE id = ANY(ARRAY(SELECT key_id(%(job)s, key) FROM unnest(%(keys)s::text[]) AS key))"""
 
+_IS_UNREAD_AND_EARLIER = "first_ms < %(start)s AND state = 'checked' AND NOT is_read"
+
 # A whole read that does not show its end may have held lines in range, though none matched.
 _EARLIER = """
-    (SELECT first_ms, false AS holds_lines FROM candidates
+    (SELECT first_ms, holds_lines FROM candidates
     WHERE root = %(root)s AND first_ms < %(before)s ORDER BY first_ms DESC LIMIT %(page)s)
     UNION ALL
     (SELECT first_ms, coalesce(filtered_lines > 0 OR last_ms >= %(start)s, true) FROM objects
@@ -48,7 +50,8 @@ def note_candidates(db: Database, job: Job, found: list[Found]) -> None:
             roots=[objects.root_id(job, each.root) for each in to_check],
             found=[msgspec.json.encode(each).decode() for each in to_check],
         )
-    if job.listed_hours and (read := [each.stored.key for each in found if each.why]):
+    may_be_candidates = job.listed_hours or job.skipped_objects or any(each.indexed for each in found)
+    if may_be_candidates and (read := [each.stored.key for each in found if each.why]):
         db.rows(_MARK_READ, job=job.id, keys=read)
 
 
@@ -98,7 +101,7 @@ def record(db: Database, lease: Lease, results: list[tuple[Found, Start | Unread
 def roots_with_earlier(db: Database, lease: Lease) -> list[int]:
     """The roots that have an unread object which starts before the range."""
     rows = db.rows(
-        "SELECT DISTINCT root FROM candidates WHERE job_id = %(job)s AND first_ms < %(start)s AND NOT is_read",
+        f"SELECT DISTINCT root FROM candidates WHERE job_id = %(job)s AND {_IS_UNREAD_AND_EARLIER}",
         job=lease.job.id,
         start=lease.job.spec.span.start_ms,
     )
@@ -109,8 +112,8 @@ def read_last_before(db: Database, lease: Lease, root: int) -> bool:
     """Adds a page of the root's objects that start last before the range. True if more may follow."""
     job = lease.job
     rows = db.rows(
-        """SELECT found, first_ms FROM candidates
-        WHERE root = %(root)s AND first_ms > %(floor)s AND first_ms < %(start)s AND NOT is_read
+        f"""SELECT found, first_ms FROM candidates
+        WHERE root = %(root)s AND first_ms > %(floor)s AND {_IS_UNREAD_AND_EARLIER}
         ORDER BY first_ms LIMIT %(page)s""",
         root=root,
         floor=read_back_to(_earlier(db, job, root), _reach(job).margin_ms),
@@ -128,8 +131,9 @@ def read_last_before(db: Database, lease: Lease, root: int) -> bool:
 
 def count(db: Database, job: Job) -> None:
     db.rows(
-        """UPDATE hydration_jobs SET (checked_objects, unchecked_objects) = (
-            SELECT count(*) FILTER (WHERE state = 'checked'), count(*) FILTER (WHERE state = 'unchecked')
+        """UPDATE hydration_jobs SET (checked_objects, unchecked_objects, skipped_objects) = (
+            SELECT count(*) FILTER (WHERE state = 'checked'), count(*) FILTER (WHERE state = 'unchecked'),
+                count(*) FILTER (WHERE state = 'skipped' AND NOT is_read)
             FROM candidates WHERE job_id = %(job)s)
         WHERE id = %(job)s""",
         job=job.id,

@@ -51,7 +51,7 @@ def resume(db: Database, job_id: str, cap: int) -> None:
     with db.transaction():
         admission.lock_admission(db)
         require(job := store.get(db, job_id, lock=True), "resume", Status.PAUSED)
-        admission.require_room(db, cap)
+        admission.require_room(db, cap, job.kind)
         # Objects may have arrived meanwhile.
         db.rows(
             f"{_WAKE} UPDATE hydration_jobs SET closing = coalesce(closing, 'new') WHERE id = %(job)s",
@@ -88,7 +88,7 @@ def retry(service: Service, job_id: str, allowance: Allowance) -> None:
     with (db := service.db).transaction():
         admission.lock_admission(db)
         job = retriable(service, job_id, allowance, lock=True)
-        admission.require_room(db, service.settings.max_concurrent_jobs)
+        admission.require_room(db, service.settings.max_concurrent_jobs, job.kind)
         reopening.reopen(db, job, None if job.spec.dry_run else addresses.destination_of(service, job))
         db.rows(
             _SET_ALLOWANCE + _UNDO_END + _WAKE,
@@ -111,7 +111,7 @@ def refresh(service: Service, job_id: str) -> None:
         require(job, "refresh", Status.DONE)
         if obstacle := _obstacle(service, job):
             raise refusal("refresh", job, obstacle)
-        admission.require_room(db, service.settings.max_concurrent_jobs)
+        admission.require_room(db, service.settings.max_concurrent_jobs, job.kind)
         db.rows(
             f"""{_UNDO_END} {_WAKE}
             UPDATE hydration_jobs SET listed_at = NULL, is_mending = true, rereads_grown_files = true

@@ -22,6 +22,8 @@ class Action(Enum):
     CHECK = auto()
     # Make the closing listing.
     CLOSE = auto()
+    # What an index job does in place of checks.
+    TIDY = auto()
     WAIT = auto()
     FINISH = auto()
 
@@ -55,9 +57,10 @@ def next_step(db: Database, job: Job) -> Step:
         if (relist_at := state["listed_at"] + RELIST_AFTER) <= state["now"]:
             return Step(Action.LIST)
         wake_at = min(relist_at, job.settles_at)
-    if state["has_candidates"] and state["has_news"] and not state["is_reading"]:
-        return Step(Action.CHECK)
-    if wake_at or (state["is_open"] and (state["has_candidates"] or state["closing"])):
+    follows_reads = state["has_candidates"] or job.spec.builds_index
+    if follows_reads and state["has_news"] and not state["is_reading"]:
+        return Step(Action.TIDY if job.spec.builds_index else Action.CHECK)
+    if wake_at or (state["is_open"] and (follows_reads or state["closing"])):
         return Step(Action.WAIT, wake_at)
     return Step(Action.CLOSE if state["closing"] else Action.FINISH)
 

@@ -1,4 +1,5 @@
 """The kinds of job. The commands import this, so it imports nothing."""
 
 DEFAULT_KIND = "replay"
-KINDS = (DEFAULT_KIND, "index")
+INDEX_KIND = "index"
+KINDS = (DEFAULT_KIND, INDEX_KIND)

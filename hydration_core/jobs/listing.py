@@ -5,7 +5,7 @@ import msgspec
 from hydration_core.db.database import Database
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
-from hydration_core.jobs import checks, ending, finder, hours, leases, moves, objects, offers, store
+from hydration_core.jobs import checks, ending, finder, hours, leases, moves, objects, offers, skips, store
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job, Offer
 from hydration_core.storage.base import StoredObject
@@ -41,8 +41,10 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         leases.require_held(db, lease)
         known = objects.known(db, job, found)
         new = [each for each in found if each.stored.key not in known and each.stored.size]
-        objects.add(db, job, [each for each in new if each.why])
-        checks.note_candidates(db, job, new)
+        wanted = [each for each in new if not each.skip]
+        objects.add(db, job, [each for each in wanted if each.why])
+        skips.note(db, job, [each for each in new if each.skip])
+        checks.note_candidates(db, job, wanted)
         old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
         if old and (mending := db.row(_MENDING, job=job.id)):
             objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])

@@ -61,6 +61,8 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     shift_ms: int = 0
     settle_seconds: int = 0
     count_by: CountBy | None = None
+    # It is an index job. That sends nothing, so it is also a dry run, and has no destination.
+    builds_index: bool = False
 
     def __post_init__(self) -> None:
         # No secret is stored with a job.
@@ -129,6 +131,7 @@ class Job(Counters, kw_only=True):
     checked_objects: int
     unchecked_objects: int
     late_objects: int
+    skipped_objects: int
     count_rows: int
     count_bytes: int
     expired_leases: int
@@ -177,6 +180,8 @@ class Offer(NamedTuple):
     epoch: int
     # The first part of a job goes ahead of the waiting parts of other jobs.
     urgent: bool = False
+    # A part of an index job goes behind them.
+    yields: bool = False
 
     @property
     def message_id(self) -> str:

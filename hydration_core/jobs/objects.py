@@ -69,7 +69,7 @@ def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] 
         return
     rows, by_hour = list[Row](), dict[int, tuple[int, int, int]]()
     for each in found:
-        hour, covers_until = _hours_of(job, each, (first_ms_of or {}).get(each.stored.key))
+        hour, covers_until = hours_of(job, each, (first_ms_of or {}).get(each.stored.key))
         count, size, until = by_hour.get(hour, (0, 0, -1))
         by_hour[hour] = count + 1, size + each.stored.size, max(until, covers_until)
         assert each.why
@@ -94,6 +94,21 @@ def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] 
         size=sum(each.stored.size for each in found),
         late=sum(each.why not in _BY_KEY for each in found),
     )
+
+
+def hours_of(job: Job, found: Found, first_ms: int | None = None) -> tuple[int, int]:
+    """The hour that reads it, and the last hour for which it may hold lines, or -1."""
+    span, period = job.spec.span, found.period
+    if found.indexed and found.why in (None, Why.INDEXED):
+        period = found.indexed.period
+        if period is None or not period.overlaps(span.period):
+            return 0, -1
+    if period is None or found.why in (Why.NO_DATE, Why.FEW_NAMES):
+        return 0, span.hours - 1
+    if first_ms is None:
+        return span.hour_of(period.start_ms), span.hour_of(period.end_ms - 1)
+    hour = span.hour_of(first_ms)
+    return hour, hour if span.start_ms <= first_ms < span.end_ms else -1
 
 
 def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with_grown_files: bool) -> None:
@@ -200,14 +215,3 @@ def _without_known_files(db: Database, job: Job, found: list[Found]) -> list[Fou
             kept.append(each)
             seen.add(each.stored.file_id)
     return kept
-
-
-def _hours_of(job: Job, found: Found, first_ms: int | None) -> tuple[int, int]:
-    """The hour that reads it, and the last hour for which it may hold lines, or -1."""
-    span, period = job.spec.span, found.period
-    if period is None or found.why in (Why.NO_DATE, Why.FEW_NAMES):
-        return 0, span.hours - 1
-    if first_ms is None:
-        return span.hour_of(period.start_ms), span.hour_of(period.end_ms - 1)
-    hour = span.hour_of(first_ms)
-    return hour, hour if span.start_ms <= first_ms < span.end_ms else -1

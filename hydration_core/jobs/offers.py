@@ -6,6 +6,7 @@ so a lone job fills the fleet, and several take turns.
 
 from hydration_core.db.database import Database, Row
 from hydration_core.jobs import ending, store
+from hydration_core.jobs.kinds import INDEX_KIND
 from hydration_core.jobs.model import Offer, PartId
 
 ON_OFFER = 3
@@ -18,7 +19,7 @@ _TOP_UP = """
         SELECT status = 'INIT' OR (total_objects > 0 AND (
             SELECT true FROM parts
             WHERE job_id = %(job)s AND hour >= 0 AND (epoch > 0 OR offered_at IS NOT NULL) LIMIT 1
-        ) IS NULL) AS urgent FROM hydration_jobs
+        ) IS NULL) AS urgent, kind FROM hydration_jobs
         WHERE id = %(job)s AND status IN ('INIT', 'HYDRATING') AND not_before <= now()
     )
     UPDATE parts SET offered_at = now() WHERE ctid = ANY(ARRAY(
@@ -28,7 +29,7 @@ _TOP_UP = """
         ORDER BY hour, part
         LIMIT greatest(0, %(most)s - (SELECT count(*) FROM parts WHERE job_id = %(job)s AND offered_at IS NOT NULL))
     ))
-    RETURNING job_id, hour, part, epoch, (SELECT urgent FROM job)"""
+    RETURNING job_id, hour, part, epoch, (SELECT urgent FROM job), (SELECT kind FROM job)"""
 
 
 def top_up(db: Database, job_id: str) -> list[Offer]:
@@ -45,7 +46,8 @@ def advance(db: Database, job_id: str) -> list[Offer]:
 
 def unanswered(db: Database) -> list[Offer]:
     rows = db.rows(
-        """SELECT job_id, hour, part, epoch, status = 'INIT' AS urgent FROM hydration_jobs JOIN parts ON job_id = id
+        """SELECT job_id, hour, part, epoch, status = 'INIT' AS urgent, kind
+        FROM hydration_jobs JOIN parts ON job_id = id
         WHERE status IN ('INIT', 'HYDRATING') AND offered_at < now() - %(grace)s::interval""",
         grace=_GRACE,
     )
@@ -62,4 +64,5 @@ def withdraw(db: Database, part: PartId) -> None:
 
 
 def _offer(row: Row) -> Offer:
-    return Offer(PartId(row["job_id"], row["hour"], row["part"]), row["epoch"], row["urgent"])
+    part = PartId(row["job_id"], row["hour"], row["part"])
+    return Offer(part, row["epoch"], row["urgent"], yields=row["kind"] == INDEX_KIND)

@@ -1,21 +1,17 @@
 """What checks and whole reads have shown of objects' starts. All jobs share it, so each is paid for once."""
 
-import msgspec
-
 from hydration_core.db.database import Database
 from hydration_core.finding.late import Start
-from hydration_core.formats import READER_VERSION
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.objects import IN_PART
 from hydration_core.scan.ends import FIRST_BYTES
-from hydration_core.source import ArchiveSettings, Source
+from hydration_core.scan.reading import reading_of
 from hydration_core.storage.base import StoredObject
 
 _ID = "md5(%(reading)s || length(etag) || ' ' || etag || key)::uuid"
 # In the order of their ids, so that two jobs which insert the same ones cannot deadlock.
 _INSERT = f"""INSERT INTO object_starts SELECT {_ID} AS id, first_ms, has_undated, last_ms FROM ({{}}) AS shown
     ORDER BY id ON CONFLICT DO NOTHING"""
-_NO_PART_IN_READING = ("margin", "horizon", "follow_links", "restore_tier", "restore_days")
 
 
 def remembered(db: Database, lease: Lease, objects: list[StoredObject]) -> dict[str, Start]:
@@ -24,7 +20,7 @@ def remembered(db: Database, lease: Lease, objects: list[StoredObject]) -> dict[
         f"""SELECT key, first_ms, has_undated, last_ms
         FROM unnest(%(keys)s::text[], %(etags)s::text[]) AS listed (key, etag),
             LATERAL (SELECT * FROM object_starts WHERE id = {_ID} LIMIT 1) AS shown""",
-        reading=_reading(lease.job.spec.source),
+        reading=reading_of(lease.job.spec.source),
         keys=[each.key for each in objects],
         etags=[each.etag for each in objects],
     )
@@ -37,7 +33,7 @@ def remember_checks(db: Database, lease: Lease, checked: list[tuple[StoredObject
         ) AS checked (key, etag, first_ms, has_undated, last_ms) WHERE etag <> ''"""
     db.rows(
         _INSERT.format(shown),
-        reading=_reading(lease.job.spec.source),
+        reading=reading_of(lease.job.spec.source),
         keys=[stored.key for stored, _ in checked],
         etags=[stored.etag for stored, _ in checked],
         first=[start.first_ms for _, start in checked],
@@ -51,12 +47,4 @@ def remember_reads(db: Database, lease: Lease) -> None:
     shown = f"""SELECT key, etag, first_ms, false AS has_undated,
             CASE WHEN size <= {FIRST_BYTES} THEN last_ms END AS last_ms
         FROM objects WHERE {IN_PART} AND state = 'read' AND first_ms IS NOT NULL AND root IS NOT NULL AND etag <> ''"""
-    db.rows(_INSERT.format(shown), reading=_reading(lease.job.spec.source), **lease.values)
-
-
-def _reading(source: Source) -> str:
-    """All that a start depends on, besides the object's key and ETag."""
-    defaults = {name: getattr(ArchiveSettings(), name) for name in _NO_PART_IN_READING}
-    settings = msgspec.structs.replace(source.settings, **defaults)
-    storage = f"{source.storage_url} at {source.server}" if source.server else source.storage_url
-    return msgspec.json.encode([READER_VERSION, storage, source.prefix, settings]).decode()
+    db.rows(_INSERT.format(shown), reading=reading_of(lease.job.spec.source), **lease.values)

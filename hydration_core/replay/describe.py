@@ -7,19 +7,22 @@ from typing import Any
 
 import msgspec
 
+from hydration_core.errors import HydrationError
 from hydration_core.fields import field_names
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import ArchiveEnds
 from hydration_core.formats.reader import ObjectReader
-from hydration_core.record import HOUR_MS, LAST_MS, Record, native
+from hydration_core.index.folder import IndexFolder
+from hydration_core.record import HOUR_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_offsets import zone_offsets
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import EmptyFolderError, UnreadableError
-from hydration_core.time_range import TimeRange
+from hydration_core.storage_settings import WritableStorageSettings
+from hydration_core.time_range import ALL_TIME
 
 SAMPLING_SECONDS = 10.0
 # Of each object. More are read than are looked into, to see why it would fail.
@@ -28,9 +31,13 @@ _RECORDS_FOR_FIELDS = 500
 _MOST_FIELDS = 500
 _MOST_BYTES_READ_WHOLE = 32 * 2**20
 _WHOLE_READ_SECONDS = 1.5
-_ALL_TIME = TimeRange(0, LAST_MS)
 # No filter changes whether an object fails, and a selective one makes the read quick.
 _MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
+
+
+class Span(msgspec.Struct, rename="camel"):
+    start_ts_ms: int
+    end_ts_ms: int
 
 
 class Description(msgspec.Struct, rename="camel"):
@@ -43,14 +50,18 @@ class Description(msgspec.Struct, rename="camel"):
     time_fields: list[str] = []
     fields: list[str] = []
     record: dict[str, Any] | None = None
+    # None if the service has no index.
+    indexed_spans: list[Span] | None = None
     errors: list[str] = []
     complete: bool = False
 
 
-def describe(source: Source, name: str) -> Description:
+def describe(source: Source, name: str, index: WritableStorageSettings | None = None) -> Description:
     found, archive = Description(name), Archive(source)
     with suppress(TimeUpError), time_limit(SAMPLING_SECONDS):
         seen = _list_ends(found, archive)
+        if index:
+            _note_index(found, IndexFolder(index, archive))
         if seen.roots and not seen.samples:
             found.errors.append("the newest objects are in cold storage, so none was read")
         for stored in seen.samples:
@@ -80,6 +91,13 @@ def _list_ends(found: Description, archive: Archive) -> ArchiveEnds:
     return seen
 
 
+def _note_index(found: Description, folder: IndexFolder) -> None:
+    try:
+        found.indexed_spans = [Span(*period) for period in folder.covered()]
+    except HydrationError as error:
+        found.errors.append(f"the index's {error}")
+
+
 def _note_start(found: Description, archive: Archive, stored: StoredObject) -> bool:
     """Whether the object goes on, with no fault so far. Raises UnreadableError."""
     opened: list[ObjectReader] = []
@@ -89,7 +107,7 @@ def _note_start(found: Description, archive: Archive, stored: StoredObject) -> b
         return opened[0]
 
     # A shortcut does not note the format of each line that it reads.
-    reader = Reader(archive, _ALL_TIME, [], fetch_ahead=False, shortcuts=False, open_object=open_object)
+    reader = Reader(archive, ALL_TIME, [], fetch_ahead=False, shortcuts=False, open_object=open_object)
     with closing(reader.read([(stored, 0)])) as objects:
         for block in next(objects)[1]:
             recognised = opened[0].recognised
@@ -105,7 +123,7 @@ def _note_start(found: Description, archive: Archive, stored: StoredObject) -> b
 
 def _read_whole(archive: Archive, stored: StoredObject) -> None:
     """Raises UnreadableError for what only the rest shows, such as a cut, if it gets there in time."""
-    reader = Reader(archive, _ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False)
+    reader = Reader(archive, ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False)
     with (
         suppress(TimeUpError),
         time_limit(_WHOLE_READ_SECONDS),

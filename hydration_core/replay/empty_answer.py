@@ -18,13 +18,13 @@ from hydration_core.fields import field_names
 from hydration_core.filters.matcher import Matcher
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
-from hydration_core.record import LAST_MS, Record
+from hydration_core.record import Record
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.ticks import ticking
-from hydration_core.time_range import TimeRange
+from hydration_core.time_range import ALL_TIME
 
 SAMPLING_SECONDS = 2.0
 SAMPLED_OBJECTS = 8
@@ -75,7 +75,7 @@ def explain(source: Source, sample: list[StoredObject], filters: Sequence[Filter
 
 
 def _records(source: Source, sample: list[StoredObject]) -> Generator[Record, None, None]:
-    reader = Reader(Archive(source), TimeRange(0, LAST_MS), [], fetch_ahead=False)
+    reader = Reader(Archive(source), ALL_TIME, [], fetch_ahead=False)
     with closing(reader.read((stored, 0) for stored in sample)) as opened:
         for _, blocks in opened:
             # An object that has gone since, or that fails, only makes the sample smaller.

@@ -1,21 +1,24 @@
 """The objects and bytes that a job would read, from listings and the starts of a few objects."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from statistics import median_high
 
 import msgspec
 
+from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.route import Stretch
 from hydration_core.finding.zones import Samples
+from hydration_core.index.listing import search_with
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_offsets import MOST_ROOTS, zone_offsets
 from hydration_core.scan.ends import FIRST_BYTES
-from hydration_core.scan.search import Search
 from hydration_core.source import Source
+from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.ticks import ticking
 from hydration_core.time_range import Period, TimeRange
 
@@ -33,6 +36,7 @@ class Estimate(msgspec.Struct, rename="camel"):
     objects: int = 0
     bytes: int = 0
     cold_objects: int = 0
+    skipped_objects: int = 0
     objects_to_check: int = 0
     bytes_to_check: int = 0
     key_start_ts_ms: int | None = None
@@ -40,22 +44,33 @@ class Estimate(msgspec.Struct, rename="camel"):
     complete: bool = False
 
 
-def estimate(source: Source, span: TimeRange) -> Estimate:
+def estimate(
+    source: Source,
+    span: TimeRange,
+    filters: Sequence[Filter] = (),
+    index: WritableStorageSettings | None = None,
+) -> Estimate:
+    """Filters matter only to the index."""
     archive, result = Archive(source), Estimate([])
-    search, by_key, offsets = Search(archive, span), list[Found](), Counter[str]()
+    search, by_key, offsets = search_with(index, archive, span, filters), list[Found](), Counter[str]()
     with suppress(TimeUpError), time_limit(LISTING_SECONDS):
         by_key += ticking(search.by_key())
         offsets.update(zone_offsets(archive, _samples(archive, by_key + search.to_check)))
         result.complete = True
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
-    reach = Reach.of(span, source.settings)
+    reach, result.skipped_objects = Reach.of(span, source.settings), search.skipped_objects
     for found in by_key + search.to_check:
         period = found.period and found.period.shifted(-offsets[found.root])
         # In another zone, a check will show that the object is in range.
         if found.why is Why.KEY or (period and offsets[found.root] and period.overlaps(reach.to_read)):
             _count(result, span, found, period)
         elif found.why:
-            _count(result, span, found, None)
+            _count(
+                result,
+                span,
+                found,
+                found.indexed.period if found.indexed and found.why is Why.INDEXED else None,
+            )
         else:
             result.objects_to_check += 1
             result.bytes_to_check += min(found.stored.size, FIRST_BYTES)

@@ -1,20 +1,25 @@
 """One worker's run of a job's finder: it lists and checks, until it has to wait or has had its turn."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found
 from hydration_core.finding.late import Start
-from hydration_core.jobs import checks, finder, listing, starts, weighing
+from hydration_core.finding.listing import Progress
+from hydration_core.index.folder import IndexFolder
+from hydration_core.index.listing import to_index, to_replay
+from hydration_core.index.tidying import tidy
+from hydration_core.jobs import builds, checks, finder, listing, starts, weighing
 from hydration_core.jobs.finder import Action
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import MOST_DEATHS, Offer
 from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
+from hydration_core.settings import Settings
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.ticks import tick
@@ -31,11 +36,12 @@ class FinderRun:
     def __init__(
         self,
         archive: Archive,
+        settings: Settings,
         lease: Lease,
         renewer: LeaseRenewer,
         publish: Publish,
     ) -> None:
-        self._archive, self._lease, self._publish = archive, lease, publish
+        self._archive, self._settings, self._lease, self._publish = archive, settings, lease, publish
         self._in_postgres = renewer.retry_while_postgres_is_down
         storage = archive.storage
         self._tracing = FileTracing(storage, renewer) if isinstance(storage, ArchiveFolder) else None
@@ -46,6 +52,8 @@ class FinderRun:
             action, _ = self._in_postgres(lambda db, lease: finder.next_step(db, lease.job))
             if action is Action.CHECK:
                 self._check()
+            elif action is Action.TIDY:
+                self._tidy()
             elif action in (Action.LIST, Action.CLOSE):
                 self._list(is_closing=action is Action.CLOSE)
             else:
@@ -56,8 +64,7 @@ class FinderRun:
             raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
         progress = self._in_postgres(listing.begin, is_closing)
         had_objects_to_read = not progress.only_checks_are_left
-        steps = self._archive.list_in_steps(self._lease.job.spec.span, progress, with_empty=True)
-        for number, step in enumerate(steps):
+        for number, step in enumerate(self._steps(progress)):
             if number == 0:
                 if self._tracing:
                     self._tracing.begin()
@@ -75,6 +82,29 @@ class FinderRun:
                 return
             if progress.stretches:
                 self._end_a_long_turn()
+
+    def _steps(self, progress: Progress) -> Iterator[Iterable[Found]]:
+        job, index = self._lease.job, self._settings.index
+        if job.spec.builds_index:
+            return to_index(
+                IndexFolder(self._settings.require_index(), self._archive), job.spec.span, progress
+            )
+        if index is None:
+            return self._archive.list_in_steps(job.spec.span, progress, with_empty=True)
+        # Restores cost money, so such a job waits for the index rather than going on without it.
+        folder, waits = IndexFolder(index, self._archive), job.restore_cold
+        return to_replay(folder, job.spec.filters, job.spec.span, progress, with_empty=True, waits=waits)
+
+    def _tidy(self) -> None:
+        if self._lease.deaths >= MOST_DEATHS:
+            raise InvalidError(
+                f"a worker died or crashed {MOST_DEATHS} times while it merged the index's files"
+            )
+        evidence = self._in_postgres(weighing.evidence)
+        for _ in tidy(IndexFolder(self._settings.require_index(), self._archive), self._lease.job.spec.span):
+            if self._in_postgres(builds.note_merge):
+                raise StopError
+        self._go_on(*self._in_postgres(weighing.finish, evidence))
 
     def _check(self) -> None:
         evidence, after, done = self._in_postgres(weighing.evidence), 0, 0

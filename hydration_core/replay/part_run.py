@@ -23,6 +23,7 @@ from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import ColdError, DamagedError, UnreadableError
 from hydration_core.ticks import on_tick, tick
+from hydration_core.time_range import ALL_TIME
 
 
 class PartRun:
@@ -54,7 +55,7 @@ class PartRun:
         lease = self._lease
         self._archive = Archive(self._service.settings.with_keys(self._spec.source), self._spec.volumes)
         if lease.part.hour == FINDER_HOUR:
-            FinderRun(self._archive, lease, self.renewer, self._publish).run()
+            FinderRun(self._archive, self._service.settings, lease, self.renewer, self._publish).run()
             return Release(ReleaseReason.FINISHED)
         if not (objects := self.renewer.retry_while_postgres_is_down(job_objects.unread)):
             return Release(ReleaseReason.FINISHED)
@@ -68,8 +69,10 @@ class PartRun:
             error = f"{stored.key}: a worker died or crashed {MOST_DEATHS} times in a row while it read this object"
             self.tracker.mark(Mark(bookmark.number, 0, 0, "failed", error))
         stored_bytes = sum(stored.size for stored, _ in objects)
-        context = Context(self._service, lease.job, lease.part, self.tracker, self._checkpoint, stored_bytes)
-        objects, unreadable = Redo(context, lease, self.renewer, self._archive).bring_up_to_date(objects)
+        context = Context(
+            self._service, lease.job, self._archive, lease.part, self.tracker, self._checkpoint, stored_bytes
+        )
+        objects, unreadable = Redo(context, lease, self.renewer).bring_up_to_date(objects)
         for (stored, bookmark), why in unreadable:
             self._mark_unreadable(stored, Mark(bookmark.number, 0, 0), why)
         self._consumer = open_consumer(context)
@@ -84,18 +87,20 @@ class PartRun:
     def _replay(self, objects: list[ListedObject]) -> Release:
         # After a death, go one object at a time, so that one which kills its process can be named.
         careful, spec = self._lease.deaths > 0, self._spec
+        from_start = self._consumer.needs_whole_objects
         # Not an attribute: this run is in a cycle, and would keep the last object's blocks long after it ends.
         watcher = EndsWatcher(to_remember=True)
         reader = Reader(
             self._archive,
-            spec.span,
+            ALL_TIME if from_start else spec.span,
             spec.filters,
             count_only=not self._consumer.needs_records,
             with_ranks=self._consumer.needs_ranks,
             fetch_ahead=not careful,
             open_object=watcher.open,
         )
-        with closing(reader.read((stored, bookmark.cursor) for stored, bookmark in objects)) as opened:
+        cursors = ((stored, 0 if from_start else bookmark.cursor) for stored, bookmark in objects)
+        with closing(reader.read(cursors)) as opened:
             for (stored, blocks), (_, bookmark) in zip(opened, objects, strict=True):
                 # Only between objects, since going on inside one decompresses it from its start.
                 if self.tracker.progressed and time.monotonic() > self._ends_at:
@@ -112,6 +117,7 @@ class PartRun:
         self, stored: StoredObject, bookmark: Bookmark, blocks: Iterator[Block], watcher: EndsWatcher
     ) -> None:
         reached = Mark(bookmark.number, 0, 0)
+        self._consumer.begin_object(stored)
         try:
             for block in blocks:
                 self._consumer.take(stored, bookmark, block)
@@ -122,9 +128,10 @@ class PartRun:
                 tick()
             ends = watcher.ends(self._spec.span.start_ms)
             self.tracker.mark(replace(reached, read_bytes=stored.size, state="read", ends=ends))
+            self._consumer.end_object(is_whole=True)
         except UnreadableError as error:
             self._mark_unreadable(stored, reached, error)
-        self._consumer.end_object()
+            self._consumer.end_object(is_whole=False)
         tick()
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:

@@ -8,6 +8,7 @@ import msgspec
 
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
+from hydration_core.index.listing import search_with
 from hydration_core.record import Record
 from hydration_core.replay.empty_answer import Explanation, explain, sample_of
 from hydration_core.replay.time_limit import TimeUpError, time_limit
@@ -18,6 +19,7 @@ from hydration_core.scan.search import Search
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.ticks import tick
 from hydration_core.time_range import TimeRange
 
@@ -40,13 +42,19 @@ class Preview(msgspec.Struct):
 
 
 def preview(
-    source: Source, span: TimeRange, filters: list[Filter], tags: dict[str, str], limit: int
+    source: Source,
+    span: TimeRange,
+    filters: list[Filter],
+    tags: dict[str, str],
+    limit: int,
+    index: WritableStorageSettings | None = None,
 ) -> Preview:
     """The lines carry the request's tags. With no job yet, they have no job's label and keep their times."""
     found, archive = Preview(), Archive(source)
+    search = search_with(index, archive, span, filters)
     try:
         with time_limit(READING_SECONDS):
-            found.stopped_by = _fill(found, archive, span, filters, limit)
+            found.stopped_by = _fill(found, archive, search, span, filters, limit)
     except TimeUpError:
         found.stopped_by = "time"
     if not found.records:
@@ -55,9 +63,11 @@ def preview(
     return found
 
 
-def _fill(found: Preview, archive: Archive, span: TimeRange, filters: list[Filter], limit: int) -> str | None:
+def _fill(
+    found: Preview, archive: Archive, search: Search, span: TimeRange, filters: list[Filter], limit: int
+) -> str | None:
     """Returns what stopped it."""
-    search, watcher = Search(archive, span), EndsWatcher()
+    watcher = EndsWatcher()
     reader = Reader(archive, span, filters, open_object=watcher.open)
     stored_bytes = answer_bytes = 0
     for objects in chain([_by_key(search, span)], iter(search.late, [])):

@@ -20,7 +20,6 @@ from contextlib import ExitStack, closing
 from hydration_core.background import Stream, call_in_background
 from hydration_core.destinations.base import Destination, EditableDestination
 from hydration_core.destinations.registry import open_destination
-from hydration_core.finding.archive import Archive
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import addresses, sweeps
 from hydration_core.jobs import objects as job_objects
@@ -38,8 +37,8 @@ Unreadable = list[tuple[ListedObject, UnreadableError]]
 
 
 class Redo:
-    def __init__(self, context: Context, lease: Lease, renewer: LeaseRenewer, archive: Archive) -> None:
-        self._context, self._lease, self._renewer, self._archive = context, lease, renewer, archive
+    def __init__(self, context: Context, lease: Lease, renewer: LeaseRenewer) -> None:
+        self._context, self._lease, self._renewer, self._archive = context, lease, renewer, context.archive
         self._tracker, self._spec = context.tracker, context.job.spec
 
     def bring_up_to_date(self, objects: list[ListedObject]) -> tuple[list[ListedObject], Unreadable]:

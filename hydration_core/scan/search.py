@@ -1,23 +1,27 @@
 """Finding a range's objects in one process's memory, as a scan and a preview do. A job keeps the same in Postgres."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach
-from hydration_core.finding.late import Earlier, Start, read_back_to, why_read
+from hydration_core.finding.late import Earlier, Start, as_earlier, read_back_to, why_read
 from hydration_core.finding.listing import Progress
 from hydration_core.scan.ends import Ends
 from hydration_core.scan.starts import check_all
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
 
+Listing = Callable[[TimeRange, Progress], Iterator[Iterable[Found]]]
+
 
 class Search:
     """Read what `by_key` gives, and then what `late` gives, until that is nothing. Report each with `note_read`."""
 
-    def __init__(self, archive: Archive, span: TimeRange) -> None:
-        self.unchecked_objects = 0
+    def __init__(self, archive: Archive, span: TimeRange, list_in_steps: Listing | None = None) -> None:
+        """By default, it takes the archive's own listing."""
+        self.unchecked_objects = self.skipped_objects = 0
+        self._list_in_steps = list_in_steps or archive.list_in_steps
         self._archive = archive
         self._reach = Reach.of(span, archive.source.settings)
         self.to_check: list[Found] = []
@@ -32,7 +36,9 @@ class Search:
     def by_key(self) -> Iterator[Found]:
         by_link = []
         for found in self._listed(self.progress):
-            if not found.why:
+            if found.skip:
+                self._note_skipped(found)
+            elif not found.why:
                 self.to_check.append(found)
             elif found.stored.link_key:
                 by_link.append(found)
@@ -46,7 +52,7 @@ class Search:
             given = (
                 found.stored.key
                 for found in self._listed(Progress())
-                if found.why and not found.stored.link_key
+                if found.why and not found.skip and not found.stored.link_key
             )
             self._files.update(key for key in given if key in targets)
         yield from filter(self._is_first, by_link)
@@ -54,9 +60,8 @@ class Search:
     def note_read(self, key: str, ends: Ends, has_matched: bool) -> None:
         root, start_ms = self._root_of_key.pop(key, None), self._reach.span.start_ms
         if root is not None and ends.first_ms is not None and ends.first_ms < start_ms:
-            starts = self._earlier.setdefault(root, {})
             holds_lines = has_matched or ends.last_ms is None or ends.last_ms >= start_ms
-            starts[ends.first_ms] = starts.get(ends.first_ms, False) or holds_lines
+            self._note_earlier(root, Earlier(ends.first_ms, holds_lines))
 
     def late(self) -> list[StoredObject]:
         wanted = list(self._check())
@@ -76,7 +81,7 @@ class Search:
             first_ms = start and start.first_ms
             is_earlier = first_ms is not None and first_ms < self._reach.span.start_ms
             if first_ms is not None and is_earlier:
-                self._earlier.setdefault(found.root, {}).setdefault(first_ms, False)
+                self._note_earlier(found.root, Earlier(first_ms, False))
             if why_read(found, result, self._reach):
                 yield found
             elif first_ms is not None and is_earlier:
@@ -84,7 +89,16 @@ class Search:
             self.unchecked_objects += start is None
 
     def _listed(self, progress: Progress) -> Iterator[Found]:
-        return chain.from_iterable(self._archive.list_in_steps(self._reach.span, progress))
+        return chain.from_iterable(self._list_in_steps(self._reach.span, progress))
+
+    def _note_skipped(self, found: Found) -> None:
+        self.skipped_objects += 1
+        if found.period and (earlier := as_earlier(found, self._reach)):
+            self._note_earlier(found.root, earlier)
+
+    def _note_earlier(self, root: str, earlier: Earlier) -> None:
+        starts = self._earlier.setdefault(root, {})
+        starts[earlier.first_ms] = starts.get(earlier.first_ms, False) or earlier.holds_lines
 
     def _is_first(self, found: Found, may_come_again: bool = True) -> bool:
         """False if its file was given by another path. Otherwise, notes that it is given now."""

@@ -85,6 +85,9 @@ class WritableStorage(Storage, Protocol):
     A `folder` is a prefix that ends in a slash.
     """
 
+    def exists(self) -> bool:
+        """False for a folder that nothing has been written to yet. It makes no request."""
+
     def make_folder(self, folder: str) -> None:
         """Comes before the first write in it."""
 

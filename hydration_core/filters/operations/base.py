@@ -22,6 +22,8 @@ class Operation(ABC):
     cost: ClassVar[int] = 2
     # Whether one of its required literals can match as a part of a longer run of digits, or of a decimal.
     matches_inside_digits: ClassVar[bool] = True
+    # Whether its required literals never start or end inside a word of the text that matches.
+    literals_are_whole_words: ClassVar[bool] = False
 
     def __init__(self, *values: str) -> None:
         self.value, self.values = values[0], values

@@ -13,6 +13,7 @@ MAX_PATTERN_BYTES = 4 * 1024
 class Equals(Operation):
     name, negation, cost = "eq", "neq", 0
     matches_inside_digits = False
+    literals_are_whole_words = True
 
     def matches(self, text: str) -> bool:
         return text == self.value
@@ -27,6 +28,7 @@ class Equals(Operation):
 class OneOf(Operation):
     name, negation, cost = "in", "nin", 0
     matches_inside_digits = False
+    literals_are_whole_words = True
     takes = ("values",)
 
     def __init__(self, *values: str) -> None:

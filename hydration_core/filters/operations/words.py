@@ -17,6 +17,7 @@ _MARK = b"\xff"
 class Word(Operation):
     name, negation, cost = "word", "nword", 1
     matches_inside_digits = False
+    literals_are_whole_words = True
     takes = ("value", "values")
 
     @classmethod

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hydration_core.errors import Reason
+from hydration_core.finding.archive import Archive
 from hydration_core.jobs.leases import Write
 from hydration_core.jobs.model import Bookmark, Job, PartId
 from hydration_core.replay.ack_tracker import AckTracker
@@ -17,6 +18,7 @@ class Context(NamedTuple):
 
     service: Service
     job: Job
+    archive: Archive
     part: PartId
     tracker: AckTracker
     # Commits the cursors and the consumer's state now.
@@ -37,12 +39,17 @@ class Consumer:
     needs_records = False
     # If true, each record has its `rank`. A read that goes on from a cursor then filters the records before it too.
     needs_ranks = False
+    # If true, it takes each object's records of all times, from the first, wherever the cursor stands.
+    needs_whole_objects = False
+
+    def begin_object(self, stored: StoredObject) -> None:
+        """Comes before the object's first block."""
 
     def take(self, stored: StoredObject, bookmark: Bookmark, block: Block) -> None:
         """It ticks as it waits, but only while nothing that it has counted would be read again after a crash."""
 
-    def end_object(self) -> None:
-        """No more of this object's blocks follow, whether or not it was read whole."""
+    def end_object(self, *, is_whole: bool) -> None:
+        """No more of this object's blocks follow. It `is_whole` if it was read to its end without fault."""
 
     def poll(self) -> None:
         """Called on every tick, and never blocks. Raises the error that ends the run, if there is one."""

@@ -56,7 +56,7 @@ class Sending(Consumer):
                 record.seat = seat
         self._batcher.add(bookmark.number, records)
 
-    def end_object(self) -> None:
+    def end_object(self, *, is_whole: bool) -> None:
         self._batcher.end_object()
 
     def poll(self) -> None:

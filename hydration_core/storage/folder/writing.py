@@ -17,6 +17,9 @@ _LASTING_ERRORS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.
 
 
 class WritableFolderStorage(FolderStorage):
+    def exists(self) -> bool:
+        return os.path.lexists(self._path(""))
+
     def make_folder(self, folder: str) -> None:
         path = Path(self._path(folder))
         with self._as_write_errors("write to"):

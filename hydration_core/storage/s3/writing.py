@@ -22,6 +22,9 @@ class WritableS3Storage(S3Storage):
         super().__init__(settings)
         self._timeouts = Timeouts(timeout_seconds, timeout_seconds, timeout_seconds)
 
+    def exists(self) -> bool:
+        return True
+
     def make_folder(self, folder: str) -> None:
         """A prefix needs no making."""
 
