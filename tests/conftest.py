@@ -4,7 +4,12 @@ from tests.support.environment import isolate
 
 isolate()
 
-pytest_plugins = ["tests.support.servers", "tests.support.backends", "tests.support.rig"]
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.backends",
+    "tests.support.rig",
+    "tests.support.indexed",
+]
 
 
 def pytest_addoption(parser):

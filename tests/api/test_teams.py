@@ -12,6 +12,7 @@ from api.calls import CALLS, PREFIX
 from api.schemas.base import Body
 from hydration_core.db import tokens
 from tests.support.client import hydrate_body
+from tests.support.indexed import build, index_table
 from tests.support.numbered import HOUR, T0, write_numbered
 
 # Fields that cannot name an archive or a job. Any other must get values in `aimed_at`.
@@ -79,6 +80,8 @@ def everything_stored(rig):
 def test_each_call_answers_a_team_as_if_the_other_did_not_exist(rig):
     for name in ("web", "hr"):
         write_numbered(rig.root, name, hours=2)
+    rig.configure(rest=index_table(rig.folder / "index"))
+    build(rig, "hr")
     web, hr = team(rig, "web-team", "web*", destinations=["local"]), team(rig, "hr-team", "hr")
     viewer = team(rig, "web-viewer", "web*", read_only=True)
     rig.finish(rig.submit("web", isDryRun=True))
