@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks import engine, finding, formats, questions, replay, results, scale, service
+from benchmarks import engine, finding, formats, index, questions, replay, results, scale, service
 from benchmarks.corpus import Corpus
 from tests.support.environment import isolate
 
@@ -12,6 +12,7 @@ GROUPS = {
     "questions": questions,
     "formats": formats,
     "finding": finding,
+    "index": index,
     "replay": replay,
     "service": service,
     "results": results,
@@ -29,7 +30,7 @@ def main() -> None:
     isolate()
     corpus, missed = Corpus(lines_per_object=options.lines // 16), False
     # These groups have corpora of their own.
-    if options.where or not set(options.only or GROUPS) <= {"formats", "finding"}:
+    if options.where or not set(options.only or GROUPS) <= {"formats", "finding", "index"}:
         print(f"{corpus.lines:,} lines, {corpus.made().unpacked_bytes() / 1e6:.0f} MB unpacked")
     print(f"Medians of {options.rounds} rounds")
     if options.where:

@@ -3,14 +3,16 @@
 import time
 from pathlib import Path
 
-from tests.support.client import ENDED
+from tests.support.client import ENDED, hydrate_body
 from tests.support.cluster import Cluster, Role
 
 
-def run_job(cluster: Cluster, archive: str, hours: int, **more: object) -> tuple[float, dict]:
+def run_job(
+    cluster: Cluster, archive: str, hours: int, call: str = "hydrate", **more: object
+) -> tuple[float, dict]:
     """Seconds from before the submit to the job's end, and the job. It polls seldom, to leave the cores free."""
     started = time.time()
-    job = cluster.submit(archive, hours, **more)
+    job = cluster.ok(call, hydrate_body(archive, hours, **more))["jobId"]
     while (seen := cluster.progress(job))["jobStatus"] not in ENDED:
         time.sleep(0.25)
     if seen["jobStatus"] != "DONE":

@@ -15,6 +15,7 @@ from tests.faults.chaos_faults import FAULTS, audit_purge
 from tests.faults.chaos_run import ARCHIVES, LEASE_SECONDS, Run
 from tests.support.cluster import LEGAL, running_cluster
 from tests.support.environment import isolate
+from tests.support.indexed import index_table
 from tests.support.numbered import numbered
 from tests.support.otlp import Receiver
 from tests.support.rig import configuration
@@ -84,13 +85,14 @@ def main():
     isolate()
     started, order = time.monotonic(), random.Random(f"faults {options.seed}")
     faults = order.choices(list(FAULTS), list(FAULTS.values()), k=options.faults)
-    with S3Server() as s3, SortingReceiver() as receiver, scratch() as export:
+    with S3Server() as s3, S3Server("index") as index_s3, SortingReceiver() as receiver, scratch() as export:
         for name, shape in ARCHIVES.items():
             s3.put_all(dict(numbered(name, *shape)))
         top = f"lease_seconds = {LEASE_SECONDS}\nmax_concurrent_jobs = 20"
-        settings = configuration(s3.storage_url, receiver, top, DESTINATIONS.format(export))
+        index = f'{index_table(index_s3.storage_url)}endpoint = "{index_s3.url}"'
+        settings = configuration(s3.storage_url, receiver, top, DESTINATIONS.format(export) + index)
         with running_cluster(settings, AWS_ENDPOINT_URL=s3.url) as cluster:
-            run = Run(options.seed, cluster, s3, receiver, export)
+            run = Run(options.seed, cluster, s3, index_s3, receiver, export)
             try:
                 throw(run, faults, order)
             finally:

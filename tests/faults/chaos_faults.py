@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
+from tests.faults import chaos_index
 from tests.support.client import hydrate_body
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, packed
 from tests.support.waiting import wait_for
@@ -150,10 +151,28 @@ def killed_while_listing_or_checking(run):
     run.s3.fail("stall", on=on, key=key, until=(released := threading.Event()))
     run.submit(archive, shape)
     wait_for(lambda: any(key in request.key for request in run.s3.seen(on)), "the stalled request", 120)
+    _kill_workers(run)
+    released.set()
+
+
+def _kill_workers(run):
     for worker in list(run.cluster.workers):
         worker.kill_all()
         _replace(run, worker)
+
+
+def two_builders_at_once(run):
+    chaos_index.start_builds(run, 2)
+
+
+def builder_killed_in_mid_write(run):
+    released = chaos_index.stall_a_write(run)
+    _kill_workers(run)
     released.set()
+
+
+def index_damaged(run):
+    chaos_index.damage_a_file(run)
 
 
 def objects_arrive_and_grow(run):
@@ -210,7 +229,7 @@ def fifty_submits(run):
 
     def active():
         rows = run.cluster.db.rows(
-            "SELECT id::text FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING')"
+            "SELECT id::text FROM hydration_jobs WHERE status IN ('INIT', 'HYDRATING') AND kind = 'replay'"
         )
         return {row["id"] for row in rows}
 
@@ -261,6 +280,9 @@ FAULTS = {
     purge_failed: 1,
     killed_while_listing_or_checking: 2,
     objects_arrive_and_grow: 3,
+    two_builders_at_once: 1,
+    builder_killed_in_mid_write: 1,
+    index_damaged: 1,
     destination_down: 2,
     destination_slow: 1,
     poisonous_object: 1,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tests.faults import chaos_counts, saboteur
+from tests.faults import chaos_counts, chaos_index, saboteur
 from tests.faults.chaos_faults import POISON
 from tests.support.client import ENDED
 from tests.support.numbered import BY_MINUTE_AND_PARITY, exported, label, numbers
@@ -21,6 +21,7 @@ class Expected:
     destination: str
     total: int
     numbers: set
+    lines_in_an_object: int
     # An object that the job may fail on, and its lines.
     key: str | None = None
     spoilt: set = field(default_factory=set)
@@ -32,7 +33,7 @@ class Expected:
 
 
 class Run:
-    def __init__(self, seed, cluster, s3, receiver, export):
+    def __init__(self, seed, cluster, s3, index_s3, receiver, export):
         self.cluster, self.s3, self.receiver, self.export = cluster, s3, receiver, export
         self.chance, self._jobs_chance = random.Random(seed), random.Random(f"jobs {seed}")
         self.lease_seconds, self.open, self.tally, self.problems = LEASE_SECONDS, {}, Counter(), []
@@ -40,23 +41,27 @@ class Run:
         self.stored, self.purging = {}, []
         # The jobs whose range ends now.
         self.live = set()
+        # The index jobs of each archive that are still to be audited, and the archives for which they have been.
+        self.index_s3, self.building, self.indexed = index_s3, {}, []
 
     def add_worker(self):
         return self.cluster.add_worker(
             2, wait=False, program=saboteur.PROGRAM, DIE_READING=f"{POISON}/20240703/10/000001"
         )
 
-    def submit(self, archive, shape=None, body=None, **more):
+    def submit(self, archive, shape=None, body=None, only=None, **more):
         hours, objects, lines = shape or ARCHIVES[archive]
         destination, odd = (
             self._jobs_chance.choice(["otlp", "local", "export"]),
             self._jobs_chance.random() < 0.4,
         )
         filters = [label("parity", "eq", "odd")] if odd else []
+        filters += [{"field": "n", "operation": "in", "values": list(map(str, only))}] if only else []
         body = (body or {}) | {"countBy": BY_MINUTE_AND_PARITY if self._jobs_chance.random() < 0.7 else None}
         job = self.cluster.submit(archive, hours, destination=destination, filters=filters, **body)
         total = hours * objects * lines
-        self.open[job] = Expected(destination, total, set(range(odd, total, 1 + odd)), **more)
+        wanted = {n for n in range(odd, total, 1 + odd) if not only or n in only}
+        self.open[job] = Expected(destination, total, wanted, lines, **more)
         return job
 
     def keep_busy(self):
@@ -68,6 +73,7 @@ class Run:
         return self.cluster.db.value(held)
 
     def audit_ended(self):
+        chaos_index.audit_ended_builds(self)
         for job in list(self.open):
             status, expected = self.cluster.status(job), self.open[job]
             if status == "DONE" and expected.before_refresh:
@@ -83,7 +89,7 @@ class Run:
             elif status in ENDED and self._has_come_to_rest(job):
                 for problem in self._audit(job, self.open.pop(job)):
                     self.require(False, job, problem)
-        return not self.open
+        return not (self.open or self.building)
 
     def require(self, is_right, job, problem):
         if not is_right:
@@ -133,10 +139,8 @@ class Run:
             uncounted = len(found.keys() & expected.spoilt)
         if not len(found) - uncounted <= seen["filteredLines"] == seen["deliveredLines"] <= len(found):
             yield f"counted {seen['jobSummary']} for {len(found)} lines, with {lost_leases} lost leases"
-        if status == "DONE" and (seen["totalLines"], seen["bytesRead"]) != (
-            expected.total,
-            seen["bytesTotal"],
-        ):
+        read_or_skipped = seen["totalLines"] + seen["skippedObjects"] * expected.lines_in_an_object
+        if status == "DONE" and (read_or_skipped, seen["bytesRead"]) != (expected.total, seen["bytesTotal"]):
             yield f"counted {seen['jobSummary']} for {expected.total} records"
         if expected.destination == "local" and found:
             self.stored[job] = len(found)
@@ -145,6 +149,7 @@ class Run:
         self.tally.update(
             {"objects checked": seen["checkedObjects"], "objects found late": seen["lateObjects"]}
         )
+        self.tally.update({"objects skipped by the index": seen["skippedObjects"]})
         self.tally.update({f"lines audited in {expected.destination}": len(found)})
         self.tally.update({f"lines repeated in {expected.destination}": repeats})
 

@@ -131,11 +131,10 @@ def test_a_copy_voids_only_an_entry_that_rests_on_the_modified_time(rig, server)
     server.put_all(dict(numbered("a")) | {"a/syslog": b"Jul  3 10:20:30 web sshd[1]: opened\n"})
     server.objects["a/syslog"].modified = datetime(2023, 8, 1, tzinfo=UTC)
     build(rig, "a")
-    assert rig.finish(rig.submit("a", query='"opened"'))["skippedObjects"] == 2
     for stored in server.objects.values():
         stored.modified = datetime(2024, 8, 1, tzinfo=UTC)
-    done = rig.finish(rig.submit("a", query='"opened"'))
-    assert (done["deliveredLines"], done["skippedObjects"]) == (1, 1)
+    read = rig.act("job-objects", build(rig, "a")["jobId"], outcome="read")["objects"]
+    assert [each["key"] for each in read] == ["a/syslog"]
 
 
 def test_no_damage_to_a_file_hides_a_line(indexed_rig, monkeypatch):
