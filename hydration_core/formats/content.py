@@ -15,6 +15,7 @@ _FOREIGN = {
     rb"%PDF-\d\.\d\s+%[\x80-\xff]": "a PDF file",
     rb"\xff\xfe|\xfe\xff|\x00\x00\xfe\xff|(?:[^\x00]\x00){4}|(?:\x00[^\x00]){4}": "UTF-16 or UTF-32",
 }
+_FOREIGN_STARTS = {re.compile(magic): kind for magic, kind in _FOREIGN.items()}
 # Not those that logs do hold: bell, backspace, white space, escape, and the SOH between FIX fields.
 _CONTROLS = bytes([0, *range(2, 7), *range(14, 27), *range(28, 32)])
 _HOLES = re.compile(HOLE + b"+")
@@ -34,8 +35,8 @@ def is_protobuf(head: bytes) -> bool:
 
 def foreign_kind(head: bytes) -> str | None:
     """What it is instead of text, if it is not."""
-    for magic, kind in _FOREIGN.items():
-        if re.match(magic, head):
+    for magic, kind in _FOREIGN_STARTS.items():
+        if magic.match(head):
             return kind
     return None if is_text(head) else "binary data"
 

@@ -94,7 +94,7 @@ _CHECKPOINT = f"""{store.LOCK}
         UPDATE objects SET {", ".join(f"{name} = new.{name}" for name in _BOOKMARKED)}
         FROM old, jsonb_populate_recordset(NULL::objects, %(bookmarks)s) AS new
         WHERE objects.job_id = %(job)s AND objects.hour = %(hour)s AND objects.number = new.number
-            AND objects.number = ANY(%(numbers)s::integer[])
+            AND objects.number BETWEEN %(first)s AND %(last)s
     )
     UPDATE hydration_jobs SET
         {", ".join(f"{name} = hydration_jobs.{name} + (%({name})s - old.{name})" for name in COUNTERS)},
@@ -160,13 +160,15 @@ def checkpoint(db: Database, lease: Lease, point: Checkpoint) -> bool:
 
 
 def _store(db: Database, lease: Lease, point: Checkpoint) -> bool:
+    numbers = [bookmark.number for bookmark in point.bookmarks]
     go_on: bool | None = db.value(
         _CHECKPOINT,
         **lease.values,
         **msgspec.structs.asdict(point.counters),
         seconds=lease.seconds,
         bookmarks=msgspec.json.encode(point.bookmarks).decode(),
-        numbers=[bookmark.number for bookmark in point.bookmarks],
+        first=min(numbers, default=0),
+        last=max(numbers, default=-1),
         progress=bool(point.bookmarks),
         **reasons.values("rejection", point.rejection),
         **reasons.values("waiting_for", point.waiting_for),

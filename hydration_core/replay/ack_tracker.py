@@ -7,7 +7,7 @@ every batch before it is acknowledged. A batch that is acknowledged out of turn 
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -36,8 +36,7 @@ class Batch:
     acknowledged: bool = False
 
 
-@dataclass
-class Mark:
+class Mark(msgspec.Struct):
     """Reading has come this far in an object."""
 
     number: int
@@ -115,7 +114,7 @@ class AckTracker:
     def mark(self, mark: Mark) -> None:
         if self._queue and isinstance(last := self._queue[-1], Mark) and last.number == mark.number:
             self._queue.pop()
-            mark = replace(mark, undated_outside=last.undated_outside + mark.undated_outside)
+            mark = msgspec.structs.replace(mark, undated_outside=last.undated_outside + mark.undated_outside)
         self._queue.append(mark)
         self._advance()
 

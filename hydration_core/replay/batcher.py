@@ -90,6 +90,8 @@ class Batcher:
 
     def collect(self, timeout: float = 0) -> None:
         """Passes the answers that have come to the tracker."""
+        if not self._in_flight:
+            return
         if timeout:
             wait(self._in_flight, timeout, FIRST_COMPLETED)
         for future in [future for future in self._in_flight if future.done()]:

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hydration_core.errors import Reason, UnavailableError
 from hydration_core.finding.archive import Archive

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from hydration_core.formats.decoding import loads
@@ -59,8 +59,12 @@ class Parser:
         forced = reading.settings.format
         self.reads_json = forced is None or forced in json_formats()
         self.kinds: list[LineKind] = [kind for kind in LINE_KINDS if forced in (None, kind.name)]
-        self._text_shapes = [shape.entry_of for shape in TEXT_SHAPES if forced in (None, shape.name)]
-        self._text_shapes += [partial(text.of_kind, kind) for kind in self.kinds]
+
+    @cached_property
+    def _text_shapes(self) -> list[Callable[[str, Reading], Entry | None]]:
+        forced = self.reading.settings.format
+        shapes = [shape.entry_of for shape in TEXT_SHAPES if forced in (None, shape.name)]
+        return shapes + [partial(text.of_kind, kind) for kind in self.kinds]
 
     def entries(self, line: bytes) -> Iterable[Entry]:
         """Takes a line that is not blank, with its newline. Raises RecordError, as may the iterable."""

@@ -28,6 +28,7 @@ _COMPACT_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
 _LONGEST_VALUE = 200
 # A 29 February can be this many years away.
 _YEARS_TRIED = 4
+_MOST_MINUTES = 256
 
 
 class Time(msgspec.Struct, frozen=True, gc=False):
@@ -61,8 +62,7 @@ class Clock:
         self._zone_if_set = self._zone if settings.timezone else None
         given = settings.time_format
         self.format = time_format.compile_time_format(given) if given and given != time_format.NONE else None
-        # Neighbouring lines share their minute.
-        self._spelt_minute = lru_cache(maxsize=256)(self._read_minute)
+        self._minutes = _shared_minutes(settings.timezone, self._key_date) if self._key_date else {}
 
     def is_near(self, time_ns: int) -> bool:
         """Within a day of the key's period. With no such period, every time is."""
@@ -108,9 +108,13 @@ class Clock:
         """Without `has_zone` or `has_half`, what looks like a zone, AM or PM is a word of the message."""
         zone = match["zone_before_year"] or (match["zone"] if has_zone else None)
         half = match["half"] if has_half else None
-        minute = self._spelt_minute(
-            *match.group("date", "year", "hour", "minute"), half, match["offset"], zone
-        )
+        spelt: tuple[Any, ...] = (*match.group("date", "year", "hour", "minute"), half, match["offset"], zone)
+        try:
+            minute = self._minutes[spelt]
+        except KeyError:
+            if len(self._minutes) >= _MOST_MINUTES:
+                self._minutes.clear()
+            minute = self._minutes[spelt] = self._read_minute(*spelt)
         return minute and _with_seconds(minute, match["second"], match["fraction"])
 
     def of_format(self, match: re.Match[str]) -> Time | None:
@@ -186,6 +190,12 @@ class Clock:
         if offset:
             return zone_of_offset(offset)
         return zone_of_name(name, year, self._zone_if_set) if name else self._zone
+
+
+@lru_cache(maxsize=32)
+def _shared_minutes(timezone: str | None, key_date: Period) -> dict[tuple[Any, ...], Time | None]:
+    """Neighbouring lines share their minute, and so do objects. With a date in the key, nothing else bears on it."""
+    return {}
 
 
 def _distance(time_ns: int, period: Period | None) -> int:

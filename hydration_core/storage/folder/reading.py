@@ -55,7 +55,8 @@ class FolderStorage:
                     listed
                     for entry in entries
                     if (key := folder + key_of(entry.name)).startswith(prefix)
-                    and (listed := self._listed_as(key, entry))
+                    # What is behind us, file or folder, needs no look. "0" is the character after "/".
+                    and (listed := key if key + "0" <= after else self._listed_as(key, entry))
                 ]
         except (FileNotFoundError, NotADirectoryError):
             self._require_present()

@@ -2,6 +2,9 @@
 
 import pytest
 
+from hydration_core.jobs import leases
+from hydration_core.jobs.leases import Checkpoint
+from hydration_core.jobs.model import Bookmark, Counters
 from tests.support.numbered import write_numbered
 
 HOURS = 1200
@@ -48,3 +51,21 @@ def test_an_hour_reads_few_rows(rig, storage, analysed):
         rig.reconcile()
         read = db.value(ROWS_READ) - before
     assert outcomes == ["finished after 1 lines"] * 3 and 0 < read < HOURS // 2
+
+
+def test_a_checkpoint_reads_no_other_objects_of_its_hour(rig, storage):
+    rig.configure(storage=storage)
+    job, db = rig.listed("short", isDryRun=True), rig.db
+    db.rows(
+        """INSERT INTO objects (job_id, hour, number, key, etag, size, reader_version, why)
+        SELECT %(job)s, 0, n, n, '', 1, 1, 'KEY' FROM generate_series(100, 3000) AS n""",
+        job=job,
+    )
+    lease, _ = leases.claim(db, rig.next_part(), 60)
+    with db.transaction():
+        before = db.value(ROWS_READ)
+        leases.checkpoint(
+            db, lease, Checkpoint(Counters(), [Bookmark(number=n, cursor=1) for n in range(100, 400)])
+        )
+        read = db.value(ROWS_READ) - before
+    assert db.value("SELECT sum(cursor) FROM objects") == 300 and read < 1000
