@@ -75,13 +75,13 @@ class Reach:
 
     @cached_property
     def _storage(self) -> Place | None:
-        return place_of(self._settings.storage.url) if self._settings.storage else None
+        return place_of(self._settings.storage) if self._settings.storage else None
 
     @cached_property
     def _shared_places(self) -> dict[str, Place]:
         """The folders that hold something of every team's."""
         places = {
-            f"destination {name}": place_of(destination.url)
+            f"destination {name}": place_of(destination.storage())
             for name, destination in self._settings.destinations.items()
             if isinstance(destination, FilesSettings)
         }
@@ -90,9 +90,9 @@ class Reach:
     @cached_property
     def _archives_placed_elsewhere(self) -> dict[str, Place]:
         """By the configuration, or by a link."""
-        links = links_in(self._settings.storage.url) if self._settings.storage else []
+        links = links_in(self._settings.storage) if self._settings.storage else []
         return {name: self._place_of(name) for name in (*self._settings.archives, *links)}
 
     def _place_of(self, archive: str) -> Place:
         source = self._settings.source_of(archive)
-        return place_of(source.storage_url, source.prefix)
+        return place_of(source.storage, source.prefix)

@@ -4,6 +4,7 @@ import pytest
 
 from api.places import place_of
 from hydration_core.db import tokens
+from hydration_core.storage_settings import StorageSettings
 from tests.support.client import hydrate_body
 from tests.support.numbered import write_numbered
 
@@ -38,6 +39,21 @@ def test_an_archive_is_hidden_if_its_folder_holds_another_teams(rig, reached, ca
     assert reached("hr", "web-alias") == ["hr", "web-alias"]
     assert reached("WEB", "we") == []
     assert len(reached("*")) == 8
+
+
+def test_so_is_one_whose_own_url_leads_there(rig, reached):
+    disk = rig.folder / "disk"
+    for root, name in [(rig.root, "hr"), (disk, "payroll"), (disk, "cdn")]:
+        write_numbered(root, name)
+    urls = {
+        "payroll": disk / "payroll",
+        "web-cdn": disk / "cdn",
+        "web-disk": disk,
+        "web-hr": disk / "../bucket/hr",
+    }
+    rig.configure(rest="\n".join(f'[archives.{name}]\nurl = "{url}"' for name, url in urls.items()))
+    assert reached("web*") == ["web-cdn"]
+    assert reached("payroll") == ["payroll"]
 
 
 def test_a_link_opens_no_other_teams_folder(rig, reached):
@@ -97,4 +113,13 @@ def test_a_jobs_output_belongs_to_the_jobs_team(rig, reached):
     ],
 )
 def test_which_places_hold_which(outer, inner, holds):
+    assert place_of(StorageSettings(outer)).holds(place_of(StorageSettings(inner))) == holds
+
+
+@pytest.mark.parametrize(("account", "holds"), [("first", True), (None, True), ("second", False)])
+def test_containers_of_one_name_are_apart_only_in_accounts_that_are_known_to_differ(account, holds):
+    outer, inner = (
+        StorageSettings("az://logs", account="first"),
+        StorageSettings("az://logs/a", account=account),
+    )
     assert place_of(outer).holds(place_of(inner)) == holds
