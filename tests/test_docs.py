@@ -55,7 +55,7 @@ def test_the_curl_examples_run_and_cover_every_call():
     assert done.returncode == 0, done.stderr
     answers = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
     verbs = [answer["message"].split()[1] for answer in answers if "message" in answer]
-    assert verbs == ["paused", "resumed", "canceled", "retried", "refreshed", "purged"]
+    assert verbs == ["paused", "resumed", "canceled", "retried", "refreshed", "purged", "dropped"]
 
 
 def test_the_configuration_examples_load(tmp_path, monkeypatch):
