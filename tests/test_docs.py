@@ -71,6 +71,7 @@ def test_the_configuration_examples_load(tmp_path, monkeypatch):
 def test_every_setting_is_in_the_manual():
     text = (ROOT / "docs/configuration.md").read_text()
     names = settings.Settings.__struct_fields__ + settings.ArchiveSettings.__struct_fields__
+    names = {*names, *settings.StorageSettings.__struct_fields__} - {"archive_storages"}
     assert [name for name in names if f"`{name}`" not in text and f"`[{name}" not in text] == []
 
 

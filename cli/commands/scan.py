@@ -36,8 +36,9 @@ def scan(
 ) -> None:
     """Print an archive's matching lines, with no server.
 
-    STORAGE is s3://BUCKET/PREFIX or a folder, and ARCHIVE is a folder in it. Lines are printed as NDJSON,
-    in order within each object. If an object cannot be read whole, the rest is printed and the status is 1.
+    STORAGE is a folder, or a url that starts with s3://, gs:// or az://. ARCHIVE is a folder in it.
+    Lines are printed as NDJSON, in order within each object. If an object cannot be read whole,
+    the rest is printed and the status is 1.
 
     \b
     Examples:

@@ -8,6 +8,7 @@ from hydration_core.errors import Reason
 from hydration_core.jobs import reasons, tallies
 from hydration_core.jobs.model import Job, Status
 from hydration_core.scan import count_by
+from hydration_core.storage_settings import StorageSettings
 
 _NAMED = 10
 
@@ -78,10 +79,11 @@ def _shortfall(db: Database, job: Job) -> Reason | None:
     found = []
     if job.cold_objects:
         (key,) = _first(db, job, "cold", "key", 1)
-        found.append(
-            f"{_count(job.cold_objects, 'object')} in Glacier cannot be read until restored, such as {key}: "
-            "retry the job with restoreColdObjects, or restore them yourself and retry"
-        )
+        advice = "retry the job with restoreColdObjects, or restore them yourself and retry"
+        if StorageSettings.at(job.spec.source.storage_url).kind == "az":
+            advice = "rehydrate them, and retry the job, with restoreColdObjects if it is to wait for them"
+        cold = f"{_count(job.cold_objects, 'object')} in cold storage"
+        found.append(f"{cold} cannot be read until restored, such as {key}: {advice}")
     if job.failed_objects:
         errors = _first(db, job, "failed", "error", _NAMED)
         if job.failed_objects > len(errors):

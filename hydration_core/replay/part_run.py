@@ -111,7 +111,9 @@ class PartRun:
                     self._checkpoint()
                 self._replay_object(stored, bookmark, blocks, watcher)
         if self._is_restoring:
-            return Release(ReleaseReason.RESTORING, Reason("Glacier is restoring objects that the job needs"))
+            return Release(
+                ReleaseReason.RESTORING, Reason("Glacier or Azure is restoring objects that the job needs")
+            )
         return Release(ReleaseReason.FINISHED)
 
     def _replay_object(

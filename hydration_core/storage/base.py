@@ -1,6 +1,6 @@
 """What every storage does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import msgspec
@@ -102,6 +102,24 @@ class WritableStorage(Storage, Protocol):
 
     def delete_folder(self, folder: str) -> None:
         """Deletes every key under it."""
+
+
+def in_pages(entries: Iterable[StoredObject | str | None], first: int, later: int) -> Iterator[Page]:
+    """Takes objects and folders in order, and None before each retry."""
+    page, room = Page(), first
+    for entry in entries:
+        if entry is None:
+            yield Page(more=True)
+            continue
+        if not room:
+            yield Page(page.objects, page.folders, more=True)
+            page, room = Page(), later
+        if isinstance(entry, str):
+            page.folders.append(entry)
+        else:
+            page.objects.append(entry)
+        room -= 1
+    yield page
 
 
 def first_page(pages: Iterator[Page]) -> Page:

@@ -76,7 +76,7 @@ def test_typing_asks_once_and_a_late_answer_is_dropped(console):
 
 def test_partial_answers_and_coming_failures_are_told(console):
     console.draft("troubled", maxScanBytes="10")
-    expect(console.panel("Estimate")).to_contain_text("In Glacier: 1 object")
+    expect(console.panel("Estimate")).to_contain_text("In cold storage: 1 object")
     expect(console.panel("Estimate")).to_contain_text("over the cap of 10 B")
     expect(console.panel("Preview")).to_contain_text("troubled/20240703/11/000000.json.gz")
 

@@ -55,6 +55,22 @@ def test_a_missing_or_wrong_value_is_refused_by_name(values, named):
     assert done.returncode != 0 and named in done.stderr
 
 
+def test_archives_with_their_own_urls_need_no_storage_url_and_only_job_roles_get_their_files():
+    config = '[archives.gke]\nurl = "gs://logs/gke"\ncredentials_file = "/etc/hydration/credentials/key.json"'
+    for role, pod in pods(render(storageUrl="", config=config, credentialsSecret="clouds")).items():
+        (container,) = pod["spec"]["containers"]
+        assert "HYDRATION_STORAGE_URL" not in {each["name"] for each in container["env"]}
+        secrets = {each["name"]: each["secret"] for each in pod["spec"]["volumes"] if "secret" in each}
+        mounted = {
+            each["mountPath"]: secrets[name]
+            for each in container["volumeMounts"]
+            if (name := each["name"]) in secrets
+        }
+        assert mounted == (
+            {} if role == "migrate" else {"/etc/hydration/credentials": {"secretName": "clouds"}}
+        )
+
+
 def test_every_pod_is_restricted_and_has_resources(everything):
     assert pods(everything).keys() == {"api", "worker", "reconciler", "flower", "migrate"}
     for pod in pods(everything).values():

@@ -6,12 +6,25 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Required: s3://bucket/prefix. Each folder directly under it is an archive.
+# s3://bucket/prefix, gs://bucket/prefix or az://container/prefix. Each folder directly under it is an archive.
+# Required, unless `config` gives the urls.
 storageUrl: ""
 
 # The configuration file, as TOML. It becomes a ConfigMap, so write a secret as ${NAME},
 # and put NAME in existingSecret. `--set-file config=hydration.toml` reads it from a file.
+# For archives in another AWS account and in Google Cloud Storage:
+#
+#   config: |
+#     [archives.cloudtrail]
+#     url = "s3://audit-trail/AWSLogs"
+#     role_arn = "arn:aws:iam::444455556666:role/log-reader"
+#     [archives.gke]
+#     url = "gs://gke-logs/stdout"
+#     credentials_file = "/etc/hydration/credentials/google.json"
 config: ""
+
+# A Secret whose keys become files in /etc/hydration/credentials, for the API, the workers and the reconciler.
+credentialsSecret: ""
 
 # Required: a Secret that exists before the install. Each key becomes a variable of the API, the workers
 # and the reconciler: HYDRATION_DATABASE_URL, HYDRATION_REDIS_URL, and any that `config` reads.
@@ -38,7 +51,8 @@ serviceAccount:
   create: true
   # Default: the name that the release's other resources start with.
   name: ""
-  # For an IAM role: eks.amazonaws.com/role-arn.
+  # The pods' own identity: eks.amazonaws.com/role-arn, iam.gke.io/gcp-service-account, or
+  # azure.workload.identity/client-id, which also needs azure.workload.identity/use: "true" in podLabels.
   annotations: {}
 
 api:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from hydration_core.errors import UnavailableError
 from hydration_core.record import EPOCH
-from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
+from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject, in_pages
 from hydration_core.storage.patience import Retries
 from hydration_core.storage_settings import StorageSettings
 
@@ -41,20 +41,10 @@ class CloudStorage(ABC):
         """One attempt. It gives at least one of the bytes `[start:end]`, from their start, or raises."""
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
-        page, room = Page(), first
-        for entry in self._entries(prefix, shallow, after, first + SPARE_ENTRIES):
-            if entry is None:
-                yield Page(more=True)
-            elif key_of(entry) > after:
-                if not room:
-                    yield Page(page.objects, page.folders, more=True)
-                    page, room = Page(), PAGE_SIZE
-                if isinstance(entry, str):
-                    page.folders.append(entry)
-                else:
-                    page.objects.append(entry)
-                room -= 1
-        yield page
+        entries = self._entries(prefix, shallow, after, first + SPARE_ENTRIES)
+        yield from in_pages(
+            (each for each in entries if each is None or key_of(each) > after), first, PAGE_SIZE
+        )
 
     def chunks(self, stored: StoredObject) -> Iterator[bytes]:
         return self._stream(stored, 0, stored.size)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 from hydration_core.errors import InvalidError
-from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
+from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject, in_pages
 from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.folder import growth
 
@@ -28,17 +28,7 @@ class FolderStorage:
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         self._require_present()
-        page, room = Page(), first
-        for entry in self._walk(prefix, shallow, after):
-            if not room:
-                yield Page(page.objects, page.folders, more=True)
-                page, room = Page(), PAGE_SIZE
-            if isinstance(entry, str):
-                page.folders.append(entry)
-            else:
-                page.objects.append(entry)
-            room -= 1
-        yield page
+        yield from in_pages(self._walk(prefix, shallow, after), first, PAGE_SIZE)
 
     def _require_present(self) -> None:
         if not os.path.isdir(self._root):

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from cli.scan.rows import Rows
-from cli.scan.run import _share_out
+from cli.scan.run import Request, _share_out
 from hydration_core.errors import InvalidError
 from hydration_core.storage.base import StoredObject
 from tests.support.archives import END_MS, START_MS, gz, lines, write
@@ -55,7 +55,32 @@ def test_matching_lines_are_printed_in_the_native_shape_and_nothing_heavy_is_loa
     }
     assert (done.returncode, json.loads(done.stdout)) == (0, expected)
     loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
-    assert "msgspec" in loaded and not loaded & {"boto3", "celery", "google.protobuf", "psycopg2", "rich"}
+    assert "msgspec" in loaded and not loaded & {
+        "azure",
+        "boto3",
+        "celery",
+        "google.auth",
+        "google.protobuf",
+        "psycopg2",
+        "rich",
+    }
+
+
+def test_the_configurations_keys_are_used_only_for_their_url(tmp_path):
+    def source(url, name):
+        return Request.of(url, name, str(config), START_MS, END_MS, [], False, None).source
+
+    config = tmp_path / "hydration.toml"
+    config.write_text(
+        '[storage]\nurl = "s3://main"\nprofile = "main"\n[archives.a]\nurl = "s3://own/a"\nprofile = "own"'
+    )
+    found = [
+        source(*each)
+        for each in (("s3://main/", "b"), ("s3://own", "a/"), ("s3://own/a", "a"), ("s3://x", "a"))
+    ]
+    assert [(each.storage.profile, each.prefix) for each in found] == [
+        *(("main", "b/"), ("own", "a/"), ("own", "a/"), (None, "a/"))
+    ]
 
 
 def test_several_processes_print_whole_lines_in_order_within_each_object(server):

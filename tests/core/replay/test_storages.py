@@ -90,7 +90,7 @@ def test_a_files_destination_writes_and_purges_with_its_own_keys(rig, edge):
     assert all("Credential=writer/" in each.headers["Authorization"] for each in edge.requests)
 
 
-def test_a_job_reads_a_growing_append_blob_and_refresh_brings_the_rest(rig, quick_retries):
+def test_jobs_read_an_append_blob_that_grows_and_wait_for_one_that_is_rehydrated(rig, quick_retries):
     def text(message):
         return f'{{"timestamp": {T0}, "message": "{message}"}}\n'.encode()
 
@@ -105,4 +105,11 @@ def test_a_job_reads_a_growing_append_blob_and_refresh_brings_the_rest(rig, quic
         assert rig.finish(job)["jobStatus"] == "DONE"
         assert [each["message"] for each in rig.logs(job)] == ["one", "two"]
         failed = rig.finish(rig.submit("cold", 1))
-        assert (failed["jobStatus"], failed["coldObjects"]) == ("FAILED", 1) and cold in failed["errorMsg"]
+        assert (failed["jobStatus"], failed["coldObjects"]) == ("FAILED", 1)
+        assert f"{cold}: rehydrate them" in failed["errorMsg"]
+        azure.objects[cold].is_rehydrating = True
+        rig.act("retry", job := failed["jobId"], restoreColdObjects=True)
+        rig.work()
+        assert "restoring" in rig.progress(job)["waitingFor"]
+        azure.objects[cold].tier = "Hot"
+        assert rig.finish(job)["deliveredLines"] == 1

@@ -24,7 +24,7 @@ export function remarks(job) {
         "error",
         el("div", el("strong", "This job is incomplete: "), printable(job.errorMsg)),
         job.failedObjects && objects("failed", `See ${count(job.failedObjects, "failed object")}`),
-        job.coldObjects && objects("cold", `See ${count(job.coldObjects, "object")} in Glacier`),
+        job.coldObjects && objects("cold", `See ${count(job.coldObjects, "object")} in cold storage`),
       ),
     !job.errorMsg &&
       job.failedObjects &&

@@ -56,7 +56,7 @@ function inWords({ objects, bytes, coldObjects, complete }, request) {
     }),
     !complete && notice("warn", "partial", "The listing ran out of time, so the job may read much more."),
     complete && !objects && notice("warn", "none", "The archive has nothing in this range."),
-    coldObjects && notice("warn", "cold", `In Glacier: ${count(coldObjects, "object")}. ${cold}`),
+    coldObjects && notice("warn", "cold", `In cold storage: ${count(coldObjects, "object")}. ${cold}`),
     bytes > (request.maxScanBytes ?? Infinity) &&
       notice("warn", "cap", `That is over the cap of ${size(request.maxScanBytes)}, so the job would fail.`),
   ];

@@ -54,6 +54,10 @@ spec:
     - name: config
       configMap:
         name: {{ include "hydration.name" $root }}-config
+    {{- with $values.credentialsSecret }}
+    - name: credentials
+      secret: { secretName: {{ quote . }} }
+    {{- end }}
     {{- end }}
     {{- with $values.volumes }}
     {{- toYaml . | nindent 4 }}
@@ -96,8 +100,10 @@ spec:
         {{- if $runsJobs }}
         - name: HYDRATION_CONFIG
           value: /etc/hydration/hydration.toml
+        {{- if or $values.storageUrl (not (regexMatch "\\b(storage|archives)\\b" $values.config)) }}
         - name: HYDRATION_STORAGE_URL
           value: {{ required "storageUrl: give the archives' place, as s3://bucket/prefix" $values.storageUrl | quote }}
+        {{- end }}
         {{- end }}
         {{- with $values.env }}
         {{- toYaml . | nindent 8 }}
@@ -107,6 +113,10 @@ spec:
         {{- if $runsJobs }}
         # With subPath a running pod keeps its file, so that a wrong new one cannot fail its probe.
         - { name: config, mountPath: /etc/hydration/hydration.toml, subPath: hydration.toml, readOnly: true }
+        {{- if $values.credentialsSecret }}
+        # Without subPath, so that a rotated file reaches running pods.
+        - { name: credentials, mountPath: /etc/hydration/credentials, readOnly: true }
+        {{- end }}
         {{- end }}
         {{- with $values.volumeMounts }}
         {{- toYaml . | nindent 8 }}
