@@ -85,6 +85,8 @@ class Reach:
             for name, destination in self._settings.destinations.items()
             if isinstance(destination, FilesSettings)
         }
+        if self._settings.index:
+            places["the index"] = place_of(self._settings.index)
         return places | ({"the storage": self._storage} if self._storage else {})
 
     @cached_property

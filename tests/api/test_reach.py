@@ -6,6 +6,7 @@ from api.places import place_of
 from hydration_core.db import tokens
 from hydration_core.storage_settings import StorageSettings
 from tests.support.client import hydrate_body
+from tests.support.indexed import index_table
 from tests.support.numbered import write_numbered
 
 
@@ -41,7 +42,7 @@ def test_an_archive_is_hidden_if_its_folder_holds_another_teams(rig, reached, ca
     assert len(reached("*")) == 8
 
 
-def test_so_is_one_whose_own_url_leads_there(rig, reached):
+def test_so_is_one_whose_own_url_leads_there_and_one_that_holds_the_index(rig, reached):
     disk = rig.folder / "disk"
     for root, name in [(rig.root, "hr"), (disk, "payroll"), (disk, "cdn")]:
         write_numbered(root, name)
@@ -51,7 +52,9 @@ def test_so_is_one_whose_own_url_leads_there(rig, reached):
         "web-disk": disk,
         "web-hr": disk / "../bucket/hr",
     }
-    rig.configure(rest="\n".join(f'[archives.{name}]\nurl = "{url}"' for name, url in urls.items()))
+    tables = [f'[archives.{name}]\nurl = "{url}"' for name, url in urls.items()]
+    (rig.root / "web-index").mkdir()
+    rig.configure(rest="\n".join([*tables, index_table(rig.root / "web-index")]))
     assert reached("web*") == ["web-cdn"]
     assert reached("payroll") == ["payroll"]
 

@@ -145,7 +145,7 @@ def test_a_late_write_does_not_bring_back_a_deleted_folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("url", "words"),
-    [("https://logs", "must be s3://"), ("/no/such/folder", "/no/such/folder does not exist")],
+    [("https://logs", "must be a folder, s3://"), ("/no/such/folder", "/no/such/folder does not exist")],
 )
 def test_a_wrong_place_is_one_clear_line(url, words):
     with pytest.raises(HydrationError, match=words):
