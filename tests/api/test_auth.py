@@ -18,6 +18,8 @@ FULL = {
     "job-logs",
     "job-counts",
     "explain-job",
+    "build-index",
+    "drop-index",
 }
 
 
