@@ -5,8 +5,14 @@ export const DAY = 24 * HOUR;
 export const LONGEST_RANGE = (3 * 365 + 1) * DAY;
 
 const UNITS = { s: 1000, m: 60_000, h: HOUR, d: DAY, w: 7 * DAY, y: 365 * DAY };
+const UNIT_NAMES = { d: "day", h: "hour", m: "minute", s: "second" };
 const STAMP = /^(\d{4}-\d\d-\d\d)(?:[t ]+(\d\d:\d\d)(:\d\d(?:\.\d+)?)?)? ?(z|utc|[+-]\d\d:?\d\d)?$/;
 const END_OF_TIME = Date.UTC(2262, 0);
+
+// The lengths of bars, and of the gaps between labels.
+export const ROUND_STEPS = "1s 5s 15s 30s 1m 2m 5m 10m 15m 30m 1h 2h 3h 6h 12h 1d 2d 1w 2w"
+  .split(" ")
+  .map(parseDuration);
 
 export const floorTo = (ms, step) => Math.floor(ms / step) * step;
 export const ceilTo = (ms, step) => Math.ceil(ms / step) * step;
@@ -43,6 +49,18 @@ export function duration(ms) {
   return `${left / 1000}s`;
 }
 
+// "hour", or "5 minutes".
+export function stepInWords(ms) {
+  const [unit, name] = Object.entries(UNIT_NAMES).find(([each]) => ms % UNITS[each] === 0);
+  return ms === UNITS[unit] ? name : `${ms / UNITS[unit]} ${name}s`;
+}
+
+// An integer and s, m, h, d or w. NaN otherwise.
+export function parseDuration(text) {
+  const [, number, unit] = text.match(/^(\d+) ?([smhdw])$/) ?? [];
+  return number * UNITS[unit];
+}
+
 // Takes what the command line takes. NaN if it is not a time.
 export function parseTime(typed) {
   const ms = milliseconds((typed ?? "").trim().toLowerCase());
@@ -60,8 +78,8 @@ export function rangeAsQuery(range) {
 
 function milliseconds(text) {
   if (/^\d{12,}$/.test(text)) return Number(text);
-  const age = text.match(/^(?:now|(\d+)([smhdw]))$/);
-  if (age) return floorTo(Date.now(), 1000) - (age[1] ? age[1] * UNITS[age[2]] : 0);
+  const age = text === "now" ? 0 : parseDuration(text);
+  if (age >= 0) return floorTo(Date.now(), 1000) - age;
   const [, day, clock = "00:00", seconds = ":00", zone = "z"] = text.match(STAMP) ?? [];
   // Date.parse takes 30 February for a day in March.
   if (!day || !new Date(day).toJSON()?.startsWith(day)) return NaN;

@@ -1,49 +1,69 @@
-// Bars of stored bytes over time, on which the pointer or the arrow keys pick a range.
+// Bars over time, on which the pointer or the arrow keys pick a range.
 
 import { el, sync } from "../lib/dom.js";
-import { DAY, HOUR, ceilTo, floorTo, moment, period } from "../lib/time.js";
-import { count, size } from "../lib/words.js";
+import { ROUND_STEPS, floorTo, period, stepInWords } from "../lib/time.js";
+import { timeAxis } from "./axis.js";
 
-const STEPS = [1, 2, 3, 6, 12, 24, 48, 168, 336].map((hours) => hours * HOUR);
 const MOST_BARS = 200;
-const MOST_TICKS = 11;
 const HELP = "Drag to pick a range. With the keyboard: arrow keys move, and Shift extends.";
 
-export function chart(hours, onpick) {
-  const [start, end] = [hours[0].start, hours.at(-1).start + HOUR];
-  const step = STEPS.find((each) => (end - start) / each <= MOST_BARS);
-  const bars = grouped(hours, step);
-  const tallest = Math.max(...bars.map((bar) => bar.bytes));
+// The length of a bar: a multiple of `finest` that leaves few enough of them.
+export function stepFor({ start, end }, finest) {
+  const least = (end - start) / MOST_BARS;
+  const fits = (step) => step >= least && step % finest === 0;
+  return [finest, ...ROUND_STEPS].find(fits) ?? Math.ceil(least / finest) * finest;
+}
+
+// The periods of a range's bars. They start at multiples of the step, and those at the ends are cut to the range.
+export function periodsOf({ start, end }, step) {
+  const periods = [];
+  for (let ms = floorTo(start, step); ms < end; ms += step) {
+    periods.push({ start: Math.max(ms, start), end: Math.min(ms + step, end) });
+  }
+  return periods;
+}
+
+// A bar is a period with its `layers`: amounts, stacked from the bottom. `amount` puts one in words, and
+// `detail` what a bar holds. `marks` are periods to underline.
+export function chart({ title, bars, step, amount, detail, marks = [] }, onpick) {
+  const [start, end] = [bars[0].start, bars.at(-1).end];
+  const tallest = Math.max(...bars.map((bar) => sum(bar.layers)));
   const x = (ms) => (100 * (Math.min(Math.max(ms, start), end) - start)) / (end - start);
-  const band = (spec, range) =>
-    el(spec, { x: x(range.start), width: x(range.end) - x(range.start), height: 100 });
+  const band = (spec, range, place = { height: 100 }) =>
+    el(spec, { x: x(range.start), width: x(range.end) - x(range.start), ...place });
   // `anchor` is the bar where a pick began, `reach` where it is now, and `pointed` the one being read.
   let picked, anchor, reach, pointed;
   let picking = false;
 
-  function outline(some) {
-    const gap = Math.min(0.25, 20 / bars.length);
+  function outline(some, layer) {
     const shapes = some.map((bar) => {
-      const height = bar.bytes && Math.max(1.5, (88 * bar.bytes) / tallest);
-      return `M${x(bar.start) + gap / 2} 100v${-height}H${x(bar.end) - gap / 2}V100z`;
+      if (!bar.layers[layer]) return "";
+      const [left, right] = [x(bar.start), x(bar.end)];
+      const inset = Math.min(0.125, (right - left) / 10);
+      // The smallest bar is still tall enough to see.
+      const scale = Math.max(88 / tallest, 1.5 / sum(bar.layers));
+      const floor = 100 - scale * sum(bar.layers.slice(0, layer));
+      return `M${left + inset} ${floor}v${-scale * bar.layers[layer]}H${right - inset}V${floor}z`;
     });
     return shapes.join("");
   }
 
   function draw() {
-    const within = (bar) => !picked || (bar.end > picked.start && bar.start < picked.end);
+    const isWithin = (bar) => !picked || (bar.end > picked.start && bar.start < picked.end);
+    const stack = (spec, some) =>
+      bars[0].layers.map((_, layer) => el(spec, { "data-layer": layer, d: outline(some, layer) }));
+    const { within = [], outside = [] } = Object.groupBy(bars, (bar) => (isWithin(bar) ? "within" : "outside"));
     const bar = bars[pointed];
     sync(
       svg,
       picked && band("rect.picked", picked),
       bar && band("rect.pointed", bar),
-      el("path.outside", { d: outline(bars.filter((each) => !within(each))) }),
-      el("path.within", { d: outline(bars.filter(within)) }),
+      stack("path.outside", outside),
+      stack("path.within", within),
+      marks.map((mark) => band("rect.mark", mark, { y: 101, height: 3 })),
     );
     if (picking) readout.textContent = period(picked);
-    else if (bar)
-      readout.textContent = `${period(bar)} · ${size(bar.bytes)} in ${count(bar.objects, "object")}`;
-    else readout.textContent = HELP;
+    else readout.textContent = bar ? `${period(bar)} · ${detail(bar)}` : HELP;
   }
 
   function pick(index, extending) {
@@ -77,8 +97,8 @@ export function chart(hours, onpick) {
       ArrowRight: 1,
       PageUp: -12,
       PageDown: 12,
-      Home: -MOST_BARS,
-      End: MOST_BARS,
+      Home: -bars.length,
+      End: bars.length,
     };
     if (!(event.key in moves) || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
@@ -92,7 +112,7 @@ export function chart(hours, onpick) {
     {
       tabindex: 0,
       role: "application",
-      "aria-label": `Stored volume. ${HELP}`,
+      "aria-label": `${title}. ${HELP}`,
       onkeydown,
       onkeyup: finish,
       onblur: finish,
@@ -112,13 +132,17 @@ export function chart(hours, onpick) {
         draw();
       },
     },
-    tallest && el("span.peak", `${size(tallest)} per ${step === HOUR ? "hour" : stepInWords(step)}`),
+    tallest && el("span.peak", `${amount(tallest)} per ${stepInWords(step)}`),
     svg,
   );
-  const axis = ticks(start, end).map(([ms, text]) => el("span", { style: { left: `${x(ms)}%` } }, text));
 
+  draw();
   return {
-    node: el("div.chart", plot, el("div.axis", { "aria-hidden": true }, axis), readout),
+    node: el("div.chart", plot, timeAxis(start, end), readout),
+    // A chart that is replaced now would drop the user's pick or focus.
+    get isInUse() {
+      return picking || plot.matches(":focus-visible");
+    },
     select(range) {
       // Its own pick, coming back: the anchor stays at the end where it was.
       if (range && range.start === picked?.start && range.end === picked.end) return;
@@ -129,34 +153,6 @@ export function chart(hours, onpick) {
   };
 }
 
-function grouped(hours, step) {
-  return [...Map.groupBy(hours, (hour) => floorTo(hour.start, step)).values()].map((some) => ({
-    start: some[0].start,
-    end: some.at(-1).start + HOUR,
-    bytes: some.reduce((sum, hour) => sum + hour.bytes, 0),
-    objects: some.reduce((sum, hour) => sum + hour.objects, 0),
-  }));
-}
-
-function stepInWords(step) {
-  return step < DAY ? `${step / HOUR} hours` : step === DAY ? "day" : `${step / DAY} days`;
-}
-
-// Round times inside the chart, each with its label.
-function ticks(start, end) {
-  const found = [];
-  const step = STEPS.find((each) => (end - start) / each <= MOST_TICKS);
-  if (step) {
-    for (let ms = ceilTo(start + 1, step); ms < end; ms += step) {
-      found.push([ms, ms % DAY ? moment(ms).slice(11) : moment(ms).slice(0, 10)]);
-    }
-  } else {
-    const months = end - start > 330 * DAY ? 3 : 1;
-    const [year, month] = [new Date(start).getUTCFullYear(), new Date(start).getUTCMonth()];
-    for (let next = ceilTo(month + 1, months); Date.UTC(year, next) < end; next += months) {
-      found.push([Date.UTC(year, next), moment(Date.UTC(year, next)).slice(0, 7)]);
-    }
-  }
-  // A label at the very edge would be cut off.
-  return found.filter(([ms]) => Math.min(ms - start, end - ms) > 0.03 * (end - start));
+export function sum(amounts) {
+  return amounts.reduce((total, each) => total + each, 0);
 }

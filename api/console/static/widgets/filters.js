@@ -1,21 +1,14 @@
-// The filter builder.
+// The filter builder: rows of inputs, and a query.
 
 import { el, sync } from "../lib/dom.js";
 import { fieldsOf } from "../lib/fields.js";
+import { OPERATIONS, asRow, asSent, asTyped, hasField, isFilled, takesList } from "../lib/filter-rows.js";
 import { spelt } from "../lib/spelling.js";
 import { printable, shortened } from "../lib/words.js";
 import { Mistake, button, input, select } from "./controls.js";
+import { queryBox } from "./query.js";
 import { bound, editableRows } from "./rows.js";
 
-// Those that a row of the builder can edit.
-const OPERATIONS = {
-  eq: "is",
-  neq: "is not",
-  contains: "contains",
-  ncontains: "lacks",
-  regex: "regex",
-  nregex: "not regex",
-};
 const MOST_NAMES = 500;
 const MOST_VALUES = 30;
 const LONGEST_VALUE = 100;
@@ -24,14 +17,10 @@ export function filterChips(filters) {
   return filters.map((filter) => el("code.chip", printable(shortened(spelt(filter), 300))));
 }
 
-// Any other filter comes from a job or a link. It is shown, can be removed, and is sent on as it is.
-function isEditable({ operation, type }) {
-  return Object.hasOwn(OPERATIONS, operation) && type !== "anywhere";
-}
-
-export function filterBuilder(filters, onchange) {
+export function filterBuilder(filters, onchange, queryText = "") {
   const [names, values] = [el("datalist", { id: "field-names" }), el("datalist", { id: "field-values" })];
   const hints = el("div");
+  const query = queryBox(queryText, onchange);
   // The values seen of each field.
   const seen = new Map();
   const options = (texts) => [...texts].sort().map((value) => el("option", { value }));
@@ -41,83 +30,66 @@ export function filterBuilder(filters, onchange) {
     onchange();
   }
 
-  function build(filter) {
-    if (!isEditable(filter)) return [el("div.whole", filterChips([filter]))];
-    const onfocus = () => values.replaceChildren(...options(seen.get(filter.field) ?? []));
+  function build(row) {
+    if (row.whole) return [el("div.whole", filterChips([row.whole]))];
+    const onfocus = () => values.replaceChildren(...options(seen.get(row.field.trim()) ?? []));
     return [
-      filter.type === "message"
-        ? el("span.fixed", "message")
-        : input({
-            "aria-label": "Field",
-            placeholder: "field",
-            list: names.id,
-            ...bound(filter, "field", changed),
-          }),
-      select(Object.entries(OPERATIONS), filter.operation, {
+      hasField(row)
+        ? input({ "aria-label": "Field", placeholder: "field", list: names.id, ...bound(row, "field", changed) })
+        : el("span.fixed", row.type),
+      select(Object.entries(OPERATIONS), row.operation, {
         "aria-label": "Operation",
-        ...bound(filter, "operation", changed),
+        ...bound(row, "operation", changed),
       }),
       input({
         "aria-label": "Value",
         placeholder: "value",
         list: values.id,
         onfocus,
-        ...bound(filter, "value", changed),
+        onpaste: (event) => (takesList(row) ? pasteAsList(event) : undefined),
+        ...bound(row, "value", changed),
       }),
     ];
   }
 
-  function drawHints() {
-    const some = (test) => list.rows.some(({ item }) => test(item));
-    sync(
-      hints,
-      some(({ operation }) => operation?.endsWith("regex")) &&
-        el(
-          "p.hint",
-          [
-            "A Go pattern must match the whole value: write ",
-            el("code", ".*timeout.*"),
-            ", not ",
-            el("code", "timeout"),
-          ],
-          [". A dot stops at a newline unless the pattern starts with ", el("code", "(?s)"), "."],
-        ),
-      some(({ field }) => field === "message") &&
-        el(
-          "p.hint",
-          "This tests a label or facet named message. To test the line's text, add a message filter.",
-        ),
-    );
-  }
-
+  const drawHints = () => sync(hints, hintsFor(list.rows.map(({ item }) => item)));
   const adder = (label, type, operation) =>
     button(label, () => list.add({ field: "", operation, value: "", type }).querySelector("input").focus(), {
       kind: "quiet",
     });
-  const adders = [adder("+ Field filter", "labels", "eq"), adder("+ Message filter", "message", "contains")];
+  const adders = [
+    adder("+ Field filter", "labels", "eq"),
+    adder("+ Message filter", "message", "contains"),
+    adder("+ Anywhere", "anywhere", "word"),
+  ];
   const list = editableRows({
     noun: "filter",
-    items: filters,
+    items: filters.map(asRow),
     build,
     refuge: () => adders[0],
     onchange: changed,
   });
-  const filled = () =>
-    list.rows.filter(({ item }) => item.field || item.value || isEmptyTest(item) || !isEditable(item));
+  const filled = () => list.rows.filter(({ item }) => isFilled(item));
   drawHints();
 
   return {
-    node: el("div.stack.tight", list.node, hints, el("div.row.tight", adders), names, values),
+    node: el("div.stack.tight", query.node, list.node, hints, el("div.row.tight", adders), names, values),
     add(filter) {
-      list.add({ ...filter, type: "labels" });
+      list.add(asRow(filter));
       changed();
     },
-    read: () => filled().map(asSent),
-    // The API's complaint about one filter as a Mistake in its row, or else the error as it is.
+    // The rows, as the API's `filters`. Throws a Mistake.
+    read: () => filled().map(checked),
+    // The rows as they are, right or not, to build them again from.
+    typed: () => filled().map(({ item }) => asTyped(item)),
+    // The API's `query`, or "".
+    query: query.read,
+    // The API's complaint about a filter or the query as a Mistake in its input, or else the error as it is.
     explain(error) {
-      const [, index, problem] = error.message.match(/^filters\[(\d+)\]\.value: (.*)/s) ?? [];
+      const [, index, problem] = error.message.match(/^filters\[(\d+)\]\.values?(?:\[\d+\])?: (.*)/s) ?? [];
       const control = filled()[index]?.node.querySelector("[aria-label=Value]");
-      return control ? new Mistake(control, `Filter ${Number(index) + 1}: ${problem}`) : error;
+      if (control) return new Mistake(control, `Filter ${Number(index) + 1}: ${problem}`);
+      return query.explain(error) ?? error;
     },
     suggest({ fields = [], lines = [] }) {
       const found = lines.flatMap((line) => [...fieldsOf(line.labels), ...fieldsOf(line.facets)]);
@@ -131,16 +103,36 @@ export function filterBuilder(filters, onchange) {
   };
 }
 
-// A message filter with no value, other than the one that a new row starts as.
-function isEmptyTest({ type, operation }) {
-  return type === "message" && operation !== "contains";
+function checked({ item, node }) {
+  if (!item.whole && hasField(item) && !item.field.trim())
+    throw new Mistake(node.querySelector("input"), "A field filter needs the name of a label or facet.");
+  return asSent(item);
 }
 
-function asSent({ item, node }) {
-  if (!isEditable(item)) return item;
-  const { field, operation, value, type } = item;
-  if (type === "message") return { operation, value, type };
-  if (!field)
-    throw new Mistake(node.querySelector("input"), "A field filter needs the name of a label or facet.");
-  return { field, operation, value, type: "labels" };
+// An input would make one value of a pasted column.
+function pasteAsList(event) {
+  event.preventDefault();
+  const lines = event.clipboardData.getData("text/plain").trim();
+  document.execCommand("insertText", false, lines.replace(/[\r\n\t]+/g, ", "));
+}
+
+function hintsFor(rows) {
+  const hint = (applies, ...words) => rows.some((row) => !row.whole && applies(row)) && el("p.hint", words);
+  return [
+    hint(
+      ({ operation }) => operation.endsWith("regex"),
+      ["A Go pattern must match the whole value: write ", el("code", ".*timeout.*")],
+      [", not ", el("code", "timeout")],
+      [". A dot stops at a newline unless the pattern starts with ", el("code", "(?s)"), "."],
+    ),
+    hint(takesList, "Put commas between several values."),
+    hint(
+      (row) => !takesList(row) && row.value !== row.value.trim(),
+      "A value starts or ends with a space, which a line must have too.",
+    ),
+    hint(
+      ({ field }) => field.trim() === "message",
+      "This tests a label or facet named message. To test the line's text, add a message filter.",
+    ),
+  ];
 }

@@ -4,7 +4,8 @@ import { volume } from "../lib/archive.js";
 import { el, sync } from "../lib/dom.js";
 import { loader } from "../lib/loading.js";
 import { DAY, HOUR, ceilTo, floorTo, period } from "../lib/time.js";
-import { chart } from "./chart.js";
+import { count, size } from "../lib/words.js";
+import { chart, periodsOf, stepFor, sum } from "./chart.js";
 import { button, iconButton, panel } from "./controls.js";
 import { empty, loadFailure, loading, notice } from "./notices.js";
 
@@ -28,7 +29,7 @@ export function volumePanel(signal, onpick) {
     },
     show({ hours, complete }) {
       const bare = complete && !hours.some((hour) => hour.bytes);
-      drawn = chart(hours, (range) => {
+      drawn = chart(barsOf(hours), (range) => {
         picked = range;
         drawTools();
         onpick(range);
@@ -126,6 +127,18 @@ export function volumePanel(signal, onpick) {
       drawTools();
     },
   };
+}
+
+function barsOf(hours) {
+  const view = { start: hours[0].start, end: hours.at(-1).start + HOUR };
+  const step = stepFor(view, HOUR);
+  const bars = periodsOf(view, step).map((bar) => {
+    const some = hours.slice((bar.start - view.start) / HOUR, (bar.end - view.start) / HOUR);
+    const total = (key) => sum(some.map((hour) => hour[key]));
+    return { ...bar, layers: [total("bytes")], objects: total("objects") };
+  });
+  const detail = ({ layers, objects }) => `${size(layers[0])} in ${count(objects, "object")}`;
+  return { title: "Stored volume", bars, step, amount: size, detail };
 }
 
 function undated(layout) {
