@@ -87,7 +87,7 @@ services:
   sample:
     <<: *role
     entrypoint: [python, /etc/hydration/load_sample.py]
-    command: [logs]
+    command: [logs, index]
     environment: *minio
     volumes: ["./compose/load_sample.py:/etc/hydration/load_sample.py:ro"]
     restart: "no"

@@ -76,6 +76,7 @@ def _service_checks(loaded: settings.Settings) -> list[_Check]:
             )
             for name, own in loaded.archive_storages.items()
         ),
+        *([check("index", storages.index_storage, [], storages.INDEX_FIX)] if loaded.index else []),
     ]
 
 

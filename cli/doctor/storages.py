@@ -1,5 +1,6 @@
-"""The checks of `[storage]`, and of each archive that has a url of its own."""
+"""The checks of `[storage]`, of each archive that has a url of its own, and of `[index]`."""
 
+import uuid
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,12 +9,15 @@ from cli.doctor.checks import CheckFailedError
 from hydration_core.catalog import folder_names
 from hydration_core.errors import InvalidError
 from hydration_core.settings import Settings
-from hydration_core.storage import open_storage
+from hydration_core.storage import open_storage, open_writable_storage
 from hydration_core.storage.base import Page, Storage, StoredObject
 from hydration_core.storage.errors import ColdError
 from hydration_core.storage_settings import Kind, StorageSettings
 
+INDEX_FIX = "check index.url, and that the service may list, read, write and delete there"
+
 _MOST_LISTINGS = 30
+_WRITE_SECONDS = 10
 _ONE_FOLDER_UP = "set the url to the folder above the archives"
 _ALSO_CHECK: dict[Kind, str] = {
     "folder": "and that this user can read it",
@@ -53,6 +57,18 @@ def own_storage(settings: Settings, archive: str) -> str:
     if not (outcome := _try_reading(open_storage(source.storage), [source.prefix])):
         raise CheckFailedError(f"it found no object in {url}", f"correct archives.{archive}.url")
     return f"listed {url}; {outcome}"
+
+
+def index_storage(settings: Settings) -> str:
+    store, folder = open_writable_storage(settings.require_index(), _WRITE_SECONDS), f"doctor-{uuid.uuid4()}/"
+    store.make_folder(folder)
+    store.write(folder, "test", b"test", "text/plain")
+    try:
+        if not any(_can_read(store, stored) for stored in _first_page(store, folder).objects):
+            raise InvalidError(f"{store.url} does not list what was written to it")
+    finally:
+        store.delete_folder(folder)
+    return f"wrote, read and deleted a file in {store.url}"
 
 
 def fix(table: str, storage: StorageSettings | None) -> str:

@@ -1,4 +1,4 @@
-"""Makes the bucket that it is given, and puts the sample archives in it. Safe to run again."""
+"""Makes the buckets that it is given, and puts the sample archives in the first. Safe to run again."""
 
 import contextlib
 import sys
@@ -11,11 +11,12 @@ from botocore.config import Config
 from cli.sample.archive import ARCHIVES, write_sample
 
 
-def load(bucket: str) -> None:
+def load(bucket: str, *empty_buckets: str) -> None:
     # The retries wait for a MinIO that is still starting.
     s3 = boto3.client("s3", config=Config(retries={"mode": "standard", "max_attempts": 10}))
-    with contextlib.suppress(s3.exceptions.BucketAlreadyOwnedByYou):
-        s3.create_bucket(Bucket=bucket)
+    for name in (bucket, *empty_buckets):
+        with contextlib.suppress(s3.exceptions.BucketAlreadyOwnedByYou):
+            s3.create_bucket(Bucket=name)
     with tempfile.TemporaryDirectory() as folder:
         write_sample(Path(folder))
         for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
@@ -24,4 +25,4 @@ def load(bucket: str) -> None:
 
 
 if __name__ == "__main__":
-    load(sys.argv[1])
+    load(*sys.argv[1:])

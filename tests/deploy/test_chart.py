@@ -46,6 +46,7 @@ def test_the_defaults_need_no_operator_and_hold_no_secret():
         ({"ingress": {"enabled": True}}, "ingress.host"),
         ({"keda": {"enabled": True, "selector": 'job="a"'}}, "keda.prometheusUrl"),
         ({"keda": EVERYTHING["keda"]}, "keda.selector"),
+        ({"index": {"archives": ["a"]}}, "index.tokenSecret"),
         ({"workers": {"replicas": 3}}, "workers"),
         ({"worker": {"concurrency": 0}}, "concurrency"),
     ],
@@ -72,7 +73,7 @@ def test_archives_with_their_own_urls_need_no_storage_url_and_only_job_roles_get
 
 
 def test_every_pod_is_restricted_and_has_resources(everything):
-    assert pods(everything).keys() == {"api", "worker", "reconciler", "flower", "migrate"}
+    assert pods(everything).keys() == {"api", "worker", "reconciler", "flower", "migrate", "index"}
     for pod in pods(everything).values():
         spec, (container,) = pod["spec"], pod["spec"]["containers"]
         assert (
@@ -158,6 +159,18 @@ def test_a_new_configuration_arrives_as_written_and_restarts_the_roles_that_read
 def test_the_longest_release_name_gives_names_that_fit_and_differ(everything):
     names = render("r" * 53, **EVERYTHING).keys()
     assert len(names) == len(everything) and max(len(name) for _, name in names) <= 63
+    assert max(len(name) for kind, name in names if kind == "CronJob") <= 52
+
+
+def test_each_archive_has_a_cron_job_that_never_piles_up_and_gets_only_its_token(everything):
+    specs = [each["spec"] for (kind, _), each in everything.items() if kind == "CronJob"]
+    assert [(each["concurrencyPolicy"], each["failedJobsHistoryLimit"]) for each in specs] == [
+        ("Forbid", 1)
+    ] * 2
+    (container,) = pods(everything)["index"]["spec"]["containers"]
+    assert [each["name"] for each in container["env"]] == ["HYDRATION_URL", "HYDRATION_TOKEN"]
+    service = everything["Service", "hydration-api"]
+    assert container["env"][0]["value"] == f"http://hydration-api:{service['spec']['ports'][0]['port']}"
 
 
 def test_the_alerts_and_the_dashboard_are_the_files_that_are_tested(everything):

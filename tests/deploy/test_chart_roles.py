@@ -21,6 +21,8 @@ type = "otlp"
 url = "{url}"
 headers = {{ Kf-Api-Key = "${{BACKEND_KEY}}" }}
 max_age = "unlimited"
+[index]
+url = "{index}"
 """
 LINES = 60_000
 
@@ -28,13 +30,13 @@ LINES = 60_000
 class Pod:
     """Does the kubelet's part: variables from Secrets, files from ConfigMaps, probes and the stop."""
 
-    def __init__(self, role, manifests, secrets, image, new_container, folder):
+    def __init__(self, role, manifests, secrets, image, new_container, folder, services):
         self._spec = pods(manifests)[role]["spec"]
         (self._given,) = self._spec["containers"]
         self._ports = {port["name"]: port["containerPort"] for port in self._given.get("ports", [])}
         places = {str(port): free_port() for port in self._ports.values()} | self._mounts(manifests, folder)
         command = [*image.entrypoint, *self._given["args"]]
-        self.container = new_container(role, command, self._variables(secrets), places)
+        self.container = new_container(role, command, self._variables(secrets), places | services)
         self.container.start()
 
     def _variables(self, secrets):
@@ -84,7 +86,8 @@ def start(database_url, redis_url, receiver, bucket, image, new_container, tmp_p
     receiver.required = {"Kf-Api-Key": "ingest-secret"}
     manifests = render(
         storageUrl=f"s3://{bucket}",
-        config=CONFIG.format(url=receiver.url),
+        config=CONFIG.format(url=receiver.url, index=tmp_path / "index"),
+        index={"archives": ["-x"], "tokenSecret": "indexer"},
         database={"secretName": "postgres-app", "secretKey": "uri"},
         flower={"enabled": True},
         env=[
@@ -98,7 +101,11 @@ def start(database_url, redis_url, receiver, bucket, image, new_container, tmp_p
         "BACKEND_KEY": "ingest-secret",
     }
     secrets = {"keys": keys, "postgres-app": {"uri": database_url}}
-    return lambda role: Pod(role, manifests, secrets, image, new_container, tmp_path)
+
+    def start_pod(role, services=(), **more_secrets):
+        return Pod(role, manifests, secrets | more_secrets, image, new_container, tmp_path, dict(services))
+
+    return start_pod
 
 
 def test_the_pods_pass_their_probes_and_a_job_outlives_a_rolling_restart(
@@ -135,6 +142,11 @@ def test_the_pods_pass_their_probes_and_a_job_outlives_a_rolling_restart(
     )
     assert done.returncode == 0, done.stderr
     assert numbers(receiver.of(job)) == list(range(LINES))
+
+    minio.client().put_object(Bucket=bucket, Key="-x/app.log", Body=b"2024-07-03 10:20:30 hello\n")
+    indexer = start("index", {"http://hydration-api:8080": api.url()}, indexer={"HYDRATION_TOKEN": token})
+    indexer.container.finish()
+    assert client.ok("describe-archive", {"archiveName": "-x"}, token=token)["indexedSpans"]
 
     postgres.stop()
     assert [api.passes("livenessProbe"), api.passes("readinessProbe")] == [True, False]

@@ -16,6 +16,7 @@ CHART = DEPLOY / "helm" / "hydration"
 REQUIRED = {"image": {"repository": "team/hydration"}, "storageUrl": "s3://logs", "existingSecret": "keys"}
 EVERYTHING = {
     "flower": {"enabled": True},
+    "index": {"archives": ["a", "b"], "tokenSecret": "indexer"},
     "ingress": {"enabled": True, "host": "logs.example.com", "className": "edge", "tlsSecret": "logs-tls"},
     "keda": {"enabled": True, "prometheusUrl": "http://prometheus:9090"},
     "monitoring": {"serviceMonitor": True, "alerts": True, "dashboard": True, "labels": {"team": "sre"}},
@@ -46,7 +47,9 @@ def render(release="hydration", **values):
 def pods(manifests):
     """Each role's pod template."""
     templates = [
-        each["spec"]["template"] for each in manifests.values() if each["kind"] in ("Deployment", "Job")
+        each["spec"].get("jobTemplate", each)["spec"]["template"]
+        for each in manifests.values()
+        if each["kind"] in ("Deployment", "Job", "CronJob")
     ]
     return {template["spec"]["containers"][0]["name"]: template for template in templates}
 

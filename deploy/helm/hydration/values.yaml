@@ -90,6 +90,18 @@ migrate:
     requests: { cpu: 100m, memory: 128Mi }
     limits: { memory: 256Mi }
 
+# Keeps the index current, with a CronJob for each archive. `config` must have an [index].
+index:
+  archives: []
+  schedule: "20 * * * *"
+  # Each run indexes what is new in this much of the past.
+  from: 2d
+  # A Secret with a full token under the key HYDRATION_TOKEN.
+  tokenSecret: ""
+  resources:
+    requests: { cpu: 10m, memory: 64Mi }
+    limits: { memory: 256Mi }
+
 # Serves /hydration: the API and the console. /metrics, the probes and Flower stay inside the cluster.
 ingress:
   enabled: false

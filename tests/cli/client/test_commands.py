@@ -90,6 +90,16 @@ def slow_job(run):
     run(f"cancel {job}")
 
 
+def test_an_index_is_built_shown_used_and_dropped(run):
+    assert "Indexed 2 objects, with 2,500 lines." in run(f"index shop {RANGE}").err
+    assert "Skipped 2 objects that the index has already" in run(f"index shop {RANGE}").err
+    assert re.search("Indexed +2024-07-03.10:00.* to 2024-07-03.12:00", run("archives shop").out)
+    assert "The index rules out 2 more" in run(f"estimate shop {RANGE} --where n=9999").out
+    assert run("jobs --kind index").out.count("the index") == 2
+    assert run("drop-index shop").out == "Successfully dropped the index.\n"
+    assert re.search("Indexed +nothing yet", run("archives shop").out)
+
+
 def test_up_uses_the_callers_token_and_does_not_print_it(up, run, monkeypatch):
     monkeypatch.setenv("HYDRATION_URL", up.url)
     monkeypatch.setenv("HYDRATION_TOKEN", TOKEN)

@@ -231,3 +231,10 @@ def test_each_archive_with_its_own_url_is_checked(well):
     assert "read the start of edge/x" in found["archive edge"].text
     assert "correct archives.empty.url" in found["archive empty"].text
     assert "does not exist. Fix: check archives.gone.url" in found["archive gone"].text
+
+
+def test_the_index_must_be_writable(well, s3):
+    well.configure(rest='[index]\nurl = "s3://logs/index"')
+    assert "deleted a file in s3://logs/index" in findings("ok")["index"] and not s3.objects
+    s3.fail((403, "AccessDenied"), on="put")
+    assert "index.url" in only_failure("index")

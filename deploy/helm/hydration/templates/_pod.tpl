@@ -32,7 +32,7 @@ spec:
   enableServiceLinks: false
   # A worker exits within 10 s. The API takes requests for 5 s more, and then has 12 s to finish them.
   terminationGracePeriodSeconds: 30
-  restartPolicy: {{ ternary "Never" "Always" (eq $role "migrate") }}
+  restartPolicy: {{ ternary "Never" "Always" (has $role (list "migrate" "index")) }}
   securityContext:
     {{- toYaml $values.podSecurityContext | nindent 4 }}
   {{- with $values.image.pullSecrets }}
@@ -78,19 +78,28 @@ spec:
         - secretRef: { name: {{ quote $secret }} }
       {{- end }}
       env:
-        {{- if ne $role "flower" }}
+        {{- if or $runsJobs (eq $role "migrate") }}
         - name: HYDRATION_DATABASE_URL
           valueFrom:
             secretKeyRef:
               name: {{ $values.database.secretName | default $secret | quote }}
               key: {{ quote $values.database.secretKey }}
         {{- end }}
-        {{- if ne $role "migrate" }}
+        {{- if or $runsJobs (eq $role "flower") }}
         - name: HYDRATION_REDIS_URL
           valueFrom:
             secretKeyRef:
               name: {{ $values.redis.secretName | default $secret | quote }}
               key: {{ quote $values.redis.secretKey }}
+        {{- end }}
+        {{- if eq $role "index" }}
+        - name: HYDRATION_URL
+          value: http://{{ include "hydration.name" $root }}-api:8080
+        - name: HYDRATION_TOKEN
+          valueFrom:
+            secretKeyRef:
+              name: {{ required "index.tokenSecret: name a Secret with a full token under the key HYDRATION_TOKEN" $values.index.tokenSecret | quote }}
+              key: HYDRATION_TOKEN
         {{- end }}
         {{- if eq $role "flower" }}
         - name: HYDRATION_FLOWER_PASSWORD
