@@ -1,12 +1,12 @@
 """Leaping over dated folders. Shallow listings show what lies between them, so that nothing else is passed."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hydration_core.finding.dates import HOUR, UNITS, YEAR, Date, date_of, period_of
+from hydration_core.finding.dates import HOUR, MONTH, UNITS, YEAR, Date, date_of, period_of
 from hydration_core.finding.key_dates import KeyDate
+from hydration_core.finding.route import Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.storage.base import Storage, first_page
 from hydration_core.time_range import Period
@@ -26,39 +26,47 @@ class Level(NamedTuple):
 
 
 class ShallowListings:
-    """Keeps the last page at each depth, since a root's next leap needs the same ones."""
+    """Keeps the last listing at each depth, since a root's next leap needs the same ones."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self._last: dict[int, tuple[str, list[str], bool]] = {}
 
-    def entries(self, folder: str, after: str) -> tuple[list[str], bool]:
-        """A page of what is in the folder, from the entry that `after` lies in, and whether more follow."""
+    def entries(self, folder: str, after: str, level: Level) -> tuple[list[str], bool]:
+        """What is in the folder from the entry that `after` lies in, and whether more follows.
+
+        It is a page, or as many as it takes not to end among the dates.
+        """
         depth = folder.count("/")
         listed, entries, more = self._last.get(depth, (None, [], False))
         if listed != folder or (more and entries[-1] <= after):
             start = after[: after.find("/", len(folder))] if after.startswith(folder) else ""
-            page = first_page(self._storage.pages(folder, shallow=True, after=start))
-            entries, more = sorted([*page.folders, *(each.key for each in page.objects)]), page.more
+            pages, entries, more = self._storage.pages(folder, shallow=True, after=start), [], True
+            while more and (not entries or level.values_in(entries[-1][len(folder) :])):
+                page = first_page(pages)
+                entries, more = (
+                    entries + sorted([*page.folders, *(each.key for each in page.objects)]),
+                    page.more,
+                )
             self._last[depth] = folder, entries, more
         return entries, more
 
 
 @dataclass
 class FolderLeap:
-    """One leap from a key, over the folders that are dated outside `window`. It stops at anything else."""
+    """One leap from a key, over the folders that are dated outside the horizon. It stops at anything else."""
 
     listings: ShallowListings
     key: str
     date: KeyDate
     levels: list[Level]
-    window: Period
+    route: Route
     # About how much time a page of the root's keys holds.
     page_ms: int
-    # Asked before a far year is passed unseen. Its folder may also be a tenant's, named 2023.
-    may_open_year: Callable[[], bool]
-    # It never passes the root's oldest or newest folder.
-    to_ends: bool
+    # As far as it has seen, the root is in a known layout. In any other, a folder may hold a week or a month.
+    is_known: bool
+    # The page had other keys among the root's years.
+    is_mixed: bool
 
     def target(self) -> str:
         self._after = self.key
@@ -67,47 +75,59 @@ class FolderLeap:
 
     def _pass_entries(self, folder: str, depth: int, above: dict[str, int]) -> bool:
         """Moves past the far folders that come next in this one. True if nothing else is left in it."""
-        entries, more = self.listings.entries(folder, self._after)
+        entries, more = self.listings.entries(folder, self._after, self.levels[depth])
         values = {
             name: above | own
             for name in entries
             if (own := self.levels[depth].values_in(name[len(folder) :]))
         }
         dates = {name: date for name in values if (date := date_of(values[name]))}
-        ends, has_subfolders = self._ends_among(dates), depth + 1 < len(self.levels)
+        self.is_known &= all(len(name) == self.levels[depth].end for name in dates)
+        periods = {name: period_of(date[:HOUR], self.date.zone) for name, date in dates.items()}
+        window, stops = self.route.to_list, self._stops_among(periods)
+        has_subfolders = depth + 1 < len(self.levels)
         for name in entries:
             if name <= self._after and not (name in dates and self._after.startswith(name)):
                 continue
             if name not in dates:
                 return False
-            period = period_of(dates[name][:HOUR], self.date.zone)
-            if period.overlaps(self.window) or name in ends:
-                is_long = min(self.window.start_ms, period.end_ms) - period.start_ms > self.page_ms
+            period = periods[name]
+            if period.overlaps(window) or name in stops:
+                is_long = min(window.start_ms, period.end_ms) - period.start_ms > self.page_ms
                 goes_in = has_subfolders and (is_long or self._after.startswith(name))
                 if not (goes_in and self._pass_entries(name, depth + 1, values[name])):
                     return False
-            elif len(dates[name]) > YEAR or not has_subfolders:
+            elif has_subfolders and self._opens(dates[name], dates):
+                if not self._pass_entries(name, depth + 1, values[name]):
+                    return False
+            elif has_subfolders and len(dates[name]) == YEAR and sorts_by_time(self.date):
+                # If the leap ends here, the next page shows what follows December at no cost.
+                self._after = SortedKeys(self.key, self.date).after((*dates[name], 12))
+            else:
                 self._after = name + LAST_CHARACTER
-            elif not self._pass_year(name, dates[name][0], dates):
-                return False
-        return not more or (entries[-1] <= self._after and self._pass_entries(folder, depth, above))
+        return not more
 
-    def _pass_year(self, folder: str, year: int, siblings: dict[str, Date]) -> bool:
-        """Four digits that do not follow a year are more likely a tenant or a port, so their folder is opened."""
-        is_lone = year != self.date.date[0] and (year - 1,) not in siblings.values()
-        if is_lone or self.may_open_year():
-            return self._pass_entries(folder, 1, {"Y": year})
-        # If the leap ends here, the next page shows what follows December at no cost.
-        is_sorted = sorts_by_time(self.date)
-        self._after = (
-            SortedKeys(self.key, self.date).after((year, 12)) if is_sorted else folder + LAST_CHARACTER
-        )
-        return True
+    def _opens(self, far: Date, siblings: dict[str, Date]) -> bool:
+        """A year or a month is no date, so its folder may hold anything, such as a tenant's logs."""
+        route = self.route
+        # Four digits that do not follow a year are more likely a tenant or a port.
+        if len(far) == YEAR and far != self.date.date[:YEAR] and (far[0] - 1,) not in siblings.values():
+            return True
+        if route.to_ends or len(far) > MONTH:
+            return False
+        if not self.is_known or not route.storage.remote:
+            return True
+        return len(far) == YEAR and (self.is_mixed or route.years_to_open.acquire(blocking=False))
 
-    def _ends_among(self, dates: dict[str, Date]) -> list[str]:
-        by_age = sorted(dates, key=dates.__getitem__) if self.to_ends else []
-        # A known layout sorts by time, so there the listing has begun with the oldest.
-        return by_age[-1:] + ([] if self.date.layout else by_age[:1])
+    def _stops_among(self, periods: dict[str, Period]) -> list[str]:
+        """The far folders that are wanted all the same: the root's ends, or the range's neighbours."""
+        by_age, near = sorted(periods, key=periods.__getitem__), self.route.to_read
+        if self.route.to_ends:
+            # A known layout sorts by time, so there the listing has begun with the oldest.
+            return by_age[-1:] + ([] if self.date.layout else by_age[:1])
+        before = [name for name in by_age if periods[name].end_ms <= near.start_ms]
+        after = [name for name in by_age if periods[name].start_ms >= near.end_ms]
+        return [] if self.is_known else before[-1:] + after[:1]
 
 
 def levels_of(key: str, date: KeyDate) -> list[Level]:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
+from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.key_dates import DatedKey, KeyDates, prefix_of
+from hydration_core.finding.key_dates import ANY_ID, DatedKey, KeyDates, prefix_of
 from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.zones import WIDEST_ZONE_MS
@@ -46,9 +47,13 @@ class Judge:
                 self._open_roots.setdefault(numbered, NamedRoot()).is_numbered = True
             yield Found(stored, Why.NO_DATE)
             return
+        name = f"{dated.root}{ANY_ID}/" if dated.main.is_filed else dated.root
+        # Some days of 2024/7/3/ are spelt as a known layout has them.
+        if not dated.naming and name in self._open_roots:
+            dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
         found = self._judge(stored, dated, self._root_for_checks(dated))
-        if dated.is_only_named:
-            yield from self._open_roots.setdefault(dated.root, NamedRoot()).take(found, dated, self._reach)
+        if dated.naming:
+            yield from self._open_roots.setdefault(name, NamedRoot()).take(found, dated, self._reach)
         elif found:
             yield found
 
@@ -58,8 +63,8 @@ class Judge:
             yield from self._open_roots.pop(name).close()
 
     def _judge(self, stored: StoredObject, dated: DatedKey, root: str) -> Found | None:
-        """By itself. What is dated only by a name also depends on the others in its root."""
-        if not (dated.is_only_named or dated.overlaps(self._to_list)):
+        """By itself. What is in no known layout also depends on the others in its root."""
+        if not (dated.naming or dated.overlaps(self._to_list)):
             return None
         date = dated.nearest(self._range)
         if dated.overlaps(self._to_read):
@@ -68,7 +73,9 @@ class Judge:
         if _is_modified_before(stored, self._range.start_ms - _LONGEST_UPLOAD_MS):
             return None
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
-        may_stay_open = dated.is_only_named and dated.naming is not Naming.CLOSED
+        # Checks settle the hours' folders near the range, which are too many to read.
+        is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
+        may_stay_open = dated.naming not in (None, Naming.CLOSED) and not is_near_hour
         is_needed = may_be_shifted or dated.is_only_named
         may_last = (may_be_shifted or may_stay_open) and not _is_modified_before(
             stored, self._to_read.start_ms

@@ -17,7 +17,7 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
 
 # What stands in a root in place of an id, and what ends one whose dates are bare digits.
-_ANY_ID = "\0"
+ANY_ID = "\0"
 _ID = re.compile(
     r"(?<![0-9a-z])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*[0-9])[0-9a-z]{8,})", re.IGNORECASE
 )
@@ -64,7 +64,7 @@ class DatedKey(msgspec.Struct, frozen=True):
     # What its folders say that it may hold, whatever finer time its name has: that may be when it was opened.
     filed_period: Period | None
     may_be_in_host_zone: bool
-    # Set if it is dated only by a name.
+    # Set unless its layout is known.
     naming: Naming | None
     # What follows the date in a name that states only a day or an hour, and has no id. Two writers would clash
     # over such names, so the files that share this follow each other.
@@ -101,14 +101,14 @@ class KeyDates:
         if not dates:
             return None
         main, applying = _main_and_applying(key, dates)
-        naming = None if main.is_filed else layouts.naming_of(key)
+        naming = None if main.layout else Naming.FOLDER if main.is_filed else layouts.naming_of(key)
         root, writer = _root_and_writer(key, main, applying[0])
         may_be_in_host_zone = not self._is_zone_known and (
             any(each.layout and each.layout.host_zone for each in dates)
             or bool(layouts.FLUENTD_FILE.search(key) and not self._configured)
         )
         return DatedKey(
-            root=root if naming in (None, Naming.UNKNOWN) else f"{root}{_ANY_ID}{naming}",
+            root=f"{root}{ANY_ID}{naming}" if naming in (Naming.CLOSED, Naming.OPENED) else root,
             writer=None if root.startswith(writer) else writer,
             main=main,
             applying=applying,
@@ -116,7 +116,9 @@ class KeyDates:
             filed_period=_filed_period(key, main, applying[0]),
             may_be_in_host_zone=may_be_in_host_zone,
             naming=naming,
-            series=_series(key, main) if naming is Naming.UNKNOWN and root.startswith(writer) else None,
+            series=_series(key, main)
+            if naming in (Naming.UNKNOWN, Naming.FOLDER) and root.startswith(writer)
+            else None,
         )
 
     def root_of_number(self, undated_key: str) -> str | None:
@@ -178,7 +180,7 @@ def _root_and_writer(key: str, main: KeyDate, finer: KeyDate) -> tuple[str, str]
     if len(main.date) == DAY and len(finer.date) > DAY:
         # Each writer in a day's folder has habits of its own.
         name = key[main.end : finer.start]
-        return root + _ANY_ID + _ID.sub(_ANY_ID, name), writer + _ANY_ID + name
+        return root + ANY_ID + _ID.sub(ANY_ID, name), writer + ANY_ID + name
     return root, writer
 
 
@@ -202,17 +204,17 @@ def _filed_period(key: str, main: KeyDate, finer: KeyDate) -> Period | None:
 def _named_root(key: str, start: int) -> str:
     """Bare digits may be counters, so they never share a root with dates of another spelling."""
     digits = _DIGITS_OF_A_DATE.match(key, start)
-    return _root_at(key, start) + (f"{_ANY_ID}{len(digits[0])}" if digits else "")
+    return _root_at(key, start) + (f"{ANY_ID}{len(digits[0])}" if digits else "")
 
 
 def prefix_of(root: str) -> str:
     """What all the keys of a root start with."""
-    return root.partition(_ANY_ID)[0]
+    return root.partition(ANY_ID)[0]
 
 
 def _root_at(key: str, start: int) -> str:
     name = key.rfind("/") + 1
-    return key[:start] if start <= name else key[:name] + _ID.sub(_ANY_ID, key[name:start])
+    return key[:start] if start <= name else key[:name] + _ID.sub(ANY_ID, key[name:start])
 
 
 def _takes_over(key: str, main: KeyDate, later: KeyDate) -> bool:

@@ -66,7 +66,7 @@ LAYOUTS = (
 
 
 class Naming(Enum):
-    """What the date in a name means, where no folder has one."""
+    """What a date means that is in no known layout."""
 
     # It may be a version, or when a file that lasted for months was opened or closed.
     UNKNOWN = auto()
@@ -74,6 +74,8 @@ class Naming(Enum):
     CLOSED = auto()
     # The writer names each object as it opens it, and mostly closes it within minutes.
     OPENED = auto()
+    # It has folders of its own, but the writer may make one only for each week or month.
+    FOLDER = auto()
 
 
 _CLOSED_NAME = re.compile(

@@ -4,9 +4,9 @@ A leap passes only keys that start with the root and a far-off date, and only wh
 folders, and in the names of known writers. Whatever else is long and outside the margin is put off, and listed last.
 """
 
-from functools import partial
 from typing import NamedTuple
 
+from hydration_core.finding.dates import MONTH
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.key_dates import NEAR_MS, DatedKey
 from hydration_core.finding.layouts import Naming
@@ -78,9 +78,9 @@ class Leaps:
             return Leap()
         is_far = not last.overlaps(route.to_list)
         if is_far and date.is_filed and (levels := levels_of(root.key, date)):
-            may_open = partial(self._may_open_year, root)
+            is_known = all(each.main.layout for each in root.on_page)
             over_folders = FolderLeap(
-                self._shallow, root.key, date, levels, route.to_list, root.page_ms, may_open, route.to_ends
+                self._shallow, root.key, date, levels, route, root.page_ms, is_known, root.is_mixed
             )
             return Leap(over_folders.target())
         if not sorts_by_time(date):
@@ -89,14 +89,15 @@ class Leaps:
         if route.to_ends:
             return self._towards_last_key(root, keys)
         if is_far and last.naming is not Naming.UNKNOWN:
-            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(route.to_list))
+            if self._is_among_neighbours(root):
+                return Leap()
+            after, month_end = keys.past_far_names(route.to_list), keys.after((*date.date[:MONTH], 31))
+            # Names such as 202405.tar lie between the months.
+            stops = month_end < after and (
+                not route.storage.remote or route.month_ends.acquire(blocking=False)
+            )
+            return Leap(month_end if stops else after)
         return self._put_off(root, keys)
-
-    def _may_open_year(self, root: LongRoot) -> bool:
-        """Always where that is free, where the writer is unknown, or where the page shows others among its years."""
-        route = self._route
-        is_due = root.is_mixed or not route.storage.remote or not root.last.main.layout
-        return not route.to_ends and (is_due or route.years_to_open.acquire(blocking=False))
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:
         """The page ends among the first names after the range, all of which are to be checked."""

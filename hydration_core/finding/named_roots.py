@@ -1,4 +1,4 @@
-"""A root that is dated only by names. Such a date may be when a file was opened or closed, or a version."""
+"""A root in no known layout. Its dates may be when a file was opened or closed, or versions."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,8 @@ FEW_OBJECTS = 20
 # So many files that are in no series may all be open at once.
 _MOST_OPEN_FILES = 500
 _MOST_SERIES = 8
+# A file that is so many times the usual size has likely been open for longer than the others.
+_LARGE = 4
 # More are checked at once, though nearer ones may follow, so that memory stays flat.
 _MOST_NEIGHBOURS_HELD = 1000
 
@@ -26,26 +28,35 @@ class Name(msgspec.Struct, array_like=True):
     series: str | None
     # It is the first after the range of a writer that has an id.
     is_writers_next: bool
+    is_before: bool
+    distance_ms: int
+    is_within_horizon: bool
+
+
+class Band(msgspec.Struct, array_like=True):
+    """An unknown writer's far names that are alike, and about equally far. Many prove a habit."""
+
+    most: int
+    count: int = 0
+    size: int = 0
+    held: list[Found] = []
+
+    def hold(self, found: Found) -> None:
+        self.count, self.size = self.count + 1, self.size + found.stored.size
+        self.held.append(found)
+        if self.count > self.most:
+            self.held = sorted(self.held, key=lambda each: each.stored.size)[-FEW_OBJECTS:]
+
+    def to_check(self) -> list[Found]:
+        least = _LARGE * self.size / self.count if self.count > self.most else 0
+        return [found for found in self.held if found.stored.size >= least]
 
 
 class Side(msgspec.Struct, array_like=True):
-    """The names before the range, or after it."""
+    """How far the nearest names are so far, before the range or after it, and those that lie past the horizon."""
 
-    # How far the nearest are so far, and those of them that lie past the horizon.
-    distance_ms: int | None = None
+    distance_ms: int
     neighbours: list[Name] = []
-    # An unknown writer's other far names, by band and series. None where they are so many that they prove a habit.
-    bands: dict[str, list[Found] | None] = {}
-
-    def hold(self, name: Name, distance_ms: int, most: int) -> None:
-        """Each band reaches twice as far from the range as the one before it."""
-        band = f"{(distance_ms // (24 * HOUR_MS)).bit_length()} {name.series}"
-        if (held := self.bands.setdefault(band, [])) is not None:
-            self.bands[band] = [*held, name.found] if len(held) < most else None
-
-    def to_check(self) -> list[Found]:
-        in_bands = [found for held in self.bands.values() for found in held or []]
-        return [name.found for name in self.neighbours] + in_bands
 
 
 class NamedRoot(msgspec.Struct, array_like=True):
@@ -59,8 +70,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
     earlier_writer: str | None = None
     # Kept while the root has few objects.
     undecided: list[Name] = []
-    before: Side = msgspec.field(default_factory=Side)
-    after: Side = msgspec.field(default_factory=Side)
+    sides: dict[str, Side] = {}
+    bands: dict[str, Band] = {}
 
     def take(self, found: Found | None, dated: DatedKey, reach: Reach) -> Iterator[Found]:
         """Takes None for an object that its time of modification rules out. Yields those whose verdict is known."""
@@ -74,29 +85,34 @@ class NamedRoot(msgspec.Struct, array_like=True):
         elif found and self.is_numbered:
             yield replace(found, why=Why.NO_DATE)
         elif found:
-            self.undecided.append(Name(found, self._series_of(dated), is_writers_next))
-        if self.count > FEW_OBJECTS:
+            self.undecided.append(
+                Name(found, self._series_of(dated), is_writers_next, *_place(found, dated, reach))
+            )
+        if self.count > FEW_OBJECTS or dated.main.is_filed:
             undecided, self.undecided = self.undecided, []
             for name in undecided if reach.horizon_ms else []:
-                yield from self._to_check(name, dated, reach)
+                yield from self._to_check(name, dated)
 
     def close(self) -> list[Found]:
         """The rest, once all of its keys are listed."""
         few = [replace(name.found, why=Why.FEW_NAMES) for name in self.undecided]
-        return few + self.before.to_check() + self.after.to_check()
+        neighbours = [name.found for side in self.sides.values() for name in side.neighbours]
+        return few + neighbours + [found for band in self.bands.values() for found in band.to_check()]
 
     def _series_of(self, dated: DatedKey) -> str | None:
         if dated.series is not None and dated.series not in self.series and len(self.series) < _MOST_SERIES:
             self.series.append(dated.series)
         return dated.series if dated.series in self.series else None
 
-    def _to_check(self, name: Name, dated: DatedKey, reach: Reach) -> Iterator[Found]:
+    def _to_check(self, name: Name, dated: DatedKey) -> Iterator[Found]:
         """Names are checked within the horizon, and next to the range."""
-        is_before, distance_ms = _place(name, reach)
-        side, passed = self.before if is_before else self.after, list[Name]()
-        if side.distance_ms is None or distance_ms < side.distance_ms:
+        is_before, distance_ms = name.is_before, name.distance_ms
+        # A month's file may lie among daily ones. Among names, the bands find it.
+        side_name = f"{is_before} {name.series if dated.main.is_filed else None}"
+        side, passed = self.sides.setdefault(side_name, Side(distance_ms)), list[Name]()
+        if distance_ms < side.distance_ms:
             passed, side.distance_ms, side.neighbours = side.neighbours, distance_ms, []
-        if name.found.period and name.found.period.overlaps(reach.to_list):
+        if name.is_within_horizon:
             yield name.found
         elif distance_ms > side.distance_ms or (is_before and dated.naming is Naming.CLOSED):
             passed.append(name)
@@ -105,23 +121,29 @@ class NamedRoot(msgspec.Struct, array_like=True):
         else:
             yield name.found
         for each in passed if dated.naming is Naming.UNKNOWN else []:
-            yield from self._if_it_may_be_long(each, reach)
+            yield from self._if_it_may_be_long(each)
 
-    def _if_it_may_be_long(self, name: Name, reach: Reach) -> Iterator[Found]:
+    def _if_it_may_be_long(self, name: Name) -> Iterator[Found]:
         """An unknown writer's file may be open for months. Its far name is trusted only among many like it."""
-        is_before, distance_ms = _place(name, reach)
+        is_before, distance_ms = name.is_before, name.distance_ms
         # Cold storage must not fail a job for a name that comes long after its range.
         name.found = replace(name.found, is_needed_unchecked=is_before and name.found.may_last)
         if name.is_writers_next or (is_before and self.has_true_times):
             yield name.found
-        elif is_before:
-            self.before.hold(name, distance_ms, _MOST_OPEN_FILES if name.series is None else FEW_OBJECTS)
         else:
-            self.after.hold(name, distance_ms, FEW_OBJECTS)
+            # Each band reaches twice as far from the range as the one before it.
+            band = f"{is_before} {(distance_ms // (24 * HOUR_MS)).bit_length()} {name.series}"
+            most = _MOST_OPEN_FILES if is_before and name.series is None else FEW_OBJECTS
+            self.bands.setdefault(band, Band(most)).hold(name.found)
 
 
-def _place(name: Name, reach: Reach) -> tuple[bool, int]:
-    """Whether it is before the range, and how far from it."""
-    period = name.found.period
-    assert period
-    return period.start_ms < reach.span.start_ms, period.distance_to(reach.span.period)
+def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:
+    """As in Name. The files of a folder are equally far, whatever time is in their names."""
+    assert found.period
+    is_in_folder = dated.filed_period and dated.filed_period.holds(found.period)
+    period = dated.main.reach if is_in_folder else found.period
+    return (
+        period.start_ms < reach.span.start_ms,
+        period.distance_to(reach.span.period),
+        dated.overlaps(reach.to_list),
+    )

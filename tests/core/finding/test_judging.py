@@ -81,9 +81,10 @@ def test_the_time_in_an_aws_name_narrows_its_days_folder(name, hours_read):
     assert read == hourly(hours_read, template) and len(read + checked) == 24
 
 
-def test_a_days_folder_applies_whatever_time_is_in_the_name():
-    keys = hourly([-11, -10, 0, 13, 14], "%Y/%m/%d/app-%Y%m%dT%H%MZ.log")
-    assert verdicts(archive_of(keys)) == [keys[1:4], [keys[0], keys[4]]]
+@pytest.mark.parametrize("folder", ["%Y/%m/%d", "dt=%Y-%m-%d"])
+def test_a_days_folder_applies_whatever_time_is_in_the_name(folder):
+    keys = hourly([-33, -11, -10, 0, 13, 14, 37], f"{folder}/app-%Y%m%dT%H%MZ.log")
+    assert verdicts(archive_of(keys)) == [keys[2:5], keys[:2] + keys[5:]]
 
 
 @pytest.mark.parametrize(

@@ -45,8 +45,9 @@ def test_small_pages_with_leaps_find_what_one_whole_page_does(seed):
     assert found(leaping, span, restarting=seed % 2) == whole
 
 
-def test_an_hour_among_three_years_of_day_folders_costs_under_five_listings_a_root():
-    names = [key_at(HOURLY[0], T0 + hour * HOUR) for hour in range(-17_520, 8760)]
+@pytest.mark.parametrize("template", [HOURLY[0], "dt=%Y-%m-%d/hour=%H/p{id}"])
+def test_an_hour_among_three_years_of_day_folders_costs_under_five_listings_a_root(template):
+    names = [key_at(template, T0 + hour * HOUR) for hour in range(-17_520, 8760)]
     archive = archive_of([f"tag-{root}/{name}" for root in range(2) for name in names])
     assert len(found(archive, ONE_HOUR)) == 2 * 49
     assert archive.storage.listings < 2 * 5
@@ -81,6 +82,22 @@ def test_what_is_named_after_a_year_or_the_ranges_month_is_found_among_a_known_w
     assert strays <= {key[2:] for key, _ in listed}
 
 
+@pytest.mark.parametrize(
+    ("template", "stray", "remote"),
+    [
+        ("web/%Y/%-m/%-d/%-H/a", "web/%Y/%-m/notes.log", True),
+        ("web/%Y/%m/%d/%H/a", "web/%Y/%m/notes.log", False),
+        ("%Y%m%d%H20_0.gz", "%Y%m.tar", True),
+        ("%Y-%m-%d-%H-50-02-0A1B2C3D4E5F6A7B", "%Y-%m.tar", True),
+    ],
+)
+def test_what_is_named_after_a_far_month_is_found(template, stray, remote):
+    moments = range(T0 - 700 * DAY, T0 + 300 * DAY, 8 * HOUR)
+    strays = {key_at(stray, ms) for ms in moments[::200]}
+    archive = archive_of([*(key_at(template, ms) for ms in moments), *strays], page_size=50, remote=remote)
+    assert strays <= {key[2:] for key, _ in found(archive, ONE_HOUR)}
+
+
 @pytest.mark.parametrize("template", [HOURLY[0], HOURLY[2], HOURLY[4], HOURLY[5], HOURLY[8]])
 def test_the_objects_to_check_in_a_dense_root_are_listed_last(template):
     moments = [(T0 + hour * HOUR, n) for hour in range(-40, 40) for n in range(30)]
@@ -97,7 +114,7 @@ def test_a_tenant_named_like_the_next_year_is_found_beside_a_long_root():
     keys = [key_at("%Y/%m/%d/%H/a", T0 + hour * HOUR) for hour in range(-900, 5000)] + [
         "2025/2024/07/03/10/a"
     ]
-    archive = archive_of(keys, page_size=100, horizon="0s", margin="0s")
+    archive = archive_of(keys, page_size=100, remote=True, horizon="0s", margin="0s")
     assert [key for key, _ in found(archive, ONE_HOUR)] == ["a/2024/07/03/10/a", "a/2025/2024/07/03/10/a"]
     assert archive.storage.listings < 10
 
@@ -111,7 +128,8 @@ def test_tenants_named_like_a_long_roots_own_years_are_found(template):
     keys = [key_at(template, T0 + hour * HOUR) for hour in range(-22_000, 15_000, 10)]
     archive = archive_of(keys + tenants, page_size=60, remote=True, horizon="0s", margin="0s")
     assert [key[2:] for key, _ in found(archive, ONE_HOUR)] == sorted([key_at(template, T0), *tenants])
-    assert archive.storage.listings < 40
+    # In no known layout, each of the 52 months is looked into as well, and each year's neighbours of the range.
+    assert archive.storage.listings < (120 if "%-m" in template else 40)
 
 
 def test_a_tenant_is_found_beside_the_last_of_many_long_roots():

@@ -66,13 +66,52 @@ def test_lines_under_late_shifted_and_mixed_keys_are_each_found_once(seed, monke
     assert sorted(record.facets["n"] for record in records) == expected
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "dt=%Y-%m-%d/p{id}",
+        "%Y/%-m/%-d/p{id}",
+        "day=%Y-%m-%d/hour=00/part-{n}",
+        "ds=%Y%m%d/{id}-%Y%m%dT0{n}00Z",
+    ],
+)
+@pytest.mark.parametrize(("days", "is_named_last"), [(7, False), (7, True), (45, False), (45, True)])
+@pytest.mark.parametrize("page_size", [30, 1000])
+def test_a_weeks_or_a_months_files_are_found_under_the_folder_of_one_day(
+    template, days, is_named_last, page_size, monkeypatch
+):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    objects = {}
+    for first in range(-days // 2 - 20 * days, 20 * days, days):
+        for host in range(3):
+            records = [line(f"{host}", (first + day) * DAY) for day in range(host, days)]
+            key = key_at(template, T0 + (first + days * is_named_last) * DAY, host)
+            objects[key] = lines(records)
+    archive = archive_of(objects, page_size=page_size, remote=True)
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 2000 * DAY)
+    records, keys = search_and_read(archive)
+    assert sorted(each.message for each in records) == ["0", "1", "2"] and len(keys) <= 6
+
+
+def test_a_months_file_is_found_among_daily_ones_in_dated_folders():
+    objects = {
+        key_at("dt=%Y-%m-%d/app.log", T0 + day * DAY): lines([line("x", day * DAY - 1)])
+        for day in range(-60, 9)
+    }
+    objects["dt=2024-06-10/audit.log"] = lines([line("opened", -23 * DAY), line("wanted")])
+    assert [each.message for each in search_and_read(archive_of(objects))[0]] == ["wanted"]
+
+
 @pytest.mark.parametrize("named_after_days", [-300, 300], ids=["when opened", "when closed"])
-def test_a_file_that_was_open_for_months_is_found_among_very_many_copied_names(named_after_days):
+@pytest.mark.parametrize("long_writer", "ab", ids=["named as the others", "named apart"])
+def test_a_file_that_was_open_for_months_is_found_among_very_many_copied_names(named_after_days, long_writer):
     def name(days, writer):
         return key_at(f"app-%Y%m%d.{writer}.log", T0 + days * DAY)
 
     objects = {name(days, "a"): lines([line("other", days * DAY + 2 * HOUR)]) for days in range(-1100, 400)}
-    objects[name(named_after_days, "b")] = lines([*[line("opened", -300 * DAY)] * 400, line("wanted")])
+    objects[name(named_after_days, long_writer)] = lines(
+        [*[line("opened", -300 * DAY)] * 400, line("wanted")]
+    )
     archive = archive_of(objects)
     archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 500 * DAY)
     records, keys = search_and_read(archive)
