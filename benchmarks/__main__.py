@@ -34,7 +34,7 @@ def main() -> None:
         print(f"{corpus.lines:,} lines, {corpus.made().unpacked_bytes() / 1e6:.0f} MB unpacked")
     print(f"Medians of {options.rounds} rounds")
     if options.where:
-        print(engine.against_duckdb(corpus, " ".join(options.where), options.where, 1, options.rounds))
+        print(engine.against_duckdb(corpus, options.where, options.rounds).summary)
         return
     for group in options.only or GROUPS:
         module = GROUPS[group]

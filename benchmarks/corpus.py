@@ -18,14 +18,14 @@ from hydration_core.record import HOUR_MS, format_time
 CACHE = Path(__file__).parent.parent / ".cache" / "corpus"
 START_MS = 1_720_000_800_000
 
-_SERVICES = [
+SERVICES = [
     *("api-gateway", "checkout", "cart", "catalog", "search", "payment-service", "ledger", "shipping"),
     *("auth", "notifications", "recommendations", "inventory", "pricing", "reviews", "media", "scheduler"),
 ]
-_NAMESPACES = ["prod-us-east", "prod-eu-west", "staging-prod-us", "staging", "kube-system"]
+NAMESPACES = ["prod-us-east", "prod-eu-west", "staging-prod-us", "staging", "kube-system"]
 _LEVELS, _LEVEL_WEIGHTS = ["info", "debug", "warn", "error"], [72, 15, 9, 4]
-_ROUTES = ["/v1/orders", "/v1/cart/items", "/v2/search", "/healthz", "/v1/users", "/v1/payments"]
-_CITIES = ["Zürich", "São Paulo", "東京", "Austin", "Leeds", "Pune", "Lagos", "Denver"]
+ROUTES = ["/v1/orders", "/v1/cart/items", "/v2/search", "/healthz", "/v1/users", "/v1/payments"]
+CITIES = ["Zürich", "São Paulo", "東京", "Austin", "Leeds", "Pune", "Lagos", "Denver"]
 
 
 @dataclass(frozen=True)
@@ -91,14 +91,14 @@ class Corpus:
 
 
 def _record(rng: random.Random, time_ms: int, seq: int) -> dict[str, Any]:
-    service, replica = rng.choice(_SERVICES), rng.randrange(3)
+    service, replica = rng.choice(SERVICES), rng.randrange(3)
     level = rng.choices(_LEVELS, _LEVEL_WEIGHTS)[0]
     return {
         "timestamp": format_time(time_ms * 10**6),
         "message": _message(rng, level),
         "labels": {
             "service": service,
-            "namespace": _NAMESPACES[(len(service) + replica) % len(_NAMESPACES)],
+            "namespace": NAMESPACES[(len(service) + replica) % len(NAMESPACES)],
             "level": level,
             "pod": f"{service}-7d9f8b6c5-{replica}x{len(service)}k",
             "node": f"ip-10-0-{len(service)}-{replica * 37}.ec2.internal",
@@ -141,17 +141,17 @@ def _message(rng: random.Random, level: str) -> str:
                 for _ in range(rng.randrange(4, 16))
             )
             return f"java.lang.IllegalStateException: order {ident} is locked{frames}"
-        return f'request {ident} failed: upstream "{rng.choice(_SERVICES)}" answered 503 in {took}ms'
+        return f'request {ident} failed: upstream "{rng.choice(SERVICES)}" answered 503 in {took}ms'
     if level == "warn":
         return f"slow query took={took}ms rows={rng.randrange(90000)} table=orders txn={ident}"
     if pick < 0.55:
         return (
-            f'{peer} - - "GET {rng.choice(_ROUTES)}/{ident} HTTP/1.1" 200 {rng.randrange(60000)} '
+            f'{peer} - - "GET {rng.choice(ROUTES)}/{ident} HTTP/1.1" 200 {rng.randrange(60000)} '
             f'"-" "Mozilla/5.0 (X11; Linux x86_64) Chrome/{rng.randrange(110, 130)}.0" rt={took}'
         )
     if pick < 0.60:
         return f"connection from {peer} accepted, pool size {rng.randrange(64)}, error budget ok"
     if pick < 0.65:
-        return f"order {ident} routed to warehouse {rng.choice(_CITIES)} in {took}ms"
+        return f"order {ident} routed to warehouse {rng.choice(CITIES)} in {took}ms"
     partition, offset = rng.randrange(48), rng.getrandbits(32)
     return f"processed event id={ident} topic=orders.v2 partition={partition} offset={offset}"

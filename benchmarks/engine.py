@@ -1,18 +1,22 @@
 """The engine on one core, against DuckDB.
 
-Both count the matching lines. An untimed run of each first checks that they find the very same ones.
+Both count the matching lines, for several filters of each kind. An untimed run of each first checks
+that they find the very same ones.
 """
 
+import statistics
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import duckdb
 from isal import igzip
 
 from benchmarks.corpus import CACHE, START_MS, Corpus
-from benchmarks.timing import Row, compare
+from benchmarks.families import KINDS, Kind, Where
+from benchmarks.timing import Row, compare, seconds
 from cli.options import gather_filters
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
@@ -21,14 +25,7 @@ from hydration_core.source import Source
 from hydration_core.time_range import TimeRange
 from tests.support.reading import listed
 
-# The work, its filters, and the least speed as a multiple of DuckDB's.
-CASES = [
-    ("two label equalities", ["service=payment-service", "level=error"], 2.5),
-    ("one rare facet value", ["tenant=t-0042"], 2.5),
-    ("message regex with a required literal", ["message=~.*connection (refused|timeout).*"], 2.5),
-    ("label regex that keeps about 40%", ["namespace=~prod-.*"], 1.2),
-    ("message regex with no literal", [r"message=~.*\d{4}[a-z]{2}\s.*"], 0.9),
-]
+SEED = 1
 DATADOG_TARGET = 1.3
 
 
@@ -99,25 +96,40 @@ def decompress(corpus: Corpus) -> None:
                 pass
 
 
-def against_duckdb(corpus: Corpus, work: str, where: list[str], target: float, rounds: int) -> Row:
-    peer, filters = Peer(corpus), gather_filters(None, where)
+class Timed(NamedTuple):
+    speedup: float
+    # Ours.
+    seconds: float
+    summary: str
+
+
+def against_duckdb(corpus: Corpus, where: Where, rounds: int) -> Timed:
+    peer, filters, work = Peer(corpus), gather_filters(None, where), " and ".join(where)
     found = our_lines(corpus, filters)
-    if found != peer.lines(filters) or not len(found) == our_count(corpus, filters) == peer.count(filters):
+    if found != peer.lines(filters):
         raise SystemExit(f"{work}: the engine and DuckDB found different lines")
-    ours = partial(our_count, corpus, filters)
-    timed = compare(ours, partial(peer.count, filters), rounds)
-    floor = compare(ours, partial(decompress, corpus), rounds)
-    result = (
-        f"{timed.speedup:.2f}x DuckDB ({timed.ours:.2f} s, {timed.theirs:.2f} s);"
-        f" {1 / floor.speedup:.2f}x decompression"
+    counts = {len(found)}
+    timed = compare(
+        lambda: counts.add(our_count(corpus, filters)), lambda: counts.add(peer.count(filters)), rounds
     )
-    return Row(
-        f"{work} ({len(found) / corpus.lines:.2%})", result, f"at least {target}x", timed.speedup >= target
-    )
+    if len(counts) > 1:
+        raise SystemExit(f"{work}: the engine and DuckDB counted {sorted(counts)} lines")
+    times = f"{timed.speedup:.2f}x DuckDB ({timed.ours:.2f} s, {timed.theirs:.2f} s)"
+    return Timed(timed.speedup, timed.ours, f"{times}, keeping {len(found) / corpus.lines:6.2%}: {work}")
+
+
+def of_kind(corpus: Corpus, kind: Kind, rounds: int) -> Row:
+    each = [against_duckdb(corpus, where, rounds) for where in kind.drawn(SEED)]
+    speedup = statistics.median(timed.speedup for timed in each)
+    floor = statistics.median(seconds(partial(decompress, corpus)) for _ in range(rounds))
+    over_floor = statistics.median(timed.seconds for timed in each) / floor
+    result = f"median of {len(each)}: {speedup:.2f}x DuckDB, {over_floor:.2f}x decompression"
+    notes = "\n".join(timed.summary for timed in each)
+    return Row(kind.work, result, f"at least {kind.target}x", speedup >= kind.target, notes)
 
 
 def datadog_shape(corpus: Corpus, rounds: int) -> Row:
-    datadog, filters = replace(corpus, shape="datadog").made(), gather_filters(None, CASES[0][1])
+    datadog, filters = replace(corpus, shape="datadog").made(), gather_filters(None, KINDS[0].drawn(SEED)[0])
     if our_lines(datadog, filters) != our_lines(corpus, filters):
         raise SystemExit("the Datadog shape gave other lines than the native one")
     timed = compare(partial(our_count, datadog, filters), partial(our_count, corpus, filters), rounds)
@@ -132,6 +144,8 @@ def datadog_shape(corpus: Corpus, rounds: int) -> Row:
 
 
 def rows(corpus: Corpus, rounds: int) -> Iterator[Row]:
-    for work, where, target in CASES:
-        yield against_duckdb(corpus.made(), work, where, target, rounds)
-    yield datadog_shape(corpus, rounds)
+    """On the first hour of the corpus, since there are many filters."""
+    hour = replace(corpus, hours=1).made()
+    for kind in KINDS:
+        yield of_kind(hour, kind, rounds)
+    yield datadog_shape(hour, rounds)

@@ -24,6 +24,7 @@ from typing import Any
 import duckdb
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
+from benchmarks import replay_postgres
 from benchmarks.corpus import CACHE, START_MS, Corpus
 from benchmarks.timing import Comparison, Row, compare
 from hydration_core.destinations.labels import JOB_LABEL
@@ -202,6 +203,12 @@ def _sink(kept: Path) -> Iterator[int]:
             process.join()
 
 
+def to_postgres(corpus: Corpus, rounds: int) -> Iterator[Row]:
+    in_cpu, in_wall = replay_postgres.against_plain_loop(corpus, JOB_ID, partial(replay, corpus), rounds)
+    yield _row("to postgres", "a plain loop", in_cpu, TARGET)
+    yield _row("to postgres, in wall time with the server", "a plain loop", in_wall, None)
+
+
 def _row(work: str, peer: str, timed: Comparison, target: float | None) -> Row:
     result = f"{timed.speedup:.2f}x {peer} ({timed.ours:.2f} s, {timed.theirs:.2f} s)"
     return Row(work, result, f"at least {target}x" if target else "", timed.speedup >= (target or 0))
@@ -212,3 +219,4 @@ def rows(corpus: Corpus, rounds: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(prefix="hydration-") as folder:
         yield from to_files(corpus.made(), rounds, Path(folder))
         yield to_otlp(corpus, rounds, Path(folder))
+    yield from to_postgres(corpus, rounds)

@@ -47,7 +47,11 @@ def compare(
     ours: Work, theirs: Work, rounds: int, clock: Callable[[], float] = time.process_time
 ) -> Comparison:
     """Both run in this process, already loaded, which leaves start-up out."""
-    pairs = [(seconds(ours, clock), seconds(theirs, clock)) for _ in range(rounds)]
+    return medians([(seconds(ours, clock), seconds(theirs, clock)) for _ in range(rounds)])
+
+
+def medians(pairs: list[tuple[float, float]]) -> Comparison:
+    """Of each round's seconds: ours and theirs."""
     return Comparison(
         statistics.median(mine for mine, _ in pairs),
         statistics.median(other for _, other in pairs),
