@@ -1,12 +1,11 @@
 """A window that moves forward over a stream of text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
-import stringzilla
-
 from hydration_core.formats.errors import MAX_RECORD_BYTES, ReadErrors
+from hydration_core.formats.framing.gathering import Gathering
 from hydration_core.formats.framing.lines import Lines
 
 GATHERED_BYTES = 4 * 2**20
@@ -27,38 +26,52 @@ class Buffer:
         self.cut = False
         self._ended = False
         self._dropped = 0
-        self._last_chunk = Lines(b"")
-        self._chunks = self._with_plain_newlines(_without_lone_cr(chunks), errors)
+        self._blocks = self._gathered(_without_lone_cr(chunks), errors)
+        # One that `next_block` has turned down, and the last that went into `data`.
+        self._waiting: Lines | bytes = b""
+        self._last_block = Lines(b"")
         self.skip_bom()
 
-    def _with_plain_newlines(self, chunks: Iterator[bytes], errors: ReadErrors) -> Iterator[bytes]:
-        """Each ends where a line does, if it can, so that a block of lines is seldom copied again."""
-        parts: list[bytes | memoryview] = []
-        size, has_given, last = 0, False, b"\n"
+    def _gathered(self, chunks: Iterator[bytes], errors: ReadErrors) -> Iterator[Lines | bytes]:
+        """Bytes are a part of a line that is very long, or the last."""
+        gathering, has_given, last = Gathering(), False, b"\n"
         for chunk in filter(None, chunks):
-            size, last = size + len(chunk), chunk[-1:]
+            gathering.add(chunk)
+            last = chunk[-1:]
             # The first lines come at once. Later, each block costs some steps whatever its size.
-            if has_given and size < GATHERED_BYTES:
-                parts.append(chunk)
+            if has_given and gathering.size < GATHERED_BYTES:
                 continue
-            end = chunk.rfind(b"\n") + 1 or len(chunk) - chunk.endswith(b"\r")
-            text, parts = b"".join([*parts, memoryview(chunk)[:end]]), [chunk[end:]]
-            size, has_given = len(chunk) - end, has_given or bool(text)
-            if text:
-                self._last_chunk = Lines.of(text)
-                # If each line ends in a brace, none ends in CRLF, which spares a search.
-                yield text if self._last_chunk.all_objects else _without_crlf(text)
-        held = _without_crlf(b"".join(parts))
+            if block := gathering.take_lines() or gathering.take_unended():
+                has_given = True
+                yield block
         self.cut = errors.stopped is not None
         if last != b"\n" and not self.cut:
-            yield held.removesuffix(b"\r") + b"\n"
-        elif held:
-            yield held
+            gathering.add(b"\n")
+        yield from filter(None, [gathering.take_lines(), gathering.take_unended()])
+
+    def next_block(self, is_wanted: Callable[[Lines], bool]) -> Lines | None:
+        """Passes the next lines as they were gathered, with no copy, if nothing before them is unread."""
+        if self.unread:
+            return None
+        block = self._waiting or next(self._blocks, b"")
+        if isinstance(block, bytes) or not is_wanted(block):
+            self._waiting = block
+            return None
+        self._dropped += self.pos + block.size
+        self.data, self.pos, self._waiting, self._last_block = b"", 0, b"", Lines(b"")
+        return block
 
     def lines_to(self, end: int) -> Lines:
         """The unread lines before that place in `data`, without passing them."""
-        data, last, self._last_chunk = self.data[self.pos : end], self._last_chunk, Lines(b"")
+        data, last, self._last_block = self.data[self.pos : end], self._last_block, Lines(b"")
         return last if last.data is data else Lines.of(data)
+
+    def _next_chunk(self) -> bytes:
+        block, self._waiting = self._waiting or next(self._blocks, b""), b""
+        if isinstance(block, bytes):
+            return block
+        self._last_block = block
+        return block.data
 
     def tell(self) -> int:
         return self._dropped + self.pos
@@ -72,7 +85,7 @@ class Buffer:
         missing = size - self.unread
         if missing > 0 and not self._ended:
             parts = [self.data[self.pos :]] if self.unread else []
-            while missing > 0 and (chunk := next(self._chunks, b"")):
+            while missing > 0 and (chunk := self._next_chunk()):
                 parts.append(chunk)
                 missing -= len(chunk)
             self._ended = missing > 0
@@ -145,12 +158,3 @@ def _without_lone_cr(chunks: Iterator[bytes]) -> Iterator[bytes]:
     if b"\r" not in b"".join(first)[:_LINE_END_WITHIN_BYTES]:
         return chain(first, chunks)
     return (chunk.replace(b"\r", b"\n") for chunk in chain(first, chunks))
-
-
-def _without_crlf(text: bytes) -> bytes:
-    if b"\r" not in text:
-        return text
-    # Replacing one byte is ten times as fast as replacing two.
-    if stringzilla.count(text, b"\r") == stringzilla.count(text, b"\r\n"):
-        return text.replace(b"\r", b"")
-    return text.replace(b"\r\n", b"\n")

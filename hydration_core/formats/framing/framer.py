@@ -74,7 +74,10 @@ class Framer:
             buffer.pos += self._blank_start
             yield from self._stream.array()
             self._skip(_GAP)
-        while buffer.ensure(1):
+        while (block := buffer.next_block(self._has_no_odd_line)) or buffer.ensure(1):
+            if block:
+                yield block
+                continue
             start = buffer.tell()
             end = buffer.data.rfind(b"\n", buffer.pos, buffer.pos + 2 * BLOCK_BYTES) + 1
             if not end:
@@ -94,6 +97,11 @@ class Framer:
                     yield window.data[done:odd]
                 if done <= odd < len(window.data):
                     yield from self._odd_line()
+
+    def _has_no_odd_line(self, block: Lines) -> bool:
+        """As far as is known without a further look."""
+        is_usual = block.all_objects or (self._is_text_log and not block.line_at(0).isspace())
+        return is_usual and block.lacks_marks and block.size <= 2 * BLOCK_BYTES
 
     def _odd_lines(self, window: Lines) -> list[int]:
         """Where they start."""

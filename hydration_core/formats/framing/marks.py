@@ -1,13 +1,13 @@
 """The bytes that show a line to need a closer look, and one search of a block for them all."""
 
 import re
+from codecs import BOM_UTF8 as BOM
 from collections.abc import Iterator
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from hydration_core.formats.framing import partial_lines
-from hydration_core.formats.framing.buffer import BOM
-from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats import runtime_prefix
+from hydration_core.formats.framing.lines import Lines, Piece
 from hydration_core.formats.times.zones import SEVERAL_MEANINGS
 
 # A crash can leave a run of NULs in a file, after which the next line starts.
@@ -27,7 +27,7 @@ find_joint = re.compile(b"|".join(re.escape(joint) for alike in _JOINTS for join
 _BUCKETS = [
     *_JOINTS,
     list(SEVERAL_MEANINGS),
-    [mark[-4:] for mark in partial_lines.MARKS],
+    [mark[-4:] for mark in runtime_prefix.PARTIAL_MARKS],
     [b"\n" + BOM],
     [b"\0" * _HOLE_BYTES],
 ]
@@ -35,11 +35,17 @@ _NEEDLES = [bucket[turn % len(bucket)] for turn in range(max(map(len, _BUCKETS))
 _search = BytesAhoCorasick(_NEEDLES, matchkind=MatchKind.LeftmostFirst).find_matches_as_indexes
 
 
+def are_in(piece: Piece) -> bool:
+    return piece[: len(BOM)] == BOM or bool(_search(piece))
+
+
 def marked_lines(lines: Lines) -> Iterator[int]:
-    """Where those start that framing must look into. It also sets `lacks_zone_marks`."""
+    """Where those start that framing must look into. It also sets `lacks_marks`."""
+    if lines.lacks_marks:
+        return
     data, searched = lines.data, 0
     found = _search(data)
-    lines.lacks_zone_marks = not found
+    lines.lacks_marks = not (found or data.startswith(BOM))
     if data.startswith(BOM):
         yield 0
     for needle, at, _ in found:

@@ -6,7 +6,6 @@ from hydration_core.formats import runtime_prefix
 from hydration_core.formats.errors import MAX_RECORD_BYTES, OVERSIZED, ReadErrors
 from hydration_core.formats.framing.buffer import Buffer
 
-MARKS = (b"stdout P ", b"stderr P ")
 # The other stream's lines may come between the pieces. After this many, the rest is taken for lost.
 _MAX_LINES_BETWEEN = 1000
 

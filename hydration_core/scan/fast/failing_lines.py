@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import stringzilla
 from ahocorasick_rs import BytesAhoCorasick
 
 from hydration_core.formats import declared
@@ -13,12 +14,16 @@ _searcher = lru_cache(maxsize=16)(BytesAhoCorasick)
 
 def may_hold_long_line(lines: Lines) -> bool:
     """A line that is long enough to pass a limit covers one of these stretches."""
-    data, step = lines.data, declared.SHORTEST_PAST_A_LIMIT // 2
-    return any(data.find(b"\n", at, at + step) < 0 for at in range(0, len(data) - step, step))
+    step = declared.SHORTEST_PAST_A_LIMIT // 2
+    return any(
+        stringzilla.find(piece, b"\n", at, at + step) < 0
+        for piece in lines.pieces
+        for at in range(0, len(piece) - step, step)
+    )
 
 
 def marked(lines: Lines, reader: ObjectReader) -> set[int]:
-    if lines.lacks_zone_marks or not (marks := declared.failing_marks(reader)):
+    if lines.lacks_marks or not (marks := declared.failing_marks(reader)):
         return set()
     starts, end = [], 0
     for _, at, _ in _searcher(marks).find_matches_as_indexes(lines.data):

@@ -22,7 +22,7 @@ from hydration_core.record import JOINED_FACET
 from hydration_core.scan.fast.choice import Choice
 from hydration_core.scan.fast.nesting import may_hold_too_deep
 from hydration_core.scan.fast.opened_columns import OpenedColumn
-from hydration_core.scan.fast.projection import FAILURES, Projection, keys_in, project
+from hydration_core.scan.fast.projection import FAILURES, Path, Projection, keys_in, project
 from hydration_core.scan.fast.time_columns import in_range, time_keys_of
 from hydration_core.scan.fast.verdicts import Bounds, Judge, any_of, verdicts_of
 
@@ -37,6 +37,8 @@ class _Kind(msgspec.Struct):
     """Lines whose keys play the same parts."""
 
     names: frozenset[str]
+    # Where the fields have been seen.
+    places: frozenset[Path]
     projection: Projection | None
 
 
@@ -118,8 +120,8 @@ class JsonColumns:
             messages = _messages(keys, projection, rows)
             found = list(condition.operation.matches_each(messages))
             # A record that was exported with its lines joined passes by any one of them.
-            marked = any_of(projection.columns_of(rows, JOINED_FACET), len(rows))
-            several = compress(range(len(rows)), marked)
+            marks = projection.columns_of(rows, JOINED_FACET)
+            several = compress(range(len(rows)), any_of(marks, len(rows)) if marks else ())
             if self._opens(keys):
                 several = compress(range(len(rows)), map(contains, messages, repeat("\n")))
             return found, [
@@ -144,7 +146,11 @@ class JsonColumns:
         return bool(keys.messages and self._reading.settings.parse and not keys.shape.is_parsed)
 
     def _learn(self, lines: Iterable[bytes]) -> None:
-        for names in filter(None, dict.fromkeys(map(keys_in, lines))):
+        lessons: dict[frozenset[str], list[bytes]] = {}
+        for line in lines:
+            if names := keys_in(line):
+                lessons.setdefault(names, []).append(line)
+        for names, examples in lessons.items():
             keys = self._reading.keys.in_any_order(names)
             kind = self._kinds.get(keys)
             if not names.isdisjoint(declared.envelope_keys()) or (
@@ -157,7 +163,10 @@ class JsonColumns:
                     self._projections.clear()
                 if (names, keys) not in self._projections:
                     self._projections[names, keys] = self._project(names, keys)
-                self._kinds[keys] = _Kind(names, self._projections[names, keys])
+                projection, places = self._projections[names, keys], kind.places if kind else frozenset()
+                if projection:
+                    places |= projection.places_in(examples)
+                self._kinds[keys] = _Kind(names, places, projection and projection.narrowed(places))
 
     def _project(self, names: frozenset[str], keys: Keys) -> Projection | None:
         """None where these filters or keys need the plain path."""
@@ -219,7 +228,10 @@ def _decode(
     """The rows, their lines' indexes, and the indexes of the lines that the projection refused."""
     if len(indexes) == lines.count and lines.all_objects:
         try:
-            if len(rows := projection.decoder.decode_lines(lines.data)) == lines.count:
+            rows: list[Any] = []
+            for piece in lines.pieces:
+                rows += projection.decoder.decode_lines(piece)
+            if len(rows) == lines.count:
                 return rows, indexes, []
         except FAILURES:
             pass

@@ -8,7 +8,7 @@ import numpy
 import stringzilla
 from numpy.typing import NDArray
 
-from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats.framing.lines import Lines, Piece
 from hydration_core.formats.starts import RecordStart
 
 # One bit for each of this many bytes makes a word.
@@ -20,8 +20,17 @@ _Offsets = NDArray[numpy.int64]
 
 def lines_without(lines: Lines, start: RecordStart) -> list[int]:
     """The numbers of the lines that lack this start, which is one that follows a mark."""
-    data, offsets = lines.data, _line_offsets(lines.data)
-    lines.know_offsets(offsets.data)
+    every_offset, lacking, count = [], [], 0
+    for at, piece in lines.pieces_by_offset():
+        offsets = _line_offsets(piece)
+        lacking += [count + number for number in _lacking(piece, offsets, start)]
+        every_offset.append(offsets + at)
+        count += len(offsets)
+    lines.know_offsets(numpy.concatenate(every_offset).data)
+    return lacking
+
+
+def _lacking(data: Piece, offsets: _Offsets, start: RecordStart) -> list[int]:
     # The last lines may be too near the end to be looked at with the others.
     early = int(offsets.searchsorted(len(data) - _WORD - start.width))
     doubtful = [
@@ -32,7 +41,7 @@ def lines_without(lines: Lines, start: RecordStart) -> list[int]:
     return [number for number in doubtful if not fits(data, offsets[number])]
 
 
-def _unlike_the_middle(data: bytes, offsets: _Offsets, count: int, start: RecordStart) -> list[int]:
+def _unlike_the_middle(data: Piece, offsets: _Offsets, count: int, start: RecordStart) -> list[int]:
     """Of the first `count` lines. Any other has the start, since it shows what the middle line does."""
     heads = _windows(data, _WORD)[offsets[:count]].view(numpy.uint8)
     to_marks = _lowest_bit(_words(heads == start.after[0]))
@@ -50,7 +59,9 @@ def _unlike_the_middle(data: bytes, offsets: _Offsets, count: int, start: Record
     return unlike.nonzero()[0].tolist()  # type: ignore[no-any-return]
 
 
-def _line_offsets(data: bytes) -> _Offsets:
+def _line_offsets(data: Piece) -> _Offsets:
+    if stringzilla.find(data, b"\n") == len(data) - 1:
+        return numpy.zeros(1, numpy.int64)
     in_words = (len(data) - 1) // _WORD * _WORD
     is_newline = numpy.frombuffer(data, numpy.uint8, len(data) - 1) == 0x0A
     newlines = _words(is_newline[:in_words])
@@ -76,6 +87,6 @@ def _lowest_bit(of: NDArray[numpy.uint64]) -> NDArray[numpy.uint8]:
     return numpy.asarray(numpy.bitwise_count((of - 1) & ~of))
 
 
-def _windows(data: bytes, width: int) -> NDArray[Any]:
+def _windows(data: Piece, width: int) -> NDArray[Any]:
     """For each offset, that many bytes from there on."""
     return numpy.ndarray(len(data) - width + 1, f"V{width}", data, 0, (1,))

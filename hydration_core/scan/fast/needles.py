@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
+from hydration_core.formats.framing.lines import Piece
+
 # Past so many needles, the library's search is not SIMD.
 MAX_SIMD_NEEDLES = 60
 # With few distinct first or rare bytes, the library would stop at each such byte, and not use SIMD.
@@ -40,15 +42,18 @@ class Search:
         self._searcher = BytesAhoCorasick(every_one, MatchKind.LeftmostFirst, kind)
         self._misses_first_line = any(each.startswith(b"\n") for each in every_one)
 
-    def lines_in(self, block: bytes) -> dict[int, bytes]:
+    def lines_in(self, block: Piece) -> dict[int, bytes]:
         """By their offsets, in order."""
         needles, also, text = self._needles, self._also, stringzilla.Str(block)
         find, rfind = text.find, text.rfind
-        lines = {0: block[: find(b"\n") + 1]} if self._misses_first_line else {}
+        lines = {}
+        if self._misses_first_line:
+            first = bytes(block[: find(b"\n") + 1])
+            lines = {0: first} if self._searcher.find_matches_as_indexes(b"\n" + first) else {}
         end = picked_end = 0
         for needle, _, at in self._searcher.find_matches_as_indexes(block):
             if at > end or (needle >= needles and at > picked_end):
                 start, end = rfind(b"\n", 0, at) + 1, find(b"\n", at) + 1
                 if needle >= needles or not also or find(also, start, end) >= 0:
-                    lines[start], picked_end = block[start:end], end
+                    lines[start], picked_end = bytes(block[start:end]), end
         return lines

@@ -22,9 +22,9 @@ def among_json(lines: Lines) -> set[int]:
 
 
 def among_text(lines: Lines, starts: tuple[RecordStart, ...]) -> set[int]:
-    middle = lines.line_at(len(lines.data) // 2)
+    middle = lines.line_at(lines.size // 2)
     start = next((each for each in starts if re.match(each.from_line_start, middle)), starts[0])
-    if start.after and len(lines.data) >= _MIN_BYTES_FOR_ARRAYS and _NUMPY.pays(len(lines.data)):
+    if start.after and lines.size >= _MIN_BYTES_FOR_ARRAYS and _NUMPY.pays(lines.size):
         from hydration_core.scan.fast import line_heads
 
         return with_lines_continued(lines, line_heads.lines_without(lines, start))

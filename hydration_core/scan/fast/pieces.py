@@ -6,6 +6,7 @@ It looks up eight bytes of the block at every few bytes, so close that one such 
 import numpy
 from numpy.typing import NDArray
 
+from hydration_core.formats.framing.lines import Piece, line_around
 from hydration_core.scan.fast.needles import Search
 
 _PIECE_BYTES = 8
@@ -26,23 +27,23 @@ class PieceSearch:
         self._has_hash = numpy.zeros(2**_HASH_BITS, bool)
         self._has_hash[_hashes(self._pieces)] = True
 
-    def lines_in(self, block: bytes) -> dict[int, bytes]:
+    def lines_in(self, block: Piece) -> dict[int, bytes]:
         """By their offsets, in order."""
         return dict(sorted((self._lines_with_needles(block) | self._others.lines_in(block)).items()))
 
-    def _lines_with_needles(self, block: bytes) -> dict[int, bytes]:
+    def _lines_with_needles(self, block: Piece) -> dict[int, bytes]:
         offsets = self._offsets_of_pieces(block)
         if len(offsets) * _MIN_BYTES_PER_HIT > len(block):
             return self._whole.lines_in(block)
         lines, end = {}, 0
         for at in offsets.tolist():
             if at >= end:
-                start, end = block.rfind(b"\n", 0, at) + 1, block.find(b"\n", at) + 1
+                start, end = line_around(block, at)
                 if self._whole.lines_in(block[start:end]):
-                    lines[start] = block[start:end]
+                    lines[start] = bytes(block[start:end])
         return lines
 
-    def _offsets_of_pieces(self, block: bytes) -> NDArray[numpy.intp]:
+    def _offsets_of_pieces(self, block: Piece) -> NDArray[numpy.intp]:
         count = max(0, (len(block) - _PIECE_BYTES) // self._stride + 1)
         pieces = numpy.ndarray((count,), numpy.uint64, block, strides=(self._stride,))
         likely = numpy.flatnonzero(self._has_hash.take(_hashes(pieces)))

@@ -12,7 +12,7 @@ import stringzilla
 
 from hydration_core.filters.matcher import Node
 from hydration_core.formats import declared
-from hydration_core.formats.framing.lines import Lines
+from hydration_core.formats.framing.lines import Lines, Piece, line_around
 from hydration_core.scan.fast.literals import Clause, Need, either_of, needs_of
 from hydration_core.scan.fast.needles import MAX_SIMD_NEEDLES, Search, quickest_tail
 from hydration_core.scan.fast.verdicts import has_columns
@@ -29,8 +29,8 @@ _MAX_NEEDLES_BEFORE_COLUMNS = 200
 # Of shorter needles, so many pieces would have to be looked up that the automaton is quicker.
 _MIN_BYTES_FOR_PIECES = 12
 
-# Gives a block's lines by their offsets, in order.
-_Finder = Callable[[bytes], dict[int, bytes]]
+# Gives a piece's lines by their offsets, in order.
+_Finder = Callable[[Piece], dict[int, bytes]]
 
 
 def _compile(pattern: bytes) -> Any:
@@ -54,20 +54,26 @@ class Prefilter:
 
     def pick(self, lines: Lines) -> dict[int, bytes] | None:
         """The lines that could match, in order, by their offsets. None where picking would not pay."""
-        block = lines.data
         if self._needs and self._blocks % _BLOCKS_PER_CHOICE == 0:
-            self._choose(block[:_SAMPLE_BYTES])
+            self._choose(lines.data[:_SAMPLE_BYTES])
         self._blocks += 1
         if not self._lines_in:
             return None
-        picked = self._lines_in(block)
+        return {
+            start + at: line
+            for start, piece in lines.pieces_by_offset()
+            for at, line in self._with_exceptions(piece, self._lines_in(piece)).items()
+        }
+
+    def _with_exceptions(self, piece: Piece, picked: dict[int, bytes]) -> dict[int, bytes]:
+        """Adds the lines that could match without holding a needle."""
         others: dict[int, bytes] = {}
         for pattern in self._unless:
-            others |= _lines_matching(block, pattern)
+            others |= _lines_matching(piece, pattern)
         # Among text, a JSON line is read in any case. Among JSON, an envelope holds any number of records.
-        if not self._is_text and _ANY_ENVELOPE.search(block):
-            others |= _lines_matching(block, _ARRAY_OF_OBJECTS)
-            others |= _finder_of_keys(*declared.envelope_keys())(block)
+        if not self._is_text and _ANY_ENVELOPE.search(piece):
+            others |= _lines_matching(piece, _ARRAY_OF_OBJECTS)
+            others |= _finder_of_keys(*declared.envelope_keys())(piece)
         return dict(sorted((picked | others).items())) if others else picked
 
     @cached_property
@@ -156,9 +162,9 @@ def _finder(needles: tuple[bytes, ...], also: bytes, enough: tuple[bytes, ...]) 
     return PieceSearch(long, Search(short, b"", enough)).lines_in
 
 
-def _lines_matching(block: bytes, pattern: Any) -> dict[int, bytes]:
+def _lines_matching(piece: Piece, pattern: Any) -> dict[int, bytes]:
     lines, end = {}, 0
-    while match := pattern.search(block, end):
-        start, end = block.rfind(b"\n", 0, match.start()) + 1, block.find(b"\n", match.start()) + 1
-        lines[start] = block[start:end]
+    while match := pattern.search(piece, end):
+        start, end = line_around(piece, match.start())
+        lines[start] = bytes(piece[start:end])
     return lines

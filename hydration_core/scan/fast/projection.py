@@ -6,6 +6,7 @@ It refuses a line with any other key, or with something else where it expects an
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -40,10 +41,29 @@ class Projection:
     def __init__(
         self, tree: _Tree, required: Collection[str], places: dict[str, list[Path]], closed: bool
     ) -> None:
+        self._tree, self._required, self._closed = tree, required, closed
         self._getters = dict(_getters(tree, ()))
         # A filter's field -> each place where its value could be.
         self._places = places
         self.decoder = msgspec.json.Decoder(_struct(tree, required, closed))
+        self._narrowed: dict[frozenset[Path], Projection] = {}
+
+    def places_in(self, lines: Collection[bytes]) -> frozenset[Path]:
+        """Those at which some of these lines have a value."""
+        rows = self.decode_each(lines)[0]
+        every_place = chain.from_iterable(self._places.values())
+        return frozenset(path for path in every_place if _has_values(self.column(rows, path)))
+
+    def narrowed(self, used: frozenset[Path]) -> "Projection":
+        """One that refuses a line with a value at any other nested place, and so never has to look there."""
+        if used not in self._narrowed:
+            unused = {path for paths in self._places.values() for path in paths if path[1:]} - used
+            places = {
+                field: [at for at in paths if at not in unused] for field, paths in self._places.items()
+            }
+            tree = _with_only_null_at(unused, self._tree)
+            self._narrowed = {used: Projection(tree, self._required, places, self._closed)}
+        return self._narrowed[used]
 
     def column(self, rows: list[Any], path: Path) -> list[Any]:
         """The value of each row at one place, or None."""
@@ -53,12 +73,7 @@ class Projection:
 
     def columns_of(self, rows: list[Any], field: str) -> list[list[Any]]:
         """One for each of the field's places, unless no row has a value there."""
-        columns = (self.column(rows, path) for path in self._places[field])
-        return [
-            column
-            for column in columns
-            if column and (column[0] is not None or column.count(None) < len(column))
-        ]
+        return list(filter(_has_values, (self.column(rows, path) for path in self._places[field])))
 
     def decode_each(self, lines: Collection[bytes] | Collection[str]) -> tuple[list[Any], list[int]]:
         """The rows, and the indexes of the lines that it refused."""
@@ -104,6 +119,19 @@ def project_field(field: str) -> Projection | None:
     ):
         return None
     return Projection(tree, (), {field: list(_paths(field))}, closed=False)
+
+
+def _has_values(column: list[Any]) -> bool:
+    return bool(column) and (column[0] is not None or column.count(None) < len(column))
+
+
+def _with_only_null_at(paths: Collection[Path], tree: _Tree, above: Path = ()) -> _Tree:
+    narrow: _Tree = {}
+    for key, kind in tree.items():
+        if isinstance(kind, dict):
+            kind = _with_only_null_at(paths, kind, (*above, key))
+        narrow[key] = None if (*above, key) in paths else kind
+    return narrow
 
 
 def _paths(field: str) -> Iterator[Path]:

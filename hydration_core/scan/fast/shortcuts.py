@@ -49,7 +49,7 @@ class Shortcuts:
     def read(self, reader: ObjectReader, lines: Lines, cursor: int) -> _Found:
         """As `reader.read`, less records that cannot match. A number stands for that many matches."""
         lines = yield from self._read_first_lines(reader, lines)
-        if not lines.data:
+        if not lines.size:
             return
         found: _Found
         if failing_lines.may_hold_long_line(lines):
@@ -70,14 +70,14 @@ class Shortcuts:
     def _read_first_lines(self, reader: ObjectReader, lines: Lines) -> Generator[Record, None, Lines]:
         """Returns the rest."""
         end = count = 0
-        while count < _MOST_FIRST_LINES and end < len(lines.data) and not declared.is_settled(reader):
+        while count < _MOST_FIRST_LINES and end < lines.size and not declared.is_settled(reader):
             line = lines.line_at(end)
             yield from reader.read([line])
             end, count = end + len(line), count + 1
         if not count:
             return lines
         rest = Lines.of(lines.data[end:])
-        rest.lacks_zone_marks = lines.lacks_zone_marks
+        rest.lacks_marks = lines.lacks_marks
         return rest
 
     def _read_json(self, reader: ObjectReader, lines: Lines, cursor: int) -> _Found:

@@ -28,13 +28,16 @@ class TextColumns:
     def choose(self, lines: Lines, assembler: Assembler) -> Choice:
         reading, middle = (
             assembler.parser.reading,
-            lines.line_at(len(lines.data) // 2).decode(errors="replace"),
+            lines.line_at(lines.size // 2).decode(errors="replace"),
         )
         kinds = (kind for kind in assembler.parser.kinds if kind.usual and not kind.has_level)
         kind = next((each for each in kinds if each.pattern.match(middle)), None)
         if not kind or assembler.table or reading.pattern or reading.clock.format:
             return Choice.all_of(lines)
-        pattern, text = _for_block(kind, self._fields), "\n" + lines.data.decode(errors="replace")
+        pattern, text = (
+            _for_block(kind, self._fields),
+            b"".join([b"\n", *lines.pieces]).decode(errors="replace"),
+        )
         # Each match gives its groups and then the empty text up to the next. That is quicker than tuples of groups.
         pieces, step = pattern.split(text), pattern.groups + 1
         columns = {name: pieces[at:-step:step] for name, at in pattern.groupindex.items()}

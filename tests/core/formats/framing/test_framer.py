@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+from hydration_core.formats.framing import buffer, gathering
 from tests.support import archives
 from tests.support.archives import START_MS, Event, gz, lines
 from tests.support.reading import KEY, in_chunks, line, read_bytes
@@ -50,6 +51,19 @@ FRAMINGS = {
 def test_every_framing_gives_the_same_records(framing, size):
     outcome = read_bytes(in_chunks(FRAMINGS[framing], size))
     assert (outcome.messages, outcome.times, outcome.errors) == (MESSAGES, list(range(40)), [])
+
+
+@pytest.mark.parametrize("framing", FRAMINGS)
+def test_chunks_that_are_not_copied_give_the_same_records(framing, monkeypatch):
+    """Blank lines take the reader past an object's start, which is always joined."""
+    data = FRAMINGS[framing]
+    if framing != "carriage returns":
+        data = NDJSON + b" " * 70_000 + b"\n" + data
+    whole = read_bytes(data)
+    monkeypatch.setattr(gathering, "_MIN_PIECE_BYTES", 100)
+    monkeypatch.setattr(buffer, "GATHERED_BYTES", 1000)
+    outcome = read_bytes(in_chunks(data, 331))
+    assert (outcome.records, outcome.error) == (whole.records, whole.error) and len(whole.records) >= 40
 
 
 EVENTS = [Event(START_MS + n, "info", f"{n}") for n in range(40)]

@@ -9,7 +9,7 @@ import pytest
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.starts import RECORD_STARTS
 from hydration_core.scan.fast import line_heads
-from tests.support.reading import line, read_bytes
+from tests.support.reading import in_chunks, line, read_bytes
 
 ACCESS = '10.0.0.{} - - [03/Jul/2024:10:00:{:02} +0000] "GET /a/long/enough/path HTTP/1.1" 200 512 "-" "curl/8.5.0"\n'
 OBJECT = json.dumps(line("an ordinary line", pad="x" * 40, kind="usual"), separators=(",", ":")) + "\n"
@@ -21,7 +21,7 @@ def switched_on(monkeypatch):
 
 
 def counted(data, where, **options):
-    outcome = read_bytes(data.encode(), where=where, count_only=True, **options)
+    outcome = read_bytes(in_chunks(data.encode(), 200_000), where=where, count_only=True, **options)
     return sum(block.matched for block in outcome.blocks), outcome.total, outcome.error
 
 
@@ -61,4 +61,26 @@ def test_the_lines_heads_show_what_the_pattern_does():
         lacking = [
             at for at, each in enumerate(Lines(data).split()) if not re.match(start.from_line_start, each)
         ]
-        assert line_heads.lines_without(Lines(data), start) == lacking, data
+        cut = data.find(b"\n", rng.randrange(len(data))) + 1
+        pieces = Lines.joined([Lines(memoryview(piece)) for piece in (data[:cut], data[cut:]) if piece])
+        assert line_heads.lines_without(pieces, start) == lacking, data
+        assert pieces.some(range(pieces.count)[-1:]) == Lines(data).split()[-1:]
+
+
+@pytest.mark.parametrize("where", ["kind=rarer", "kind=~r.*", "kind!=usual", "message=~[x-z]+"])
+def test_lines_keep_their_positions_in_and_between_chunks_that_are_never_joined(where):
+    rare = OBJECT.replace("usual", "rarer").replace("an ordinary line", "x" * 16)
+    across = [200_000 * chunk // len(OBJECT) for chunk in range(1, 5)]
+    positions = sorted({7000, *(at + shift for at in across for shift in (-1, 0, 1))})
+    data = "".join(rare if at in positions else OBJECT for at in range(8000))
+    outcome = read_bytes(in_chunks(data.encode(), 200_000), where=[where])
+    assert ([record.position for record in outcome.records], outcome.total) == (positions, 8000)
+
+
+@pytest.mark.parametrize(
+    ("where", "matches"), [("zone=~[a-c]", 4001), ("zone!~[d-f]", 4001), ("zone=~[^a]", 1)]
+)
+def test_a_field_is_found_in_a_place_where_no_earlier_line_had_it(where, matches):
+    usual = json.dumps(line("hay", labels={"zone": "a"}, facets={"n": 1})) + "\n"
+    moved = json.dumps(line("hay", labels={"n": 1}, facets={"zone": "b"})) + "\n"
+    assert counted(usual * 3001 + moved + usual * 999, [where]) == (matches, 4001, "")

@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from hydration_core.formats.framing import framer, json_stream
+from hydration_core.formats import reader
+from hydration_core.formats.framing import buffer, framer, gathering, json_stream
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.scan import selection
 from hydration_core.scan.fast import odd_lines, pieces, prefilter, shortcuts
@@ -38,7 +39,10 @@ def counts(outcome):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape):
+def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape, monkeypatch):
+    # An object's start is always joined, and would be all of these.
+    monkeypatch.setattr(reader, "_FIRST_LINES_BYTES", 4000)
+    monkeypatch.setattr(framer, "_START_BYTES", 4000)
     found = 0
     for seed in range(SEEDS):
         rng = random.Random(f"{shape} {seed}")
@@ -54,9 +58,11 @@ def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape):
                 each for each in everything.records if each.position >= cursor and passes(each, filters)
             ]
             plain = read_bytes(data, **given, filters=filters, cursor=cursor, shortcuts=False)
-            chunks = in_chunks(data, rng.choice([61, 3000, 12_000, 10**6]))
+            chunks = in_chunks(data, rng.choice([61, 700, 3000, 12_000, 10**6]))
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(framer, "BLOCK_BYTES", rng.choice([200, 2000, 6000, 10**6]))
+                patch.setattr(gathering, "_MIN_PIECE_BYTES", rng.choice([1, 1, 10**9]))
+                patch.setattr(buffer, "GATHERED_BYTES", rng.choice([1500, 10**7]))
                 patch.setattr(json_stream, "_BATCH_BYTES", rng.choice([300, 10**5]))
                 patch.setattr(prefilter, "_MAX_HIT_RATE", rng.choice([-9, 9, 9]))
                 patch.setattr(pieces, "_MIN_BYTES_PER_HIT", rng.choice([0, 2000]))
