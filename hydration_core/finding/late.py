@@ -28,9 +28,9 @@ class Earlier(NamedTuple):
 
 
 def as_earlier(skipped: Found, reach: Reach) -> Earlier | None:
-    """One that the index skips still leads on to those before it, as its read would."""
+    """One that the index skips still leads on to those before it, as its read would. One with no date has no root."""
     start_ms, period = skipped.indexed or (None, None)
-    if start_ms is None or period is None or start_ms >= reach.span.start_ms:
+    if skipped.period is None or start_ms is None or period is None or start_ms >= reach.span.start_ms:
         return None
     return Earlier(start_ms, period.end_ms > reach.span.start_ms)
 

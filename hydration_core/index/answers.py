@@ -14,7 +14,7 @@ from hydration_core.index.file_format import IndexFile
 from hydration_core.index.folder import IndexFolder, ListedFile
 from hydration_core.index.needs import Need, Objects, hashes_in, objects_with
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import ChangedError, DamagedError
 from hydration_core.time_range import Period
 
 log = logging.getLogger(__name__)
@@ -31,17 +31,20 @@ _decode = msgspec.msgpack.Decoder(Answer).decode
 
 
 class Answers:
-    """Opens each file once, when it is first needed. One that cannot be read gives no answer. Close it after use."""
+    """Opens each file once, when it is first needed. A damaged one gives no answer. Close it after use."""
 
     def __init__(self, folder: IndexFolder, period: Period, need: Need, *, waits: bool) -> None:
-        """If it `waits`, an outage of the index's storage is raised. Otherwise the rest of the index is left out."""
+        """If it `waits`, its storage's outage or refusal is raised. Otherwise the rest of the index is left out."""
         self._folder, self._period, self._need, self._waits = folder, period, need, waits
         self._first_hashes, self._all_hashes = hashes_in(need, only_first=True), hashes_in(need)
+        # None while the folder is to be listed.
         self._unopened: list[ListedFile] | None = None
+        self._opened: set[ListedFile] = set()
         # With no name, it is a temporary file that is written only once it outgrows a few megabytes.
         self._kept = sqlite3.connect("", check_same_thread=False)
         self._kept.executescript(
-            "CREATE TABLE answers (key, answer, is_unclaimed); CREATE INDEX by_key ON answers (key)"
+            """CREATE TABLE answers (key, answer, may_match); CREATE INDEX by_key ON answers (key);
+            CREATE TABLE claimed (key PRIMARY KEY) WITHOUT ROWID"""
         )
         self._is_empty = True
 
@@ -55,39 +58,55 @@ class Answers:
         return [None if self._is_empty else self._claim(stored) for stored in listed]
 
     def unclaimed(self) -> Iterator[Entry]:
-        """The objects that may match in the period, and that `of` has given no answer for."""
+        """The objects that may match in the period, and whose keys `of` was not asked about."""
         self._open(lambda file: file.name.records.overlaps(self._period))
-        for (answer,) in self._kept.execute("SELECT answer FROM answers WHERE is_unclaimed GROUP BY key"):
+        sql = "SELECT answer FROM answers WHERE may_match AND key NOT IN claimed GROUP BY key"
+        for (answer,) in self._kept.execute(sql):
             yield _decode(answer).entry
 
     def _claim(self, stored: StoredObject) -> Answer | None:
-        for (data,) in self._kept.execute(
-            "SELECT answer FROM answers WHERE key = ?", [stored.key]
-        ).fetchall():
-            if (answer := _decode(data)).entry.describes(stored):
-                self._kept.execute("UPDATE answers SET is_unclaimed = 0 WHERE key = ?", [stored.key])
-                return answer
-        return None
+        """Stale entries are claimed too, or their object would be listed a second time."""
+        rows = self._kept.execute("SELECT answer FROM answers WHERE key = ?", [stored.key]).fetchall()
+        if rows:
+            self._kept.execute("INSERT OR IGNORE INTO claimed VALUES (?)", [stored.key])
+        answers = (_decode(data) for (data,) in rows)
+        return next((answer for answer in answers if answer.entry.describes(stored)), None)
 
     def _open(self, is_wanted: Callable[[ListedFile], bool]) -> None:
         try:
-            files = self._folder.listing().files if self._unopened is None else self._unopened
-            self._unopened = [file for file in files if not is_wanted(file)]
             waiter = Waiter(_FILES_AT_ONCE if self._folder.storage.remote else 0)
-            for answers in waiter.chain(map(self._ask, filter(is_wanted, files))):
-                self._kept.executemany("INSERT INTO answers VALUES (?, ?, ?)", map(self._row, answers))
-                self._is_empty = False
+            while files := self._take_unopened(is_wanted):
+                for answers in waiter.chain(map(self._ask, files)):
+                    if answers is None:
+                        self._unopened = None
+                    else:
+                        self._kept.executemany(
+                            "INSERT INTO answers VALUES (?, ?, ?)", map(self._row, answers)
+                        )
+                        self._is_empty = False
         except HydrationError as error:
             if self._waits:
                 raise type(error)(f"the index's {error}") from None
             log.warning("the index is left out", extra={"reason": str(error)})
             self._unopened = []
 
-    def _ask(self, file: ListedFile) -> Iterator[list[Answer]]:
+    def _take_unopened(self, is_wanted: Callable[[ListedFile], bool]) -> list[ListedFile]:
+        if self._unopened is None:
+            self._unopened = [file for file in self._folder.listing().files if file not in self._opened]
+        wanted = list(filter(is_wanted, self._unopened))
+        self._opened.update(wanted)
+        self._unopened = [file for file in self._unopened if file not in self._opened]
+        return wanted
+
+    def _ask(self, file: ListedFile) -> Iterator[list[Answer] | None]:
+        """None if it is gone: a build may have merged it into a file that only a new listing shows."""
         try:
             with self._folder.opened(file) as opened:
                 objects = self._objects_with_need(opened)
-        except UnreadableError:
+        except DamagedError:
+            return
+        except ChangedError:
+            yield None
             return
         yield [
             Answer(entry, entry.words is None or bool(objects >> place & 1))

@@ -84,7 +84,7 @@ def _judged(found: Found, answer: Answer, span: TimeRange) -> Found:
 
 
 def _far_off(archive: Archive, answers: Answers, span: TimeRange) -> Iterator[Found]:
-    """One that was replaced since it was indexed is read too."""
+    """Those that the listing did not bring. One that was replaced since it was indexed is read too."""
     to_read = Reach.of(span, archive.source.settings).to_read
 
     def is_hidden_by_key(entry: Entry) -> bool:

@@ -93,7 +93,7 @@ class Search:
 
     def _note_skipped(self, found: Found) -> None:
         self.skipped_objects += 1
-        if found.period and (earlier := as_earlier(found, self._reach)):
+        if earlier := as_earlier(found, self._reach):
             self._note_earlier(found.root, earlier)
 
     def _note_earlier(self, root: str, earlier: Earlier) -> None:

@@ -7,9 +7,11 @@ import pytest
 
 from hydration_core.db import tokens
 from hydration_core.index import entry, file_format
+from hydration_core.index.folder import IndexFolder
 from tests.support.client import hydrate_body
 from tests.support.indexed import anywhere, build, index_files, index_table
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, numbers, packed, put, write_numbered
+from tests.support.reading import archive_at
 
 
 @pytest.fixture
@@ -94,6 +96,40 @@ def test_a_skipped_object_still_leads_back_to_an_unindexed_one_that_lasts(indexe
     filed(9, line(T0, "wanted", n=2))
     assert found(indexed_rig, query='"wanted"') == ([2], 2)
     assert numbers(indexed_rig.ok("preview", hydrate_body("a", query='"wanted"'))["lines"]) == [2]
+
+
+def test_a_skipped_object_with_no_date_does_not_stand_in_for_the_last_before_the_range(rig):
+    rig.configure(rest=index_table(rig.folder / "index") + '[archives.a]\npath = ""\n')
+    put(rig.root, "notes.json.gz", packed([line(T0 - 3 * HOUR, "other", n=1)]))
+    first = line(T0 - 9 * HOUR, random.Random(1).randbytes(20_000).hex())
+    put(rig.root, key_of("a", -9).removeprefix("a/"), packed([first, line(T0, "wanted", n=2)]))
+    build(rig, "a")
+    assert found(rig, 1) == ([2], 1)
+
+
+def test_a_replaced_object_that_both_the_listing_and_the_index_lead_to_is_read_once(rig, server):
+    rig.configure(rest=index_table(rig.folder / "index"), storage=server.storage_url)
+    keys = [key_of("a", 5), "a/app-2024-07-09.json.gz"]
+    server.put_all({key: packed([line(T0, "old", n=0)]) for key in keys})
+    build(rig, "a", 6)
+    server.put_all({key: packed([line(T0, "new", n=n)]) for n, key in enumerate(keys, 1)})
+    assert found(rig, 1) == ([1, 2], 2)
+    assert numbers(rig.ok("preview", hydrate_body("a"))["lines"]) == [1, 2]
+    estimate = rig.ok("estimate", hydrate_body("a"))
+    assert (estimate["objects"], estimate["objectsToCheck"]) == (1, 1)
+
+
+def test_files_that_a_build_merges_after_they_were_listed_are_asked_in_their_new_place(six, monkeypatch):
+    listings = [IndexFolder(six.service.settings.index, archive_at(six.root)).listing()]
+    put(six.root, key_of("a", 0, 9), packed([line(T0, "fresh", n=100)]))
+    build(six, "a", 3)
+    assert not (six.folder / "index" / listings[0].files[0].stored.key).exists()
+    listing = IndexFolder.listing
+    monkeypatch.setattr(
+        IndexFolder, "listing", lambda folder: listings.pop() if listings else listing(folder)
+    )
+    assert found(six, query='"25"') == ([25], 1)
+    assert not listings
 
 
 def test_a_record_that_takes_its_keys_time_counts_for_the_whole_period(indexed_rig):
@@ -198,6 +234,13 @@ def test_only_what_the_index_cannot_rule_out_is_restored_even_through_its_outage
     assert s3.restoring() == [key_of("archives/a", 1, 0)]
     s3.finish_restores()
     assert rig.finish(job)["deliveredLines"] == 1
+
+
+def test_a_job_that_may_restore_and_a_build_fail_by_name_if_the_files_are_refused(rig, s3):
+    s3.fail(403, on="get", key="index/", times=50)
+    for job in (rig.finish(rig.submit("a", 3, query='"25"', restoreColdObjects=True)), build(rig, "a", 3)):
+        assert (job["jobStatus"], job["totalObjects"]) == ("FAILED", 0)
+        assert "the index's" in job["errorMsg"] and "access denied" in job["errorMsg"]
 
 
 @pytest.mark.parametrize(
