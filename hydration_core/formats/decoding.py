@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import stringzilla
 
-from hydration_core.formats import short_strings
+from hydration_core.formats import crowded
 from hydration_core.formats.errors import RecordError
 from hydration_core.formats.json_syntax import UP_TO_BRACKET, without_trailing_commas
 
@@ -43,16 +43,16 @@ _lenient_decoder = partial(
     json.JSONDecoder, strict=False, parse_constant=str, parse_int=_int_or_text, parse_float=_float_or_text
 )
 _lenient = _lenient_decoder()
-_exact = _lenient_decoder(parse_float=str)
+_exact_decoder = partial(_lenient_decoder, parse_float=str)
+_exact = _exact_decoder()
 
 
 def loads(line: bytes) -> Any:
     """None if it is not JSON. Raises RecordError past the limit."""
     line = _within_limits(line)
     try:
-        if len(line) > short_strings.MANY and short_strings.are_many_in(line):
-            arrays = short_strings.FlatArrays(line, _decode_leniently)
-            return _lenient_decoder(object_hook=arrays.put_back).decode(_repaired(arrays.rest))
+        if len(line) > crowded.MANY and crowded.is_crowded(line):
+            return crowded.Decoder(_lenient_decoder, _repaired).decode(line)
         return _decode_leniently(line)
     except (ValueError, RecursionError):
         return None
@@ -60,7 +60,10 @@ def loads(line: bytes) -> Any:
 
 def loads_exactly(line: bytes) -> Any:
     """For a line that `loads` took: the same, with each float as the text that it was written in."""
-    return _exact.decode(_repaired(_within_limits(line)))
+    line = _within_limits(line)
+    if len(line) > crowded.MANY and crowded.is_crowded(line):
+        return crowded.Decoder(_exact_decoder, _repaired).decode(line)
+    return _exact.decode(_repaired(line))
 
 
 def is_json(text: bytes) -> bool:

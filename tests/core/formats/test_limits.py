@@ -7,11 +7,12 @@ import sys
 import tracemalloc
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import hydration_core
-from hydration_core.formats import short_strings
-from hydration_core.formats.decoding import MAX_DEPTH, loads
+from hydration_core.formats import crowded
+from hydration_core.formats.decoding import MAX_DEPTH, loads, loads_exactly
 from hydration_core.formats.framing import marks
 from hydration_core.formats.framing.buffer import BOM, MAX_RECORD_BYTES
 from hydration_core.record import ndjson
@@ -121,17 +122,36 @@ def test_an_array_of_three_million_short_strings_takes_little_memory():
     assert int(kilobytes) < 200_000 and rest.strip() == "['large', 'after']"
 
 
+@pytest.mark.parametrize("decode", [loads, loads_exactly])
+def test_a_record_that_is_crowded_with_objects_takes_half_the_usual_memory(decode, monkeypatch):
+    """A hundredth of the limit. Each usually takes 240 bytes."""
+    monkeypatch.setattr(crowded, "MANY", crowded.MANY // 100)
+    text = json.dumps({"all": [{"a": "bc"}] * 10_000}).encode()
+    tracemalloc.start()
+    try:
+        document, (held, _) = decode(text), tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert document == json.loads(text) and held < 120 * 10_000
+
+
 @pytest.mark.parametrize("seed", range(10))
-def test_sharing_short_strings_changes_no_value(seed, monkeypatch):
+def test_sharing_among_tiny_values_changes_no_value(seed, monkeypatch):
     rng = random.Random(seed)
-    scalars = ["", "a", "é", ",", '"', "\\", "]", '","', "[{", 1, 1.0, True, None, 10**30]
+    scalars = ["", "a", "é", ",", '"', "\\", "]", '","', "[{", 1, 1.0, 0, 0.0, -0.0, True, None, 10**30]
     flat = [rng.choices(scalars, k=size) for size in (0, 1, 30, 30_000)]
     document = {"a": flat[3], "b": [flat, {"c": flat[2]}, "[" * 40 + "]"], "d": [[flat[2]], 1]}
+    names = ["", "a", "b", "é", "__class__", "__dict__", *"uvwxyz"]
+    document["e"] = [
+        {name: rng.choice([*scalars, {}, {"a": []}]) for name in rng.sample(names, rng.choice([1, 2, 3, 12]))}
+        for _ in range(1500)
+    ]
     text = json.dumps(
         document, ensure_ascii=seed % 2 == 0, separators=(", " if seed % 3 else ",", ":")
     ).encode()
-    monkeypatch.setattr(short_strings, "MANY", 0)
+    monkeypatch.setattr(crowded, "MANY", 0)
     assert json.dumps(loads(text)) == json.dumps(document)
+    assert msgspec.json.encode(loads(text)) == msgspec.json.encode(document)
     assert loads(text.replace(b"true", b"NaN"))["a"] == ["NaN" if each is True else each for each in flat[3]]
     assert loads(text.replace(b"true", b"oops")) is None and loads(text[:-9]) is None
 
