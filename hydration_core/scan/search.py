@@ -34,12 +34,20 @@ class Search:
         self._earlier: dict[str, dict[int, bool]] = {}
 
     def by_key(self) -> Iterator[Found]:
-        by_link = []
-        for found in self._listed(self.progress):
+        for found in self._each_file_once():
             if found.skip:
                 self._note_skipped(found)
-            elif not found.why:
+            elif found.why:
+                yield found
+            else:
                 self.to_check.append(found)
+
+    def _each_file_once(self) -> Iterator[Found]:
+        """Of the paths that call for a file, only the first. All that are to be checked stay."""
+        by_link = []
+        for found in self._listed(self.progress):
+            if not found.why:
+                yield found
             elif found.stored.link_key:
                 by_link.append(found)
             elif self._is_first(found, may_come_again=False):
@@ -52,7 +60,7 @@ class Search:
             given = (
                 found.stored.key
                 for found in self._listed(Progress())
-                if found.why and not found.skip and not found.stored.link_key
+                if found.why and not found.stored.link_key
             )
             self._files.update(key for key in given if key in targets)
         yield from filter(self._is_first, by_link)
@@ -93,6 +101,7 @@ class Search:
 
     def _note_skipped(self, found: Found) -> None:
         self.skipped_objects += 1
+        self._root_of_key.pop(found.stored.key, None)
         if earlier := as_earlier(found, self._reach):
             self._note_earlier(found.root, earlier)
 

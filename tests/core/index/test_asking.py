@@ -63,6 +63,18 @@ def test_skipped_objects_are_accounted_for_and_count_towards_nothing_else(six):
     ] * 5
 
 
+def test_a_file_with_several_paths_is_skipped_once(indexed_rig):
+    rig, path = indexed_rig, put(indexed_rig.root, key_of("a", 0), packed([line(T0, "x", n=1)]))
+    (path.parent / "latest.json.gz").symlink_to(path)
+    (path.parent / "second.json.gz").hardlink_to(path)
+    build(rig, "a")
+    estimate = rig.ok("estimate", hydrate_body("a", query='"absent"'))
+    done = rig.finish(rig.submit("a", query='"absent"'))
+    assert (estimate["objects"], estimate["skippedObjects"]) == (0, 1)
+    assert (done["totalObjects"], done["skippedObjects"]) == (0, 1)
+    assert numbers(rig.ok("preview", hydrate_body("a", query='"x"'))["lines"]) == [1]
+
+
 def test_times_end_the_margins_cost_and_replace_checks(six):
     done = six.finish(six.submit("a", endTsMs=T0 + HOUR // 2))
     names = ("deliveredLines", "totalObjects", "skippedObjects", "checkedObjects")
