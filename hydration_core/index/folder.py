@@ -3,9 +3,9 @@
 import hashlib
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 from hydration_core.background import Waiter, call_in_background
@@ -65,13 +65,13 @@ class IndexFolder:
         return listing
 
     def covered(self) -> list[Period]:
-        """The spans of the keys that have entries, in order."""
+        """The runs of hours that have an indexed object, in order."""
         spans: list[Period] = []
-        for keys in sorted(file.name.keys for file in self.listing().files):
-            if spans and keys.start_ms <= spans[-1].end_ms:
-                spans[-1] = spans[-1].joined(keys)
-            elif keys.end_ms:
-                spans.append(keys)
+        for hour in sorted({hour for file in self.listing().files for hour in file.name.covered()}):
+            if spans and hour.start_ms <= spans[-1].end_ms:
+                spans[-1] = spans[-1].joined(hour)
+            else:
+                spans.append(hour)
         return spans
 
     def key_period(self, version: Version) -> Period | None:
@@ -99,9 +99,9 @@ class IndexFolder:
     def write(self, entries: list[Entry], rows: Hashes) -> str:
         """Takes objects of one day, and sorts `rows` in place. Returns the file's key."""
         data, seal = call_in_background(partial(file_format.pack, entries, rows))
-        records = _envelope(entry.period for entry in entries)
-        keys = _envelope(self.key_period(entry.version) or entry.period for entry in entries)
-        name = str(FileName(self.day_of(entries[0].version), self._reading, keys, records, seal))
+        records = [entry.period for entry in entries if entry.period]
+        keys = [period for entry in entries if (period := self.key_period(entry.version) or entry.period)]
+        name = str(FileName.of(self.day_of(entries[0].version), self._reading, keys, records, seal))
         _change(partial(self.storage.make_folder, self.path))
         _change(partial(self.storage.write, self.path, name, data, "application/vnd.apache.parquet"))
         return self.path + name
@@ -119,12 +119,6 @@ def _change(write: Callable[[], None]) -> None:
     except WriteError as error:
         kind = UnavailableError if error.temporary else InvalidError
         raise kind(f"the index's {error}") from None
-
-
-def _envelope(periods: Iterable[Period | None]) -> Period:
-    known = [period for period in periods if period]
-    start_ms, end_ms = reduce(Period.joined, known) if known else (0, 0)
-    return Period(max(start_ms, 0), max(end_ms, 0))
 
 
 def _digest(text: str) -> str:

@@ -55,6 +55,15 @@ def test_a_day_becomes_one_file_and_building_again_costs_only_what_is_new(rig):
     assert objects_for(rig, '"new" or "155"', 20) == 2
 
 
+def test_the_hours_between_two_builds_of_one_day_are_not_said_to_be_covered(rig):
+    write_numbered(rig.root, "a", hours=11)
+    for hour in (0, 10):
+        build(rig, "a", startTsMs=T0 + hour * HOUR, endTsMs=T0 + (hour + 1) * HOUR)
+    spans = rig.ok("describe-archive", {"archiveName": "a"})["indexedSpans"]
+    assert [[(ms - T0) // HOUR for ms in span.values()] for span in spans] == [[0, 2], [9, 11]]
+    assert len(index_files(rig)) == 1
+
+
 def test_merged_files_stay_within_their_bound(rig, monkeypatch):
     monkeypatch.setattr(tidying, "MOST_WORDS", 50)
     write_numbered(rig.root, "a", hours=7)
