@@ -192,7 +192,20 @@ def _cursor(pattern: str) -> fields.String:
 
 class JobLogsRequest(JobRequest, FilterFields):
     count = Integer(0, 1000, load_default=100)
-    cursor = _cursor(r"-?[0-9]{1,19}\.[0-9a-f]{32}\.[0-9]{1,18}")
+    cursor = _cursor(r"-?[0-9]{1,19}\.[0-9a-f]{32}\.-?[0-9]{1,18}")
+    from_ms = Integer(
+        0,
+        LAST_MS,
+        data_key="fromTsMs",
+        load_default=0,
+        metadata=_about("Where to start, if there is no cursor."),
+    )
+    backwards = Boolean(load_default=False, metadata=_about("Newest first, from the end by default."))
+
+    @validates_schema
+    def check_start(self, data: dict[str, Any], **_: Any) -> None:
+        if 0 < data["from_ms"] < 10**11:
+            raise ValidationError("looks like seconds: give Unix milliseconds", "fromTsMs")
 
 
 class JobObjectsRequest(JobRequest):

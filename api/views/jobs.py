@@ -12,6 +12,7 @@ from api.access import Access
 from api.calls import call
 from api.context import Context
 from api.schemas import answers, requests
+from hydration_core.destinations.postgres.reading import before_time
 from hydration_core.jobs import audit, counts, lines, reasons, search, store, versions
 from hydration_core.jobs import objects as read_objects
 from hydration_core.jobs.model import Job
@@ -94,12 +95,15 @@ def job_objects(context: Context, body: dict[str, Any]) -> Any:
 
 @call("job-logs", requests.JobLogsRequest, answers.Lines(), Access.LOOK, slow=True)
 def job_logs(context: Context, body: dict[str, Any]) -> Any:
-    """A job's hydrated lines in time order, from a postgres destination."""
-    job, after = store.get(context.service.db, body["job"]), None
+    """A job's hydrated lines in time order or its reverse, from a postgres destination."""
+    job, count = store.get(context.service.db, body["job"]), body["count"] or _PAGE
+    start = before_time(body["from_ms"] * 10**6) if body["from_ms"] else None
     if body["cursor"]:
         time_ns, origin, position = body["cursor"].split(".")
-        after = int(time_ns), origin, int(position)
-    records, place = lines.page(context.service, job, body["filters"], after, body["count"] or _PAGE)
+        start = int(time_ns), origin, int(position)
+    records, place = lines.page(
+        context.service, job, body["filters"], start, count, backwards=body["backwards"]
+    )
     page = {"lines": list(map(native, records)), "cursor": place and ".".join(map(str, place))}
     return page | {"purgePending": True} if job.is_purge_pending else page
 

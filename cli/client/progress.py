@@ -12,6 +12,8 @@ STATUSES = ("INIT", "HYDRATING", "PAUSED", *ENDED)
 
 # Workers report every few seconds, so a rate needs a window well over that.
 _WINDOW_SECONDS = 30
+# Only DONE is whole: a job may have read every byte, and still lack lines.
+_MOST_BEFORE_DONE = 0.99
 
 
 def summary_of(job: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +26,7 @@ def share_done(job: dict[str, Any]) -> float:
     summary = summary_of(job)
     read = summary["bytesRead"] / summary["bytesTotal"] if summary["bytesTotal"] else 1
     share: float = read * summary["listedHours"] / summary["totalHours"]
-    return 1 if job["jobStatus"] == "DONE" else min(share, 1)
+    return 1 if job["jobStatus"] == "DONE" else min(share, _MOST_BEFORE_DONE)
 
 
 class Pace:
@@ -40,7 +42,7 @@ class Pace:
             self._seen.clear()
         elif rate := self._rate(summary["bytesRead"], now):
             parts.append(f"{size(rate)}/s")
-            if share := share_done(job):
+            if (share := share_done(job)) and summary["completedHours"] < summary["totalHours"]:
                 parts.append(f"{duration(summary['bytesRead'] * (1 / share - 1) / rate)} left")
         return ", ".join(parts)
 

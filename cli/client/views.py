@@ -15,6 +15,7 @@ from hydration_core.jobs.kinds import INDEX_KIND
 from hydration_core.record import HOUR_MS
 
 _CHART_ROWS = 48
+_LONGEST_TAGS = 100
 
 
 def archive(described: dict[str, Any]) -> None:
@@ -103,11 +104,13 @@ def jobs(found: list[dict[str, Any]]) -> None:
             duration(time.time() - each["createdAtMs"] / 1000),
             _range(each),
             "-" if each["isDryRun"] else _destination(each) + _purge_mark(each),
+            _tags(each)[:_LONGEST_TAGS],
         ]
         for each in found
     )
     header = ["JOB", "STATUS", "READ", "LINES", "ARCHIVE", "AGE", "RANGE", "DESTINATION"]
-    print_table(header, rows, right_aligned=("READ", "LINES", "AGE"), optional_columns=4)
+    header.append("TAGS" if any(each["addTags"] for each in found) else "")
+    print_table(header, rows, right_aligned=("READ", "LINES", "AGE"), optional_columns=5)
 
 
 def job(found: dict[str, Any]) -> None:
@@ -126,7 +129,7 @@ def job(found: dict[str, Any]) -> None:
             "Filters": " and ".join(map(spell, found["archiveFilters"])) or "none",
             "Filter values": "hidden from a read-only token" if found["filterValuesHidden"] else None,
             "Counts by": _count_by(found),
-            "Tags": ", ".join(f"{name}={value}" for name, value in found["addTags"].items()),
+            "Tags": _tags(found),
             "Destination": "none: a dry run" if found["isDryRun"] else _destination(found),
             "Restamped": f"times moved on by {duration(shift_ms / 1000)}" if shift_ms else None,
             "Caps": ", ".join(f"{name} {value}" for name, value in caps.items() if value),
@@ -203,8 +206,14 @@ def outcome(done: dict[str, Any]) -> str:
         if done["isDryRun"]
         else f"Delivered {lines} to {done['destination']}."
     )
+    if done["isDryRun"] and summary["filteredLines"] > (done["maxLines"] or math.inf):
+        text += f" That passes --max-lines {done['maxLines']}, so a real run would fail."
     if skipped := _skipped(done):
         text += f" Skipped {skipped}."
+    if late := summary["lateObjects"]:
+        text += f" It read {count(late, 'object')} filed outside the range, for late lines."
+    if repeated := summary["repeatedLines"]:
+        text += f" Up to {count(repeated, 'line')} may be there twice, since objects were read again."
     if empty := summary["emptyHours"]:
         text += f" The archive has nothing for {empty:,} of {count(summary['totalHours'], 'hour')}."
     if unchecked := summary["uncheckedObjects"]:
@@ -222,6 +231,10 @@ def _skipped(found: dict[str, Any]) -> str | None:
 
 def _destination(found: dict[str, Any]) -> str:
     return "the index" if found["kind"] == INDEX_KIND else str(found["destination"])
+
+
+def _tags(found: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in found["addTags"].items())
 
 
 def _count_by(found: dict[str, Any]) -> str | None:

@@ -11,7 +11,7 @@ from cli.client.job_ids import whole_id
 from cli.client.request import json_option
 from cli.client.spreadsheet import USUAL_COLUMNS, CsvWriter
 from cli.counts import print_counts
-from cli.options import filter_options, range_options
+from cli.options import filter_options, range_options, time_option
 from hydration_core.errors import HydrationError
 from hydration_core.filters.spec import Filter
 
@@ -106,6 +106,8 @@ def preview(
 @click.command()
 @click.argument("job")
 @filter_options
+@time_option("--from", "from_ms", help="Start at this time: RFC 3339, a date, Unix milliseconds or an age.")
+@click.option("--tail", type=click.IntRange(1), metavar="N", help="Print only the last N lines.")
 @click.option(
     "--limit", type=click.IntRange(0), default=0, metavar="N", help="Stop after N lines. [default: all]"
 )
@@ -120,6 +122,8 @@ def preview(
 def logs(
     job: str,
     filters: list[Filter],
+    from_ms: int | None,
+    tail: int | None,
     limit: int,
     fields: bool,
     as_json: bool,
@@ -134,21 +138,28 @@ def logs(
     Examples:
       hydration logs JOB | less
       hydration logs JOB --where 'message*=refused' --limit 10 --fields
+      hydration logs JOB --from 2024-07-03T16:20Z --limit 50
+      hydration logs JOB --tail 20
       hydration logs JOB --json > incident.ndjson
       hydration logs JOB --csv --columns timestamp,service,http.status,message > incident.csv
     """
     if as_csv and as_json:
         raise click.UsageError("give one of --csv and --json")
+    if tail and (limit or from_ms is not None):
+        raise click.UsageError("--tail goes with neither --from nor --limit")
     names = USUAL_COLUMNS if columns is None else [name.strip() for name in columns.split(",")]
     if columns is not None and not (as_csv and all(names)):
         raise click.UsageError("--columns goes with --csv, and takes names with commas between them")
     client, printed = connect(), False
     job = whole_id(client, job)
     body = {"jobId": job, "filters": msgspec.to_builtins(filters)}
+    body |= request.present(fromTsMs=from_ms, backwards=bool(tail))
     # Asked first: a job that ends while we print may have lines that we have passed.
     found = client.call("job-progress", {"jobId": job})
     sheet = CsvWriter([*names, *(["labels", "facets"] if fields else [])]) if as_csv else None
-    for line in islice(client.items("job-logs", body, "lines", min(limit or PAGE, PAGE)), limit or None):
+    most = tail or limit or None
+    lines = islice(client.items("job-logs", body, "lines", min(most or PAGE, PAGE)), most)
+    for line in reversed(list(lines)) if tail else lines:
         printed = True
         if sheet:
             sheet.write(line)
@@ -165,7 +176,7 @@ def logs(
     elif found["jobStatus"] != "DONE":
         output.note(f"The job is {found['jobStatus']}, so lines may be missing.")
     elif not printed:
-        output.note("No line matches." if body["filters"] else "The job delivered no line.")
+        output.note("No line matches." if filters or from_ms else "The job delivered no line.")
 
 
 @click.command()

@@ -4,6 +4,8 @@ import random
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -15,6 +17,8 @@ from hydration_core.errors import Reason
 from hydration_core.record import Record
 
 _FIRST_BACKOFF = 0.2
+# Lines that flow with shorter gaps than this are not said to wait.
+_NOTABLE_SECONDS = 3.0
 
 
 class Outcome(msgspec.Struct):
@@ -53,6 +57,9 @@ class Sender:
         self._prepared = False
         self._preparing = threading.Lock()
         self._waits: dict[int, Reason] = {}
+        # When each thread sent the request that it has out, and when any request was last answered.
+        self._asked_at: dict[int, float] = {}
+        self._answered_at = 0.0
         # The smallest request of several lines that was too large. Later ones are halved without asking.
         self._too_large: int | None = None
         # A Retry-After is meant for all our requests, not only the one that got it.
@@ -61,7 +68,12 @@ class Sender:
     @property
     def waiting_for(self) -> Reason | None:
         """Why a batch is being held back right now, if one is."""
-        return next(iter(self._waits.copy().values()), None)
+        if reason := next(iter(self._waits.copy().values()), None):
+            return reason
+        now = time.monotonic()
+        silence = now - max(self._answered_at, min(self._asked_at.copy().values(), default=now))
+        slow = f"the destination is slow: a batch has waited {silence:.0f} s for its answer"
+        return Reason(slow) if silence > _NOTABLE_SECONDS else None
 
     def deliver(self, records: list[Record], stop: threading.Event) -> Outcome:
         """Blocks until the batch is settled, `stop` is set, or failures have used up the patience.
@@ -83,7 +95,8 @@ class Sender:
                         halve_first(pieces)
                     elif self._wait_for_turn(len(pieces[0]), stop):
                         started = time.monotonic()
-                        self._attempt(pieces, outcome, stop)
+                        with self._asking():
+                            self._attempt(pieces, outcome, stop)
                 except BadDataError as error:
                     search.narrow(error, outcome.delivered > 0)
                 except BusyError as error:
@@ -103,6 +116,15 @@ class Sender:
         outcome.unsent = search.unsettled(records)
         return outcome
 
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        self._asked_at[threading.get_ident()] = time.monotonic()
+        try:
+            yield
+        finally:
+            del self._asked_at[threading.get_ident()]
+            self._answered_at = time.monotonic()
+
     def _slices(self, records: list[Record]) -> list[list[Record]]:
         whole = self._throttle is None or self._destination.limits.spans
         step = self._throttle.burst if self._throttle and not whole else max(1, len(records))
@@ -115,7 +137,8 @@ class Sender:
         """False if `stop` was set meanwhile. A span is booked bit by bit, so that stopping wastes little."""
         if throttle := self._throttle:
             for booked in range(0, lines, throttle.burst):
-                if pause := throttle.book(min(throttle.burst, lines - booked)):
+                pause = throttle.book(min(throttle.burst, lines - booked))
+                if pause > _NOTABLE_SECONDS:
                     self._waits[threading.get_ident()] = Reason(
                         f"destination {throttle.name} is held to "
                         f"max_lines_per_second = {throttle.lines_per_second}"

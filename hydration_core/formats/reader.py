@@ -41,6 +41,8 @@ class ObjectReader:
         self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
     ) -> None:
         self.recognised = Recognised(settings)
+        # Bytes of text: how many have been unpacked, and how many of those are in the parts so far.
+        self.unpacked_bytes = self.framed_bytes = 0
         start_ms, end_ms = stored.period_start_ms, stored.period_end_ms
         self.key_period = None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
         self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
@@ -118,7 +120,13 @@ class ObjectReader:
         def is_text_log() -> bool:
             return table is not None or reading.text_times.is_log()
 
-        yield from Framer(buffer, self._errors, is_text_log, parser.reads_json).blocks()
+        of_earlier_members = self.unpacked_bytes
+        for lines in Framer(buffer, self._errors, is_text_log, parser.reads_json).blocks():
+            self.framed_bytes = of_earlier_members + buffer.tell()
+            self.unpacked_bytes = self.framed_bytes + buffer.unread
+            yield lines
+            # A long line must be gone before the next one is framed.
+            del lines
         yield self.assembler.finish()
 
     def _reading(self, member: Member, head: bytes) -> Reading:

@@ -3,7 +3,7 @@
 import time
 
 from hydration_core.destinations.postgres.narrowing import narrowing
-from hydration_core.destinations.postgres.reading import PAGE_BYTES, read_lines
+from hydration_core.destinations.postgres.reading import PAGE_BYTES, Place, past, read_lines
 from hydration_core.destinations.settings import PostgresSettings
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.filters.matcher import Matcher
@@ -13,22 +13,19 @@ from hydration_core.jobs.model import Job
 from hydration_core.record import Record
 from hydration_core.service import Service
 
-# A line's time, origin and position.
-Place = tuple[int, str, int]
-
 SEARCH_SECONDS = 3.0
 _SEARCH_LINES = 2000
 
 
 def page(
-    service: Service, job: Job, filters: list[Filter], after: Place | None, count: int
+    service: Service, job: Job, filters: list[Filter], place: Place | None, count: int, *, backwards: bool
 ) -> tuple[list[Record], Place | None]:
-    """Up to `count` lines in time order, and where to go on, if more may follow."""
+    """Up to `count` lines in time order or its reverse, and where to go on, if more may follow."""
     versions.require_known(job)
     if job.spec.dry_run or job.purged_at:
         return [], None
     try:
-        return _read(service, job, filters, after, count)
+        return _read(service, job, filters, place, count, backwards)
     except (InvalidError, UnavailableError) as error:
         if job.is_purge_pending:
             raise type(error)(*error.reason.after("the job's purge is pending")) from None
@@ -36,7 +33,7 @@ def page(
 
 
 def _read(
-    service: Service, job: Job, filters: list[Filter], after: Place | None, count: int
+    service: Service, job: Job, filters: list[Filter], place: Place | None, count: int, backwards: bool
 ) -> tuple[list[Record], Place | None]:
     settings = addresses.destination_of(service, job)
     if not isinstance(settings, PostgresSettings):
@@ -47,14 +44,15 @@ def _read(
     matcher, deadline = Matcher(filters), time.monotonic() + SEARCH_SECONDS
     found: list[Record] = []
     size, candidates = 0, narrowing(matcher.conditions)
-    while records := read_lines(settings, job.id, after, _SEARCH_LINES if filters else count + 1, candidates):
+    at_once = _SEARCH_LINES if filters else count + 1
+    while records := read_lines(settings, job.id, place, at_once, candidates, backwards=backwards):
         for record in records:
             if matcher.matches(record):
                 if len(found) == count or size > PAGE_BYTES:
-                    return found, after
+                    return found, place
                 found.append(record)
                 size += record.size
-            after = record.time_ns, record.origin, record.position
+            place = past(record, backwards=backwards)
         if time.monotonic() > deadline:
-            return found, after
+            return found, place
     return found, None

@@ -18,7 +18,6 @@ from hydration_core.ticks import tick
 
 # How long a batch waits to fill up, so that the lines of a rare match are not held back.
 _LINGER_SECONDS = 1.0
-_SLOW_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 # A record of very short values takes 15 times its size in memory.
 _MOST_BYTES_IN_FLIGHT = 13 * 2**20
@@ -45,19 +44,17 @@ class Batcher:
         self._before_sending = before_sending
         self._filling: Batch | None = None
         self._filling_since = 0.0
-        self._in_flight: dict[Future[Outcome], tuple[Batch, float]] = {}
+        self._in_flight: dict[Future[Outcome], Batch] = {}
         self._stop = threading.Event()
         self._threads = ThreadPoolExecutor(limits.in_flight, "sender")
 
     @property
     def lines_in_flight(self) -> int:
-        return sum(batch.lines for batch, _ in self._in_flight.values())
+        return sum(batch.lines for batch in self._in_flight.values())
 
     @property
     def waiting_for(self) -> Reason | None:
-        age = max((time.monotonic() - sent for _, sent in self._in_flight.values()), default=0)
-        slow = f"the destination is slow: a batch has waited {age:.0f} s for its answer"
-        return self._sender.waiting_for or (Reason(slow) if age > _SLOW_SECONDS else None)
+        return self._sender.waiting_for
 
     def add(self, number: int, records: list[Record]) -> None:
         """Where a batch is cut depends on its own records alone, so a rerun cuts at the same places."""
@@ -95,7 +92,7 @@ class Batcher:
         if timeout:
             wait(self._in_flight, timeout, FIRST_COMPLETED)
         for future in [future for future in self._in_flight if future.done()]:
-            batch, _ = self._in_flight.pop(future)
+            batch = self._in_flight.pop(future)
             error = future.exception()
             if error is None:
                 self._tracker.acknowledge(batch, future.result())
@@ -108,7 +105,7 @@ class Batcher:
         self._threads.shutdown(wait=False)
 
     def _has_no_room_for(self, batch: Batch) -> bool:
-        out = sum(each.size for each, _ in self._in_flight.values())
+        out = sum(each.size for each in self._in_flight.values())
         return out > 0 and out + batch.size > _MOST_BYTES_IN_FLIGHT
 
     def _send(self) -> None:
@@ -118,7 +115,7 @@ class Batcher:
         self._before_sending(batch.lines)
         fills_window = len(self._in_flight) + 1 >= self._window.size
         batch.is_sent = True
-        self._in_flight[self._threads.submit(self._deliver, batch, fills_window)] = batch, time.monotonic()
+        self._in_flight[self._threads.submit(self._deliver, batch, fills_window)] = batch
         self._filling = None
         if batch.size > self.limits.bytes + _LARGE_RECORD_BYTES:
             self._wait_while(lambda: bool(self._in_flight))

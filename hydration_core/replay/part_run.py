@@ -97,6 +97,7 @@ class PartRun:
             spec.filters,
             count_only=not self._consumer.needs_records,
             with_ranks=self._consumer.needs_ranks,
+            most_matches=self._consumer.batch_lines,
             fetch_ahead=not careful,
             open_object=watcher.open,
         )

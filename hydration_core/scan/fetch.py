@@ -13,17 +13,24 @@ _CHUNKS_AHEAD = 16
 MAX_BYTES_AHEAD = 2 * 2**20
 # The start is kept, so that a second look at a small object costs no request.
 _KEPT_BYTES = 2**20
+_PIECES = 20
+_SMALLEST_PIECE_BYTES = 2048
 
 
 class Fetch:
-    """The ObjectBytes of a listed object. It ticks while it waits."""
+    """The ObjectBytes of a listed object. It ticks while it waits.
 
-    def __init__(self, storage: Storage, stored: StoredObject) -> None:
+    With `in_pieces`, even a small object comes bit by bit, so that `offset` stays near what has been unpacked.
+    """
+
+    def __init__(self, storage: Storage, stored: StoredObject, *, in_pieces: bool = False) -> None:
         self.stored = stored
         self.key, self.size = stored.key, stored.size
         self.errors = ReadErrors(stored.key)
         # About how many of the stored bytes have been read.
         self.offset = 0
+        self.bytes_read_by_range = 0
+        self._piece_bytes = max(stored.size // _PIECES, _SMALLEST_PIECE_BYTES) if in_pieces else None
         self._storage = storage
         self._start = b""
         self._error: HydrationError | None = None
@@ -39,12 +46,16 @@ class Fetch:
         for chunk in ticking(self.start()):
             if self.offset == len(self._start) < _KEPT_BYTES:
                 self._start += chunk
-            self.offset += len(chunk)
-            yield chunk
+            step = self._piece_bytes or len(chunk) or 1
+            for start in range(0, len(chunk), step):
+                piece = chunk[start : start + step]
+                self.offset += len(piece)
+                yield piece
         self.errors.stopped = self.errors.stopped or self._error
 
     def read(self, start: int, end: int) -> bytes:
         tick()
+        self.bytes_read_by_range += end - start
         if end <= len(self._start):
             return self._start[start:end]
         if not self._storage.remote:

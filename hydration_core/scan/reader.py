@@ -19,10 +19,14 @@ __all__ = ["Block", "Reader"]
 
 _BYTES_AHEAD = 12 * 2**20
 _FETCHES_AT_ONCE = 32
+_READ_BY_RANGE = {"parquet", "zip"}
 
 
 class Reader:
-    """For filters that passed `spec.check`. Reading ticks often."""
+    """For filters that passed `spec.check`. Reading ticks often.
+
+    `most_matches` is for one who takes records slowly: no block holds more, and offsets are then more exact.
+    """
 
     def __init__(
         self,
@@ -32,6 +36,7 @@ class Reader:
         *,
         count_only: bool = False,
         with_ranks: bool = False,
+        most_matches: int | None = None,
         fetch_ahead: bool = True,
         shortcuts: bool = True,
         open_object: Callable[..., ObjectReader] = ObjectReader,
@@ -41,7 +46,7 @@ class Reader:
         matcher = Matcher(filters)
         shortcuts = shortcuts and os.environ.get("HYDRATION_SHORTCUTS") != "off"
         fast = Shortcuts(matcher.conditions, span, count_only) if shortcuts else None
-        self._criteria = Criteria(span, matcher, count_only, fast, with_ranks)
+        self._criteria = Criteria(span, matcher, count_only, fast, with_ranks, most_matches)
         self._open_object = open_object
         self._fetch_ahead = fetch_ahead and archive.storage.remote
 
@@ -57,7 +62,7 @@ class Reader:
         try:
             while True:
                 while self._has_room(len(waiting), held) and (following := next(objects, None)):
-                    fetch = Fetch(self._storage, following[0])
+                    fetch = Fetch(self._storage, following[0], in_pieces=bool(self._criteria.most_matches))
                     waiting.append((fetch, following[1]))
                     held += _weight(fetch)
                     if self._fetch_ahead:
@@ -81,14 +86,20 @@ class Reader:
 
     def _blocks(self, fetch: Fetch, cursor: int) -> Generator[Block, None, None]:
         reader = self._open_object(fetch.stored, fetch, self._settings, fetch.errors)
+        selection = Selection(self._criteria, reader, cursor)
         try:
-            for block in ticking(Selection(self._criteria, reader, cursor).blocks()):
+            for block in ticking(selection.blocks()):
                 if block:
-                    block.offset = fetch.offset
+                    block.offset = int(_bytes_taken(fetch, reader) * selection.share_passed())
                     yield block
         finally:
             fetch.close()
         fetch.errors.raise_any()
+
+
+def _bytes_taken(fetch: Fetch, reader: ObjectReader) -> int:
+    is_by_range = not _READ_BY_RANGE.isdisjoint(reader.recognised.formats)
+    return min(fetch.size, max(fetch.offset, fetch.bytes_read_by_range)) if is_by_range else fetch.offset
 
 
 def _weight(fetch: Fetch) -> int:

@@ -28,7 +28,7 @@ class Block(msgspec.Struct):
     undated: int = 0
     # How many undated records passed the filters, and were left out since the time that they took is out of range.
     undated_outside: int = 0
-    # About how many of the stored bytes have been read.
+    # About how many of the stored bytes lie before `end`.
     offset: int = 0
 
 
@@ -38,6 +38,7 @@ class Criteria(msgspec.Struct, frozen=True):
     count_only: bool
     shortcuts: Shortcuts | None
     with_ranks: bool
+    most_matches: int | None
 
 
 class Selection:
@@ -49,6 +50,8 @@ class Selection:
         self._cursor = cursor
         self._block = Block()
         self._ranks = Ranks() if criteria.with_ranks else None
+        # The lines that are being gone through, and the position of their first record.
+        self._in_hand: tuple[Lines, int] | None = None
 
     def blocks(self) -> Iterator[Block | None]:
         """None is a sign of life, while nothing new has been passed.
@@ -57,20 +60,30 @@ class Selection:
         """
         reader, shortcuts = self._reader, self._criteria.shortcuts
         for part in reader.parts(self._criteria.span.period):
+            self._in_hand = (part, reader.passed) if isinstance(part, Lines) else None
             if not isinstance(part, Lines):
                 yield from self._select(part)
             elif shortcuts:
                 yield from self._select(shortcuts.read(reader, part, 0 if self._ranks else self._cursor))
             else:
                 yield from self._select(reader.read(part.split()))
+            self._in_hand = None
             yield self._cut(reader.passed)
+
+    def share_passed(self) -> float:
+        """About how much of the text that has been unpacked so far lies before the last block's end."""
+        reader, ahead = self._reader, 0.0
+        if self._in_hand:
+            lines, first = self._in_hand
+            ahead = len(lines.data) * max(0, 1 - (self._cursor - first) / max(1, lines.count))
+        return max(0, reader.framed_bytes - ahead) / reader.unpacked_bytes if reader.unpacked_bytes else 1
 
     def _select(self, records: Iterable[Record | int]) -> Iterator[Block | None]:
         """A number stands for that many matches, which a shortcut has counted without making them."""
         criteria, cursor, ranks = self._criteria, self._cursor, self._ranks
         start_ns, end_ns = criteria.span.start_ms * 10**6, criteria.span.end_ms * 10**6
         has_filters, matches = bool(criteria.matcher.conditions), criteria.matcher.matches
-        block, seen, size = self._block, 0, 0
+        block, seen, size, most_matches = self._block, 0, 0, criteria.most_matches
         for record in records:
             if isinstance(record, int):
                 block.matched += record
@@ -93,7 +106,7 @@ class Selection:
                     if ranks:
                         ranks.give(record)
             seen += 1
-            if seen == _MAX_RECORDS or size > _MAX_BYTES:
+            if seen == _MAX_RECORDS or size > _MAX_BYTES or block.matched == most_matches:
                 yield self._cut(record.position + 1)
                 block, seen, size = self._block, 0, 0
 

@@ -98,6 +98,31 @@ def test_hours_and_objects_account_for_everything(rig):
     assert done["bytesTotal"] == sum(each["size"] for each in first["objects"] + last["objects"])
 
 
+def test_job_logs_starts_at_a_time_and_goes_backwards_from_any_cursor(rig):
+    for index in range(3):
+        lines = (line(T0 + n // 4, "same", {"third": str(n % 3)}, n=index * 20 + n) for n in range(20))
+        put(rig.root, key_of("a", 0, index), packed(lines))
+    job = rig.submit("a", destination="local")
+    rig.work()
+    # With no filter, with one that Postgres narrows, and with one that it cannot.
+    for query in (None, "third = 1", "n >= 7"):
+        every = rig.logs(job, query=query)
+        early = [
+            each
+            for each in every
+            if each["timestamp"] < "2024-07-03T10:00:00.002Z" or "." not in each["timestamp"]
+        ]
+        assert 0 < len(early) < len(every)
+        assert rig.logs(job, count=7, query=query, backwards=True) == every[::-1]
+        assert rig.logs(job, count=7, query=query, fromTsMs=T0 + 2) == every[len(early) :]
+        assert rig.logs(job, count=7, query=query, fromTsMs=T0 + 2, backwards=True) == early[::-1]
+        for backwards in (False, True):
+            page = rig.act("job-logs", job, count=9, query=query, backwards=backwards)
+            back = rig.act("job-logs", job, query=query, cursor=page["cursor"], backwards=not backwards)
+            assert back == {"lines": page["lines"][::-1], "cursor": None}
+    assert "fromTsMs: looks like seconds" in rig.refused("job-logs", {"jobId": job, "fromTsMs": T0 // 1000})
+
+
 def test_job_logs_pages_in_time_order_and_loses_no_line_that_shares_a_time(rig):
     for index in range(3):
         put(

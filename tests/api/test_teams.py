@@ -19,7 +19,7 @@ from tests.support.numbered import HOUR, T0, write_numbered
 NAME_NOTHING = {
     *("startTsMs", "endTsMs", "filters", "query", "addTags", "countBy", "isDryRun", "settleSeconds", "limit"),
     *("retentionDurationValue", "retentionDurationUnit", "maxScanBytes", "maxLines", "restoreColdObjects"),
-    *("cursor", "outcome", "kind", "status"),
+    *("cursor", "fromTsMs", "backwards", "outcome", "kind", "status"),
 }
 REQUIRED = {"startTsMs": T0, "endTsMs": T0 + HOUR}
 

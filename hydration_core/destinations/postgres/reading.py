@@ -19,22 +19,38 @@ PAGE_BYTES = 8 << 20
 # How much of a job's lines one statement looks through for a narrowed page.
 SEARCHED_BYTES = 32 << 20
 
-_BEFORE_ALL = (-(2**63), "0" * 32, -1)
+# The gap just after a line, by that line's time, origin and position. The line need not exist.
+Place = tuple[int, str, int]
+
+_FORWARDS = {"beyond": AsIs(">"), "order": AsIs("time_ns, origin, position")}
+_BACKWARDS = {"beyond": AsIs("<="), "order": AsIs("time_ns DESC, origin DESC, position DESC")}
+_AFTER_ALL = (2**63 - 1, "f" * 32, 2**63 - 1)
+
+
+def before_time(time_ns: int) -> Place:
+    return time_ns, "0" * 32, -1
+
+
+def past(record: Record, *, backwards: bool) -> Place:
+    return record.time_ns, record.origin, record.position - 1 if backwards else record.position
 
 
 def read_lines(
     settings: PostgresSettings,
     job_id: str,
-    after: tuple[int, str, int] | None,
+    place: Place | None,
     count: int,
     narrowing: Narrowing = EVERY_LINE,
+    *,
+    backwards: bool = False,
 ) -> list[Record]:
-    """The lines that follow `after`, a (time_ns, origin, position). Only an empty page means the end.
+    """The lines that follow a place, or that lead up to it, the nearest first. Only an empty page means the end.
 
     It leaves out only lines that fail `narrowing`, and not all of those.
     """
-    time_ns, origin, position = after or _BEFORE_ALL
+    time_ns, origin, position = place or (_AFTER_ALL if backwards else before_time(-(2**63)))
     bounds = {"time_ns": time_ns, "origin": origin, "position": position, "count": count, "bytes": PAGE_BYTES}
+    bounds |= _BACKWARDS if backwards else _FORWARDS
 
     def page(cursor: Cursor) -> list[tuple[Any, ...]]:
         try:

@@ -89,18 +89,18 @@ WHERE application_name = %(application)s AND usename = current_user AND datname 
     AND pid IN (SELECT pid FROM pg_locks WHERE relation = to_regclass(%(table)s) AND granted)
 """
 
-# A page in key order, which ends with the line that reaches the limit on bytes.
+# A page in key order or its reverse, which ends with the line that reaches the limit on bytes.
 PAGE = """
 SELECT time_ns, origin, position, size, message, labels::text, facets::text
 FROM (
-    SELECT *, sum(size) OVER (ORDER BY time_ns, origin, position ROWS UNBOUNDED PRECEDING) - size AS before
+    SELECT *, sum(size) OVER (ORDER BY %(order)s ROWS UNBOUNDED PRECEDING) - size AS before
     FROM {table}
-    WHERE (time_ns, origin, position) > (%(time_ns)s, %(origin)s::uuid, %(position)s)
-    ORDER BY time_ns, origin, position
+    WHERE (time_ns, origin, position) %(beyond)s (%(time_ns)s, %(origin)s::uuid, %(position)s)
+    ORDER BY %(order)s
     LIMIT %(count)s
 ) AS page
 WHERE before < %(bytes)s
-ORDER BY time_ns, origin, position
+ORDER BY %(order)s
 """
 
 # As PAGE, of the lines that pass `test`. It looks through about `searched_bytes` at most: the line that reaches
@@ -110,18 +110,18 @@ NARROWED_PAGE = """
 SET LOCAL enable_sort = off; SET LOCAL jit = off;
 SELECT time_ns, origin, position, size, message, labels::text, facets::text
 FROM (
-    SELECT *, sum(size) OVER (ORDER BY time_ns, origin, position ROWS UNBOUNDED PRECEDING) - size AS before
+    SELECT *, sum(size) OVER (ORDER BY %(order)s ROWS UNBOUNDED PRECEDING) - size AS before
     FROM (
-        SELECT *, sum(size) OVER (ORDER BY time_ns, origin, position ROWS UNBOUNDED PRECEDING) AS searched
+        SELECT *, sum(size) OVER (ORDER BY %(order)s ROWS UNBOUNDED PRECEDING) AS searched
         FROM {table}
-        WHERE (time_ns, origin, position) > (%(time_ns)s, %(origin)s::uuid, %(position)s)
+        WHERE (time_ns, origin, position) %(beyond)s (%(time_ns)s, %(origin)s::uuid, %(position)s)
     ) AS line
     WHERE searched >= %(searched_bytes)s OR %(test)s
-    ORDER BY time_ns, origin, position
+    ORDER BY %(order)s
     LIMIT %(count)s
 ) AS page
 WHERE before < %(bytes)s AND searched - size < %(searched_bytes)s
-ORDER BY time_ns, origin, position
+ORDER BY %(order)s
 """
 
 # How many pages the job's table has on disk: 0 if there is no table.

@@ -41,6 +41,8 @@ class Consumer:
     needs_ranks = False
     # If true, it takes each object's records of all times, from the first, wherever the cursor stands.
     needs_whole_objects = False
+    # If it settles records in batches, the most in one. Blocks are no larger, so that progress keeps step.
+    batch_lines: int | None = None
 
     def begin_object(self, stored: StoredObject) -> None:
         """Comes before the object's first block."""

@@ -35,6 +35,7 @@ class Sending(Consumer):
         self._transform = Transform(spec.tags | job_tags(job.id, spec.retention, settings), spec.shift_ms)
         self._destination = open_destination(spec.destination, settings, job.id)
         self.needs_ranks = self._destination.needs_ranks
+        self.batch_lines = self._destination.limits.lines
         self._clock_hour = (spec.span.start_ms + spec.shift_ms) // HOUR_MS + context.part.hour
         throttle = Throttle(service.redis, spec.destination, rate) if rate else None
         self._batcher = Batcher(

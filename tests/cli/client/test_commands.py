@@ -179,6 +179,11 @@ def test_a_job_is_submitted_watched_listed_read_and_purged(run):
     lines = [json.loads(line) for line in run(f"logs {job} --json").out.splitlines()]
     assert [line["facets"]["n"] for line in lines] == [*range(1250)] * 2
     assert len(run(f"logs {job} --limit 1001").out.splitlines()) == 1001
+    assert [json.loads(line) for line in run(f"logs {job} --tail 1001 --json").out.splitlines()] == lines[
+        -1001:
+    ]
+    assert run(f"logs {job} --from 2024-07-03T11:00Z --limit 1 --json").json() == lines[1250]
+    assert "--tail goes with neither" in run(f"logs {job} --tail 1 --limit 1", 2).err
     assert run(f"logs {job} --where n=7").out.count("line 7\n") == 2
 
     assert run(f"purge {job}").out == "Successfully purged the job. It is DONE.\n"
@@ -193,6 +198,7 @@ def test_jobs_are_found_and_commands_take_the_start_of_an_id(run, monkeypatch):
     run(f"submit timeless {RANGE} --dry-run --tag after={start}")
     choices = "--status done --archive timeless --submitted-by admin --kind replay --search find-me"
     assert [each["jobId"] for each in run(f"jobs {choices} --json").json()] == [job]
+    assert re.search(r"TAGS\n.* case=Find-Me\n", run(f"jobs {choices}").out)
     assert run(f"jobs {choices} --status failed").err == "No job matches.\n"
     assert run(f"jobs {start} --json").json() == run(f"watch {start} --json").json()
     assert len(run(f"logs {start}").out.splitlines()) == 3
@@ -355,6 +361,11 @@ def test_counted_values_stay_text(run):
     assert run(f"{submit} --json").json()["rows"] == [
         {"startTsMs": T0, "values": {"level": ODD_TEXT, "absent": None}, "lines": 1}
     ]
+
+
+def test_a_dry_run_says_that_a_real_run_would_pass_its_cap(run):
+    assert "a real run would fail" in run(f"submit shop {RANGE} --dry-run --max-lines 2499 --watch").err
+    assert "would fail" not in run(f"submit shop {RANGE} --dry-run --max-lines 2500 --watch").err
 
 
 def test_logs_are_exported_as_csv(run):

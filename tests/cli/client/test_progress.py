@@ -16,6 +16,7 @@ def job(status="HYDRATING", **summary):
     }
     return {
         "jobStatus": status,
+        "kind": "replay",
         "jobSummary": json.dumps(counts | {"bytesRead": 0, "bytesTotal": 0} | summary),
     }
 
@@ -35,6 +36,11 @@ def test_a_pause_does_not_count_towards_the_rate():
     assert pace.describe(job("PAUSED", bytesTotal=9000, bytesRead=1000), now=1) == "0/24 hours, 0 lines"
     pace.describe(job(bytesTotal=9000, bytesRead=1000), now=20)
     assert pace.describe(job(bytesTotal=9000, bytesRead=3000), now=22).endswith("1.0 kB/s, 6s left")
+
+
+@pytest.mark.parametrize("status", ["HYDRATING", "FAILED", "CANCELED"])
+def test_only_a_done_job_is_whole(status):
+    assert share_done(job(status, bytesTotal=9, bytesRead=9)) < share_done(job("DONE")) == 1
 
 
 def test_empty_hours_count_as_progress():
