@@ -24,17 +24,24 @@ default_destination = "local"
 max_concurrent_jobs = 2
 [storage]
 url = "{storage}"
+[index]
+url = "{index}"
 [destinations.collector]
 type = "otlp"
 url = "{collector}"
 max_age = "unlimited"
+[destinations.slow]
+type = "postgres"
+max_lines_per_second = 500
 """
 
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     with S3Server() as s3, Receiver() as receiver:
-        configuration = CONFIGURATION.format(storage=s3.storage_url, collector=receiver.url)
+        configuration = CONFIGURATION.format(
+            storage=s3.storage_url, index=tmp_path_factory.mktemp("index"), collector=receiver.url
+        )
         with running_cluster(configuration, AWS_ENDPOINT_URL=s3.url) as cluster:
             cluster.add_worker(2, wait=False)
             archives.fill(s3, tmp_path_factory.mktemp("sample"))

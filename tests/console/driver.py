@@ -41,6 +41,13 @@ class Console:
     def draft(self, archive="numbers", **query):
         self.open("new", archive=archive, **FIRST_HOURS | query)
 
+    def ended_job(self, archive, hours=1, **more):
+        """Runs a job to its end, opens its page, and returns its id."""
+        job = self.cluster.finish(self.cluster.submit(archive, hours, **more))["jobId"]
+        self.open(f"jobs/{job}")
+        self.status.wait_for()
+        return job
+
     def sign_in(self, token):
         self.field("Token").fill(token)
         self.page.keyboard.press("Enter")

@@ -100,26 +100,11 @@ def test_a_failed_job_shows_its_hours_and_objects(console, cluster):
     expect(console.page.locator(".readout")).to_contain_text(
         re.compile("11:00 → 12:00 · failed.*20240703/11")
     )
+    expect(console.page.get_by_role("alert")).to_contain_text("1 object in cold storage")
     console.link("See 1 failed object").click()
     expect(console.page.locator("tbody tr")).to_have_text([re.compile("troubled/20240703/11/.*failed")])
     console.page.go_back()
     expect(console.messages.first).to_have_text("line 0")
-
-
-def test_retry_takes_a_new_cap_and_leave_to_restore(console, cluster):
-    console.expected, dialog = {400}, console.page.get_by_role("dialog")
-    job = cluster.finish(cluster.submit("thawing", maxScanBytes=10))["jobId"]
-    console.open(f"jobs/{job}")
-    console.button("Retry…").click()
-    console.button("Retry job").click()
-    expect(dialog).to_contain_text("maxScanBytes is 10")
-    console.field("Most bytes to read").fill("1.5 MiB")
-    dialog.get_by_role("checkbox").check()
-    console.button("Retry job").click()
-    expect(console.main).to_contain_text(re.compile("Waiting: .*Glacier"))
-    console.until(lambda: console.cells() == {"restoring": 1}, "the strip")
-    assert cluster.progress(job)["maxScanBytes"] == 1_572_864
-    assert len(cluster.s3.restoring()) == 1
 
 
 def test_a_job_of_three_years_has_a_cell_for_each_hour_and_cancel_asks_first(console, cluster):

@@ -16,8 +16,11 @@ def test_a_wrong_token_is_refused_and_a_right_one_is_kept_in_the_tab_alone(conso
     console.sign_in(f" {TOKEN} ")
     expect(page.locator("h1")).to_have_text("Jobs")
     assert TOKEN not in page.url + page.content() + str(page.context.storage_state())
+    console.draft(filters='[{"field": "user", "operation": "eq", "value": "ann", "type": "labels"}]')
+    expect(console.field("Value")).to_have_value("ann")
     console.button("Sign out").click()
     expect(page.locator("h1")).to_have_text("Sign in")
+    assert page.url == f"{console.origin}/hydration/#/"
     assert page.evaluate("sessionStorage.length") == 0
 
 
@@ -46,20 +49,24 @@ def test_a_read_only_token_sees_volume_and_progress_but_no_lines(console, cluste
     console.open(f"jobs/{job}")
     expect(console.status).to_have_text("DONE")
     expect(console.main).to_contain_text("A read-only token cannot see log lines")
-    expect(console.button("Purge…")).to_be_disabled()
+    expect(console.main.get_by_role("button")).to_have_count(0)
     expect(console.panel("Request").locator(".chip")).to_have_text(["parity=***", "n in (***)"])
     expect(console.link("Edit as new job")).to_have_count(0)
 
 
 def test_a_limited_token_has_its_own_archives_and_destinations(console, cluster):
-    console.expected = {403}
     limits = {"archives": ["numbers"], "destinations": ["collector"]}
     dry_run = cluster.finish(cluster.submit("numbers", isDryRun=True))["jobId"]
     console.open(f"jobs/{dry_run}", token=tokens.create(cluster.db, "team", read_only=False, **limits))
-    console.button("Run for real").click()
-    expect(console.main).to_contain_text("token team may use only collector, and not local")
+    expect(console.button("Refresh")).to_be_visible()
+    expect(console.button("Run for real")).to_have_count(0)
 
-    # That refusal does not make the token read-only.
+    # It may read another destination's lines, but not change their job.
+    console.ended_job("numbers")
+    expect(console.main).to_contain_text("This token may not use local")
+    expect(console.messages).to_have_count(40)
+    expect(console.page.locator(".row:has(h1) button")).to_have_count(0)
+
     console.draft()
     expect(console.choice("Archive").locator("option")).to_have_text(["numbers"])
     expect(console.choice("Destination")).to_have_value("collector")

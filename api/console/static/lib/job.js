@@ -5,19 +5,44 @@ import { size } from "./words.js";
 
 // Workers report every few seconds, so a rate needs a window well over that.
 const WINDOW_MS = 30_000;
+// Only DONE is whole: a job may have read every byte, and still lack lines.
+const MOST_BEFORE_DONE = 0.99;
 export const RETENTION_UNITS = { h: "hours", d: "days", w: "weeks" };
 
-// The job with its summary's keys beside its own.
-export function opened(job) {
-  const summary = JSON.parse(job.jobSummary);
-  const read = summary.bytesTotal ? summary.bytesRead / summary.bytesTotal : 1;
+// The job with its summary's keys beside its own, and what follows from them.
+export function opened(answer) {
+  const job = { ...answer, ...JSON.parse(answer.jobSummary) };
+  const isIndex = job.kind === "index";
+  const hasExpired = job.expiresAtMs && job.expiresAtMs <= Date.now();
   return {
     ...job,
-    ...summary,
+    ...waitsOf(job),
+    isIndex,
+    sends: !isIndex && !job.isDryRun,
     range: { start: job.archiveStartTsMs, end: job.archiveEndTsMs },
     ended: ["DONE", "FAILED", "CANCELED"].includes(job.jobStatus),
-    // Hours not yet listed are taken to be as large as the others.
-    share: job.jobStatus === "DONE" ? 1 : Math.min(1, (read * summary.listedHours) / summary.totalHours),
+    share: shareOf(job),
+    // Whether a retry or a refresh could still make it complete.
+    isReopenable: !(job.purgedAtMs || job.purgePending || job.countsPurgedAtMs || hasExpired),
+    wouldPassCap: job.isDryRun && job.filteredLines > (job.maxLines ?? Infinity),
+    // Differs whenever the job has moved on.
+    version: [job.jobStatus, job.lastUpdatedAtMs, job.jobSummary].join(),
+  };
+}
+
+// Hours not yet listed are taken to be as large as the others.
+function shareOf({ jobStatus, bytesRead, bytesTotal, listedHours, totalHours }) {
+  const read = bytesTotal ? bytesRead / bytesTotal : 1;
+  return jobStatus === "DONE" ? 1 : Math.min(MOST_BEFORE_DONE, (read * listedHours) / totalHours);
+}
+
+// Tells the waits that are a job's ordinary course from a trouble that holds it up.
+function waitsOf({ jobStatus, waitingFor, coldObjects, restoreColdObjects, completeUntilMs, settleSeconds }) {
+  return {
+    awaitsUploads: /^late uploads/.test(waitingFor),
+    settlesAtMs: completeUntilMs + settleSeconds * 1000,
+    awaitsRestore: jobStatus === "HYDRATING" && restoreColdObjects && coldObjects > 0,
+    heldUpBy: /^late uploads|is restoring objects/.test(waitingFor) ? null : waitingFor,
   };
 }
 
@@ -47,6 +72,8 @@ export function requestOf(job) {
     maxScanBytes: job.maxScanBytes,
     maxLines: job.maxLines,
     restoreColdObjects: job.restoreColdObjects,
+    countBy: job.countBy,
+    settleSeconds: job.settleSeconds,
   };
 }
 

@@ -53,7 +53,7 @@ export function loader({ signal, node, load, show, fail }) {
   };
 }
 
-// Loads at once, and then again after the milliseconds that `show` returns. Returns a function that loads now.
+// Loads at once, and then again after the milliseconds that `show` returns, if any. Returns a function that loads now.
 export function poll({ signal, load, show, fail }) {
   let timer;
   const { ask } = loader({
@@ -64,7 +64,8 @@ export function poll({ signal, load, show, fail }) {
       if (error.status === 500) timer = setTimeout(now, AFTER_CRASH_MS);
     },
     show(answer) {
-      timer = setTimeout(now, show(answer));
+      const delay = show(answer);
+      if (delay) timer = setTimeout(now, delay);
     },
   });
   function now() {

@@ -1,7 +1,9 @@
-// The token, which lasts as long as the tab, and whether it is read-only.
+// The token, which lasts as long as the tab, and what `whoami` said of it.
 
 const TOKEN = "hydration.token";
-const READ_ONLY = "hydration.readOnly";
+const ACCOUNT = "hydration.account";
+
+const account = () => JSON.parse(sessionStorage.getItem(ACCOUNT)) ?? {};
 
 class Session extends EventTarget {
   // Why the last token was dropped, if the user did not ask for it.
@@ -12,19 +14,27 @@ class Session extends EventTarget {
   }
 
   get readOnly() {
-    return sessionStorage.getItem(READ_ONLY) !== null;
+    return account().readOnly ?? false;
   }
 
-  begin(token, { readOnly }) {
+  maySendTo(destination) {
+    return !this.readOnly && (account().destinations?.includes(destination) ?? true);
+  }
+
+  mayChange(job) {
+    return job.sends ? this.maySendTo(job.destination) : !this.readOnly;
+  }
+
+  begin(token, whoami) {
     sessionStorage.setItem(TOKEN, token);
-    if (readOnly) sessionStorage.setItem(READ_ONLY, "yes");
+    sessionStorage.setItem(ACCOUNT, JSON.stringify(whoami));
     this.dispatchEvent(new Event("token"));
   }
 
   end(because = "") {
     this.endedBecause = because;
     sessionStorage.removeItem(TOKEN);
-    sessionStorage.removeItem(READ_ONLY);
+    sessionStorage.removeItem(ACCOUNT);
     this.dispatchEvent(new Event("token"));
   }
 }

@@ -6,17 +6,19 @@ import { draftLink } from "../lib/draft.js";
 import { requestOf } from "../lib/job.js";
 import { go, link } from "../lib/routes.js";
 import { session } from "../lib/session.js";
-import { count } from "../lib/words.js";
+import { count, figure } from "../lib/words.js";
 import { allowanceFields } from "../widgets/allowance.js";
 import { button } from "../widgets/controls.js";
 import { ask } from "../widgets/dialog.js";
 import { actionFailure, toast } from "../widgets/notices.js";
 
+// A failure that may pass is shown for this long, and then until the API answers again.
+const PASSING_FAILURE_MS = 5000;
+
 export function jobActions(destination, refresh, signal) {
   const [buttons, problem] = [el("div.row.end"), el("div")];
   const submit = submitter();
-  let job;
-  let busy = false;
+  let [job, busy, problemUntil] = [null, false, Infinity];
 
   async function change(name, more = {}) {
     try {
@@ -33,25 +35,33 @@ export function jobActions(destination, refresh, signal) {
       await act();
       sync(problem);
     } catch (error) {
+      problemUntil = error.passing ? performance.now() + PASSING_FAILURE_MS : Infinity;
       sync(problem, actionFailure(error));
     }
     busy = false;
     draw();
   }
 
-  async function runForReal() {
-    const jobId = await submit(requestOf(job));
+  async function start(changes) {
+    const jobId = await submit({ ...requestOf(job), ...changes });
     if (!signal.aborted) go(link("jobs", jobId));
   }
 
+  function runForReal() {
+    if (!job.wouldPassCap) return attempt(start);
+    const allowance = allowanceFields({ ...job, maxLines: job.filteredLines });
+    const warning =
+      `It would deliver ${count(job.filteredLines, "line")}, and fail at its cap of ${figure(job.maxLines)}. ` +
+      "To get them all, run it with the higher cap below.";
+    const content = [el("p", warning), allowance.node];
+    ask({ title: "A real run would fail", content, yes: "Run with this cap", act: () => start(allowance.read()) });
+  }
+
   function cancel() {
-    const content = el(
-      "p",
-      "It stops for good, and cannot be resumed or retried. The lines it has delivered stay.",
-    );
+    const delivered = job.sends && " The lines it has delivered stay.";
     ask({
       title: "Cancel this job?",
-      content,
+      content: el("p", "It stops for good, and cannot be resumed or retried.", delivered),
       yes: "Cancel job",
       no: "Keep it",
       kind: "danger",
@@ -59,19 +69,26 @@ export function jobActions(destination, refresh, signal) {
     });
   }
 
+  // What a purge would delete.
+  function holdings() {
+    return [
+      job.sends && destination?.retentionEnforced && !job.purgedAtMs && "lines",
+      job.countBy && !job.countsPurgedAtMs && "counts",
+    ].filter(Boolean);
+  }
+
   function purge() {
-    const lines = count(job.deliveredLines, "line");
-    const content = el(
-      "p",
-      `This deletes its ${lines} from ${job.destination} now. The archive is not touched.`,
-    );
+    const held = holdings();
+    const inWords = { lines: `its ${count(job.deliveredLines, "line")} from ${job.destination}`, counts: "its counts" };
+    const what = held.map((each) => inWords[each]).join(" and ");
     ask({
-      title: "Purge this job's lines?",
-      content,
-      yes: "Purge lines",
+      title: `Purge this job's ${held.join(" and ")}?`,
+      content: el("p", `This deletes ${what} now, and cannot be undone. The archive is not touched.`),
+      yes: `Purge ${held[0]}`,
       no: "Keep them",
       kind: "danger",
-      act: () => change("purge"),
+      // A purge that fails may go on by itself, so "Keep them" is not offered again. The page says how it stands.
+      act: () => attempt(() => change("purge")),
     });
   }
 
@@ -83,29 +100,33 @@ export function jobActions(destination, refresh, signal) {
     ask({ title: "Retry this job", content, yes: "Retry job", act: () => change("retry", allowance.read()) });
   }
 
-  function draw() {
-    if (!job) return;
+  const action = (label, act, more) => button(label, act, { once: true, disabled: busy, ...more });
+  const plain = (label, name, more) => action(label, () => attempt(() => change(name)), more);
+
+  function controls() {
     const status = job.jobStatus;
-    const title = session.readOnly && "A read-only token cannot change a job";
-    const action = (label, act, more) =>
-      button(label, act, { once: true, disabled: busy || session.readOnly, title, ...more });
     // One key for both, so that the focus stays when one turns into the other.
     const key = "pause or resume";
-    const expired = job.expiresAtMs && job.expiresAtMs <= Date.now();
-    const retriable = status === "FAILED" && !job.purgedAtMs && !job.purgePending && !expired;
-    const purgeable = job.ended && !job.isDryRun && !job.purgedAtMs && destination?.retentionEnforced;
-    sync(
-      buttons,
+    const title = "Take in the objects that have arrived or changed since";
+    return [
       status === "DONE" &&
         job.isDryRun &&
-        action("Run for real", () => attempt(runForReal), { kind: "primary" }),
-      status === "HYDRATING" && action("Pause", () => attempt(() => change("pause")), { key }),
-      status === "PAUSED" && action("Resume", () => attempt(() => change("resume")), { key }),
-      retriable && action("Retry…", retry, { kind: "primary" }),
+        session.maySendTo(job.destination) &&
+        action("Run for real", runForReal, { kind: "primary" }),
+      status === "HYDRATING" && plain("Pause", "pause", { key }),
+      status === "PAUSED" && plain("Resume", "resume", { key }),
+      status === "DONE" && job.isReopenable && plain("Refresh", "refresh", { title }),
+      status === "FAILED" && job.isReopenable && action("Retry…", retry, { kind: "primary" }),
       !job.ended && action("Cancel…", cancel),
-      purgeable && action("Purge…", purge),
-      // A draft would take the stars for the values.
-      !job.filterValuesHidden && el("a.plain", { href: draftLink(requestOf(job)) }, "Edit as new job"),
+      job.purgePending ? plain("Purge now", "purge") : job.ended && holdings().length && action("Purge…", purge),
+    ];
+  }
+
+  function draw() {
+    sync(
+      buttons,
+      session.mayChange(job) && controls(),
+      !session.readOnly && !job.isIndex && el("a.plain", { href: draftLink(requestOf(job)) }, "Edit as new job"),
     );
   }
 
@@ -113,6 +134,8 @@ export function jobActions(destination, refresh, signal) {
     buttons,
     problem,
     show(latest) {
+      const hasMovedOn = ["jobStatus", "purgedAtMs", "purgeError"].some((key) => job?.[key] !== latest[key]);
+      if (hasMovedOn || performance.now() > problemUntil) sync(problem);
       job = latest;
       draw();
     },

@@ -3,18 +3,30 @@
 import { call } from "../lib/api.js";
 import { el, sync } from "../lib/dom.js";
 import { loader } from "../lib/loading.js";
-import { link, remember } from "../lib/routes.js";
+import { inPlainWords } from "../lib/plain-words.js";
 import { figure, printable, size } from "../lib/words.js";
 import { select, table } from "../widgets/controls.js";
 import { empty, loadFailure, loading } from "../widgets/notices.js";
 import { FIRST_PAGE, cursorPager, revealTop } from "../widgets/paging.js";
 
 const PAGE = 50;
-const TONES = { read: "good", pending: "idle", failed: "bad", cold: "warn", restoring: "info" };
+const TONES = { read: "good", pending: "idle", failed: "bad", cold: "warn", restoring: "info", skipped: "idle" };
 
-export function objectsTab({ query, signal }) {
+export function objectsLink(address, outcome, text) {
+  const href = address.to({ tab: "objects", outcome });
+  const onclick = () => document.querySelector(".results").scrollIntoView();
+  return el("a.more", { key: outcome, href, onclick }, text);
+}
+
+// An object's error, without the key that it starts with.
+export function causeOf({ key, errorMsg }) {
+  return inPlainWords(errorMsg.replace(`${key}: `, ""));
+}
+
+export function objectsTab({ address, signal }) {
   const choices = [["", "any outcome"], ...Object.keys(TONES).map((name) => [name, name])];
-  const outcome = select(choices, query.get("outcome") ?? "", { "aria-label": "Outcome", oninput: choose });
+  const chosen = address.query.get("outcome") ?? "";
+  const outcome = select(choices, chosen, { "aria-label": "Outcome", oninput: choose });
   const [problem, body] = [el("div"), el("div", loading())];
   const node = el("div", el("div.row.padded.search", outcome), problem, body);
   let [job, place, asked, waiting] = [null, FIRST_PAGE, null, false];
@@ -28,7 +40,10 @@ export function objectsTab({ query, signal }) {
         count: PAGE,
         cursor: place.cursor,
       }),
-    fail: (error) => sync(problem, loadFailure(error)),
+    fail(error) {
+      [asked, waiting] = [null, false];
+      sync(problem, loadFailure(error));
+    },
     show({ objects, cursor }) {
       waiting = false;
       sync(problem);
@@ -39,11 +54,16 @@ export function objectsTab({ query, signal }) {
           : nothing(outcome.value),
         (objects.length || place.before) && cursorPager("Objects", place, objects.length, cursor, turnTo),
       );
+      follow();
     },
   });
 
+  function follow() {
+    if (job.version !== asked && !waiting) load();
+  }
+
   function load() {
-    [asked, waiting] = [job.jobSummary, true];
+    [asked, waiting] = [job.version, true];
     pages.ask();
   }
 
@@ -54,7 +74,7 @@ export function objectsTab({ query, signal }) {
   }
 
   function choose() {
-    remember(link("jobs", job.jobId, { tab: "objects", outcome: outcome.value }));
+    address.keep({ outcome: outcome.value });
     turnTo(FIRST_PAGE);
   }
 
@@ -62,21 +82,21 @@ export function objectsTab({ query, signal }) {
     node,
     show(latest) {
       job = latest;
-      if (job.jobSummary !== asked && !waiting) load();
+      follow();
     },
   };
 }
 
-function row({ key, etag, size: bytes, outcome, totalLines, errorMsg }) {
+function row({ key, etag, size: bytes, outcome, reason, totalLines, errorMsg }) {
   return el(
     "tr",
     { key },
     el(
       "td.key",
       el("code", printable(key)),
-      errorMsg && el("p", { "data-tone": "bad" }, printable(errorMsg.replace(`${key}: `, ""))),
+      errorMsg && el("p", { "data-tone": "bad" }, causeOf({ key, errorMsg })),
     ),
-    el("td", el("span.badge", { "data-tone": TONES[outcome] }, outcome)),
+    el("td", el("span.badge", { "data-tone": TONES[outcome] }, outcome), el("div.below", { title: reason }, reason)),
     el("td.figure", size(bytes)),
     el("td.figure", figure(totalLines)),
     el("td", el("code.muted", etag)),

@@ -1,40 +1,53 @@
-// One job: its progress, its controls, and its lines and objects.
+// One job: its progress, its controls, and its lines, counts and objects.
 
 import { call } from "../lib/api.js";
 import { el, sync } from "../lib/dom.js";
+import { idsStartingWith, shortId } from "../lib/job-ids.js";
 import { opened, pacer } from "../lib/job.js";
 import { loader, poll } from "../lib/loading.js";
 import { link } from "../lib/routes.js";
 import { panel } from "../widgets/controls.js";
 import { empty, loadFailure, loading } from "../widgets/notices.js";
-import { progressBar, statusBadge } from "../widgets/status.js";
+import { kindBadge, progressBar, statusBadge } from "../widgets/status.js";
 import { hourStrip } from "../widgets/strip.js";
 import { jobActions } from "./job-actions.js";
+import { jobAddress } from "./job-address.js";
+import { countsTab } from "./job-counts.js";
+import { failureView } from "./job-failure.js";
 import { linesTab } from "./job-lines.js";
 import { objectsTab } from "./job-objects.js";
-import { counters, remarks, settings } from "./job-report.js";
+import { remarks } from "./job-remarks.js";
+import { counters, settings } from "./job-report.js";
 
-export function jobPage({ name: jobId, query }, signal) {
+const TABS = {
+  lines: { title: "Lines", build: linesTab },
+  counts: { title: "Counts", build: countsTab },
+  objects: { title: "Objects", build: objectsTab },
+};
+
+// `name` is a job's id, or the start of one.
+export function jobPage({ name, query }, signal) {
   const [problem, body] = [el("div"), el("div", loading())];
-  let view = null;
+  let ids, view;
 
   const refresh = poll({
     signal,
-    load: () => Promise.all([call("job-progress", { jobId }), view ? null : call("list-destinations")]),
+    async load() {
+      if (!view) ids = await idsStartingWith(name);
+      if (ids.length !== 1) return [];
+      return Promise.all([call("job-progress", { jobId: ids[0] }), !view && call("list-destinations")]);
+    },
     fail(error) {
-      if (error.status !== 400) return sync(problem, loadFailure(error));
-      body.replaceChildren(empty("There is no such job", el("a", { href: link("jobs") }, "Go to the jobs")));
+      if (error.status === 400) notFound([]);
+      else sync(problem, loadFailure(error));
     },
     show([answer, destinations]) {
+      if (!answer) return notFound(ids);
       const job = opened(answer);
       if (!view) {
-        view = jobView(
-          job,
-          destinations.find(({ name }) => name === job.destination),
-          refresh,
-          signal,
-        );
-        view.openTab(query);
+        const destination = destinations.find((each) => each.name === job.destination);
+        view = jobView(job, destination, refresh, signal);
+        view.open(query);
         body.replaceChildren(view.node);
       }
       sync(problem);
@@ -44,12 +57,21 @@ export function jobPage({ name: jobId, query }, signal) {
     },
   });
 
+  function notFound(candidates) {
+    sync(problem);
+    body.replaceChildren(
+      candidates.length
+        ? empty("Several jobs' ids start so", el("a", { href: link("jobs", "", { search: name }) }, "List them"))
+        : empty("There is no such job", el("a", { href: link("jobs") }, "Go to the jobs")),
+    );
+  }
+
   return {
-    title: `Job ${jobId.slice(0, 8)}`,
+    title: `Job ${shortId(name)}`,
     node: el("div.stack", problem, body),
     requery(newQuery) {
       query = newQuery;
-      view?.openTab(query);
+      view?.open(query);
     },
   };
 }
@@ -59,16 +81,27 @@ function jobView(job, destination, refresh, signal) {
   const [heading, notes, asked] = [el("div.row"), el("div.stack.tight"), el("div.padded")];
   const [progress, pace] = [el("div.stack"), el("span.muted")];
   const [tabs, tabBody] = [el("nav.tabs", { "aria-label": "Results" }), el("div")];
+  const address = jobAddress(job.jobId, drawLinks);
   const actions = jobActions(destination, refresh, signal);
-  const hours = hoursView(signal);
+  const [failure, hours] = [failureView(address, signal), hoursView(signal)];
   const paceOf = pacer();
-  let tab, leavingTab;
+  const tabNames = tabsOf(job);
+  let tab, tabName, leavingTab;
+
+  function drawLinks() {
+    const anchor = (name) =>
+      el("a", { href: address.to({ tab: name }), "aria-current": name === tabName && "page" }, TABS[name].title);
+    sync(tabs, tabNames.map(anchor));
+    sync(notes, remarks(job, address));
+    failure.show(job);
+  }
 
   return {
     node: el(
       "div.stack",
       el("div.row", heading, actions.buttons),
       actions.problem,
+      failure.node,
       notes,
       el(
         "div.with-facts",
@@ -77,32 +110,34 @@ function jobView(job, destination, refresh, signal) {
       ),
       el("section.panel.results", el("header", tabs), tabBody),
     ),
-    openTab(query) {
-      const objects = query.get("tab") === "objects";
-      const anchor = (text, current, search) =>
-        el("a", { href: link("jobs", job.jobId, search), "aria-current": current && "page" }, text);
-      sync(tabs, anchor("Lines", !objects, {}), anchor("Objects", objects, { tab: "objects" }));
+    open(query) {
+      address.follow(query);
+      tabName = tabNames.find((name) => name === query.get("tab")) ?? tabNames[0];
       leavingTab?.abort();
       leavingTab = new AbortController();
-      tab = (objects ? objectsTab : linesTab)({
-        query,
-        destination,
-        signal: AbortSignal.any([signal, leavingTab.signal]),
-      });
+      tab = TABS[tabName].build({ address, destination, signal: AbortSignal.any([signal, leavingTab.signal]) });
       tabBody.replaceChildren(tab.node);
       tab.show(job);
+      drawLinks();
     },
     show(latest) {
       job = latest;
-      const title = el("h1", job.archiveName, el("span.id", job.jobId.slice(0, 8)));
-      sync(heading, title, statusBadge(job), job.isDryRun && el("span.badge", { key: "dry" }, "dry run"));
-      sync(notes, remarks(job));
+      const title = el("h1", job.archiveName, el("span.id", shortId(job.jobId)));
+      sync(heading, title, statusBadge(job), kindBadge(job));
       sync(progress, progressBar(job), counters(job));
       sync(pace, paceOf(job));
       sync(asked, settings(job));
+      drawLinks();
       for (const part of [actions, hours, tab]) part.show(job);
     },
   };
+}
+
+// The first is open at the start.
+function tabsOf({ isIndex, isDryRun, countBy }) {
+  if (isIndex) return ["objects"];
+  if (!countBy) return ["lines", "objects"];
+  return isDryRun ? ["counts", "objects"] : ["lines", "counts", "objects"];
 }
 
 // Loads the hours again when the job has moved on. Three years of them are megabytes, so those come less often.
@@ -112,7 +147,10 @@ function hoursView(signal) {
   const hours = loader({
     signal,
     load: ({ jobId }) => call("job-hours", { jobId }),
-    fail: (error) => sync(problem, loadFailure(error)),
+    fail(error) {
+      [asked, quietUntil] = [null, 0];
+      sync(problem, loadFailure(error));
+    },
     show(answer, job) {
       sync(problem);
       strip.show(answer.hours, job);
@@ -122,11 +160,10 @@ function hoursView(signal) {
   return {
     node: el("div", problem, strip.node),
     show(job) {
-      const state = `${job.jobStatus} ${job.lastUpdatedAtMs} ${job.jobSummary}`;
       const settled = job.ended || job.jobStatus === "PAUSED";
-      if (settled && state === asked) return;
+      if (settled && job.version === asked) return;
       if (job.jobStatus === status && !job.ended && performance.now() < quietUntil) return;
-      [asked, status, quietUntil] = [state, job.jobStatus, Infinity];
+      [asked, status, quietUntil] = [job.version, job.jobStatus, Infinity];
       hours.ask(job);
     },
   };

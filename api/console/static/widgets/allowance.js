@@ -4,16 +4,15 @@ import { el } from "../lib/dom.js";
 import { parseCount, parseSize } from "../lib/words.js";
 import { Mistake, input, labelled } from "./controls.js";
 
-export function allowanceFields({ maxScanBytes, maxLines, restoreColdObjects }, oninput) {
+export function allowanceFields({ maxScanBytes, maxLines, restoreColdObjects, isIndex }, oninput) {
   const bytes = input({ value: maxScanBytes, placeholder: "no cap", oninput });
   const lines = input({ value: maxLines, placeholder: "no cap", oninput });
   const restore = el("input", { type: "checkbox", checked: restoreColdObjects, oninput });
   return {
     node: el(
       "div.stack",
-      el("div.pair", labelled("Most bytes to read", bytes), labelled("Most lines to deliver", lines)),
+      el("div.pair", labelled("Most bytes to read", bytes), !isIndex && labelled("Most lines to deliver", lines)),
       el("label.check", restore, "Restore Glacier objects and wait for them. AWS charges for it."),
-      el("p.hint", "Errors name these maxScanBytes, maxLines and restoreColdObjects."),
     ),
     read: () => ({
       maxScanBytes: positive(bytes, parseSize, "Write the most bytes as 500MB, 2GiB or a number."),

@@ -1,7 +1,7 @@
 // The bar at the top of every page.
 
 import { el, sync } from "../lib/dom.js";
-import { currentRoute, link } from "../lib/routes.js";
+import { currentRoute, link, remember } from "../lib/routes.js";
 import { session } from "../lib/session.js";
 import { button } from "./controls.js";
 
@@ -24,9 +24,15 @@ export function drawBar() {
       "div.row.end",
       session.readOnly && el("span.badge", { "data-tone": "warn" }, "read-only token"),
       button(`Theme: ${theme}`, () => setTheme(NEXT_THEME[theme]), { kind: "quiet", key: "theme" }),
-      session.token && button("Sign out", () => session.end(), { kind: "quiet" }),
+      session.token && button("Sign out", signOut, { kind: "quiet" }),
     ),
   );
+}
+
+// The address can hold a draft or filters, which are not for whoever signs in next.
+function signOut() {
+  remember(link(""));
+  session.end();
 }
 
 function setTheme(theme) {

@@ -7,6 +7,7 @@ import { copy } from "./clipboard.js";
 import { button, iconButton } from "./controls.js";
 
 const LONGEST_SUMMARY = 400;
+const LONGEST_LEVEL = 13;
 const TONES = [
   [/^(err|fatal|crit|emerg|alert|panic)/i, "bad"],
   [/^warn/i, "warn"],
@@ -20,19 +21,27 @@ export function lineList(lines, onfilter, fixed = []) {
     const row = el("details.line", { ontoggle }, summary(line));
     return row;
   });
-  return el("div.lines", { onkeydown: step }, rows);
+  const list = el("div.lines", { onkeydown: step }, rows);
+  const longest = Math.max(0, ...lines.map((line) => levelOf(line).length));
+  list.style.setProperty("--level", `${Math.min(longest, LONGEST_LEVEL)}ch`);
+  return list;
 }
 
-function summary({ timestamp, message, labels, facets }) {
-  const first = (...names) =>
-    names.flatMap((name) => [labels[name], facets[name]]).find((value) => typeof value === "string") ?? "";
+function firstOf({ labels, facets }, ...names) {
+  return names.flatMap((name) => [labels[name], facets[name]]).find((value) => typeof value === "string") ?? "";
+}
+
+const levelOf = (line) => firstOf(line, "level", "severity", "status");
+
+function summary(line) {
+  const { timestamp, message } = line;
   const brief = (text) => printable(shortened(text, LONGEST_SUMMARY));
-  const level = first("level", "severity", "status");
+  const level = levelOf(line);
   return el(
     "summary",
     el("time", timestamp.slice(0, 23).replace("T", " ")),
     el("span.level", { "data-tone": TONES.find(([pattern]) => pattern.test(level))?.[1] }, brief(level)),
-    el("span.service", brief(first("service", "service.name", "source"))),
+    el("span.service", brief(firstOf(line, "service", "service.name", "source"))),
     el("span.message", brief(message) || el("span.muted", "no message")),
   );
 }

@@ -1,6 +1,7 @@
 // Telling the user what happened, or why there is nothing to see.
 
 import { el } from "../lib/dom.js";
+import { asSentence, inPlainWords } from "../lib/plain-words.js";
 import { printable } from "../lib/words.js";
 
 const TOAST_MS = 3000;
@@ -13,8 +14,8 @@ export function notice(tone, key, ...content) {
 
 // For a call that a loader makes again by itself if the cause may pass.
 export function loadFailure(error) {
-  if (error.passing) return notice("warn", "failure", `${error.message}. Trying again…`);
-  return notice("bad", "failure", error.message);
+  if (error.passing) return notice("warn", "failure", `${asSentence(error.message)} Trying again…`);
+  return notice("bad", "failure", inPlainWords(error.message));
 }
 
 // For a call that changes something, which only the user repeats.
@@ -29,7 +30,9 @@ export function actionFailure(error) {
       ".",
     );
   }
-  return notice("bad", "action", error.message, error.passing && ". It is safe to try again.");
+  // An error with no status is the console's own, and is worded already.
+  const text = error.status === undefined ? error.message : `That did not work: ${asSentence(error.message)}`;
+  return notice("bad", "action", text, error.passing && " It is safe to try again.");
 }
 
 // Nothing if there are no errors.

@@ -1,6 +1,7 @@
 // One cell for each hour of a job, coloured by its state. A state is one path, so 26,000 hours stay light.
 
 import { el, sync } from "../lib/dom.js";
+import { inPlainWords } from "../lib/plain-words.js";
 import { HOUR, moment, period } from "../lib/time.js";
 import { count, figure, size } from "../lib/words.js";
 
@@ -41,7 +42,7 @@ export function hourStrip() {
       `${count(hour.objects, "object")}, ${size(hour.bytesRead)} read`,
       `${figure(hour.filteredLines)} of ${count(hour.totalLines, "line")} matched`,
     ];
-    return [period(span), nameOf(stateOf(hour)), read, hour.errorMsg ?? hour.waitingFor]
+    return [period(span), nameOf(stateOf(hour)), read, inPlainWords(hour.errorMsg ?? hour.waitingFor ?? "")]
       .flat()
       .filter(Boolean)
       .join(" · ");
