@@ -42,9 +42,10 @@ def only(server):
 
 def test_a_read_that_breaks_off_goes_on(cloud):
     storage, stored = only(cloud)
-    cloud.breaks, cloud.script = 4, [503]
+    # As many as Azure's library tries by itself.
+    cloud.breaks, cloud.script = 3, [503]
     assert b"".join(storage.chunks(stored)) == DATA
-    cloud.breaks = 4
+    cloud.breaks = 3
     assert storage.read(stored, 1000, 500_000) == DATA[1000:500_000] and not cloud.breaks
 
 
