@@ -148,6 +148,9 @@ Object = _schema(
 )
 Objects = _schema("Objects", objects=many(Object), cursor=text("Null on the last page.", null=True))
 HourEstimate = _schema("HourEstimate", startTsMs=number(), objects=number(), bytes=number())
+PeriodEstimate = _schema(
+    "PeriodEstimate", startTsMs=number(), endTsMs=number(), objects=number(), bytes=number()
+)
 Estimate = _schema(
     "Estimate",
     objects=number(),
@@ -157,6 +160,7 @@ Estimate = _schema(
     objectsToCheck=number("How many more it would check, of which it may read a few."),
     bytesToCheck=number("What those checks fetch at first."),
     hours=many(HourEstimate),
+    periods=many(PeriodEstimate, "The objects with a dated key, by the whole hours that it stands for."),
     keyStartTsMs=number("The earliest time in a key, margin included.", null=True),
     keyEndTsMs=number("The end of the latest key's period.", null=True),
     complete=flag("False if time ran out: the figures are then lower bounds."),
@@ -178,6 +182,7 @@ Preview = _schema(
     "Preview",
     lines=many(Line),
     complete=flag("True if these are all the matches."),
+    earliest=flag("True if no match that is left out is earlier. Otherwise the lines are a sample."),
     stoppedBy=text("limit, time or bytes.", null=True),
     errors=many(about="The first objects that could not be read."),
     undatedLines=number("Of these lines, those with no time of their own."),
@@ -187,18 +192,29 @@ Preview = _schema(
     **_explanation(),
 )
 Span = _schema("Span", startTsMs=number(), endTsMs=number())
+
+
+def _outline() -> dict[str, Any]:
+    return {
+        "archiveName": text(),
+        "layout": text(null=True),
+        "firstHourTsMs": number("Null if keys hold no time.", null=True),
+        "lastHourTsMs": number(null=True),
+        "keyHours": number("How many hours the newest key stands for."),
+        "indexedSpans": _field(
+            fields.List, "What the index covers. Null with no index.", True, fields.Nested(Span)
+        ),
+        "errors": many(about="Why the index, or objects of a sample, could not be read whole."),
+        "complete": flag("False if time ran out."),
+    }
+
+
+Outline = _schema("Outline", **_outline())
 Description = _schema(
     "Description",
-    archiveName=text(),
-    layout=text(null=True),
-    firstHourTsMs=number("Null if keys hold no time.", null=True),
-    lastHourTsMs=number(null=True),
-    keyHours=number("How many hours the newest key stands for."),
+    **_outline(),
     formats=many(about="The formats recognised in a sample of recent objects."),
     timeFields=many(about="The fields that gave the sample's records their times."),
     fields=many(about="Names seen in the sample."),
     record=_field(fields.Nested, "The sample's first record, as it is read.", True, Line),
-    indexedSpans=_field(fields.List, "What the index covers. Null with no index.", True, fields.Nested(Span)),
-    errors=many(about="Why objects of the sample could not be read whole."),
-    complete=flag("False if time ran out."),
 )

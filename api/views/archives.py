@@ -45,6 +45,14 @@ def describe_archive(context: Context, body: dict[str, Any]) -> Any:
     )
 
 
+@call("outline-archive", requests.ArchiveRequest, answers.Outline(), Access.REPORT, slow=True)
+def outline_archive(context: Context, body: dict[str, Any]) -> Any:
+    """The part of describe-archive that is no log content: the layout, the span and what is indexed."""
+    return describe.outline(
+        context.source_named(body["archive"]), body["archive"], context.service.settings.index
+    )
+
+
 def _asks_about_words(context: Context, body: dict[str, Any]) -> bool:
     """What the index skips shows whether a word occurs, which is log content."""
     return bool(context.service.settings.index and body["filters"]) and not context.account.read_only
@@ -68,12 +76,13 @@ def estimate_job(context: Context, body: dict[str, Any]) -> Any:
 
 @call("preview", requests.PreviewRequest, answers.Preview(), Access.LOOK, slow=True)
 def preview_job(context: Context, body: dict[str, Any]) -> Any:
-    """The first lines that a job would replay."""
+    """The earliest lines that a job would replay."""
     source, index = context.source_named(body["archive"]), context.service.settings.index
     found = preview.preview(source, body["span"], body["filters"], body["tags"], body["limit"], index)
     return {
         "lines": list(map(native, found.records)),
         "complete": not (found.stopped_by or found.errors),
+        "earliest": found.are_earliest,
         "stoppedBy": found.stopped_by,
         "errors": found.errors,
         "undatedLines": sum(record.undated for record in found.records),

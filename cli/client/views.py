@@ -1,93 +1,18 @@
 """The API's answers, laid out for people."""
 
-import math
 import time
 from collections.abc import Iterable
 from typing import Any
 
-from cli.client.output import bar, count, duration, moment, note, pairs, say, size
+from cli.client.output import count, duration, moment, note, size
 from cli.client.progress import share_done, summary_of
 from cli.client.tables import print_facts, print_table
 from cli.missing_fields import missing_field_notes
 from cli.undated import undated_notes
 from hydration_core.filters.signs import spell
 from hydration_core.jobs.kinds import INDEX_KIND
-from hydration_core.record import HOUR_MS
 
-_CHART_ROWS = 48
 _LONGEST_TAGS = 100
-
-
-def archive(described: dict[str, Any]) -> None:
-    first, last = described["firstHourTsMs"], described["lastHourTsMs"]
-    print_facts(
-        {
-            "Archive": described["archiveName"],
-            "Layout": described["layout"] or "no time in its keys",
-            "From": None if first is None else moment(first),
-            "To": None if last is None else moment(last + HOUR_MS),
-            "Indexed": _indexed(described["indexedSpans"]),
-            "Format": ", ".join(described["formats"]),
-            "Time field": ", ".join(described["timeFields"]),
-            "Fields": ", ".join(described["fields"]) or "none seen",
-        }
-    )
-    if record := described["record"]:
-        say("")
-        say("One record, as it is read:")
-        print_facts(
-            {
-                "Time": record["timestamp"],
-                "Message": record["message"],
-                "Labels": pairs(record["labels"]),
-                "Facets": pairs(record["facets"]),
-            }
-        )
-    for error in described["errors"]:
-        note(f"A problem in its sample: {error}")
-    if not described["complete"]:
-        note("The service ran out of time, so this is partial.")
-
-
-def _indexed(spans: list[dict[str, int]] | None) -> str | None:
-    if not spans:
-        return None if spans is None else "nothing yet"
-    gaps = f", with {count(len(spans) - 1, 'gap')}" if len(spans) > 1 else ""
-    return f"{moment(spans[0]['startTsMs'])} to {moment(spans[-1]['endTsMs'])}{gaps}"
-
-
-def estimate(found: dict[str, Any]) -> None:
-    if found["objects"]:
-        volume(found["hours"])
-        note("The first and last rows include the margin that a job reads for early and late lines.")
-    at_least = "" if found["complete"] else "at least "
-    say(f"A job would read {at_least}{count(found['objects'], 'object')}, {size(found['bytes'])} as stored.")
-    if skipped := found["skippedObjects"]:
-        say(f"The index rules out {skipped:,} more.")
-    if to_check := found["objectsToCheck"]:
-        more = f"{'' if found['complete'] else 'about '}{to_check:,} more"
-        say(f"It would check the start of {more} for late lines, fetching {size(found['bytesToCheck'])}.")
-    if cold := found["coldObjects"]:
-        say(f"In cold storage: {count(cold, 'object')}. To read them, submit with --restore-cold-objects.")
-    if not found["complete"]:
-        note("The service ran out of time before it had listed the whole range.")
-
-
-def volume(hours: list[dict[str, Any]]) -> None:
-    """A chart of stored bytes. Past two days, each row is some whole days."""
-    step = 1 if len(hours) <= _CHART_ROWS else 24 * math.ceil(len(hours) / 24 / _CHART_ROWS)
-    groups = [hours[start : start + step] for start in range(0, len(hours), step)]
-    stored = [sum(hour["bytes"] for hour in group) for group in groups]
-    rows = (
-        [
-            moment(group[0]["startTsMs"]),
-            f"{sum(hour['objects'] for hour in group):,}",
-            size(held),
-            bar(held, max(stored)),
-        ]
-        for group, held in zip(groups, stored, strict=True)
-    )
-    print_table(["FROM", "OBJECTS", "STORED", ""], rows, right_aligned=("OBJECTS", "STORED"))
 
 
 def jobs(found: list[dict[str, Any]]) -> None:

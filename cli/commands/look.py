@@ -5,7 +5,7 @@ from itertools import islice
 import click
 import msgspec
 
-from cli.client import output, request, views
+from cli.client import archive_views, output, request, views
 from cli.client.connection import PAGE, connect
 from cli.client.job_ids import whole_id
 from cli.client.request import json_option
@@ -30,7 +30,9 @@ def archives(archive: str | None, as_json: bool) -> None:
       hydration archives k8s-production
     """
     if archive is not None:
-        output.show(connect().call("describe-archive", {"archiveName": archive}), views.archive, as_json)
+        client = connect()
+        call = "outline-archive" if client.call("whoami")["readOnly"] else "describe-archive"
+        output.show(client.call(call, {"archiveName": archive}), archive_views.archive, as_json)
         return
     found = connect().call("list-archives")
     if as_json:
@@ -57,7 +59,7 @@ def estimate(archive: str, start_ms: int, end_ms: int, filters: list[Filter], as
       hydration estimate k8s-production --from 2024-07-03 --to 2024-07-04
     """
     body = request.body_of(archive, start_ms, end_ms, filters=msgspec.to_builtins(filters))
-    output.show(connect().call("estimate", body), views.estimate, as_json)
+    output.show(connect().call("estimate", body), archive_views.estimate, as_json)
 
 
 @click.command()
@@ -78,7 +80,7 @@ def preview(
     fields: bool,
     as_json: bool,
 ) -> None:
-    """Show the first lines that a job would replay.
+    """Show the earliest lines that a job would replay.
 
     \b
     Example:
@@ -92,9 +94,10 @@ def preview(
     else:
         output.log_lines(found["lines"], fields)
         if found["stoppedBy"] == "limit":
-            output.note(f"These are the first {limit:,} found; there may be more.")
+            which = "the earliest matches" if found["earliest"] else "a sample, and may not be the earliest"
+            output.note(f"These are {which}; there are more.")
         elif found["stoppedBy"]:
-            output.note("A preview reads only part of a range this large: `submit --dry-run` reads all.")
+            output.note("This is a sample, from part of a range this large: `submit --dry-run` reads all.")
         elif found["complete"]:
             output.note("These are all the matches." if found["lines"] else "No line in the range matches.")
         views.undated(found)

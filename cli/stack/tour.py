@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from cli.client import output, views
+from cli.client import archive_views, output, views
 from cli.client.connection import Client
 from cli.client.follow import follow
 from cli.client.progress import summary_of
@@ -49,7 +49,7 @@ def run() -> None:
 
 def _look(client: Client) -> None:
     _step(f"What {ARCHIVE} holds, hour by hour: something happened in the afternoon")
-    views.volume(client.call("estimate", _DAY)["hours"])
+    archive_views.volume(client.call("estimate", _DAY))
 
 
 def _replay(client: Client, running: stack.Stack) -> str:

@@ -40,28 +40,39 @@ class Span(msgspec.Struct, rename="camel"):
     end_ts_ms: int
 
 
-class Description(msgspec.Struct, rename="camel"):
+class Outline(msgspec.Struct, rename="camel"):
+    """What the keys show, which is no log content."""
+
     archive_name: str
     layout: str | None = None
     first_hour_ts_ms: int | None = None
     last_hour_ts_ms: int | None = None
     key_hours: int = 1
-    formats: list[str] = []
-    time_fields: list[str] = []
-    fields: list[str] = []
-    record: dict[str, Any] | None = None
     # None if the service has no index.
     indexed_spans: list[Span] | None = None
     errors: list[str] = []
     complete: bool = False
 
 
+class Description(Outline, rename="camel"):
+    formats: list[str] = []
+    time_fields: list[str] = []
+    fields: list[str] = []
+    record: dict[str, Any] | None = None
+
+
+def outline(source: Source, name: str, index: WritableStorageSettings | None = None) -> Outline:
+    found = Outline(name)
+    with suppress(TimeUpError), time_limit(SAMPLING_SECONDS):
+        _note_keys(found, Archive(source), index)
+        found.complete = True
+    return found
+
+
 def describe(source: Source, name: str, index: WritableStorageSettings | None = None) -> Description:
     found, archive = Description(name), Archive(source)
     with suppress(TimeUpError), time_limit(SAMPLING_SECONDS):
-        seen = _list_ends(found, archive)
-        if index:
-            _note_index(found, IndexFolder(index, archive))
+        seen = _note_keys(found, archive, index)
         if seen.roots and not seen.samples:
             found.errors.append("the newest objects are in cold storage, so none was read")
         for stored in seen.samples:
@@ -74,7 +85,7 @@ def describe(source: Source, name: str, index: WritableStorageSettings | None = 
     return found
 
 
-def _list_ends(found: Description, archive: Archive) -> ArchiveEnds:
+def _note_keys(found: Outline, archive: Archive, index: WritableStorageSettings | None) -> ArchiveEnds:
     """If time runs out, `found` still gets what was seen."""
     seen, offsets = ArchiveEnds(), dict[str, int]()
     try:
@@ -88,12 +99,16 @@ def _list_ends(found: Description, archive: Archive) -> ArchiveEnds:
             found.first_hour_ts_ms, found.last_hour_ts_ms = (
                 ms - ms % HOUR_MS for ms in (span.start_ms, span.end_ms - 1)
             )
+    if index:
+        # The index knows its objects by their keys' times. Roots in several zones leave no one shift.
+        shifts = {offsets.get(name, 0) for name in seen.roots}
+        _note_index(found, IndexFolder(index, archive), shifts.pop() if len(shifts) == 1 else 0)
     return seen
 
 
-def _note_index(found: Description, folder: IndexFolder) -> None:
+def _note_index(found: Outline, folder: IndexFolder, offset_ms: int) -> None:
     try:
-        found.indexed_spans = [Span(*period) for period in folder.covered()]
+        found.indexed_spans = [Span(*period.shifted(-offset_ms)) for period in folder.covered()]
     except HydrationError as error:
         found.errors.append(f"the index's {error}")
 

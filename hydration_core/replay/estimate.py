@@ -31,8 +31,18 @@ class HourEstimate(msgspec.Struct, rename="camel"):
     bytes: int = 0
 
 
+class PeriodEstimate(msgspec.Struct, rename="camel"):
+    """The objects whose keys stand for one period, taken to whole hours of true UTC."""
+
+    start_ts_ms: int
+    end_ts_ms: int
+    objects: int = 0
+    bytes: int = 0
+
+
 class Estimate(msgspec.Struct, rename="camel"):
     hours: list[HourEstimate]
+    periods: list[PeriodEstimate] = []
     objects: int = 0
     bytes: int = 0
     cold_objects: int = 0
@@ -59,21 +69,22 @@ def estimate(
         result.complete = True
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
     reach, result.skipped_objects = Reach.of(span, source.settings), search.skipped_objects
+    to_read: list[tuple[Found, Period | None]] = []
     for found in by_key + search.to_check:
         period = found.period and found.period.shifted(-offsets[found.root])
         # In another zone, a check will show that the object is in range.
         if found.why is Why.KEY or (period and offsets[found.root] and period.overlaps(reach.to_read)):
-            _count(result, span, found, period)
+            to_read.append((found, period))
         elif found.why:
-            _count(
-                result,
-                span,
-                found,
-                found.indexed.period if found.indexed and found.why is Why.INDEXED else None,
+            to_read.append(
+                (found, found.indexed.period if found.indexed and found.why is Why.INDEXED else None)
             )
         else:
             result.objects_to_check += 1
             result.bytes_to_check += min(found.stored.size, FIRST_BYTES)
+    for found, period in to_read:
+        _count(result, span, found, period)
+    result.periods = _by_period(to_read)
     if result.objects_to_check:
         unlisted = _unlisted_checks(archive, reach, search.progress.stretches, by_key + search.to_check)
         result.bytes_to_check += result.bytes_to_check * unlisted // result.objects_to_check
@@ -106,6 +117,19 @@ def _samples(archive: Archive, listed: list[Found]) -> dict[str, Samples]:
             if of_root.wants(found.period) and (dated := archive.key_dates.read(found.stored.key)):
                 of_root.offer(found.stored, dated, found.period)
     return samples
+
+
+def _by_period(to_read: list[tuple[Found, Period | None]]) -> list[PeriodEstimate]:
+    tallies: dict[Period, PeriodEstimate] = {}
+    for found, period in to_read:
+        if period:
+            hours = Period(
+                period.start_ms - period.start_ms % HOUR_MS, period.end_ms + -period.end_ms % HOUR_MS
+            )
+            tally = tallies.setdefault(hours, PeriodEstimate(*hours))
+            tally.objects += 1
+            tally.bytes += found.stored.size
+    return [tallies[hours] for hours in sorted(tallies)]
 
 
 def _count(result: Estimate, span: TimeRange, found: Found, period: Period | None) -> None:

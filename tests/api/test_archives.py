@@ -55,6 +55,42 @@ def test_a_preview_gives_the_first_matches_and_says_whether_they_are_all(rig):
     assert every["lines"][0] == line(T0 + HOUR // 10, "line 1", {"parity": "odd", "case": "7"}, n=1)
 
 
+def test_a_preview_gives_the_earliest_matches_of_all_writers_or_says_that_it_is_a_sample(rig, monkeypatch):
+    for index, ns in enumerate(([40, 50, 60, 70], [30, 5, 80], [2, 45])):
+        put(rig.root, key_of("a", 0, index), packed(line(T0 + n, "x", n=n) for n in ns))
+    put(rig.root, key_of("a", 5), packed([line(T0 + 3, "filed late", n=3)]))
+
+    def shown():
+        found = rig.ok("preview", hydrate_body("a", limit=3))
+        return [each["facets"]["n"] for each in found["lines"]], found["earliest"], found["stoppedBy"]
+
+    assert shown() == ([2, 3, 5], True, "limit")
+    put(rig.root, key_of("a", 0, 3), packed([line(T0, "x")])[:12])
+    assert shown() == ([2, 3, 5], False, "limit")
+    (rig.root / key_of("a", 0, 3)).unlink()
+    monkeypatch.setattr("hydration_core.replay.preview.SECOND_LOOK_SECONDS", 0)
+    assert shown() == ([40, 50, 60], False, "limit")
+
+
+def test_an_estimate_gives_each_object_its_own_period(rig):
+    stored = packed([line(T0, "x")])
+    for key in (key_of("a", 0), key_of("a", 0, 1), "a/daily/2024/07/03/x", "a/undated.gz"):
+        put(rig.root, key, stored)
+    found = rig.ok("estimate", hydrate_body("a", 2))
+    assert [tuple(each.values()) for each in found["periods"]] == [
+        (T0 - 10 * HOUR, T0 + 14 * HOUR, 1, len(stored)),
+        (T0, T0 + HOUR, 2, 2 * len(stored)),
+    ]
+    assert [hour["objects"] for hour in found["hours"]] == [4, 0]
+
+
+def test_an_outline_is_a_description_with_no_log_content(rig):
+    write_numbered(rig.root, "a", hours=3)
+    outline, described = (rig.ok(f"{verb}-archive", {"archiveName": "a"}) for verb in ("outline", "describe"))
+    assert outline.items() < described.items() and outline["lastHourTsMs"] == T0 + 2 * HOUR
+    assert described.keys() - outline.keys() == {"formats", "timeFields", "fields", "record"}
+
+
 def test_a_preview_finds_a_line_in_the_margin_and_names_what_it_cannot_read(rig):
     put(rig.root, key_of("a", -1), packed([line(T0, "early", n=1)]))
     put(rig.root, key_of("a", 0), packed([line(T0, "x")])[:12])

@@ -113,7 +113,9 @@ def test_up_uses_the_callers_token_and_does_not_print_it(up, run, monkeypatch):
 
 def test_an_archive_is_described(run):
     shown = run("archives shop").out
-    assert re.search(r"From +2024-07-03T10:00:00Z\nTo +2024-07-03T12:00:00Z\nFormat +json\n", shown)
+    assert re.search(
+        r"From +2024-07-03T10:00:00Z\nTo +2024-07-03T12:00:00Z\nIndexed +nothing yet\nFormat +json\n", shown
+    )
     assert re.search(r"Time field +timestamp\nFields +level, n\n", shown)
     assert re.search(
         r"Time +2024-07-03T11:00:00.000Z\nMessage +line 0\nLabels +level=error\nFacets +n=0\n", shown
@@ -160,7 +162,7 @@ def test_estimate_charts_each_hour(up, run):
 def test_preview_says_whether_there_is_more(run):
     some = run(f"preview shop {RANGE} --where level=error --limit 2 --fields")
     assert some.out.splitlines()[1] == "2024-07-03T10:00:00.000010Z  error  line 10  level=error n=10"
-    assert "there may be more" in some.err
+    assert "These are the earliest matches; there are more." in some.err
     assert run(f"preview shop {RANGE} --where level=fatal").err == "No line in the range matches.\n"
 
 
