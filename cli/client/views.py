@@ -1,5 +1,6 @@
 """The API's answers, laid out for people."""
 
+import math
 import time
 from collections.abc import Iterable
 from typing import Any

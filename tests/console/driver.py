@@ -91,6 +91,15 @@ class Console:
         self.field("Operation").last.select_option(operation)
         self.field("Value").last.fill(value)
 
+    def drag(self, plot, start, end):
+        """Between two shares of a chart's width."""
+        plot.scroll_into_view_if_needed()
+        box, mouse = plot.bounding_box(), self.page.mouse
+        mouse.move(box["x"] + box["width"] * start, box["y"] + 50)
+        mouse.down()
+        mouse.move(box["x"] + box["width"] * end, box["y"] + 50)
+        mouse.up()
+
     def cells(self):
         """How many cells of each state the strip draws."""
         return self.page.locator(".cells path").evaluate_all(

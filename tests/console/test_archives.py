@@ -1,5 +1,11 @@
+import json
+import re
+
 import pytest
 from playwright.sync_api import expect
+
+from hydration_core.db import tokens
+from tests.support.numbered import label, numbers
 
 pytestmark = pytest.mark.browser
 
@@ -41,7 +47,7 @@ def test_an_archive_of_ten_years_opens_on_its_last_week_and_can_be_walked(consol
 def test_keys_with_only_a_day_or_no_date_lose_no_line(console):
     console.open("archives/per-day")
     expect(console.main).to_contain_text("To (UTC)2024-07-04 00:00")
-    expect(console.main).to_contain_text("Each key covers 24 hours")
+    expect(console.main).to_contain_text("its object is spread evenly")
     console.button("New job from this range").click()
     expect(console.messages).to_have_text(["late in the day"])
 
@@ -51,6 +57,72 @@ def test_keys_with_only_a_day_or_no_date_lose_no_line(console):
     console.field("To (UTC)").fill("2024-07-03 11:00")
     console.button("New job from this range").click()
     expect(console.messages).to_have_text(["in range"])
+
+
+def test_keys_in_another_zone_are_charted_and_replayed_in_true_utc(console, cluster):
+    console.open("archives/tokyo")
+    expect(console.page.locator(".axis")).to_have_text("10:3011:0011:3012:0012:3013:0013:30")
+    console.drag(console.page.locator(".plot"), 0.3, 0.45)
+    expect(console.page.locator(".readout")).to_contain_text(re.compile("11:00 → 12:00 · .* in 1 object"))
+    console.button("New job from this range").click()
+    console.button("Start job").click()
+    assert numbers(cluster.logs(cluster.finish(console.job)["jobId"])) == list(range(40, 80))
+
+
+def test_each_object_is_charted_over_its_own_period(console):
+    console.open("archives/mixed")
+    expect(console.main).to_contain_text("Not shown: 1 object with no date in the key")
+    for keys, words in (
+        (["Home"], "00:00 → 01:00 · 100 B in 1 object"),
+        (["PageDown", *["ArrowRight"] * 3], "15:00 → 16:00 · 5.1 kB in 2 objects"),
+        (["ArrowRight"], "16:00 → 17:00 · 100 B in 1 object"),
+    ):
+        for key in keys:
+            console.page.locator(".plot").press(key)
+        expect(console.page.locator(".readout")).to_contain_text(words)
+
+
+def test_an_index_is_built_shown_used_and_dropped(console, cluster):
+    page, index = console.page, console.panel("Index")
+    console.open("archives/searched", **{"from": "2024-07-03T10:00Z", "to": "2024-07-03T12:00Z"})
+    expect(index).to_contain_text("Nothing is indexed yet")
+    expect(console.main).to_contain_text("A job checks the start of 3 more objects for late lines")
+    console.button("Index this range…").click()
+    console.button("Build index").click()
+    assert cluster.finish(console.job)["kind"] == "index"
+    page.go_back()
+    expect(index).to_contain_text("It covers 2024-07-03 10:00 → 13:00 UTC.")
+    expect(page.locator(".plot .mark")).to_have_attribute("width", "50")
+
+    console.draft("searched", query='"line 15"')
+    expect(console.panel("Estimate")).to_contain_text(
+        re.compile("Objects4.*rules out 2 more objects.*Glacier: 1")
+    )
+    page.locator(".plot").hover(position={"x": 5, "y": 50})
+    expect(page.locator(".readout")).to_contain_text(re.compile("10:00 → 11:00 · .* in 1 object"))
+
+    console.link("Archives").click()
+    console.button("Drop index…").click()
+    console.button("Drop index").click()
+    expect(index).to_contain_text("Nothing is indexed yet")
+    expect(page.locator(".plot .mark")).to_have_count(0)
+    console.amend("describe-archive", indexedSpans=None)
+    page.reload()
+    expect(console.panel("Fields")).to_be_visible()
+    expect(index).to_have_count(0)
+
+
+def test_a_read_only_token_gets_a_chart_of_the_data_and_no_control_that_it_cannot_use(console, cluster):
+    console.open("archives/numbers", token=tokens.create(cluster.db, "onlooker", read_only=True))
+    expect(console.panel("Stored volume")).to_contain_text("2024-07-03 10:00 → 16:00")
+    expect(console.page.locator(".plot .peak")).to_be_visible()
+    controls = console.page.locator("a, button", has_text=re.compile("New job|ndex|Start|Dry run|Count"))
+    expect(controls).to_have_count(0)
+    console.expected = {400}
+    console.draft(filters=json.dumps([label("n", "regex", "(")]))
+    console.button("Copy as curl").click()
+    expect(console.page.get_by_role("alert")).to_contain_text("Filter 1: ")
+    expect(controls).to_have_count(0)
 
 
 def test_an_archive_shows_how_it_is_read_or_why_it_is_not(console):

@@ -16,11 +16,7 @@ def test_a_new_user_finds_the_incident_and_reads_its_lines(console, cluster):
     console.sign_in(TOKEN)
     expect(console.main).to_contain_text("From (UTC)2024-07-03 06:00To (UTC)2024-07-04 12:00")
 
-    box = page.locator(".plot").bounding_box()
-    page.mouse.move(box["x"] + box["width"] * 11.5 / 30, box["y"] + 50)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] * 9.5 / 30, box["y"] + 50)
-    page.mouse.up()
+    console.drag(page.locator(".plot"), 11.5 / 30, 9.5 / 30)
     console.button("New job from this range").click()
     expect(console.panel("Estimate")).to_contain_text("Length3hObjects15")
     expect(console.field("From (UTC)")).to_have_value("2024-07-03 15:00")

@@ -44,7 +44,7 @@ def test_a_read_only_token_sees_volume_and_progress_but_no_lines(console, cluste
     expect(console.panel("Estimate")).to_contain_text("Objects6")
     expect(console.page.locator(".plot .peak")).to_be_visible()
     expect(console.panel("Preview")).to_contain_text("A read-only token cannot see log lines")
-    expect(console.button("Start job")).to_be_disabled()
+    expect(console.button("Start job")).to_have_count(0)
 
     console.open(f"jobs/{job}")
     expect(console.status).to_have_text("DONE")

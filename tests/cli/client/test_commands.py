@@ -386,6 +386,8 @@ def test_an_empty_answer_names_the_missing_field_to_full_tokens_only(run, monkey
     done = run(f"submit shop {RANGE} --where levle=error --watch")
     assert said in done.err
     monkeypatch.setenv("HYDRATION_TOKEN", run("token create watcher --read-only").out.strip())
+    outline = run("archives shop").out
+    assert re.search(r"From +2024-07-03T10:00", outline) and "level" not in outline
     assert "level" not in run(f"watch {done.out.strip()}").err
     assert re.search(r'levle="?\*\*\*"?\nFilter values +hidden', run(f"jobs {done.out.strip()}").out)
 

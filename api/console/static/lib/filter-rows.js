@@ -1,4 +1,4 @@
-// A filter as a row of the builder holds it, which is as three texts, and as the API takes it.
+// A filter as a row of the builder holds it, in three texts, and as the API takes it.
 
 export const OPERATIONS = {
   eq: "is",
@@ -18,6 +18,8 @@ export const OPERATIONS = {
   regex: "regex",
   nregex: "not regex",
 };
+// Of a new row, by its type.
+export const FIRST_OPERATIONS = { labels: "eq", message: "contains", anywhere: "word" };
 const MOST_LISTED = 50;
 
 // In a row, such an operation's values have commas between them.
@@ -46,7 +48,7 @@ export function asSent(row) {
 
 // False for a row that is still as it was added.
 export function isFilled({ whole, field, operation, value, type }) {
-  return Boolean(whole || field.trim() || value || (type === "message" && operation !== "contains"));
+  return Boolean(whole || field.trim() || value || (!hasField({ type }) && operation !== FIRST_OPERATIONS[type]));
 }
 
 function listIn(text) {

@@ -36,8 +36,12 @@ export function unpacked(text, tidy) {
   try {
     return JSON.parse(text || "[]").map(tidy);
   } catch {
-    throw new Error("This link is damaged: it may have been cut short when it was copied.");
+    throw damagedLink();
   }
+}
+
+export function damagedLink() {
+  return new Error("This link is damaged: it may have been cut short when it was copied.");
 }
 
 function decoded(text) {

@@ -1,10 +1,13 @@
 // Times, always in UTC and as Unix milliseconds.
 
+import { damagedLink } from "./routes.js";
+
+export const SECOND = 1000;
 export const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
 export const LONGEST_RANGE = (3 * 365 + 1) * DAY;
 
-const UNITS = { s: 1000, m: 60_000, h: HOUR, d: DAY, w: 7 * DAY, y: 365 * DAY };
+const UNITS = { s: SECOND, m: 60_000, h: HOUR, d: DAY, w: 7 * DAY, y: 365 * DAY };
 const UNIT_NAMES = { d: "day", h: "hour", m: "minute", s: "second" };
 const STAMP = /^(\d{4}-\d\d-\d\d)(?:[t ]+(\d\d:\d\d)(:\d\d(?:\.\d+)?)?)? ?(z|utc|[+-]\d\d:?\d\d)?$/;
 const END_OF_TIME = Date.UTC(2262, 0);
@@ -14,6 +17,7 @@ export const ROUND_STEPS = "1s 5s 15s 30s 1m 2m 5m 10m 15m 30m 1h 2h 3h 6h 12h 1
   .split(" ")
   .map(parseDuration);
 
+export const overlap = (one, other) => Math.max(0, Math.min(one.end, other.end) - Math.max(one.start, other.start));
 export const floorTo = (ms, step) => Math.floor(ms / step) * step;
 export const ceilTo = (ms, step) => Math.ceil(ms / step) * step;
 
@@ -57,7 +61,7 @@ export function stepInWords(ms) {
 
 // An integer and s, m, h, d or w. NaN otherwise.
 export function parseDuration(text) {
-  const [, number, unit] = text.match(/^(\d+) ?([smhdw])$/) ?? [];
+  const [, number, unit] = text.match(/^(\d+)([smhdw])$/) ?? [];
   return number * UNITS[unit];
 }
 
@@ -67,12 +71,19 @@ export function parseTime(typed) {
   return ms >= 0 && ms < END_OF_TIME ? ms : NaN;
 }
 
+// A range, or null, or the two texts of one that was typed wrongly, as `typed`. Throws on a damaged link.
 export function rangeInQuery(query) {
-  const [start, end] = [parseTime(query.get("from")), parseTime(query.get("to"))];
-  return start < end ? { start, end } : null;
+  if (query.has("from") || query.has("to")) {
+    const [start, end] = [parseTime(query.get("from")), parseTime(query.get("to"))];
+    if (!(start < end)) throw damagedLink();
+    return { start, end };
+  }
+  const typed = [query.get("typedFrom") ?? "", query.get("typedTo") ?? ""];
+  return typed.some(Boolean) ? { typed } : null;
 }
 
 export function rangeAsQuery(range) {
+  if (range?.typed) return { typedFrom: range.typed[0], typedTo: range.typed[1] };
   return range ? { from: inLink(range.start), to: inLink(range.end) } : {};
 }
 

@@ -1,7 +1,7 @@
 // The archives: what each one spans and stores, and picking a range of it.
 
 import { call } from "../lib/api.js";
-import { describe } from "../lib/archive.js";
+import { describeAfresh, noteInView, usualArchive } from "../lib/archive.js";
 import { el, sync } from "../lib/dom.js";
 import { draftLink } from "../lib/draft.js";
 import { loader } from "../lib/loading.js";
@@ -11,6 +11,7 @@ import { duration, moment, rangeAsQuery, rangeInQuery } from "../lib/time.js";
 import { printable } from "../lib/words.js";
 import { blame, button, input, panel, stats } from "../widgets/controls.js";
 import { WITH_MARGINS, estimateView } from "../widgets/estimate.js";
+import { indexPanel } from "../widgets/indexing.js";
 import { lineList } from "../widgets/lines.js";
 import { empty, loadFailure, loading, notice, unreadable } from "../widgets/notices.js";
 import { rangeFields } from "../widgets/range.js";
@@ -22,14 +23,14 @@ export function archivesPage({ name, query }, signal) {
   const node = el("div", loading());
   loader({
     signal,
-    load: () => call("list-archives"),
+    load: async () => [rangeInQuery(query), await call("list-archives")],
     fail: (error) => sync(node, loadFailure(error)),
-    show(archives) {
+    show([range, archives]) {
       const names = archives.map((each) => each.name);
       if (!names.length) return sync(node, noArchives());
-      const chosen = name || names[0];
+      const chosen = name || usualArchive(names);
       const view = names.includes(chosen)
-        ? archiveView(chosen, rangeInQuery(query), signal)
+        ? archiveView(chosen, range, signal)
         : empty(`There is no archive named ${chosen}`, "Pick one from the list.");
       node.replaceChildren(el("div.with-list", archiveList(names, chosen), view));
     },
@@ -69,7 +70,8 @@ function archiveList(names, chosen) {
 }
 
 function archiveView(archiveName, linked, signal) {
-  const [about, fields, sample, problem] = [el("div"), el("div"), el("div"), el("div")];
+  const [about, index, fields, sample, problem] = [el("div"), el("div"), el("div"), el("div"), el("div")];
+  let described = null;
   const range = rangeFields(changed);
   const estimate = estimateView(signal);
   const volume = volumePanel(signal, (picked) => {
@@ -91,7 +93,8 @@ function archiveView(archiveName, linked, signal) {
     volume.select(picked);
     const body = { archiveName, startTsMs: picked?.start, endTsMs: picked?.end };
     estimate.follow(picked && body);
-    remember(link("archives", archiveName, rangeAsQuery(picked)));
+    sync(index, described?.indexed && indexPanel(described, picked, () => descriptions.ask()));
+    remember(link("archives", archiveName, rangeAsQuery(range.typed())));
     return !mistake && body;
   }
 
@@ -100,11 +103,13 @@ function archiveView(archiveName, linked, signal) {
     if (body) go(draftLink(body));
   }
 
-  loader({
+  const descriptions = loader({
     signal,
-    load: () => describe(archiveName),
+    load: () => describeAfresh(archiveName),
     fail: volume.fail,
     show(found) {
+      described = found;
+      changed();
       volume.open(archiveName, found);
       sync(about, summary(found));
       const chips = found.fields.map((name) => el("code.chip", printable(name)));
@@ -116,11 +121,13 @@ function archiveView(archiveName, linked, signal) {
         sample.replaceChildren(panel("One record", el("span.muted", "as it is read"), lineList([found.record])));
       }
     },
-  }).ask();
+  });
+  descriptions.ask();
+  noteInView(archiveName);
   if (linked) range.set(linked);
   changed();
 
-  const next = button("New job from this range", onward, { kind: "primary" });
+  const next = !session.readOnly && button("New job from this range", onward, { kind: "primary" });
   return el(
     "div.stack",
     el("h1", archiveName),
@@ -131,19 +138,13 @@ function archiveView(archiveName, linked, signal) {
       el("span.muted", WITH_MARGINS),
       el("div.stack.padded", el("div.row.bottom", range.node, next), problem, estimate.node),
     ),
+    index,
     fields,
     sample,
   );
 }
 
 function summary({ span, layout, formats, timeFields, errors, complete }) {
-  if (session.readOnly) {
-    return notice(
-      "info",
-      "rights",
-      "A read-only token sees the volume, but not the archive's span, layout or fields.",
-    );
-  }
   return [
     stats({
       "From (UTC)": span && moment(span.start),
@@ -153,7 +154,7 @@ function summary({ span, layout, formats, timeFields, errors, complete }) {
       Format: formats.join(", "),
       "Time field": printable(timeFields.join(", ")),
     }),
-    unreadable("A sample of this archive could not be read whole:", errors),
+    unreadable("Not all of this archive could be looked into:", errors),
     !complete &&
       notice("warn", "partial", "The API ran out of time describing this archive, so this is partial."),
   ];

@@ -14,6 +14,7 @@ export function allowanceFields({ maxScanBytes, maxLines, restoreColdObjects, is
       el("div.pair", labelled("Most bytes to read", bytes), !isIndex && labelled("Most lines to deliver", lines)),
       el("label.check", restore, "Restore Glacier objects and wait for them. AWS charges for it."),
     ),
+    typed: () => ({ maxScanBytes: bytes.value, maxLines: lines.value, restoreColdObjects: restore.checked }),
     read: () => ({
       maxScanBytes: positive(bytes, parseSize, "Write the most bytes as 500MB, 2GiB or a number."),
       maxLines: positive(lines, parseCount, "Write the most lines as a whole number above 0."),

@@ -13,7 +13,8 @@ export function drawBar() {
   const { section } = currentRoute();
   const theme = localStorage.getItem(THEME) ?? "auto";
   document.documentElement.dataset.theme = theme;
-  const tabs = Object.entries(SECTIONS).map(([name, title]) =>
+  const offered = Object.entries(SECTIONS).filter(([name]) => !(session.readOnly && name === "new"));
+  const tabs = offered.map(([name, title]) =>
     el("a", { href: link(name), "aria-current": name === section && "page" }, title),
   );
   sync(

@@ -24,7 +24,7 @@ export function periodsOf({ start, end }, step) {
 }
 
 // A bar is a period with its `layers`: amounts, stacked from the bottom. `amount` puts one in words, and
-// `detail` what a bar holds. `marks` are periods to underline.
+// `detail` what a bar holds. `marks` are the indexed periods, which it underlines.
 export function chart({ title, bars, step, amount, detail, marks = [] }, onpick) {
   const [start, end] = [bars[0].start, bars.at(-1).end];
   const tallest = Math.max(...bars.map((bar) => sum(bar.layers)));
@@ -60,7 +60,7 @@ export function chart({ title, bars, step, amount, detail, marks = [] }, onpick)
       bar && band("rect.pointed", bar),
       stack("path.outside", outside),
       stack("path.within", within),
-      marks.map((mark) => band("rect.mark", mark, { y: 101, height: 3 })),
+      marks.map((mark) => band("rect.mark", mark, { "data-state": "indexed", y: 101, height: 3 })),
     );
     if (picking) readout.textContent = period(picked);
     else readout.textContent = bar ? `${period(bar)} · ${detail(bar)}` : HELP;

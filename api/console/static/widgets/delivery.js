@@ -4,10 +4,12 @@ import { el, sync } from "../lib/dom.js";
 import { RETENTION_UNITS } from "../lib/job.js";
 import { parseCount } from "../lib/words.js";
 import { positive } from "./allowance.js";
-import { input, labelled, select } from "./controls.js";
+import { Mistake, input, labelled, select } from "./controls.js";
+
+const USUAL_UNIT = "d";
 
 export function deliveryFields(destinations, draft, onchange) {
-  const [, amount, unit = "d"] = draft.retention.match(/^(.*?)([hdw])?$/s);
+  const [, amount, unit = USUAL_UNIT] = draft.retention.match(/^(.*?)([hdw])?$/s);
   const hint = el("p.hint");
   const oninput = () => {
     drawHint();
@@ -17,16 +19,14 @@ export function deliveryFields(destinations, draft, onchange) {
   const usual = destinations.find((each) => each.isDefault) ?? destinations[0];
   const destination = select(
     destinations.map(({ name, type }) => [name, `${name} (${type})`]),
-    draft.destination ?? usual?.name,
+    draft.destination || usual?.name,
     { oninput },
   );
   const value = input({ value: amount, placeholder: "no limit", inputmode: "numeric", oninput });
   const units = select(Object.entries(RETENTION_UNITS), unit, { "aria-label": "Retention unit", oninput });
 
-  function drawHint() {
-    const chosen = destinations.find(({ name }) => name === destination.value);
-    sync(hint, chosen ? promise(chosen, value.value.trim()) : "This token has no destination of this name.");
-  }
+  const chosen = () => destinations.find(({ name }) => name === destination.value);
+  const drawHint = () => sync(hint, chosen() && promise(chosen(), value.value.trim()));
   drawHint();
 
   return {
@@ -39,7 +39,12 @@ export function deliveryFields(destinations, draft, onchange) {
       ),
       hint,
     ),
+    typed: () => ({
+      destination: destination.value,
+      retention: (value.value || units.value !== USUAL_UNIT) && value.value + units.value,
+    }),
     read() {
+      if (!chosen()) throw new Mistake(destination, "This token has no destination of this name.");
       const kept = positive(value, parseCount, "Retention is a whole number above 0, or blank for no limit.");
       return {
         destination: destination.value,

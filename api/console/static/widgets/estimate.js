@@ -13,11 +13,16 @@ export const WITH_MARGINS = "a job also reads a margin on each side, for early a
 export function estimateView(signal) {
   const node = el("div.stack.tight.estimate");
   let [request, asked, found] = [null, null, null];
+  const wait = (words) => sync(node, el("p.muted", words));
   const estimates = loader({
     signal,
     node,
     load: (body) => call("estimate", body),
-    fail: (error) => sync(node, loadFailure(error)),
+    fail(error) {
+      // The preview meets the same complaint, and shows it in the form.
+      if (/^(filters|query)\b/.test(error.message)) wait("The estimate shows once the filters are right.");
+      else sync(node, loadFailure(error));
+    },
     show(answer) {
       found = answer;
       sync(node, inWords(found, request));
@@ -26,37 +31,44 @@ export function estimateView(signal) {
 
   return {
     node,
-    // Takes a hydrate body, or null while there is none. Only the archive and range cost a new listing.
-    follow(body) {
+    // Takes a hydrate body, or null while there is none. Filters cost a new listing only where an index can use them.
+    follow(body, isIndexed = false) {
       request = body;
-      const question = body && {
-        archiveName: body.archiveName,
-        startTsMs: body.startTsMs,
-        endTsMs: body.endTsMs,
-      };
+      const { archiveName, startTsMs, endTsMs, filters, query } = body ?? {};
+      const question = body && { archiveName, startTsMs, endTsMs, ...(isIndexed && { filters, query }) };
       if (JSON.stringify(question) === asked) return found && sync(node, inWords(found, request));
       [asked, found] = [JSON.stringify(question), null];
       if (question) return estimates.askSoon(question);
       estimates.drop();
-      sync(node, el("p.muted", "Pick a range to see how much a job would read."));
+      wait("Pick a range to see how much a job would read.");
     },
   };
 }
 
-function inWords({ objects, bytes, coldObjects, complete }, request) {
+function inWords({ objects, bytes, coldObjects, skippedObjects, objectsToCheck, bytesToCheck, complete }, request) {
   const atLeast = complete ? "" : "at least ";
   const cold = request.restoreColdObjects
     ? "The job will restore them and wait, which takes hours."
-    : "The job will replay the rest and then fail, unless it may restore them (see Limits).";
+    : "The job will replay the rest and then fail, unless it may restore them (see Limits and more).";
+  const checked = `${complete ? "" : "about "}${count(objectsToCheck, "more object")}`;
+  const none = objectsToCheck
+    ? "No key is in this range. Only a line that was filed under another time could match."
+    : "The archive has nothing in this range.";
   return [
     stats({
       Length: duration(request.endTsMs - request.startTsMs),
       Objects: atLeast + figure(objects),
       "Stored bytes to read": atLeast + size(bytes),
     }),
+    (skippedObjects || objectsToCheck) &&
+      el(
+        "p.hint",
+        skippedObjects && `The index rules out ${count(skippedObjects, "more object")}. `,
+        objectsToCheck && `A job checks the start of ${checked} for late lines, which fetches ${size(bytesToCheck)}.`,
+      ),
     !complete && notice("warn", "partial", "The listing ran out of time, so the job may read much more."),
-    complete && !objects && notice("warn", "none", "The archive has nothing in this range."),
-    coldObjects && notice("warn", "cold", `In cold storage: ${count(coldObjects, "object")}. ${cold}`),
+    complete && !objects && !skippedObjects && notice("warn", "none", none),
+    coldObjects && notice("warn", "cold", `In Glacier: ${count(coldObjects, "object")}. ${cold}`),
     bytes > (request.maxScanBytes ?? Infinity) &&
       notice("warn", "cap", `That is over the cap of ${size(request.maxScanBytes)}, so the job would fail.`),
   ];

@@ -2,13 +2,23 @@
 
 import { el, sync } from "../lib/dom.js";
 import { fieldsOf } from "../lib/fields.js";
-import { OPERATIONS, asRow, asSent, asTyped, hasField, isFilled, takesList } from "../lib/filter-rows.js";
+import {
+  FIRST_OPERATIONS,
+  OPERATIONS,
+  asRow,
+  asSent,
+  asTyped,
+  hasField,
+  isFilled,
+  takesList,
+} from "../lib/filter-rows.js";
 import { spelt } from "../lib/spelling.js";
 import { printable, shortened } from "../lib/words.js";
 import { Mistake, button, input, select } from "./controls.js";
 import { queryBox } from "./query.js";
 import { bound, editableRows } from "./rows.js";
 
+const ADDERS = { labels: "+ Field filter", message: "+ Message filter", anywhere: "+ Anywhere" };
 const MOST_NAMES = 500;
 const MOST_VALUES = 30;
 const LONGEST_VALUE = 100;
@@ -53,15 +63,10 @@ export function filterBuilder(filters, onchange, queryText = "") {
   }
 
   const drawHints = () => sync(hints, hintsFor(list.rows.map(({ item }) => item)));
-  const adder = (label, type, operation) =>
-    button(label, () => list.add({ field: "", operation, value: "", type }).querySelector("input").focus(), {
-      kind: "quiet",
-    });
-  const adders = [
-    adder("+ Field filter", "labels", "eq"),
-    adder("+ Message filter", "message", "contains"),
-    adder("+ Anywhere", "anywhere", "word"),
-  ];
+  function addBlank(type) {
+    list.add({ field: "", operation: FIRST_OPERATIONS[type], value: "", type }).querySelector("input").focus();
+  }
+  const adders = Object.entries(ADDERS).map(([type, label]) => button(label, () => addBlank(type), { kind: "quiet" }));
   const list = editableRows({
     noun: "filter",
     items: filters.map(asRow),
@@ -91,6 +96,7 @@ export function filterBuilder(filters, onchange, queryText = "") {
       if (control) return new Mistake(control, `Filter ${Number(index) + 1}: ${problem}`);
       return query.explain(error) ?? error;
     },
+    forgetSuggestions: () => seen.clear(),
     suggest({ fields = [], lines = [] }) {
       const found = lines.flatMap((line) => [...fieldsOf(line.labels), ...fieldsOf(line.facets)]);
       for (const { name, text, filterable } of [...fields.map((name) => ({ name })), ...found]) {

@@ -1,4 +1,4 @@
-// The first lines that a job would replay.
+// The earliest lines that a job would replay.
 
 import { call } from "../lib/api.js";
 import { el, sync } from "../lib/dom.js";
@@ -7,6 +7,7 @@ import { session } from "../lib/session.js";
 import { count } from "../lib/words.js";
 import { panel } from "./controls.js";
 import { lineList } from "./lines.js";
+import { missingFieldNotices } from "./missing-fields.js";
 import { empty, loadFailure, loading, needsFullToken, notice, unreadable } from "./notices.js";
 import { undatedNotices } from "./undated.js";
 
@@ -35,17 +36,13 @@ export function previewPanel(signal, filters, onrefused) {
     show(found, { addTags }) {
       const { lines, complete, stoppedBy, errors } = found;
       filters.suggest({ lines: lines.map((line) => withoutTags(line, addTags)) });
-      const matches = lines.length === 1 ? "match" : "matches";
       const early = ["time", "bytes"].includes(stoppedBy);
       replace(
-        lines.length
-          ? lineList(lines.toSorted(byTime), filters.add, Object.keys(addTags))
-          : nothing(complete),
-        lines.length
-          ? `${complete ? "all" : "the first"} ${lines.length} ${matches}${complete ? "" : " found"}, times in UTC`
-          : "",
+        lines.length ? lineList(lines, filters.add, Object.keys(addTags)) : nothing(complete),
+        lines.length ? `${whichLines(found)}, times in UTC` : "",
         early &&
           notice("info", "early", "The preview read only part of the range. A dry run counts every match."),
+        ...missingFieldNotices(found),
         ...undatedNotices(found),
         unreadable(`At least ${count(errors.length, "object")} cannot be read:`, errors),
       );
@@ -56,15 +53,8 @@ export function previewPanel(signal, filters, onrefused) {
     node: panel("Preview", caption, notes, body),
     // Takes a hydrate body, or null while there is none. Returns whether that is a new question.
     follow(request) {
-      const { archiveName, startTsMs, endTsMs, addTags = {} } = request ?? {};
-      const question = request && {
-        archiveName,
-        startTsMs,
-        endTsMs,
-        filters: request.filters,
-        addTags,
-        limit: LIMIT,
-      };
+      const { archiveName, startTsMs, endTsMs, filters, query, addTags = {} } = request ?? {};
+      const question = request && { archiveName, startTsMs, endTsMs, filters, query, addTags, limit: LIMIT };
       if (JSON.stringify(question) === asked) return false;
       asked = JSON.stringify(question);
       if (question && !session.readOnly) {
@@ -78,8 +68,10 @@ export function previewPanel(signal, filters, onrefused) {
   };
 }
 
-function byTime(one, other) {
-  return Date.parse(one.timestamp) - Date.parse(other.timestamp);
+function whichLines({ lines: { length }, complete, earliest }) {
+  const matches = `${length} ${length === 1 ? "match" : "matches"}`;
+  if (complete) return length === 1 ? "the only match" : `all ${matches}`;
+  return earliest ? `the earliest ${matches}` : `a sample of ${matches}, which may not be the earliest`;
 }
 
 function withoutTags(line, tags) {

@@ -8,20 +8,32 @@ const FORMS = "2024-07-03 15:00, a date, Unix milliseconds, an age such as 36h, 
 
 export function rangeFields(onchange) {
   const [from, to] = [timeField("From", onchange), timeField("To", onchange)];
+
+  function read() {
+    const [start, end] = [from.read(), to.read()];
+    if (end <= start) throw new Mistake(to.node, "To must be after From.");
+    if (end - start > LONGEST_RANGE) throw new Mistake(to.node, "A job covers at most 3 years.");
+    return { start, end };
+  }
+
   return {
     node: el("div.pair", labelled("From (UTC)", from.node), labelled("To (UTC)", to.node)),
-    set({ start, end }) {
-      from.set(start);
-      to.set(end);
+    // Takes a range, or what `typed` gave.
+    set({ start, end, typed = [moment(start), moment(end)] }) {
+      from.set(typed[0]);
+      to.set(typed[1]);
     },
     get blank() {
       return !from.node.value && !to.node.value;
     },
-    read() {
-      const [start, end] = [from.read(), to.read()];
-      if (end <= start) throw new Mistake(to.node, "To must be after From.");
-      if (end - start > LONGEST_RANGE) throw new Mistake(to.node, "A job covers at most 3 years.");
-      return { start, end };
+    read,
+    // The range, or else its two texts as `typed`.
+    typed() {
+      try {
+        return read();
+      } catch {
+        return { typed: [from.node.value, to.node.value] };
+      }
     },
   };
 }
@@ -29,7 +41,10 @@ export function rangeFields(onchange) {
 function timeField(name, onchange) {
   // Worked out once, as it is typed, so that "now" means the same in the preview and in the job.
   let ms = NaN;
-  const set = (value) => (node.value = moment((ms = value)));
+  function set(text) {
+    node.value = text;
+    ms = parseTime(text);
+  }
   const node = input({
     placeholder: "YYYY-MM-DD hh:mm",
     title: FORMS,
@@ -37,7 +52,7 @@ function timeField(name, onchange) {
       ms = parseTime(node.value);
       onchange();
     },
-    onchange: () => Number.isNaN(ms) || set(ms),
+    onchange: () => Number.isNaN(ms) || set(moment(ms)),
   });
   return {
     node,

@@ -13,16 +13,19 @@ export function tagEditor(tags, onchange) {
     kind: "quiet",
   });
   const list = editableRows({ noun: "tag", items: tags, build, refuge: () => adder, onchange });
+  const filled = () => list.rows.filter(({ item }) => item.name || item.value);
 
   return {
     node: el("div.stack.tight", list.node, el("div.row", adder)),
+    typed: () => filled().map(({ item }) => item),
     read() {
       const found = new Map();
-      for (const { item, node } of list.rows.filter(({ item }) => item.name || item.value)) {
+      for (const { item, node } of filled()) {
         const control = node.querySelector("input");
-        if (!item.name) throw new Mistake(control, "A tag needs a name.");
-        if (found.has(item.name)) throw new Mistake(control, `The tag ${item.name} is given twice.`);
-        found.set(item.name, item.value);
+        const name = item.name.trim();
+        if (!name) throw new Mistake(control, "A tag needs a name.");
+        if (found.has(name)) throw new Mistake(control, `The tag ${name} is given twice.`);
+        found.set(name, item.value);
       }
       return Object.fromEntries(found);
     },

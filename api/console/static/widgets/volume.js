@@ -3,14 +3,12 @@
 import { volume } from "../lib/archive.js";
 import { el, sync } from "../lib/dom.js";
 import { loader } from "../lib/loading.js";
-import { DAY, HOUR, ceilTo, floorTo, period } from "../lib/time.js";
+import { DAY, HOUR, LONGEST_RANGE, ceilTo, floorTo, overlap, period } from "../lib/time.js";
 import { count, size } from "../lib/words.js";
 import { chart, periodsOf, stepFor, sum } from "./chart.js";
 import { button, iconButton, panel } from "./controls.js";
 import { empty, loadFailure, loading, notice } from "./notices.js";
 
-// Just under the API's three years, to leave room for the margins.
-const WIDEST = 1094 * DAY;
 const WIDTHS = { "24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY, "1y": 365 * DAY };
 // Listing is paid for by the request, so a long archive opens on its last week.
 const SHOWN_WHOLE = 14 * DAY;
@@ -22,45 +20,41 @@ export function volumePanel(signal, onpick) {
   const volumes = loader({
     signal,
     node: body,
-    load: () => volume(archive.name, view, archive.grain),
+    load: () => volume(archive.name, view),
     fail(error) {
       sync(notes, loadFailure(error));
       body.replaceChildren();
     },
-    show({ hours, complete }) {
-      const bare = complete && !hours.some((hour) => hour.bytes);
-      drawn = chart(barsOf(hours), (range) => {
+    show({ periods, undated, complete }) {
+      const inView = periods.filter((each) => overlap(each, view));
+      const marks = (archive.indexed ?? []).filter((each) => overlap(each, view));
+      drawn = chart({ ...barsOf(inView, view), marks }, (range) => {
         picked = range;
         drawTools();
         onpick(range);
       });
       drawn.select(picked);
-      body.replaceChildren(drawn.node);
+      body.replaceChildren(drawn.node, legend(inView, marks, undated));
       sync(
         notes,
         !complete &&
           notice("warn", "partial", "The listing ran out of time, so bars are missing or short. Zoom in."),
-        bare &&
+        complete &&
+          !inView.length &&
           notice("info", "bare", "Nothing is stored in this stretch. Move it, widen it, or type a range."),
-        archive.grain > 1 &&
-          notice(
-            "info",
-            "grain",
-            `Each key covers ${archive.grain} hours, so its size is spread evenly over them.`,
-          ),
       );
     },
   });
 
   function look(start, end, ask = volumes.ask) {
     const last = Math.max(ceilTo(end, HOUR), DAY);
-    view = { start: Math.max(floorTo(start, HOUR), last - WIDEST, 0), end: last };
+    view = { start: Math.max(floorTo(start, HOUR), last - LONGEST_RANGE, 0), end: last };
     drawTools();
     ask();
   }
 
   function lookAround({ start, end }, ask) {
-    const room = Math.min(Math.max((end - start) / 4, 3 * HOUR), Math.max(0, WIDEST - (end - start)) / 2);
+    const room = Math.min(Math.max((end - start) / 4, 3 * HOUR), Math.max(0, LONGEST_RANGE - (end - start)) / 2);
     look(start - room, end + room, ask);
   }
 
@@ -75,7 +69,7 @@ export function volumePanel(signal, onpick) {
     if (!view) return sync(tools);
     const { span } = archive;
     const width = view.end - view.start;
-    const long = !span || span.end - span.start > WIDEST;
+    const long = !span || span.end - span.start > LONGEST_RANGE;
     const quiet = (label, act, options) => button(label, act, { kind: "quiet", ...options });
     sync(
       tools,
@@ -86,7 +80,7 @@ export function volumePanel(signal, onpick) {
         Object.entries(WIDTHS).map(([label, ms]) =>
           quiet(label, () => resize(ms), { "aria-pressed": ms === width }),
         ),
-        long ? quiet("3y", () => resize(WIDEST)) : quiet("All", () => look(span.start, span.end)),
+        long ? quiet("3y", () => resize(LONGEST_RANGE)) : quiet("All", () => look(span.start, span.end)),
         iconButton("‹", "Earlier", () => look(view.start - width, view.start, volumes.askSoon), {
           disabled: view.start <= (span?.start ?? 0),
         }),
@@ -105,8 +99,6 @@ export function volumePanel(signal, onpick) {
     body.replaceChildren(content);
   }
 
-  const inView = (range) => range.end > view.start && range.start < view.end;
-
   return {
     node: panel("Stored volume", tools, notes, body),
     wait: () => replaceChart(loading()),
@@ -115,33 +107,43 @@ export function volumePanel(signal, onpick) {
     open(name, described) {
       archive = { ...described, name };
       const { span, complete, layout } = described;
-      if (!span && complete) return replaceChart(undated(layout));
+      if (!span && complete) return replaceChart(noChart(layout));
       const end = span?.end ?? ceilTo(Date.now(), HOUR);
       look(span && end - span.start <= SHOWN_WHOLE ? span.start : end - 7 * DAY, end);
-      if (picked && !inView(picked)) lookAround(picked);
+      if (picked && !overlap(picked, view)) lookAround(picked);
     },
     select(range) {
       picked = range;
       drawn?.select(range);
-      if (view && range && !inView(range)) lookAround(range, volumes.askSoon);
+      if (view && range && !overlap(range, view)) lookAround(range, volumes.askSoon);
       drawTools();
     },
   };
 }
 
-function barsOf(hours) {
-  const view = { start: hours[0].start, end: hours.at(-1).start + HOUR };
+// Each object's bytes are spread evenly over its key's period.
+function barsOf(periods, view) {
   const step = stepFor(view, HOUR);
   const bars = periodsOf(view, step).map((bar) => {
-    const some = hours.slice((bar.start - view.start) / HOUR, (bar.end - view.start) / HOUR);
-    const total = (key) => sum(some.map((hour) => hour[key]));
-    return { ...bar, layers: [total("bytes")], objects: total("objects") };
+    const some = periods.filter((each) => overlap(each, bar));
+    const bytes = sum(some.map((each) => (each.bytes * overlap(each, bar)) / (each.end - each.start)));
+    return { ...bar, layers: [bytes], objects: sum(some.map((each) => each.objects)) };
   });
   const detail = ({ layers, objects }) => `${size(layers[0])} in ${count(objects, "object")}`;
   return { title: "Stored volume", bars, step, amount: size, detail };
 }
 
-function undated(layout) {
+function legend(periods, marks, undated) {
+  const isSpread = periods.some(({ start, end }) => end - start > 2 * HOUR);
+  return el(
+    "div.legend",
+    marks.length && el("span", { "data-state": "indexed" }, "indexed"),
+    isSpread && el("p.hint", "Where a key stands for a day or more, its object is spread evenly over that."),
+    undated && el("p.hint", `Not shown: ${count(undated, "object")} with no date in the key, which every job reads.`),
+  );
+}
+
+function noChart(layout) {
   if (!layout)
     return empty("This archive holds no logs", "Its folder has no object that could be read as logs.");
   return empty(
