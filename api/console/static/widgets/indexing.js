@@ -6,6 +6,7 @@ import { go, link } from "../lib/routes.js";
 import { session } from "../lib/session.js";
 import { LONGEST_RANGE, period } from "../lib/time.js";
 import { count } from "../lib/words.js";
+import { allowanceFields } from "./allowance.js";
 import { button, panel } from "./controls.js";
 import { ask } from "./dialog.js";
 import { toast } from "./notices.js";
@@ -36,16 +37,16 @@ function coverage(indexed, span) {
 }
 
 function build(archiveName, range) {
-  const restore = el("input", { type: "checkbox" });
+  const allowance = allowanceFields({ isIndex: true });
   ask({
     title: "Build the index",
     content: [
       el("p", `A job reads each object of ${period(range)} UTC that is not indexed yet. Replays go first.`),
-      el("label.check", restore, "Restore Glacier objects and wait for them. AWS charges for it."),
+      allowance.node,
     ],
     yes: "Build index",
     async act() {
-      const body = { archiveName, startTsMs: range.start, endTsMs: range.end, restoreColdObjects: restore.checked };
+      const body = { archiveName, startTsMs: range.start, endTsMs: range.end, ...allowance.read() };
       go(link("jobs", (await call("build-index", body)).jobId));
     },
   });
