@@ -21,7 +21,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd as zstd
 
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**19
 # A decompressor copies the input that follows its member, and an object can have thousands of members.
 _FIRST_FEED_BYTES = 8 * 1024
 _FEED_BYTES = 256 * 1024

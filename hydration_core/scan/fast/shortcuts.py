@@ -5,6 +5,7 @@ A line is passed over only if it is surely one whole record, which surely does n
 
 from bisect import bisect_left
 from collections.abc import Generator, Iterator, Sequence
+from itertools import filterfalse
 
 from hydration_core.filters.matcher import Node
 from hydration_core.formats import declared
@@ -14,6 +15,7 @@ from hydration_core.formats.starts import RecordStart
 from hydration_core.record import Record
 from hydration_core.scan.fast import failing_lines, odd_lines
 from hydration_core.scan.fast.choice import Choice
+from hydration_core.scan.fast.exclusions import Exclusions
 from hydration_core.scan.fast.json_columns import JsonColumns
 from hydration_core.scan.fast.native_blocks import NativeBlocks
 from hydration_core.scan.fast.prefilter import Prefilter
@@ -34,8 +36,11 @@ class Shortcuts:
 
     def __init__(self, conditions: Sequence[Node], span: TimeRange, count_only: bool) -> None:
         usable = list(filter(has_columns, conditions))
-        self._has_columns = bool(usable) or not conditions
-        self._columns_judge_all = len(usable) == len(conditions)
+        others = list(filterfalse(has_columns, conditions))
+        self._json_exclusions = Exclusions(others, is_text=False)
+        self._text_exclusions = Exclusions(others, is_text=True)
+        # A line that is only counted need not be read, once it is known to pass.
+        self._has_columns = bool(usable) or not others or (count_only and self._json_exclusions.cover_all)
         self._has_filters = bool(conditions)
         self._count_only = count_only
         self._bounds = Bounds(span.start_ms * 10**6, span.end_ms * 10**6)
@@ -85,7 +90,8 @@ class Shortcuts:
         candidates = _candidates(lines, picked)
         choice = Choice.all_of(candidates)
         if self._columns_pay(reader, candidates, cursor):
-            choice = self._checked(self._json_columns.choose(candidates, reader.assembler))
+            choice = self._json_columns.choose(candidates, reader.assembler)
+            choice = choice.with_unsure(self._json_exclusions.in_doubt(candidates, choice.sure))
         odd = odd_lines.among_json(lines) | failing_lines.marked(lines, reader)
         if self._count_only and cursor <= reader.passed and not (odd or choice.unsure):
             return self._pass_over(reader, lines, 0, lines.count, then=[len(choice.sure)])
@@ -104,16 +110,13 @@ class Shortcuts:
         candidates = _candidates(lines, picked)
         choice = Choice.all_of(candidates)
         if self._columns_pay(reader, candidates, cursor):
-            choice = self._checked(self._text_columns.choose(candidates, reader.assembler))
+            choice = self._text_columns.choose(candidates, reader.assembler)
+            choice = choice.with_unsure(self._text_exclusions.in_doubt(candidates, choice.sure))
         if picked is not None:
             odd = odd_lines.among_text(lines, starts)
             return choice.within(lines, list(picked)).with_unsure(odd)
         # The columns have seen each line that they do not doubt start a record.
         return choice.with_unsure(odd_lines.with_lines_continued(lines, choice.unsure))
-
-    def _checked(self, choice: Choice) -> Choice:
-        """A line that has passed only some of the filters is left to the plain path."""
-        return choice if self._columns_judge_all else choice.with_unsure(set(choice.sure))
 
     def _columns_pay(self, reader: ObjectReader, candidates: Lines, cursor: int) -> bool:
         """With no filter, they pay only for lines that are counted, delivered already or out of range."""

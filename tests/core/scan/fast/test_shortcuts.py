@@ -207,6 +207,18 @@ def test_counting_parses_only_a_line_or_two_of_each_block(parsed, shape, field):
     assert (outcome.matched, outcome.total) == (1500, 3000) and len(parsed) <= 5
 
 
+@pytest.mark.parametrize(
+    ("query", "matches"),
+    [("anywhere != needle", 2998), ("anywhere != needle and anywhere != pin and n > 9", 2987)],
+)
+def test_lines_that_lack_a_negated_literal_are_counted_unparsed(parsed, query, matches):
+    documents = [line("hay", 1, n=n) for n in range(3000)]
+    for n, value in {100: "needle", 200: ["needle"], 300: "needles", 400: "pin"}.items():
+        documents[n]["k"] = {"deep": value}
+    data = lines(documents).replace(b'["needle', rb'["n\u0065edle')
+    assert read_bytes(data, query=query, count_only=True).matched == matches and len(parsed) <= 8
+
+
 def test_the_shortcuts_can_be_switched_off(parsed, monkeypatch):
     monkeypatch.setenv("HYDRATION_SHORTCUTS", "off")
     assert (read_bytes(lines([line("hay")] * 100), where=["message=needle"]).total, len(parsed)) == (100, 100)
