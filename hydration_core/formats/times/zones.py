@@ -22,7 +22,7 @@ ABBREVIATIONS: dict[str, tuple[float, ...]] = {
 }  # fmt: skip
 # Names that the tz database has replaced by numbers, and that older systems still print. Many have changed their
 # offset since, so only the archive's zone can say what they mean. Left out are words and everyday tags, such as
-# VOLT, GET, BOT and SBT, which start far more messages than they follow times.
+# VOLT, GET, RET and SRT, which start far more messages than they follow times.
 RETIRED = frozenset(
     """ACWDT ACWST ALMST ALMT AMST ANAST ANAT AQTT ARST AZOST AZOT AZST BDST CHADT CHAST CHOST CHOT CHUT DAVT
     DDUT EASST EGST FJST FKST FNST GALT GAMT GEST HOVST HOVT IRDT IRKST IRKT KGST KOST KRAST KRAT LHDT LHST
@@ -32,8 +32,8 @@ RETIRED = frozenset(
 )
 # The retired names of three letters. Any of them may also be a component's.
 RETIRED_OR_TAG = frozenset(
-    """AMT BNT BTT CCT CKT CVT CXT ECT EGT FET FJT FKT FNT GFT GYT KGT MHT MUT MVT NCT NRT PGT PWT PYT RET
-    SCT SRT TJT TLT TMT TVT VUT WFT WGT WST XJT""".split()  # noqa: SIM905
+    """AMT BNT BTT CCT CKT CVT CXT ECT EGT FET FJT FKT FNT GFT GYT KGT MHT MUT MVT NCT PGT PWT PYT
+    SCT TJT TLT TMT TVT VUT WFT WGT WST XJT""".split()  # noqa: SIM905
 )
 # These can as well be the first word of a message.
 EVERYDAY_WORDS = frozenset("ART AST CAT COT EAT GST MET MSD PET SST UT VET WAT WEST WET WIT".split())  # noqa: SIM905

@@ -150,6 +150,9 @@ def test_a_retired_name_of_three_letters_is_a_zone_where_every_line_has_it(rests
     [
         ["GET /index", "GET /cart"],
         ["VOLT low", "VOLT low"],
+        ["SRT connection accepted", "SRT connection closed"],
+        ["RET 0"],
+        ["NRT index refreshed"],
         ["SCT up", "SCT up", "SCT up", "WEB up"],
         ["SCT [1] up", "NCT [2] up", "EST connection"],
         ["up", "PYT up", "PYT down"],
