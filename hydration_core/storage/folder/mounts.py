@@ -22,7 +22,7 @@ def mounted_below(folder: str) -> list[str]:
 
 
 def _mount_points(table: str) -> set[str]:
-    """Less those that are only mounted by hand."""
+    """Less those that are only mounted by hand, and those in memory, which come and go with containers."""
     try:
         with open(table, errors="surrogateescape") as lines:
             rows = [line.split() for line in lines if not line.lstrip().startswith("#")]
@@ -32,5 +32,5 @@ def _mount_points(table: str) -> set[str]:
     return {
         os.path.normpath(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]))
         for row in rows
-        if len(row) > 3 and "noauto" not in row[3].split(",")
+        if len(row) > 3 and row[2] != "tmpfs" and "noauto" not in row[3].split(",")
     }

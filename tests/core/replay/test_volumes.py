@@ -27,3 +27,13 @@ def test_the_job_waits_for_it(rig, monkeypatch, leaves_mount_point):
 
     (rig.folder / "away").rename(rig.root / "a/disk two")
     assert outcome(rig.finish(job)) == complete(2)
+
+
+def test_a_container_that_ends_and_takes_its_tmpfs_along_holds_up_no_job(rig, monkeypatch):
+    put(rig.root, "a/x", lines([line(T0, "x", n=0)]))
+    (table := rig.folder / "mounts").write_text(f"shm {rig.root}/a/5a1c/mounts/shm tmpfs rw 0 0\n")
+    monkeypatch.setattr(mounts, "_MOUNTED", table)
+    job = rig.submit("a")
+    table.write_text("")
+    rig.work()
+    assert outcome(rig.progress(job)) == complete(1)
