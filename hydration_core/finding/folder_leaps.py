@@ -2,14 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
-from hydration_core.finding.dates import HOUR, MONTH, UNITS, YEAR, Date, date_of, period_of
+from hydration_core.finding.dates import DAY, HOUR, MONTH, UNITS, YEAR, Date, date_of, period_of
 from hydration_core.finding.key_dates import KeyDate
 from hydration_core.finding.route import Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.storage.base import Storage, first_page
 from hydration_core.time_range import Period
+
+_LISTINGS_KEPT = 32
 
 
 class Level(NamedTuple):
@@ -26,20 +30,19 @@ class Level(NamedTuple):
 
 
 class ShallowListings:
-    """Keeps the last listing at each depth, since a root's next leap needs the same ones."""
+    """Keeps the latest listings, since a root's next leap needs the same ones."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self._last: dict[int, tuple[str, list[str], bool]] = {}
+        self._latest: dict[str, tuple[list[str], bool]] = {}
 
     def entries(self, folder: str, after: str, level: Level) -> tuple[list[str], bool]:
         """What is in the folder from the entry that `after` lies in, and whether more follows.
 
         It is a page, or as many as it takes not to end among the dates.
         """
-        depth = folder.count("/")
-        listed, entries, more = self._last.get(depth, (None, [], False))
-        if listed != folder or (more and entries[-1] <= after):
+        entries, more = self._latest.pop(folder, ([], True))
+        if more and (not entries or entries[-1] <= after):
             start = after[: after.find("/", len(folder))] if after.startswith(folder) else ""
             pages, entries, more = self._storage.pages(folder, shallow=True, after=start), [], True
             while more and (not entries or level.values_in(entries[-1][len(folder) :])):
@@ -48,7 +51,9 @@ class ShallowListings:
                     entries + sorted([*page.folders, *(each.key for each in page.objects)]),
                     page.more,
                 )
-            self._last[depth] = folder, entries, more
+        self._latest[folder] = entries, more
+        if len(self._latest) > _LISTINGS_KEPT:
+            del self._latest[next(iter(self._latest))]
         return entries, more
 
 
@@ -70,18 +75,28 @@ class FolderLeap:
 
     def target(self) -> str:
         self._after = self.key
-        self._pass_entries(self.key[: self.levels[0].start], 0, {})
+        self._pass_entries(self._top, 0)
         return self._after
 
-    def _pass_entries(self, folder: str, depth: int, above: dict[str, int]) -> bool:
+    @property
+    def _top(self) -> str:
+        return self.key[: self.levels[0].start]
+
+    def _dates_among(self, entries: list[str], depth: int) -> dict[str, Date]:
+        dates = {}
+        for name in entries:
+            folders = name[len(self._top) :].split("/")
+            own = [
+                level.values_in(f"{each}/") for level, each in zip(self.levels, folders[:-1], strict=False)
+            ]
+            if len(own) > depth and all(own) and (date := date_of(reduce(or_, own))):
+                dates[name] = date
+        return dates
+
+    def _pass_entries(self, folder: str, depth: int) -> bool:
         """Moves past the far folders that come next in this one. True if nothing else is left in it."""
         entries, more = self.listings.entries(folder, self._after, self.levels[depth])
-        values = {
-            name: above | own
-            for name in entries
-            if (own := self.levels[depth].values_in(name[len(folder) :]))
-        }
-        dates = {name: date for name in values if (date := date_of(values[name]))}
+        dates = self._dates_among(entries, depth)
         self.is_known &= all(len(name) == self.levels[depth].end for name in dates)
         periods = {name: period_of(date[:HOUR], self.date.zone) for name, date in dates.items()}
         window, stops = self.route.to_list, self._stops_among(periods)
@@ -95,10 +110,10 @@ class FolderLeap:
             if period.overlaps(window) or name in stops:
                 is_long = min(window.start_ms, period.end_ms) - period.start_ms > self.page_ms
                 goes_in = has_subfolders and (is_long or self._after.startswith(name))
-                if not (goes_in and self._pass_entries(name, depth + 1, values[name])):
+                if not (goes_in and self._pass_entries(name, depth + 1)):
                     return False
             elif has_subfolders and self._opens(dates[name], dates):
-                if not self._pass_entries(name, depth + 1, values[name]):
+                if not self._pass_entries(name, depth + 1):
                     return False
             elif has_subfolders and len(dates[name]) == YEAR and sorts_by_time(self.date):
                 # If the leap ends here, the next page shows what follows December at no cost.
@@ -113,11 +128,10 @@ class FolderLeap:
         # Four digits that do not follow a year are more likely a tenant or a port.
         if len(far) == YEAR and far != self.date.date[:YEAR] and (far[0] - 1,) not in siblings.values():
             return True
-        if route.to_ends or len(far) > MONTH:
+        if route.to_ends or len(far) > (YEAR if route.storage.remote else MONTH):
             return False
-        if not self.is_known or not route.storage.remote:
-            return True
-        return len(far) == YEAR and (self.is_mixed or route.years_to_open.acquire(blocking=False))
+        is_due = self.is_mixed or not self.is_known or not route.storage.remote
+        return is_due or route.years_to_open.acquire(blocking=False)
 
     def _stops_among(self, periods: dict[str, Period]) -> list[str]:
         """The far folders that are wanted all the same: the root's ends, or the range's neighbours."""
@@ -125,9 +139,32 @@ class FolderLeap:
         if self.route.to_ends:
             # A known layout sorts by time, so there the listing has begun with the oldest.
             return by_age[-1:] + ([] if self.date.layout else by_age[:1])
+        if self.is_known:
+            return []
         before = [name for name in by_age if periods[name].end_ms <= near.start_ms]
         after = [name for name in by_age if periods[name].start_ms >= near.end_ms]
-        return [] if self.is_known else before[-1:] + after[:1]
+        return [name for name in before[-1:] + after[:1] if periods[name].overlaps(self._neighbourhood)]
+
+    @cached_property
+    def _neighbourhood(self) -> Period:
+        """From the root's last day before the range to its first after it."""
+        near = self.route.to_read
+        before, after = (self._nearest_day(self._top, 0, is_before) for is_before in (True, False))
+        return Period((before or near).start_ms, (after or near).end_ms)
+
+    def _nearest_day(self, folder: str, depth: int, is_before: bool) -> Period | None:
+        near = self.route.to_read
+        dates = self._dates_among(self.listings.entries(folder, self._after, self.levels[depth])[0], depth)
+        for name in sorted(dates, key=dates.__getitem__, reverse=is_before):
+            period = period_of(dates[name][:HOUR], self.date.zone)
+            if period.start_ms >= near.start_ms if is_before else period.end_ms <= near.end_ms:
+                continue
+            if len(dates[name]) < DAY and depth + 1 < len(self.levels):
+                if day := self._nearest_day(name, depth + 1, is_before):
+                    return day
+            elif not period.overlaps(near):
+                return period
+        return None
 
 
 def levels_of(key: str, date: KeyDate) -> list[Level]:

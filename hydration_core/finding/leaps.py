@@ -6,7 +6,6 @@ folders, and in the names of known writers. Whatever else is long and outside th
 
 from typing import NamedTuple
 
-from hydration_core.finding.dates import MONTH
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.key_dates import NEAR_MS, DatedKey
 from hydration_core.finding.layouts import Naming
@@ -89,14 +88,7 @@ class Leaps:
         if route.to_ends:
             return self._towards_last_key(root, keys)
         if is_far and last.naming is not Naming.UNKNOWN:
-            if self._is_among_neighbours(root):
-                return Leap()
-            after, month_end = keys.past_far_names(route.to_list), keys.after((*date.date[:MONTH], 31))
-            # Names such as 202405.tar lie between the months.
-            stops = month_end < after and (
-                not route.storage.remote or route.month_ends.acquire(blocking=False)
-            )
-            return Leap(month_end if stops else after)
+            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(route.to_list))
         return self._put_off(root, keys)
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:

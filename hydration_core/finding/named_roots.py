@@ -142,8 +142,8 @@ def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool
     assert found.period
     is_in_folder = dated.filed_period and dated.filed_period.holds(found.period)
     period = dated.main.reach if is_in_folder else found.period
-    return (
-        period.start_ms < reach.span.start_ms,
-        period.distance_to(reach.span.period),
-        dated.overlaps(reach.to_list),
-    )
+    is_before, distance_ms = period.start_ms < reach.span.start_ms, period.distance_to(reach.span.period)
+    if is_before and dated.main.is_filed:
+        # The last folder is the one that starts last. 2023/10/27/3/ passes for a day, and so ends after 27/10/.
+        distance_ms = reach.span.start_ms - period.start_ms
+    return is_before, distance_ms, dated.overlaps(reach.to_list)

@@ -11,7 +11,6 @@ from hydration_core.time_range import Period
 
 # Each costs a request, which would add up in an archive of many long roots.
 _FAR_YEARS_OPENED = 12
-_FAR_MONTH_ENDS = 36
 
 Listed = list[tuple[StoredObject, DatedKey | None]]
 
@@ -39,7 +38,4 @@ class Route(msgspec.Struct, frozen=True):
     to_ends: bool = False
     years_to_open: threading.Semaphore = msgspec.field(
         default_factory=lambda: threading.Semaphore(_FAR_YEARS_OPENED)
-    )
-    month_ends: threading.Semaphore = msgspec.field(
-        default_factory=lambda: threading.Semaphore(_FAR_MONTH_ENDS)
     )

@@ -82,20 +82,27 @@ def test_what_is_named_after_a_year_or_the_ranges_month_is_found_among_a_known_w
     assert strays <= {key[2:] for key, _ in listed}
 
 
-@pytest.mark.parametrize(
-    ("template", "stray", "remote"),
-    [
-        ("web/%Y/%-m/%-d/%-H/a", "web/%Y/%-m/notes.log", True),
-        ("web/%Y/%m/%d/%H/a", "web/%Y/%m/notes.log", False),
-        ("%Y%m%d%H20_0.gz", "%Y%m.tar", True),
-        ("%Y-%m-%d-%H-50-02-0A1B2C3D4E5F6A7B", "%Y-%m.tar", True),
-    ],
-)
-def test_what_is_named_after_a_far_month_is_found(template, stray, remote):
+def test_what_lies_in_a_far_months_folder_is_found_where_listings_are_free():
     moments = range(T0 - 700 * DAY, T0 + 300 * DAY, 8 * HOUR)
-    strays = {key_at(stray, ms) for ms in moments[::200]}
-    archive = archive_of([*(key_at(template, ms) for ms in moments), *strays], page_size=50, remote=remote)
+    strays = {key_at("web/%Y/%m/notes.log", ms) for ms in moments[::200]}
+    archive = archive_of([*(key_at("web/%Y/%m/%d/%H/a", ms) for ms in moments), *strays], page_size=50)
     assert strays <= {key[2:] for key, _ in found(archive, ONE_HOUR)}
+
+
+@pytest.mark.parametrize(("template", "most"), [(HOURLY[7], 9), (HOURLY[8], 6)])
+def test_far_months_cost_a_lone_root_of_three_years_no_listing(template, most):
+    archive = archive_of([key_at(template, T0 + hour * HOUR) for hour in range(-17_520, 8760)], remote=True)
+    assert len(found(archive, ONE_HOUR)) == 49
+    assert archive.storage.listings <= most
+
+
+@pytest.mark.parametrize("template", [HOURLY[7], "dt=%Y-%m-%d/hour=%H/p{id}"])
+@pytest.mark.parametrize("gap_days", [2, 20, 250])
+def test_the_folders_at_both_ends_of_a_gap_are_checked(template, gap_days):
+    moments = [T0 + side * (gap_days * DAY + n * 7 * HOUR) for n in range(1000) for side in (-1, 1)]
+    keys = [key_at(template, ms) for ms in moments]
+    listed = found(archive_of(keys, page_size=50, remote=True), ONE_HOUR)
+    assert set(keys[:2]) <= {key[2:] for key, _ in listed}
 
 
 @pytest.mark.parametrize("template", [HOURLY[0], HOURLY[2], HOURLY[4], HOURLY[5], HOURLY[8]])
@@ -128,8 +135,7 @@ def test_tenants_named_like_a_long_roots_own_years_are_found(template):
     keys = [key_at(template, T0 + hour * HOUR) for hour in range(-22_000, 15_000, 10)]
     archive = archive_of(keys + tenants, page_size=60, remote=True, horizon="0s", margin="0s")
     assert [key[2:] for key, _ in found(archive, ONE_HOUR)] == sorted([key_at(template, T0), *tenants])
-    # In no known layout, each of the 52 months is looked into as well, and each year's neighbours of the range.
-    assert archive.storage.listings < (120 if "%-m" in template else 40)
+    assert archive.storage.listings < 40
 
 
 def test_a_tenant_is_found_beside_the_last_of_many_long_roots():
