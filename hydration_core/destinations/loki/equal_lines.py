@@ -37,10 +37,13 @@ def keeps_equal_lines(build_info: bytes) -> bool:
 def slot_of(record: Record) -> tuple[str, int]:
     """The name of its lane, which is "" for the first, and its time there, in its own millisecond."""
     ms, (hour, number, restarts) = record.time_ns // _MS_NS, record.seat
+    # `far_off` is 0 for the objects of the line's own hour and its neighbours.
     far_off, neighbour = divmod(hour - ms // HOUR_MS + _HOURS_BEFORE, _HOURS_IN_LANE)
     slots = _FEWEST_SLOTS
     while slots <= record.rank:
         slots *= 10
-    overflow, nanoseconds = divmod((number * _HOURS_IN_LANE + neighbour) * slots + record.rank, _MS_NS)
+    # Each object has a row of that many slots. The rows lie end to end, and go on in a new lane when one is full.
+    row = number * _HOURS_IN_LANE + neighbour
+    overflow, nanoseconds = divmod(row * slots + record.rank, _MS_NS)
     lane = far_off, restarts, slots, overflow
     return "" if lane == _FIRST_LANE else ".".join(map(str, lane)), ms * _MS_NS + nanoseconds

@@ -101,6 +101,14 @@ def test_no_two_seats_or_ranks_share_a_slot():
     assert {ns // 10**6 for _, ns in slots} == {T0 // 10**6}
 
 
+@pytest.mark.parametrize("number", [0, 24, 25, 249, 250, 2499, 2500])
+def test_each_run_of_an_objects_lines_in_a_millisecond_keeps_its_order(number):
+    seat = Seat(T0 // HOUR, number)
+    for run in (range(100), range(100, 1000), range(1000, 10_000)):
+        times = [slot_of(Record(T0, "", {}, {}, rank=rank, seat=seat))[1] for rank in run]
+        assert times == list(range(times[0], times[0] + len(run)))
+
+
 def test_ranks_tell_the_lines_of_a_millisecond_apart_in_any_order_of_times():
     ranks, records = Ranks(), [line(ns=T0 + ms * 10**6) for _ in range(2) for ms in range(70_000)]
     for record in records:
