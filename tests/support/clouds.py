@@ -179,7 +179,7 @@ class AzureServer(_Cloud):
             "x-ms-blob-type": blob.type,
             "x-ms-access-tier": blob.tier,
         }
-        headers["x-ms-creation-time"] = format_datetime(blob.created, usegmt=True)
+        headers["x-ms-creation-time"] = headers["Last-Modified"] = format_datetime(blob.created, usegmt=True)
         if name[0].endswith(".gz"):
             headers["Content-Encoding"] = "gzip"
         if blob.is_rehydrating:

@@ -5,6 +5,7 @@ hierarchical namespace (Data Lake Storage) sorts a folder by its bare name, so `
 """
 
 import re
+import time
 from collections.abc import Generator, Iterable
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,6 +20,12 @@ from hydration_core.storage_settings import StorageSettings
 
 _LARGEST_ANSWER = 5000
 _SORTED_OTHERWISE = re.compile("[\ud800-\U0010ffff]")
+# A fingerprint costs a request, so only a blob that was written this recently gets one.
+_LIVE_SECONDS = 3 * 3600
+
+
+class LiveBlob(StoredObject, frozen=True):
+    """An append blob that may still grow, before it has its fingerprint."""
 
 
 class _Answer(NamedTuple):
@@ -128,19 +135,18 @@ class Listings:
         key: str = blob.name[len(self._root) :]
         if isinstance(blob, BlobPrefix):
             return key
-        return StoredObject(
+        return (LiveBlob if _is_live(blob) else StoredObject)(
             key,
             blob.etag.strip('"'),
             blob.size,
             cold=blob.blob_tier == "Archive",
             modified_ms=milliseconds(blob.last_modified),
-            fingerprint=fingerprint_of(blob),
         )
 
 
-def fingerprint_of(blob: Any) -> int | None:
-    """For an append blob, whose bytes stay as they are while its ETag changes: when it was created."""
-    return milliseconds(blob.creation_time) if blob.blob_type == BlobType.APPENDBLOB else None
+def _is_live(blob: Any) -> bool:
+    is_recent: bool = blob.last_modified.timestamp() > time.time() - _LIVE_SECONDS
+    return is_recent and blob.blob_type == BlobType.APPENDBLOB and blob.size > 0
 
 
 def _stands_for_folder(blob: Any) -> bool:

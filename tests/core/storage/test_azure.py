@@ -2,7 +2,7 @@
 
 import ssl
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import trustme
@@ -11,6 +11,7 @@ from azure.core.exceptions import ServiceRequestError
 
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage
+from hydration_core.storage.cloud.azure import PIECE_BYTES
 from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
 from hydration_core.storage_settings import StorageSettings
 from tests.support.clouds import AzureServer
@@ -33,13 +34,45 @@ def test_an_append_blob_that_grows_is_read_to_the_end_of_its_last_listed_line(li
     assert only(azure.storage_url, **azure.keys)[1].etag != stored.etag
 
 
-@pytest.mark.parametrize(("data", "seconds_later"), [(b"another, and longer\n", 1), (b"own\n", 0), (b"o", 0)])
+@pytest.mark.parametrize(
+    ("data", "seconds_later"), [(b"one\nmore\n", 1), (b"another, and longer\n", 0), (b"own\n", 0), (b"o", 0)]
+)
 def test_an_append_blob_that_is_made_anew_has_not_grown(data, seconds_later, azure):
     azure.put("x", b"one\n", type="AppendBlob")
     storage, stored = only(azure.storage_url, **azure.keys)
     azure.put(
         "x", data, type="AppendBlob", created=azure.objects["x"].created + timedelta(seconds=seconds_later)
     )
+    with pytest.raises(ChangedError):
+        list(storage.chunks(stored))
+
+
+@pytest.mark.parametrize(
+    "data", [b"another, and longer\n", b"x" * PIECE_BYTES + b"\n"], ids=["short", "long"]
+)
+def test_an_append_blob_that_is_made_anew_during_its_listing_is_listed_as_it_then_is(
+    data, azure, monkeypatch
+):
+    azure.put("x", b"one\n", type="AppendBlob")
+    serve, created = azure.serve, azure.objects["x"].created
+
+    def replace_before_a_read(path, given):
+        if "comp" not in given:
+            monkeypatch.setattr(azure, "serve", serve)
+            azure.put("x", data, type="AppendBlob", created=created)
+        return serve(path, given)
+
+    monkeypatch.setattr(azure, "serve", replace_before_a_read)
+    storage, stored = only(azure.storage_url, **azure.keys)
+    azure.append("x", b"later\n")
+    assert b"".join(storage.chunks(stored)) == data
+
+
+def test_a_quiet_append_blob_costs_its_listing_no_request_and_any_change_replaces_it(azure):
+    azure.put("x", b"one\n", type="AppendBlob", created=datetime.now(UTC) - timedelta(hours=4))
+    storage, stored = only(azure.storage_url, **azure.keys)
+    assert all("comp=list" in each.path for each in azure.requests)
+    azure.append("x", b"two\n")
     with pytest.raises(ChangedError):
         list(storage.chunks(stored))
 
@@ -128,6 +161,10 @@ def test_azurite_has_append_blobs_and_an_archive_tier_like_the_stand_ins(contain
     storage, stored = only(container.url, **container.keys)
     blob.append_block(b"o\nthree\n")
     assert b"".join(storage.chunks(stored)) == b"one\ntwo\n"
+    blob.create_append_blob()
+    blob.append_block(b"another append blob, and longer\n")
+    with pytest.raises(ChangedError):
+        list(storage.chunks(stored))
     blob.delete_blob()
     blob.upload_blob(b"a block blob, and longer")
     with pytest.raises(ChangedError):
