@@ -133,9 +133,9 @@ class StorageSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def _check_url(self) -> None:
         scheme, separator, rest = self.url.partition("://")
         kind = _KIND_OF_SCHEME.get(scheme.lower()) if separator else "folder"
-        has_credentials = kind != "folder" and (
-            "@" in rest.partition("/")[0] or (kind == "az" and "?" in rest)
-        )
+        # `name@bucket`, or `id:secret@bucket`, where the secret may hold slashes.
+        has_login = re.match("[^/]*(:.*)?@", rest)
+        has_credentials = kind != "folder" and (has_login or (kind == "az" and "?" in rest))
         if not self.url or not kind or has_credentials:
             raise ValueError(f"url must be {_URL_FORMS}, with no credentials in it")
         if kind in ("gs", "az") and not re.fullmatch(r"[a-z0-9$][a-z0-9_.-]*", self.bucket):

@@ -26,6 +26,7 @@ def load(tmp_path):
     [
         ('url = "ftp://hunter2"', "url must be a folder, s3://"),
         ('url = "s3://id:hunter2@logs"', "no credentials in it"),
+        ('url = "s3://id:a/hunter2@logs"', "no credentials in it"),
         ('url = "az://logs/a?sig=hunter2"', "no credentials in it"),
         ('url = "gs://"', "url must be"),
         ('url = "/logs"\nregion = "hunter2"', "region: only a url that starts with s3://"),
