@@ -32,6 +32,6 @@ def links_in(storage: StorageSettings) -> list[str]:
     if storage.kind == "folder":
         folder = os.path.expanduser(storage.location)
         # A storage that cannot be listed has no archives but the configured ones.
-        with suppress(FileNotFoundError, NotADirectoryError, PermissionError), os.scandir(folder) as entries:
+        with suppress(OSError), os.scandir(folder) as entries:
             return [entry.name for entry in entries if entry.is_symlink() and os.path.isdir(entry)]
     return []

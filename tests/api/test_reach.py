@@ -1,5 +1,8 @@
 """The ways in which one archive's name can lead to another's data."""
 
+import errno
+import os
+
 import pytest
 
 from api.places import place_of
@@ -126,3 +129,18 @@ def test_containers_of_one_name_are_apart_only_in_accounts_that_are_known_to_dif
         StorageSettings("az://logs/a", account=account),
     )
     assert place_of(outer).holds(place_of(inner)) == holds
+
+
+def test_a_mount_that_fails_leaves_a_team_its_archives_elsewhere(rig, monkeypatch):
+    write_numbered(rig.folder / "disk", "web")
+    rig.configure(rest=f'[archives.web]\nurl = "{rig.folder}/disk/web"')
+    token, scandir = tokens.create(rig.db, "web", read_only=False, archives=["web"]), os.scandir
+
+    def stale_in_the_storage(path):
+        if str(path).rstrip("/") == str(rig.root):
+            raise OSError(errno.ESTALE, "Stale file handle")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", stale_in_the_storage)
+    assert rig.ok("list-archives", token=token) == [{"name": "web"}]
+    assert rig.ok("estimate", hydrate_body("web"), token=token)["objects"]
