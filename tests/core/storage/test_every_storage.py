@@ -94,6 +94,9 @@ def test_paging_skips_nothing_after_a_key_that_does_not_exist(place, storage):
     each_in_a_folder = [f"{name}/x" for name in "abcde"]
     place.put(dict.fromkeys(each_in_a_folder, b"x"))
     assert keys(storage, after="1", first=2) == each_in_a_folder
+    for after in ("1", "a", "a0", "a/", "a/y"):
+        folders = [f"{name}/" for name in "abcde" if f"{name}/" > after]
+        assert shallow(storage, "", after=after, first=2) == ([], folders), after
 
 
 @pytest.mark.parametrize("first", [1, 3, 1000])
