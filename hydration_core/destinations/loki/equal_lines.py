@@ -13,11 +13,12 @@ from hydration_core.record import HOUR_MS, Record
 
 _FIRST_TO_KEEP_EQUAL_LINES = (3, 7)
 _MS_NS = 1_000_000
-# An object gets this many slots for its first ranks, and ten times as many each time that they run out.
-_FEWEST_SLOTS = 100
+# A millisecond is cut into four bands. An object fills its row in one band before it goes on in the next,
+# which keeps its order. These are the rows' lengths.
+_ROW_SLOTS = (100, 1000, 10_000, 250_000)
+_BAND_NS = _MS_NS // len(_ROW_SLOTS)
 # A stream's lines mostly come from the objects of its own hour, the one before and the two after. They share lanes.
 _HOURS_BEFORE, _HOURS_IN_LANE = 1, 4
-_FIRST_LANE = (0, 0, _FEWEST_SLOTS, 0)
 
 
 class _BuildInfo(msgspec.Struct):
@@ -39,11 +40,12 @@ def slot_of(record: Record) -> tuple[str, int]:
     ms, (hour, number, restarts) = record.time_ns // _MS_NS, record.seat
     # `far_off` is 0 for the objects of the line's own hour and its neighbours.
     far_off, neighbour = divmod(hour - ms // HOUR_MS + _HOURS_BEFORE, _HOURS_IN_LANE)
-    slots = _FEWEST_SLOTS
-    while slots <= record.rank:
-        slots *= 10
-    # Each object has a row of that many slots. The rows lie end to end, and go on in a new lane when one is full.
+    lap, rank = divmod(record.rank, sum(_ROW_SLOTS))
+    band = 0
+    while rank >= _ROW_SLOTS[band]:
+        rank, band = rank - _ROW_SLOTS[band], band + 1
+    # The objects' rows lie end to end, and go on in a new lane when the band is full.
     row = number * _HOURS_IN_LANE + neighbour
-    overflow, nanoseconds = divmod(row * slots + record.rank, _MS_NS)
-    lane = far_off, restarts, slots, overflow
-    return "" if lane == _FIRST_LANE else ".".join(map(str, lane)), ms * _MS_NS + nanoseconds
+    overflow, in_band = divmod(row * _ROW_SLOTS[band] + rank, _BAND_NS)
+    lane = far_off, restarts, lap, overflow
+    return ".".join(map(str, lane)) if any(lane) else "", ms * _MS_NS + band * _BAND_NS + in_band

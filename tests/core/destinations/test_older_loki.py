@@ -58,7 +58,7 @@ def test_three_thousand_pods_lose_no_line_and_a_resend_adds_none(older):
     send(job, records[::-1], 701)
     entries = older.of(job.id)
     assert [entry["metadata"]["hydration_id"] for entry in entries] == [record.id for record in records]
-    assert sorted(lanes(entries).values()) == [1000, 5000]
+    assert sorted(lanes(entries).values()) == [1000, *[1250] * 4]
 
 
 @pytest.mark.parametrize("version", ["3.6.2", "release-3.2.x-684e12f", "k245-8f1c3a2", None])
@@ -88,10 +88,8 @@ def test_from_3_7_on_times_and_streams_are_left_alone(older):
 
 
 def test_no_two_seats_or_ranks_share_a_slot():
-    hours, numbers = [*range(-6, 7), 10_000], [0, 1, 2, 24, 25, 249, 250, 2499, 2500, 2501, 10**6]
-    ranks = [
-        rank for edge in (1, 100, 1000, 10**4, 10**5, 10**6, 10**7) for rank in (edge - 1, edge, 4 * edge)
-    ]
+    hours, numbers = [*range(-6, 7), 10_000], [0, 1, 2, 6, 7, 62, 63, 624, 625, 626, 10**6]
+    ranks = [rank for edge in (1, 100, 1100, 11_100, 261_100, 10**7) for rank in (edge - 1, edge, 4 * edge)]
     records = [
         Record(T0, "", {}, {}, rank=rank, seat=Seat(T0 // HOUR + hour, number, restarts))
         for hour, number, restarts, rank in product(hours, numbers, range(2), ranks)
@@ -101,12 +99,11 @@ def test_no_two_seats_or_ranks_share_a_slot():
     assert {ns // 10**6 for _, ns in slots} == {T0 // 10**6}
 
 
-@pytest.mark.parametrize("number", [0, 24, 25, 249, 250, 2499, 2500])
-def test_each_run_of_an_objects_lines_in_a_millisecond_keeps_its_order(number):
-    seat = Seat(T0 // HOUR, number)
-    for run in (range(100), range(100, 1000), range(1000, 10_000)):
-        times = [slot_of(Record(T0, "", {}, {}, rank=rank, seat=seat))[1] for rank in run]
-        assert times == list(range(times[0], times[0] + len(run)))
+@pytest.mark.parametrize("number", [0, 7, 63, 625])
+def test_an_objects_lines_in_a_millisecond_keep_their_order(number):
+    seat, ranks = Seat(T0 // HOUR, number), [*range(12_000), 261_099]
+    times = [slot_of(Record(T0, "", {}, {}, rank=rank, seat=seat))[1] for rank in ranks]
+    assert times == sorted(set(times))
 
 
 def test_ranks_tell_the_lines_of_a_millisecond_apart_in_any_order_of_times():
