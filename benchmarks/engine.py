@@ -47,7 +47,8 @@ def our_lines(corpus: Corpus, filters: list[Filter]) -> list[int]:
 
 
 def connect_duckdb() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+    return connection.execute("SET enable_progress_bar = false")
 
 
 class Peer:

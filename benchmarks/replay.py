@@ -21,11 +21,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import duckdb
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from benchmarks import replay_postgres
 from benchmarks.corpus import CACHE, START_MS, Corpus
+from benchmarks.engine import connect_duckdb
 from benchmarks.timing import Comparison, Row, compare
 from hydration_core.destinations.labels import JOB_LABEL
 from hydration_core.destinations.registry import open_destination
@@ -85,10 +85,6 @@ def replay(corpus: Corpus, settings: DestinationSettings) -> None:
     batcher.stop()
 
 
-def _duckdb() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-
-
 def to_files(corpus: Corpus, rounds: int, folder: Path) -> Iterator[Row]:
     ours = partial(replay, corpus, FilesSettings(url=str(folder)))
     ours()
@@ -101,7 +97,7 @@ def to_files(corpus: Corpus, rounds: int, folder: Path) -> Iterator[Row]:
                 FROM read_ndjson($source, columns={columns})
                 WHERE epoch_ms(timestamp::TIMESTAMP) BETWEEN {START_MS} AND {corpus.end_ms - 1}
             ) TO '{folder}/copy' (FORMAT json, COMPRESSION {compression})"""
-        theirs = partial(_duckdb().execute, copy, {"source": f"{corpus.path}/*/*/*.gz"})
+        theirs = partial(connect_duckdb().execute, copy, {"source": f"{corpus.path}/*/*/*.gz"})
         theirs()
         if written[0] != corpus.lines or written != _digest_of_files(f"{folder}/copy", compression):
             raise SystemExit("the files destination and DuckDB wrote different lines")
@@ -112,7 +108,7 @@ def _digest_of_files(pattern: str, compression: str) -> Any:
     columns = {"timestamp": "VARCHAR", "message": "VARCHAR", "labels": "JSON", "facets": "JSON"}
     query = f"""SELECT count(*), sum(hash(timestamp, message, labels, facets))
         FROM read_ndjson(?, columns={columns}, compression='{compression}')"""
-    return _duckdb().execute(query, [pattern]).fetchone()
+    return connect_duckdb().execute(query, [pattern]).fetchone()
 
 
 def plain_loop(corpus: Corpus, port: int) -> None:
