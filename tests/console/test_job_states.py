@@ -109,7 +109,12 @@ def test_a_job_goes_from_its_cap_through_glacier_to_done(console, cluster):
     expect(console.main).to_contain_text("10 lines went to local")
 
 
-def test_a_refusal_by_the_destination_is_given_with_its_reason(console, cluster):
+def test_what_the_destination_refuses_is_given_with_its_reason(console, cluster, monkeypatch):
+    monkeypatch.setattr(cluster.receiver, "rejects", lambda each: each["facets"]["n"] < 2)
+    console.ended_job("numbers", destination="collector")
+    expect(console.main.get_by_role("alert")).to_contain_text(
+        re.compile("rejected 2 lines: .*not wanted here")
+    )
     cluster.receiver.status = 401
     console.ended_job("numbers", destination="collector")
     expect(console.main.get_by_role("alert")).to_contain_text(re.compile("It stopped: .*401.*retry the job"))

@@ -30,10 +30,10 @@ def test_a_revoked_token_asks_for_another_and_keeps_the_place(console, cluster):
     console.button("New job from this range").click()
     expect(console.messages).to_have_count(20)
     tokens.revoke(cluster.db, "leaver")
-    console.add_filter("parity", "eq", "odd")
+    console.field("Query").fill("parity = odd")
     expect(console.main).to_contain_text("it may have been revoked")
     console.sign_in(TOKEN)
-    expect(console.field("Field")).to_have_value("parity")
+    expect(console.field("Query")).to_have_value("parity = odd")
 
 
 def test_a_read_only_token_sees_volume_and_progress_but_no_lines(console, cluster):

@@ -1,11 +1,12 @@
 // A job's hydrated lines, or where to find them.
 
 import { el, sync } from "../lib/dom.js";
+import { link } from "../lib/routes.js";
 import { session } from "../lib/session.js";
 import { period } from "../lib/time.js";
 import { copy } from "../widgets/clipboard.js";
 import { button } from "../widgets/controls.js";
-import { empty, loadFailure, needsFullToken } from "../widgets/notices.js";
+import { empty, needsFullToken } from "../widgets/notices.js";
 import { lineBrowser } from "./job-browser.js";
 
 export function linesTab({ address, destination, signal }) {
@@ -24,7 +25,8 @@ export function linesTab({ address, destination, signal }) {
     try {
       browser ??= lineBrowser(job, { address, signal, onelsewhere });
     } catch (error) {
-      return sync(node, loadFailure(error));
+      const whole = el("a", { href: link("jobs", job.jobId) }, "Show all of the job's lines");
+      return sync(node, empty(error.message, whole));
     }
     if (!browser.node.parentNode) node.replaceChildren(browser.node);
     browser.show(job);

@@ -96,7 +96,7 @@ function row({ key, etag, size: bytes, outcome, reason, totalLines, errorMsg }) 
       el("code", printable(key)),
       errorMsg && el("p", { "data-tone": "bad" }, causeOf({ key, errorMsg })),
     ),
-    el("td", el("span.badge", { "data-tone": TONES[outcome] }, outcome), el("div.below", { title: reason }, reason)),
+    el("td", el("span.badge", { "data-tone": TONES[outcome] }, outcome), !errorMsg && el("div.below", { title: reason }, reason)),
     el("td.figure", size(bytes)),
     el("td.figure", figure(totalLines)),
     el("td", el("code.muted", etag)),

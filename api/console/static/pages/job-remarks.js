@@ -60,7 +60,7 @@ function outcome(job) {
   const read = count(job.totalLines, "line");
   if (job.isIndex) return `Indexed ${count(job.totalObjects, "object")}, with ${read}.`;
   if (job.isDryRun) return `A real run would replay ${figure(job.filteredLines)} of the ${read} read. Nothing was sent.`;
-  return `Complete: every object was read, and ${count(job.deliveredLines, "line")} went to ${job.destination}.`;
+  return `Complete: every object ${job.skippedObjects ? "that could match " : ""}was read, and ${count(job.deliveredLines, "line")} went to ${job.destination}.`;
 }
 
 function passedCap(job) {
