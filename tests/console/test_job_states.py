@@ -150,6 +150,12 @@ def test_a_recent_job_waits_for_uploads_covers_all_so_far_and_is_refreshed(conso
     expect(console.messages).to_have_text(["first", "second"])
 
 
+def test_a_job_that_matched_nothing_names_the_field_that_its_records_lack(console):
+    console.ended_job("numbers", query="partiy = odd")
+    expect(console.main).to_contain_text(re.compile("The field partiy is in none .*: parity"))
+    expect(console.main).to_contain_text("This job delivered no lines")
+
+
 def test_late_unchecked_and_repeated_counts_are_put_in_words(console, cluster):
     job = cluster.finish(cluster.submit("numbers"))
     counts = {"lateObjects": 2, "uncheckedObjects": 1, "repeatedLines": 1200}

@@ -217,7 +217,9 @@ def test_a_pending_purge_shows_in_every_command(up, run):
         db.rows(f"CREATE VIEW report AS SELECT * FROM hydrated.job_{job.replace('-', '')}")
     assert "the purge is pending" in run(f"purge {job}", 1).err
     assert "local (purge pending)" in run(f"jobs --search {job}").out
-    assert re.search(r"Purged +not yet: the purge is pending\nPurge failed +dest", run(f"jobs {job}").out)
+    assert re.search(
+        r"Purged +not yet: the purge is pending\nPurged by +admin\nPurge failed +dest", run(f"jobs {job}").out
+    )
     logs = run(f"logs {job}")
     assert len(logs.out.splitlines()) == 3 and "about to be deleted" in logs.err
 

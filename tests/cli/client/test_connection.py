@@ -19,7 +19,12 @@ SUMMARY = dict.fromkeys(
     ["totalHours", "listedHours", "completedHours", "filteredLines", "bytesRead", "bytesTotal"], 1
 )
 DONE = json.dumps(
-    {"jobId": "j", "jobStatus": "DONE", "jobSummary": json.dumps(SUMMARY | {"waitingFor": None})}
+    {
+        "jobId": "j",
+        "kind": "replay",
+        "jobStatus": "DONE",
+        "jobSummary": json.dumps(SUMMARY | {"waitingFor": None}),
+    }
 )
 
 

@@ -54,7 +54,12 @@ export function jobActions(destination, refresh, signal) {
       `It would deliver ${count(job.filteredLines, "line")}, and fail at its cap of ${figure(job.maxLines)}. ` +
       "To get them all, run it with the higher cap below.";
     const content = [el("p", warning), allowance.node];
-    ask({ title: "A real run would fail", content, yes: "Run with this cap", act: () => start(allowance.read()) });
+    ask({
+      title: "A real run would fail",
+      content,
+      yes: "Run with this cap",
+      act: () => start(allowance.read()),
+    });
   }
 
   function cancel() {
@@ -79,7 +84,10 @@ export function jobActions(destination, refresh, signal) {
 
   function purge() {
     const held = holdings();
-    const inWords = { lines: `its ${count(job.deliveredLines, "line")} from ${job.destination}`, counts: "its counts" };
+    const inWords = {
+      lines: `its ${count(job.deliveredLines, "line")} from ${job.destination}`,
+      counts: "its counts",
+    };
     const what = held.map((each) => inWords[each]).join(" and ");
     ask({
       title: `Purge this job's ${held.join(" and ")}?`,
@@ -118,7 +126,9 @@ export function jobActions(destination, refresh, signal) {
       status === "DONE" && job.isReopenable && plain("Refresh", "refresh", { title }),
       status === "FAILED" && job.isReopenable && action("Retry…", retry, { kind: "primary" }),
       !job.ended && action("Cancel…", cancel),
-      job.purgePending ? plain("Purge now", "purge") : job.ended && holdings().length && action("Purge…", purge),
+      job.purgePending
+        ? plain("Purge now", "purge")
+        : job.ended && holdings().length && action("Purge…", purge),
     ];
   }
 
@@ -126,7 +136,9 @@ export function jobActions(destination, refresh, signal) {
     sync(
       buttons,
       session.mayChange(job) && controls(),
-      !session.readOnly && !job.isIndex && el("a.plain", { href: draftLink(requestOf(job)) }, "Edit as new job"),
+      !session.readOnly &&
+        !job.isIndex &&
+        el("a.plain", { href: draftLink(requestOf(job)) }, "Edit as new job"),
     );
   }
 

@@ -34,7 +34,14 @@ export function lineBrowser(job, { address, signal, onelsewhere }) {
     button("End", () => jump({ backwards: true })),
     button("Download…", download),
   );
-  const node = el("div.browser", el("div.padded.search.lines-tools", filters.node, jumps), problem, news, body, footer);
+  const node = el(
+    "div.browser",
+    el("div.padded.search.lines-tools", filters.node, jumps),
+    problem,
+    news,
+    body,
+    footer,
+  );
   // The question whose answer is on show.
   let shown = null;
 
@@ -54,7 +61,8 @@ export function lineBrowser(job, { address, signal, onelsewhere }) {
       const early = cursor && lines.length && lines.length < PAGE;
       sync(
         footer,
-        early && notice("info", "early", "This page stopped at the limit of time or size. More lines may follow."),
+        early &&
+          notice("info", "early", "This page stopped at the limit of time or size. More lines may follow."),
         twoWayPager("Lines", place, { rows: lines.length, cursor, hasJumped: Boolean(fromTsMs) }, turnTo),
       );
       if (turned) revealTop(node);
@@ -88,7 +96,12 @@ export function lineBrowser(job, { address, signal, onelsewhere }) {
       pages.drop();
       complain(mistake);
     }
-    address.keep({ filters: packed(filters.typed()), query: filters.query(), at: time.value, ...placeAsQuery(place) });
+    address.keep({
+      filters: packed(filters.typed()),
+      query: filters.query(),
+      at: time.value,
+      ...placeAsQuery(place),
+    });
   }
 
   function jump(place) {
@@ -109,7 +122,8 @@ export function lineBrowser(job, { address, signal, onelsewhere }) {
     if (!shown) return;
     const { asOf, place } = shown;
     const blank = !body.querySelector(".line");
-    const stale = asOf.deliveredLines !== job.deliveredLines || (job.ended && asOf.endedAtMs !== job.endedAtMs);
+    const stale =
+      asOf.deliveredLines !== job.deliveredLines || (job.ended && asOf.endedAtMs !== job.endedAtMs);
     const reading =
       place.cursor ||
       body.ariaBusy === "true" ||
@@ -119,7 +133,10 @@ export function lineBrowser(job, { address, signal, onelsewhere }) {
       body.getBoundingClientRect().top < 0;
     const reload = stale && !reading && (blank || job.ended);
     const reloader = button("Load them again", () => open(place), { kind: "quiet" });
-    sync(news, stale && !reload && notice("info", "news", "The job has moved on since these were loaded. ", reloader));
+    sync(
+      news,
+      stale && !reload && notice("info", "news", "The job has moved on since these were loaded. ", reloader),
+    );
     if (reload) open(place);
   }
 
@@ -135,12 +152,19 @@ export function lineBrowser(job, { address, signal, onelsewhere }) {
 
 function nothing(job, { wanted, fromTsMs, place }, cursor) {
   const onwards = place.backwards ? "Previous" : "Next";
-  if (cursor) return empty("No match so far", `The search stopped at its time limit. ${onwards} searches on from there.`);
+  if (cursor)
+    return empty(
+      "No match so far",
+      `The search stopped at its time limit. ${onwards} searches on from there.`,
+    );
   if (job.purgePending) return empty("No lines are left here", "The job's lines are being purged.");
   if (place.cursor || fromTsMs) return empty(`No ${place.backwards ? "earlier" : "later"} lines`);
   if (wanted.filters.length || wanted.query)
     return empty("No line matches", "Filters are case-sensitive, and a line must pass all of them.");
   if (!job.ended) return empty("No lines yet", "They show here as they arrive.");
   if (job.deliveredLines) return empty(`${job.destination} no longer has this job's lines`);
-  return empty("This job delivered no lines", "Edit it as a new job to preview other filters or another range.");
+  return empty(
+    "This job delivered no lines",
+    "Edit it as a new job to preview other filters or another range.",
+  );
 }

@@ -17,7 +17,11 @@ export function countsTab({ address, signal }) {
 
   function onpick(range) {
     const narrower = draftLink({ ...requestOf(job), startTsMs: range.start, endTsMs: range.end });
-    const lines = address.to({ tab: "lines", at: moment(range.start + job.timeShiftMs), ...placeAsQuery({}) });
+    const lines = address.to({
+      tab: "lines",
+      at: moment(range.start + job.timeShiftMs),
+      ...placeAsQuery({}),
+    });
     sync(
       footer,
       el("span", `${period(range)} UTC`),

@@ -32,7 +32,8 @@ export function askToDownload(job, wanted) {
   function writer() {
     if (format.value === "ndjson") return { start: "", write: (line) => `${JSON.stringify(line)}\n` };
     const names = columns.value.split(",").map((name) => name.trim());
-    if (!names.every(Boolean)) throw new Mistake(columns, "Write the columns' names with commas between them.");
+    if (!names.every(Boolean))
+      throw new Mistake(columns, "Write the columns' names with commas between them.");
     return { start: csvHeader(names), write: (line) => csvRow(line, names) };
   }
 
@@ -58,8 +59,12 @@ export function askToDownload(job, wanted) {
 
   const isFiltered = wanted.filters.length || wanted.query;
   const content = [
-    el("p", `The file holds all of the job's lines${isFiltered ? " that pass the filters" : ""}, in time order.`),
-    job.jobStatus !== "DONE" && notice("warn", "partial", `The job is ${job.jobStatus}, so lines may be missing.`),
+    el(
+      "p",
+      `The file holds all of the job's lines${isFiltered ? " that pass the filters" : ""}, in time order.`,
+    ),
+    job.jobStatus !== "DONE" &&
+      notice("warn", "partial", `The job is ${job.jobStatus}, so lines may be missing.`),
     labelled("Format", format),
     ofCsv,
     progress,

@@ -16,7 +16,8 @@ export function linesTab({ address, destination, signal }) {
   let browser = null;
 
   function show(job) {
-    const instead = whyNoLines(job) || (mayBeHere ? session.readOnly && needsFullToken() : elsewhere(job, destination));
+    const instead =
+      whyNoLines(job) || (mayBeHere ? session.readOnly && needsFullToken() : elsewhere(job, destination));
     if (instead) return sync(node, instead);
     function onelsewhere() {
       mayBeHere = false;

@@ -10,7 +10,14 @@ import { empty, loadFailure, loading } from "../widgets/notices.js";
 import { FIRST_PAGE, cursorPager, revealTop } from "../widgets/paging.js";
 
 const PAGE = 50;
-const TONES = { read: "good", pending: "idle", failed: "bad", cold: "warn", restoring: "info", skipped: "idle" };
+const TONES = {
+  read: "good",
+  pending: "idle",
+  failed: "bad",
+  cold: "warn",
+  restoring: "info",
+  skipped: "idle",
+};
 
 export function objectsLink(address, outcome, text) {
   const href = address.to({ tab: "objects", outcome });
@@ -96,7 +103,11 @@ function row({ key, etag, size: bytes, outcome, reason, totalLines, errorMsg }) 
       el("code", printable(key)),
       errorMsg && el("p", { "data-tone": "bad" }, causeOf({ key, errorMsg })),
     ),
-    el("td", el("span.badge", { "data-tone": TONES[outcome] }, outcome), !errorMsg && el("div.below", { title: reason }, reason)),
+    el(
+      "td",
+      el("span.badge", { "data-tone": TONES[outcome] }, outcome),
+      !errorMsg && el("div.below", { title: reason }, reason),
+    ),
     el("td.figure", size(bytes)),
     el("td.figure", figure(totalLines)),
     el("td", el("code.muted", etag)),

@@ -25,7 +25,11 @@ export function remarks(job, address) {
 function deletion(job) {
   const by = job.purgedBy ? `by ${job.purgedBy}` : "as their retention had run out";
   const gone = (what, ms) =>
-    notice("warn", what, `This job's ${what} were purged at ${toTheSecond(ms)}, ${by}. A new job can bring them back.`);
+    notice(
+      "warn",
+      what,
+      `This job's ${what} were purged at ${toTheSecond(ms)}, ${by}. A new job can bring them back.`,
+    );
   if (job.purgePending) {
     return notice(
       "warn",
@@ -44,7 +48,11 @@ function state(job) {
     case "INIT":
       return notice("info", "init", "Waiting for a worker. If this lasts, check that one is running.");
     case "PAUSED":
-      return notice("warn", "paused", `Paused by ${job.pausedBy}. Once resumed, it goes on from where it stopped.`);
+      return notice(
+        "warn",
+        "paused",
+        `Paused by ${job.pausedBy}. Once resumed, it goes on from where it stopped.`,
+      );
     case "CANCELED":
       return notice(
         "warn",
@@ -59,12 +67,15 @@ function state(job) {
 function outcome(job) {
   const read = count(job.totalLines, "line");
   if (job.isIndex) return `Indexed ${count(job.totalObjects, "object")}, with ${read}.`;
-  if (job.isDryRun) return `A real run would replay ${figure(job.filteredLines)} of the ${read} read. Nothing was sent.`;
+  if (job.isDryRun)
+    return `A real run would replay ${figure(job.filteredLines)} of the ${read} read. Nothing was sent.`;
   return `Complete: every object ${job.skippedObjects ? "that could match " : ""}was read, and ${count(job.deliveredLines, "line")} went to ${job.destination}.`;
 }
 
 function passedCap(job) {
-  const text = job.wouldPassCap && `That is more than its cap of ${count(job.maxLines, "line")}, so a real run would fail.`;
+  const text =
+    job.wouldPassCap &&
+    `That is more than its cap of ${count(job.maxLines, "line")}, so a real run would fail.`;
   return text && notice("warn", "cap", text);
 }
 
@@ -110,7 +121,11 @@ function gaps(job, address) {
         `The range was not over yet, so this job covers all so far: until ${toTheSecond(job.completeUntilMs)}.${more}`,
       ),
     job.emptyHours &&
-      notice("warn", "gaps", `The archive has nothing for ${figure(job.emptyHours)} of ${count(job.totalHours, "hour")}.`),
+      notice(
+        "warn",
+        "gaps",
+        `The archive has nothing for ${figure(job.emptyHours)} of ${count(job.totalHours, "hour")}.`,
+      ),
     job.uncheckedObjects &&
       notice(
         "warn",
@@ -119,7 +134,11 @@ function gaps(job, address) {
         skipped(),
       ),
     job.lateObjects &&
-      notice("info", "late", `It also read ${objects(job.lateObjects)} filed outside the range, for late lines.`),
+      notice(
+        "info",
+        "late",
+        `It also read ${objects(job.lateObjects)} filed outside the range, for late lines.`,
+      ),
     job.skippedObjects &&
       notice(
         "info",
@@ -134,6 +153,10 @@ function gaps(job, address) {
         `Up to ${count(job.repeatedLines, "line")} may be in ${job.destination} twice, since objects were read again.`,
       ),
     job.tallyPending &&
-      notice("info", "tally", `${job.destination} is still to be asked for its count, so more lines may turn out delivered.`),
+      notice(
+        "info",
+        "tally",
+        `${job.destination} is still to be asked for its count, so more lines may turn out delivered.`,
+      ),
   ];
 }

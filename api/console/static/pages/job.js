@@ -13,6 +13,7 @@ import { hourStrip } from "../widgets/strip.js";
 import { jobActions } from "./job-actions.js";
 import { jobAddress } from "./job-address.js";
 import { countsTab } from "./job-counts.js";
+import { explanationView } from "./job-explanation.js";
 import { failureView } from "./job-failure.js";
 import { linesTab } from "./job-lines.js";
 import { objectsTab } from "./job-objects.js";
@@ -61,7 +62,10 @@ export function jobPage({ name, query }, signal) {
     sync(problem);
     body.replaceChildren(
       candidates.length
-        ? empty("Several jobs' ids start so", el("a", { href: link("jobs", "", { search: name }) }, "List them"))
+        ? empty(
+            "Several jobs' ids start so",
+            el("a", { href: link("jobs", "", { search: name }) }, "List them"),
+          )
         : empty("There is no such job", el("a", { href: link("jobs") }, "Go to the jobs")),
     );
   }
@@ -83,14 +87,22 @@ function jobView(job, destination, refresh, signal) {
   const [tabs, tabBody] = [el("nav.tabs", { "aria-label": "Results" }), el("div")];
   const address = jobAddress(job.jobId, drawLinks);
   const actions = jobActions(destination, refresh, signal);
-  const [failure, hours] = [failureView(address, signal), hoursView(signal)];
+  const [failure, explanation, hours] = [
+    failureView(address, signal),
+    explanationView(signal),
+    hoursView(signal),
+  ];
   const paceOf = pacer();
   const tabNames = tabsOf(job);
   let tab, tabName, leavingTab;
 
   function drawLinks() {
     const anchor = (name) =>
-      el("a", { href: address.to({ tab: name }), "aria-current": name === tabName && "page" }, TABS[name].title);
+      el(
+        "a",
+        { href: address.to({ tab: name }), "aria-current": name === tabName && "page" },
+        TABS[name].title,
+      );
     sync(tabs, tabNames.map(anchor));
     sync(notes, remarks(job, address));
     failure.show(job);
@@ -103,6 +115,7 @@ function jobView(job, destination, refresh, signal) {
       actions.problem,
       failure.node,
       notes,
+      explanation.node,
       el(
         "div.with-facts",
         panel("Progress", pace, el("div.stack.padded", progress, hours.node)),
@@ -115,7 +128,11 @@ function jobView(job, destination, refresh, signal) {
       tabName = tabNames.find((name) => name === query.get("tab")) ?? tabNames[0];
       leavingTab?.abort();
       leavingTab = new AbortController();
-      tab = TABS[tabName].build({ address, destination, signal: AbortSignal.any([signal, leavingTab.signal]) });
+      tab = TABS[tabName].build({
+        address,
+        destination,
+        signal: AbortSignal.any([signal, leavingTab.signal]),
+      });
       tabBody.replaceChildren(tab.node);
       tab.show(job);
       drawLinks();
@@ -128,7 +145,7 @@ function jobView(job, destination, refresh, signal) {
       sync(pace, paceOf(job));
       sync(asked, settings(job));
       drawLinks();
-      for (const part of [actions, hours, tab]) part.show(job);
+      for (const part of [actions, explanation, hours, tab]) part.show(job);
     },
   };
 }

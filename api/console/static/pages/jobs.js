@@ -99,7 +99,11 @@ function row(job, pace) {
       below(period(job.range)),
     ),
     el("td", el("div.chips.brief", chips.length ? chips : el("span.muted", "none"))),
-    el("td.figure", !job.isIndex && figure(job.filteredLines), below(`${job.isIndex ? "" : "of "}${figure(job.totalLines)} read`)),
+    el(
+      "td.figure",
+      !job.isIndex && figure(job.filteredLines),
+      below(`${job.isIndex ? "" : "of "}${figure(job.totalLines)} read`),
+    ),
     el("td", kindBadge(job) || job.destination, below(fate(job))),
     el("td", { title: toTheSecond(job.createdAtMs) }, `${age(job.createdAtMs)} ago`, below(job.submittedBy)),
   );

@@ -11,7 +11,11 @@ export function allowanceFields({ maxScanBytes, maxLines, restoreColdObjects, is
   return {
     node: el(
       "div.stack",
-      el("div.pair", labelled("Most bytes to read", bytes), !isIndex && labelled("Most lines to deliver", lines)),
+      el(
+        "div.pair",
+        labelled("Most bytes to read", bytes),
+        !isIndex && labelled("Most lines to deliver", lines),
+      ),
       el("label.check", restore, "Restore Glacier objects and wait for them. AWS charges for it."),
     ),
     typed: () => ({ maxScanBytes: bytes.value, maxLines: lines.value, restoreColdObjects: restore.checked }),

@@ -28,7 +28,9 @@ export function lineList(lines, onfilter, fixed = []) {
 }
 
 function firstOf({ labels, facets }, ...names) {
-  return names.flatMap((name) => [labels[name], facets[name]]).find((value) => typeof value === "string") ?? "";
+  return (
+    names.flatMap((name) => [labels[name], facets[name]]).find((value) => typeof value === "string") ?? ""
+  );
 }
 
 const levelOf = (line) => firstOf(line, "level", "severity", "status");
