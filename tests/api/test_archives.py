@@ -7,6 +7,7 @@ import pytest
 from api import archive_names, calls
 from tests.support.client import hydrate_body
 from tests.support.filing import key_at
+from tests.support.indexed import build, index_table
 from tests.support.numbered import HOUR, T0, key_of, label, line, numbers, packed, put, write_numbered
 from tests.support.s3 import S3Server
 from tests.support.waiting import wait_for
@@ -253,6 +254,15 @@ def test_the_span_and_the_chart_are_in_true_utc(rig, template, minutes_ahead):
         == len(rig.ok("preview", hydrate_body("a", 4))["lines"])
         == 4
     )
+
+
+def test_what_is_indexed_is_in_true_utc_too(rig):
+    rig.configure(rest=index_table(rig.folder / "index"))
+    for ms in (T0, T0 + HOUR):
+        put(rig.root, f"a/{key_at('%Y%m%d%H_0.gz', ms + 9 * HOUR)}", packed([line(ms, "x")]))
+    build(rig, "a", 12)
+    spans = rig.ok("outline-archive", {"archiveName": "a"})["indexedSpans"]
+    assert spans == [{"startTsMs": T0, "endTsMs": T0 + 2 * HOUR}]
 
 
 def test_a_days_folder_spans_its_day_and_a_version_spans_nothing(rig):

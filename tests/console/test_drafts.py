@@ -11,6 +11,12 @@ from tests.support.numbered import HOUR, label
 
 pytestmark = pytest.mark.browser
 
+PASTE = """(box, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+}"""
+
 
 def test_a_link_that_is_cut_anywhere_or_has_an_unreadable_time_is_damaged(console):
     page = console.page
@@ -64,7 +70,7 @@ def test_a_reload_keeps_the_form_as_it_was_with_its_mistakes(console):
 def test_a_query_shows_where_it_is_wrong_and_a_wrong_draft_is_not_copied(console, cluster):
     console.expected, alert = {400}, console.page.get_by_role("alert")
     console.draft(query='"\N{GRINNING FACE}" or n ? 3')
-    expect(alert).to_contain_text("The query, at character 10: expected")
+    expect(alert).to_contain_text("The query, at position 10: expected")
     expect(console.page.locator(".query mark")).to_have_text("?")
     console.button("Copy as curl").click()
     expect(console.field("Query")).to_be_focused()
@@ -72,7 +78,9 @@ def test_a_query_shows_where_it_is_wrong_and_a_wrong_draft_is_not_copied(console
 
     console.field("Query").fill("n < 30")
     console.add_filter("parity ", "eq", "odd")
-    console.add_filter("n", "in", "1, 2, 21, 23, 31")
+    console.add_filter("n", "in", "")
+    console.field("Value").last.evaluate(PASTE, "1\r\n2\r\n21\r\n23\r\n31\r\n")
+    expect(console.field("Value").last).to_have_value("1, 2, 21, 23, 31")
     console.button("+ Anywhere").click()
     console.page.keyboard.type("21")
     expect(console.messages).to_have_text(["line 21"])
@@ -133,6 +141,14 @@ def test_matches_are_charted_by_a_field_and_dragging_narrows_the_range(console, 
     console.draft("troubled")
     console.button("Count matches").click()
     expect(panel).to_contain_text("Not all of the range could be counted, so these counts may be too low")
+
+    # A count that is still running is canceled when its page is left.
+    console.expected = {400}
+    console.amend("job-progress", jobStatus="HYDRATING")
+    console.button("Count matches").click()
+    expect(console.button("Stop")).to_be_visible()
+    console.link("Archives").click()
+    console.until(lambda: console.sent("cancel") == console.sent("job-progress")[-1:], "the cancel")
 
 
 def test_a_future_end_is_all_so_far_and_the_wait_and_counts_reach_the_job(console, cluster):

@@ -39,9 +39,8 @@ export async function describe(archiveName) {
   return found;
 }
 
-export function describeAfresh(archiveName) {
+export function forgetDescription() {
   recent = null;
-  return describe(archiveName);
 }
 
 export function lastDayOf({ start, end }) {

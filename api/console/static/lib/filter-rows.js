@@ -13,8 +13,8 @@ export const OPERATIONS = {
   gte: "≥",
   lt: "<",
   lte: "≤",
-  cidr: "in network",
-  ncidr: "not in network",
+  cidr: "in CIDR",
+  ncidr: "not in CIDR",
   regex: "regex",
   nregex: "not regex",
 };

@@ -1,7 +1,7 @@
 // The archives: what each one spans and stores, and picking a range of it.
 
 import { call } from "../lib/api.js";
-import { describeAfresh, noteInView, usualArchive } from "../lib/archive.js";
+import { describe, forgetDescription, noteInView, usualArchive } from "../lib/archive.js";
 import { el, sync } from "../lib/dom.js";
 import { draftLink } from "../lib/draft.js";
 import { loader } from "../lib/loading.js";
@@ -105,7 +105,7 @@ function archiveView(archiveName, linked, signal) {
 
   const descriptions = loader({
     signal,
-    load: () => describeAfresh(archiveName),
+    load: () => describe(archiveName),
     fail: volume.fail,
     show(found) {
       described = found;
@@ -122,6 +122,7 @@ function archiveView(archiveName, linked, signal) {
       }
     },
   });
+  forgetDescription();
   descriptions.ask();
   noteInView(archiveName);
   if (linked) range.set(linked);

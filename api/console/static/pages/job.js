@@ -1,6 +1,7 @@
 // One job: its progress, its controls, and its lines, counts and objects.
 
 import { call } from "../lib/api.js";
+import { noteInView } from "../lib/archive.js";
 import { el, sync } from "../lib/dom.js";
 import { idsStartingWith, shortId } from "../lib/job-ids.js";
 import { opened, pacer } from "../lib/job.js";
@@ -139,6 +140,7 @@ function jobView(job, destination, refresh, signal) {
     },
     show(latest) {
       job = latest;
+      noteInView(job.archiveName);
       const title = el("h1", job.archiveName, el("span.id", shortId(job.jobId)));
       sync(heading, title, statusBadge(job), kindBadge(job));
       sync(progress, progressBar(job), counters(job));

@@ -60,7 +60,7 @@ export function chart({ title, bars, step, amount, detail, marks = [] }, onpick)
       bar && band("rect.pointed", bar),
       stack("path.outside", outside),
       stack("path.within", within),
-      marks.map((mark) => band("rect.mark", mark, { "data-state": "indexed", y: 101, height: 3 })),
+      marks.map((mark) => band("rect.mark", mark, { "data-state": "indexed", y: 100, height: 0.1 })),
     );
     if (picking) readout.textContent = period(picked);
     else readout.textContent = bar ? `${period(bar)} · ${detail(bar)}` : HELP;

@@ -1,6 +1,7 @@
 // What an archive's index covers, and building or dropping it.
 
 import { call } from "../lib/api.js";
+import { forgetDescription } from "../lib/archive.js";
 import { el } from "../lib/dom.js";
 import { go, link } from "../lib/routes.js";
 import { session } from "../lib/session.js";
@@ -22,7 +23,7 @@ export function indexPanel({ archiveName, span, indexed }, picked, ondropped) {
       disabled: !range,
       title: !range && "Pick a range first",
     }),
-    button("Drop index…", () => drop(archiveName, ondropped), { kind: "quiet" }),
+    (indexed.length || !span) && button("Drop index…", () => drop(archiveName, ondropped), { kind: "quiet" }),
   );
   const content = el("div.row.padded", el("p", coverage(indexed, span)), !session.readOnly && buttons);
   return panel("Index", el("span.muted", PURPOSE), content);
@@ -47,7 +48,9 @@ function build(archiveName, range) {
     yes: "Build index",
     async act() {
       const body = { archiveName, startTsMs: range.start, endTsMs: range.end, ...allowance.read() };
-      go(link("jobs", (await call("build-index", body)).jobId));
+      const { jobId } = await call("build-index", body);
+      forgetDescription();
+      go(link("jobs", jobId));
     },
   });
 }
@@ -61,6 +64,7 @@ function drop(archiveName, ondropped) {
     kind: "danger",
     async act() {
       await call("drop-index", { archiveName });
+      forgetDescription();
       toast("The index is dropped");
       ondropped();
     },

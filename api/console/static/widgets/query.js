@@ -30,7 +30,7 @@ export function queryBox(text, onchange) {
       const [, position, problem] = error.message.match(/^query: (?:position (\d+): )?(.*)/s) ?? [];
       if (!problem) return null;
       sync(pointer, position && marked([...text], position - 1));
-      return new Mistake(box, `The query${position ? `, at character ${position}` : ""}: ${problem}`);
+      return new Mistake(box, `The query${position ? `, at position ${position}` : ""}: ${problem}`);
     },
   };
 }
