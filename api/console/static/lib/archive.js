@@ -50,7 +50,11 @@ export function lastDayOf({ start, end }) {
 // The objects and bytes of each period that keys stand for, and how many objects have none.
 // It sends no filters, with which the index would leave objects out.
 export async function volume(archiveName, { start, end }) {
-  const { periods, objects, complete } = await call("estimate", { archiveName, startTsMs: start, endTsMs: end });
+  const { periods, objects, complete } = await call("estimate", {
+    archiveName,
+    startTsMs: start,
+    endTsMs: end,
+  });
   return {
     periods: periods.map((each) => ({ ...each, ...rangeOf(each) })),
     undated: periods.reduce((left, each) => left - each.objects, objects),

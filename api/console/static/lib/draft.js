@@ -6,9 +6,27 @@ import { rangeAsQuery, rangeInQuery } from "./time.js";
 
 export const USUAL_SETTLE_SECONDS = 900;
 // Those that are one input's text.
-const TEXTS = ["query", "destination", "retention", "maxScanBytes", "maxLines", "settle", "countBy", "interval"];
+const TEXTS = [
+  "query",
+  "destination",
+  "retention",
+  "maxScanBytes",
+  "maxLines",
+  "settle",
+  "countBy",
+  "interval",
+];
 const RANGE_KEYS = ["from", "to", "typedFrom", "typedTo"];
-const KEYS = new Set(["draft", "archive", ...RANGE_KEYS, "filters", "tags", ...TEXTS, "restoreColdObjects", "end"]);
+const KEYS = new Set([
+  "draft",
+  "archive",
+  ...RANGE_KEYS,
+  "filters",
+  "tags",
+  ...TEXTS,
+  "restoreColdObjects",
+  "end",
+]);
 
 // Takes a hydrate body, or a part of one.
 export function draftLink(body) {

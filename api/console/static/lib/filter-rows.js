@@ -48,7 +48,9 @@ export function asSent(row) {
 
 // False for a row that is still as it was added.
 export function isFilled({ whole, field, operation, value, type }) {
-  return Boolean(whole || field.trim() || value || (!hasField({ type }) && operation !== FIRST_OPERATIONS[type]));
+  return Boolean(
+    whole || field.trim() || value || (!hasField({ type }) && operation !== FIRST_OPERATIONS[type]),
+  );
 }
 
 function listIn(text) {

@@ -17,7 +17,8 @@ export const ROUND_STEPS = "1s 5s 15s 30s 1m 2m 5m 10m 15m 30m 1h 2h 3h 6h 12h 1
   .split(" ")
   .map(parseDuration);
 
-export const overlap = (one, other) => Math.max(0, Math.min(one.end, other.end) - Math.max(one.start, other.start));
+export const overlap = (one, other) =>
+  Math.max(0, Math.min(one.end, other.end) - Math.max(one.start, other.start));
 export const floorTo = (ms, step) => Math.floor(ms / step) * step;
 export const ceilTo = (ms, step) => Math.ceil(ms / step) * step;
 

@@ -118,7 +118,9 @@ function archiveView(archiveName, linked, signal) {
         chips.length && panel("Fields", el("span.muted", "seen in a sample"), el("div.chips.padded", chips)),
       );
       if (found.record) {
-        sample.replaceChildren(panel("One record", el("span.muted", "as it is read"), lineList([found.record])));
+        sample.replaceChildren(
+          panel("One record", el("span.muted", "as it is read"), lineList([found.record])),
+        );
       }
     },
   });

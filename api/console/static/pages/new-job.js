@@ -39,7 +39,9 @@ export function newJobPage({ query }, signal) {
 function editor(draft, archives, destinations, signal) {
   const names = archives.map(({ name }) => name);
   const choices = names.map((name) => [name, name]);
-  const archive = select(choices, draft.archiveName ?? usualArchive(names), { oninput: () => openArchive(true) });
+  const archive = select(choices, draft.archiveName ?? usualArchive(names), {
+    oninput: () => openArchive(true),
+  });
   const range = rangeFields(changed);
   const filters = filterBuilder(draft.filters, changed, draft.query);
   const tags = tagEditor(draft.tags, changed);

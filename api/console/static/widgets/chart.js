@@ -52,7 +52,9 @@ export function chart({ title, bars, step, amount, detail, marks = [] }, onpick)
     const isWithin = (bar) => !picked || (bar.end > picked.start && bar.start < picked.end);
     const stack = (spec, some) =>
       bars[0].layers.map((_, layer) => el(spec, { "data-layer": layer, d: outline(some, layer) }));
-    const { within = [], outside = [] } = Object.groupBy(bars, (bar) => (isWithin(bar) ? "within" : "outside"));
+    const { within = [], outside = [] } = Object.groupBy(bars, (bar) =>
+      isWithin(bar) ? "within" : "outside",
+    );
     const bar = bars[pointed];
     sync(
       svg,

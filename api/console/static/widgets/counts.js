@@ -36,7 +36,9 @@ export function countsView(signal, { onpick, onfilter }) {
     const series = seriesOf(rows, field);
     drawn = rows.length && interval ? chart(barsOf(rows, series, field, job), pick) : null;
     drawn?.select(picked);
-    const instead = rows.length ? [] : [empty(job.jobStatus === "DONE" ? "No line matches" : "No match so far")];
+    const instead = rows.length
+      ? []
+      : [empty(job.jobStatus === "DONE" ? "No line matches" : "No match so far")];
     plot.replaceChildren(...(drawn ? [drawn.node] : instead));
     sync(legend, fields.length > 1 && splitter(fields), field && series.map(legendEntry));
   }
@@ -107,7 +109,9 @@ function barsOf(rows, series, field, { range, countBy }) {
   }
   const amount = (lines) => count(lines, "line");
   function detail({ layers }) {
-    const parts = series.flatMap(({ name }, at) => (field && layers[at] ? `${name} ${figure(layers[at])}` : []));
+    const parts = series.flatMap(({ name }, at) =>
+      field && layers[at] ? `${name} ${figure(layers[at])}` : [],
+    );
     return [amount(sum(layers)), ...parts].join(" · ");
   }
   return { title: "Matches over time", bars, step, amount, detail };

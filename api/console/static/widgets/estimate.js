@@ -45,7 +45,10 @@ export function estimateView(signal) {
   };
 }
 
-function inWords({ objects, bytes, coldObjects, skippedObjects, objectsToCheck, bytesToCheck, complete }, request) {
+function inWords(
+  { objects, bytes, coldObjects, skippedObjects, objectsToCheck, bytesToCheck, complete },
+  request,
+) {
   const atLeast = complete ? "" : "at least ";
   const cold = request.restoreColdObjects
     ? "The job will restore them and wait, which takes hours."
@@ -64,7 +67,8 @@ function inWords({ objects, bytes, coldObjects, skippedObjects, objectsToCheck, 
       el(
         "p.hint",
         skippedObjects && `The index rules out ${count(skippedObjects, "more object")}. `,
-        objectsToCheck && `A job checks the start of ${checked} for late lines, which fetches ${size(bytesToCheck)}.`,
+        objectsToCheck &&
+          `A job checks the start of ${checked} for late lines, which fetches ${size(bytesToCheck)}.`,
       ),
     !complete && notice("warn", "partial", "The listing ran out of time, so the job may read much more."),
     complete && !objects && !skippedObjects && notice("warn", "none", none),

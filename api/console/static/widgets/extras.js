@@ -24,7 +24,8 @@ export function extraFields(draft, oninput) {
   function settleSeconds() {
     const text = settle.value.trim();
     const ms = text === "0" ? 0 : parseDuration(text);
-    if (text && !(ms <= LONGEST_SETTLE)) throw new Mistake(settle, "Write the wait as 0, 90s or 15m, up to 7d.");
+    if (text && !(ms <= LONGEST_SETTLE))
+      throw new Mistake(settle, "Write the wait as 0, 90s or 15m, up to 7d.");
     return text ? ms / 1000 : undefined;
   }
 
@@ -32,7 +33,8 @@ export function extraFields(draft, oninput) {
     const fields = [...new Set(countBy.value.split(",").map((name) => name.trim()))].filter(Boolean);
     const every = interval.value.trim();
     if (fields.length > MOST_COUNTED_FIELDS) throw new Mistake(countBy, "Count by at most three fields.");
-    if (every && !(parseDuration(every) > 0)) throw new Mistake(interval, "Write the interval as 30s, 1m or 1h.");
+    if (every && !(parseDuration(every) > 0))
+      throw new Mistake(interval, "Write the interval as 30s, 1m or 1h.");
     return fields.length || every ? { fields, interval: every || undefined } : undefined;
   }
 

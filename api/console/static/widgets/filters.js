@@ -45,7 +45,12 @@ export function filterBuilder(filters, onchange, queryText = "") {
     const onfocus = () => values.replaceChildren(...options(seen.get(row.field.trim()) ?? []));
     return [
       hasField(row)
-        ? input({ "aria-label": "Field", placeholder: "field", list: names.id, ...bound(row, "field", changed) })
+        ? input({
+            "aria-label": "Field",
+            placeholder: "field",
+            list: names.id,
+            ...bound(row, "field", changed),
+          })
         : el("span.fixed", row.type),
       select(Object.entries(OPERATIONS), row.operation, {
         "aria-label": "Operation",
@@ -64,9 +69,14 @@ export function filterBuilder(filters, onchange, queryText = "") {
 
   const drawHints = () => sync(hints, hintsFor(list.rows.map(({ item }) => item)));
   function addBlank(type) {
-    list.add({ field: "", operation: FIRST_OPERATIONS[type], value: "", type }).querySelector("input").focus();
+    list
+      .add({ field: "", operation: FIRST_OPERATIONS[type], value: "", type })
+      .querySelector("input")
+      .focus();
   }
-  const adders = Object.entries(ADDERS).map(([type, label]) => button(label, () => addBlank(type), { kind: "quiet" }));
+  const adders = Object.entries(ADDERS).map(([type, label]) =>
+    button(label, () => addBlank(type), { kind: "quiet" }),
+  );
   const list = editableRows({
     noun: "filter",
     items: filters.map(asRow),

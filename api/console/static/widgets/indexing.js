@@ -31,7 +31,8 @@ export function indexPanel({ archiveName, span, indexed }, picked, ondropped) {
 
 function coverage(indexed, span) {
   // The spans are those of keys, so they say nothing of objects whose keys hold no date.
-  if (!indexed.length) return span ? "Nothing is indexed yet." : "With no dates in the keys, its coverage is not known.";
+  if (!indexed.length)
+    return span ? "Nothing is indexed yet." : "With no dates in the keys, its coverage is not known.";
   const whole = { start: indexed[0].start, end: indexed.at(-1).end };
   const gaps = indexed.length > 1 ? `, with ${count(indexed.length - 1, "gap")}` : "";
   return `It covers ${period(whole)} UTC${gaps}.`;
@@ -58,7 +59,10 @@ function build(archiveName, range) {
 function drop(archiveName, ondropped) {
   ask({
     title: "Drop the index?",
-    content: el("p", `Jobs on ${archiveName} will read every object of their range again. The archive is untouched.`),
+    content: el(
+      "p",
+      `Jobs on ${archiveName} will read every object of their range again. The archive is untouched.`,
+    ),
     yes: "Drop index",
     no: "Keep it",
     kind: "danger",

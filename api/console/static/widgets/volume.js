@@ -54,7 +54,10 @@ export function volumePanel(signal, onpick) {
   }
 
   function lookAround({ start, end }, ask) {
-    const room = Math.min(Math.max((end - start) / 4, 3 * HOUR), Math.max(0, LONGEST_RANGE - (end - start)) / 2);
+    const room = Math.min(
+      Math.max((end - start) / 4, 3 * HOUR),
+      Math.max(0, LONGEST_RANGE - (end - start)) / 2,
+    );
     look(start - room, end + room, ask);
   }
 
@@ -139,7 +142,8 @@ function legend(periods, marks, undated) {
     "div.legend",
     marks.length && el("span", { "data-state": "indexed" }, "indexed"),
     isSpread && el("p.hint", "Where a key stands for a day or more, its object is spread evenly over that."),
-    undated && el("p.hint", `Not shown: ${count(undated, "object")} with no date in the key, which every job reads.`),
+    undated &&
+      el("p.hint", `Not shown: ${count(undated, "object")} with no date in the key, which every job reads.`),
   );
 }
 
