@@ -96,7 +96,7 @@ def test_an_index_is_built_shown_used_and_dropped(console, cluster):
 
     console.draft("searched", query='"line 15"')
     expect(console.panel("Estimate")).to_contain_text(
-        re.compile("Objects4.*rules out 2 more objects.*Glacier: 1")
+        re.compile("Objects4.*rules out 2 more objects.*cold storage: 1")
     )
     page.locator(".plot").hover(position={"x": 5, "y": 50})
     expect(page.locator(".readout")).to_contain_text(re.compile("10:00 → 11:00 · .* in 1 object"))
@@ -151,7 +151,7 @@ def test_the_page_recovers_by_itself_from_a_503_and_a_429(console):
     console.open("archives/numbers")
     expect(console.main).to_contain_text("the storage is unreachable. Trying again")
     console.page.unroute("**/query/list-archives")
-    expect(console.main).to_contain_text("too many slow calls at once. Trying again")
+    expect(console.main).to_contain_text("the service is busy. Trying again")
     console.page.unroute("**/query/describe-archive")
     expect(console.page.locator(".plot")).to_be_visible()
     expect(console.main).not_to_contain_text("Trying again")

@@ -72,7 +72,7 @@ function inWords(
       ),
     !complete && notice("warn", "partial", "The listing ran out of time, so the job may read much more."),
     complete && !objects && !skippedObjects && notice("warn", "none", none),
-    coldObjects && notice("warn", "cold", `In Glacier: ${count(coldObjects, "object")}. ${cold}`),
+    coldObjects && notice("warn", "cold", `In cold storage: ${count(coldObjects, "object")}. ${cold}`),
     bytes > (request.maxScanBytes ?? Infinity) &&
       notice("warn", "cap", `That is over the cap of ${size(request.maxScanBytes)}, so the job would fail.`),
   ];
