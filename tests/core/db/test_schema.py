@@ -13,8 +13,8 @@ from tests.support.numbered import numbers, put
 from tests.support.rig import Rig
 from tests.support.s3 import S3Server
 
-# A pg_dump of schema 1, with a job in each state over `OBJECTS`. Neither is ever edited.
-DUMP = Path(__file__).with_name("schema_1.sql")
+# A pg_dump of each released schema, with a job in each state over `OBJECTS`. None of these is ever edited.
+DUMP, DUMP_10 = (Path(__file__).with_name(f"schema_{version}.sql") for version in (1, 10))
 OBJECTS = {
     f"a/20240703/{10 + hour}/0.json": "".join(
         json.dumps({"time": 1_720_000_800 + hour * 3600 + n, "message": f"line {n}", "n": n}) + "\n"
@@ -61,6 +61,28 @@ def test_the_first_schema_opens_whole_and_its_jobs_go_on(
         for status in ("PAUSED", "FAILED", "HYDRATING", "INIT"):
             assert outcome(rig.finish(jobs[status])) == complete(12)
             assert numbers(rig.logs(jobs[status])) == list(range(12))
+
+
+def test_schema_10_opens_whole_and_its_jobs_go_on(database_url, redis_url, receiver, tmp_path, server):
+    Database(database_url).rows(DUMP_10.read_text())
+    server.put_all(OBJECTS)
+    rig = Rig(tmp_path, database_url, redis_url, receiver)
+    team = {"token": "a token of the second release"}
+    assert rig.ok("whoami", **team).items() >= {"archives": ["a*"], "destinations": ["local"]}.items()
+    assert rig.db.value("SELECT count(*) FROM audit_log WHERE call = 'hydrate'") == 6
+    assert [job["jobStatus"] for job in rig.ok("list-jobs", {"kind": "index"})] == ["DONE"]
+    jobs = {job["jobStatus"]: job["jobId"] for job in rig.ok("list-jobs", {"search": "INC-7"}, **team)}
+    lines = {status: len(rig.logs(job)) for status, job in jobs.items()}
+    assert lines == {"INIT": 0, "HYDRATING": 4, "PAUSED": 4, "DONE": 1, "FAILED": 4, "CANCELED": 4}
+    assert {status: sum(rig.counts(job).values()) for status, job in jobs.items()} == lines
+    outcomes = [each["outcome"] for each in rig.act("job-objects", jobs["DONE"])["objects"]]
+    assert outcomes == ["read", "skipped", "skipped"]
+    rig.act("resume", jobs["PAUSED"])
+    rig.act("retry", jobs["FAILED"], maxLines=12)
+    for status in ("PAUSED", "FAILED", "HYDRATING", "INIT"):
+        assert outcome(rig.finish(jobs[status])) == complete(12)
+        assert numbers(rig.logs(jobs[status])) == list(range(12))
+        assert list(rig.counts(jobs[status]).values()) == [4, 4, 4]
 
 
 def test_a_released_job_keeps_following_links_and_drops_an_hour_that_was_half_listed(
