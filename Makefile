@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FAULT_TESTS := tests/faults tests/upgrade
 
-.PHONY: help demo up test test-backends test-browser test-deploy lint chaos bench lock
+.PHONY: help demo up test test-faults test-backends test-browser test-deploy lint chaos bench lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -13,7 +14,10 @@ up: .venv/installed ## Keep the whole service running on this machine
 	$(BIN)/hydration up
 
 test: .venv/installed-dev ## Run the tests, on real Postgres, Redis and worker processes
-	$(BIN)/pytest -q -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist loadfile $(addprefix --ignore=,$(FAULT_TESTS)) $(ARGS)
+
+test-faults: .venv/installed-dev ## Test what survives killed processes, outages and upgrades
+	$(BIN)/pytest -q -n 3 --dist loadfile $(FAULT_TESTS) $(ARGS)
 
 test-backends: .venv/installed-dev ## Test against MinIO, OpenSearch, Azurite and moto's roles
 	$(BIN)/pytest -q -m backends
