@@ -15,6 +15,7 @@ from schemathesis.specs.openapi.checks import (
 
 from api.calls import CALLS, PREFIX
 from tests.support.client import TOKEN, hydrate_body
+from tests.support.indexed import index_table
 from tests.support.numbered import write_numbered
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -22,7 +23,7 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.name)
 def test_no_request_gets_a_500_or_an_undocumented_answer(rig, receiver, call):
-    rig.configure("max_concurrent_jobs = 999")
+    rig.configure("max_concurrent_jobs = 999", index_table(rig.folder / "index"))
     write_numbered(rig.root, "a", hours=3)
     jobs = [
         rig.finish(
