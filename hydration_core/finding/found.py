@@ -25,6 +25,7 @@ class Why(StrEnum):
     UNDATED_RECORDS = "it has undated records, which its key puts in the range"
     UNCHECKED = "it could not be checked, and its key does not rule it out"
     CHANGED = "it was replaced or deleted before its check"
+    VAGUE_KEY = "its key may be in the host's zone, or is only a name"
     INDEXED = "the index shows that it has records in range"
 
 

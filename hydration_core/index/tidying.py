@@ -43,7 +43,7 @@ class _Kept(NamedTuple):
 
 def tidy(folder: IndexFolder, span: TimeRange) -> Iterator[None]:
     """Yields after each file that it has written, so that its caller may stop there."""
-    keys, listing = Reach.of(span, folder.archive.source.settings).to_read, folder.listing()
+    keys, listing = Reach.of(span, folder.archive.source.settings).to_list, folder.listing()
     by_day: dict[str, list[ListedFile]] = defaultdict(list)
     for file in listing.files:
         by_day[file.name.day].append(file)

@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-from msgspec.structs import replace
-
 from hydration_core.db.database import Database, without_nul
 from hydration_core.jobs import finder, leases, store
 from hydration_core.jobs.kinds import INDEX_KIND
@@ -21,8 +19,6 @@ _TABLES = ("objects", "candidates", "hours", "parts")
 
 
 def spec_of(source: Source, span: TimeRange) -> Spec:
-    # It checks nothing, so it need not list the horizon.
-    source = replace(source, settings=replace(source.settings, horizon="0s"))
     return Spec(source=source, span=span, builds_index=True, dry_run=True, destination="", address="")
 
 

@@ -17,7 +17,7 @@ from hydration_core.storage.folder import rotation
 
 _VERSION = "etag, size, modified_ms, fingerprint, inode"
 _COLUMNS = f"hour, number, why, root, key, period_start_ms, period_end_ms, {_VERSION}"
-_BY_KEY = (Why.KEY, Why.NO_DATE, Why.FEW_NAMES)
+_BY_KEY = (Why.KEY, Why.NO_DATE, Why.FEW_NAMES, Why.VAGUE_KEY)
 
 # After a second claim, the first may have sent lines unsaved.
 _WAS_NEVER_OPENED = """objects.cursor = 0 AND objects.ahead = '[]' AND objects.read_bytes = 0 AND (

@@ -64,6 +64,12 @@ def test_the_hours_between_two_builds_of_one_day_are_not_said_to_be_covered(rig)
     assert len(index_files(rig)) == 1
 
 
+def test_a_range_is_indexed_under_keys_that_may_be_in_the_hosts_zone(rig):
+    put(rig.root, "a/2024070319_0.gz", packed([line(T0, "from Tokyo")]))
+    assert counters(build(rig, "a")) == ("DONE", 1, 0, 1)
+    assert [objects_for(rig, query, 1) for query in ('"Tokyo"', '"Osaka"')] == [1, 0]
+
+
 def test_merged_files_stay_within_their_bound(rig, monkeypatch):
     monkeypatch.setattr(tidying, "MOST_WORDS", 50)
     write_numbered(rig.root, "a", hours=7)
