@@ -70,7 +70,7 @@ def _pattern_with_no_literal(rng: random.Random) -> list[Where]:
         rf".*[a-f]{{{rng.randrange(4, 7)}}}\d.*",
         rf"(\d{{1,3}}\W){{3}}\d{{{rng.randrange(1, 4)}}}\s.*",
         rf".*\W\d{{{rng.randrange(8, 11)}}}",
-        rf".*[A-Z][a-z]{{{rng.randrange(4, 8)},}}[A-Z\s].*",
+        rf".*[A-Z][a-z]{{{rng.randrange(3, 7)},}}\W.*",
     ]
     return [[f"message=~{each}"] for each in patterns]
 

@@ -46,7 +46,8 @@ def rows(usual: Corpus, rounds: int) -> Iterator[Row]:
         ):
             worker, _ = indexed.add_worker(), plain.add_worker()
             built, job = run_job(indexed, corpus.name, corpus.hours, call="build-index")
-            exported, _ = run_job(plain, corpus.name, corpus.hours, **EXPORT)
+            exported, export = run_job(plain, corpus.name, corpus.hours, **EXPORT)
+            require_same("building and replaying", job["totalLines"], export["deliveredLines"], corpus.lines)
             ratio, peak = built / exported, peak_megabytes(worker)
             result = f"{ratio:.2f}x ({built:.0f} s, {exported:.0f} s)"
             yield Row("building, against a replay to files", result, "at most 2x", ratio <= 2)
@@ -77,12 +78,13 @@ def _one_id(cluster: Cluster, corpus: Corpus, stored: int, rounds: int) -> Itera
 
 
 def _many_addresses(cluster: Cluster, corpus: Corpus, rounds: int) -> Iterator[Row]:
-    """As in a list of suspects, nearly all are absent. One is not, and lies in about 4% of the objects."""
-    rng = random.Random(1)
-    absent = [
-        f"10.{rng.randrange(4, 256)}.{rng.randrange(256)}.{rng.randrange(256)}" for _ in range(_ADDRESSES - 1)
-    ]
-    addresses = [*absent, *_some(corpus, r"\b(10(?:\.\d+){3})", 1)]
+    """As in a list of suspects, nearly all are absent. One is not, and lies in about 4% of the objects.
+
+    Each round has other absent ones, since a worker keeps the search that it has built for a list.
+    """
+    rng, present = random.Random(1), _some(corpus, r"\b(10(?:\.\d+){3})", 1)
+    lists = [[*_absent_addresses(rng), *present] for _ in range(rounds)]
+    addresses = lists[0]
     tests = {
         "regexp_matches(line, ONE OF THEM)": (
             rf"regexp_matches(line, '\b({'|'.join(map(re.escape, addresses))})\b')"
@@ -91,7 +93,8 @@ def _many_addresses(cluster: Cluster, corpus: Corpus, rounds: int) -> Iterator[R
             rf"regexp_extract(line, '10\.\d+\.\d+\.\d+') IN ({', '.join(map(quoted, addresses))})"
         ),
     }
-    jobs = [_look_for(cluster, corpus, addresses) for _ in range(rounds)]
+    jobs = [_look_for(cluster, corpus, each) for each in lists]
+    require_same("the lists of addresses", *(job["deliveredLines"] for _, job in jobs))
     job = jobs[0][1]
     # DuckDB is timed once with each query, since it takes so long.
     theirs, fastest = min((_duckdb_seconds(corpus, sql, job), name) for name, sql in tests.items())
@@ -102,11 +105,24 @@ def _many_addresses(cluster: Cluster, corpus: Corpus, rounds: int) -> Iterator[R
     yield Row("  the objects that it opened in vain", result, "under 5%", in_vain < 0.05)
 
 
-def _no_help(indexed: Cluster, plain: Cluster, corpus: Corpus, rounds: int) -> Row:
-    pairs = [
-        [run_job(each, corpus.name, corpus.hours, filters=_PART_OF_A_WORD)[0] for each in (indexed, plain)]
-        for _ in range(rounds)
+def _absent_addresses(rng: random.Random) -> list[str]:
+    """The corpus has only those in 10.0.0.0/14."""
+    return [
+        f"10.{rng.randrange(4, 256)}.{rng.randrange(256)}.{rng.randrange(256)}" for _ in range(_ADDRESSES - 1)
     ]
+
+
+def _no_help(indexed: Cluster, plain: Cluster, corpus: Corpus, rounds: int) -> Row:
+    def seconds_of_each() -> tuple[float, ...]:
+        times, jobs = zip(
+            *(run_job(each, corpus.name, corpus.hours, filters=_PART_OF_A_WORD) for each in (indexed, plain)),
+            strict=True,
+        )
+        require_same("with the index and without", *(job["deliveredLines"] for job in jobs))
+        require_same("a filter that no index helps", corpus.lines, *(job["totalLines"] for job in jobs))
+        return times
+
+    pairs = [seconds_of_each() for _ in range(rounds)]
     ratio, (first, second) = median(a / b for a, b in pairs), map(median, zip(*pairs, strict=True))
     result = f"{ratio:.2f}x ({first:.1f} s, {second:.1f} s)"
     return Row("a filter that it cannot help, against none", result, "at most 1.05x", ratio <= 1.05)
