@@ -18,6 +18,7 @@ _NAME = re.compile(
     rf"(\w+)\.v{FORMAT_VERSION}\.(\w+)\.{_SPAN}\.(\d+)\.{_SPAN}\.(\d+)-(\w+)\.parquet", re.ASCII
 )
 # A file's keys all start in one day, so there is no gap between them after this many hours.
+# The records of undated objects can have later gaps, which are not told.
 _HOURS_WITH_GAPS = 24
 
 
