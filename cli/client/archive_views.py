@@ -16,7 +16,7 @@ def archive(described: dict[str, Any]) -> None:
     print_facts(
         {
             "Archive": described["archiveName"],
-            "Layout": described["layout"] or "no time in its keys",
+            "Layout": described["layout"] or "no logs were found",
             "From": None if first is None else moment(first),
             "To": None if last is None else moment(last + HOUR_MS),
             "Indexed": _indexed(described["indexedSpans"]),
@@ -35,7 +35,7 @@ def archive(described: dict[str, Any]) -> None:
             }
         )
     for error in described["errors"]:
-        note(f"A problem in its sample: {error}")
+        note(f"Could not be looked into: {error}")
     if not described["complete"]:
         note("The service ran out of time, so this is partial.")
 

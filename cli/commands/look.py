@@ -1,6 +1,7 @@
 """The client commands that look at archives, and at a job's lines and counts."""
 
 from itertools import islice
+from typing import Any
 
 import click
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 from cli.client import archive_views, output, request, views
 from cli.client.connection import PAGE, connect
 from cli.client.job_ids import whole_id
+from cli.client.progress import summary_of
 from cli.client.request import json_option
 from cli.client.spreadsheet import USUAL_COLUMNS, CsvWriter
 from cli.counts import print_counts
@@ -153,7 +155,7 @@ def logs(
     names = USUAL_COLUMNS if columns is None else [name.strip() for name in columns.split(",")]
     if columns is not None and not (as_csv and all(names)):
         raise click.UsageError("--columns goes with --csv, and takes names with commas between them")
-    client, printed = connect(), False
+    client, printed = connect(), 0
     job = whole_id(client, job)
     body = {"jobId": job, "filters": msgspec.to_builtins(filters)}
     body |= request.present(fromTsMs=from_ms, backwards=bool(tail))
@@ -163,13 +165,24 @@ def logs(
     most = tail or limit or None
     lines = islice(client.items("job-logs", body, "lines", min(most or PAGE, PAGE)), most)
     for line in reversed(list(lines)) if tail else lines:
-        printed = True
+        printed += 1
         if sheet:
             sheet.write(line)
         elif as_json:
             output.print_json(line)
         else:
             output.log_lines([line], fields)
+    # Once a purge has deleted the lines, the pages just end.
+    if printed != most and _purge_of(client.call("job-progress", {"jobId": job})) != _purge_of(found):
+        raise HydrationError("the job's purge began meanwhile, so lines may be missing")
+    _say_what_is_missing(found, printed, is_narrowed=bool(filters or from_ms))
+
+
+def _purge_of(job: dict[str, Any]) -> tuple[int | None, bool]:
+    return job["purgedAtMs"], job["purgePending"]
+
+
+def _say_what_is_missing(found: dict[str, Any], printed: int, *, is_narrowed: bool) -> None:
     if found["purgedAtMs"]:
         output.note("The job's lines have been purged.")
     elif found["purgePending"]:
@@ -179,7 +192,9 @@ def logs(
     elif found["jobStatus"] != "DONE":
         output.note(f"The job is {found['jobStatus']}, so lines may be missing.")
     elif not printed:
-        output.note("No line matches." if filters or from_ms else "The job delivered no line.")
+        if summary_of(found)["deliveredLines"] and not is_narrowed:
+            raise HydrationError(f"{found['destination']} no longer has the job's lines")
+        output.note("No line matches." if is_narrowed else "The job delivered no line.")
 
 
 @click.command()

@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from hydration_core.db import tokens
-from tests.support.numbered import label, numbers
+from tests.console.archives import BIG_ID
+from tests.support.numbered import T0, key_of, label, line, numbers, packed
 
 pytestmark = pytest.mark.browser
 
@@ -52,7 +53,7 @@ def test_keys_with_only_a_day_or_no_date_lose_no_line(console):
     expect(console.messages).to_have_text(["late in the day"])
 
     console.open("archives/undated")
-    expect(console.main).to_contain_text("The keys of this archive hold no dates")
+    expect(console.main).to_contain_text("The keys of this archive hold no sure dates")
     console.field("From (UTC)").fill("2024-07-03 10:00")
     console.field("To (UTC)").fill("2024-07-03 11:00")
     console.button("New job from this range").click()
@@ -71,7 +72,7 @@ def test_keys_in_another_zone_are_charted_and_replayed_in_true_utc(console, clus
 
 def test_each_object_is_charted_over_its_own_period(console):
     console.open("archives/mixed")
-    expect(console.main).to_contain_text("Not shown: 1 object with no date in the key")
+    expect(console.main).to_contain_text("Not shown: 1 object with no sure date in the key")
     for keys, words in (
         (["Home"], "00:00 → 01:00 · 100 B in 1 object"),
         (["PageDown", *["ArrowRight"] * 3], "15:00 → 16:00 · 5.1 kB in 2 objects"),
@@ -176,3 +177,19 @@ def test_what_is_not_there_is_said_in_words(console):
         console.intercept(call, lambda route: route.fulfill(body="[]"))
         console.open(route)
         expect(console.main).to_contain_text(words)
+
+
+def test_the_sample_record_keeps_the_digits_of_a_long_id(console, cluster):
+    cluster.s3.put(key_of("traced", 0), packed([line(T0, "a span", id=BIG_ID)]))
+    console.open("archives/traced")
+    console.panel("One record").get_by_text("a span").click()
+    expect(console.panel("Facets")).to_contain_text(f"id{BIG_ID}")
+
+
+def test_an_object_whose_name_has_a_date_is_not_said_to_have_none(console, cluster):
+    cluster.s3.put("named/app-2024-01-01.json.gz", packed([line(T0, "dated only by its name")]))
+    console.open("archives/named")
+    expect(console.main).to_contain_text("hold no sure dates")
+    cluster.s3.put(key_of("named", 0), packed([line(T0, "filed by the hour")]))
+    console.page.reload()
+    expect(console.main).to_contain_text("Not shown: 1 object with no sure date in the key")

@@ -151,6 +151,20 @@ def test_matches_are_charted_by_a_field_and_dragging_narrows_the_range(console, 
     console.until(lambda: console.sent("cancel") == console.sent("job-progress")[-1:], "the cancel")
 
 
+def test_a_count_that_starts_after_the_archive_was_changed_is_dropped(console):
+    console.expected, held = {400}, []
+    console.draft()
+    console.intercept("hydrate", lambda route: held.append(route))
+    console.button("Count matches").click()
+    console.until(lambda: held, "the call")
+    console.choice("Archive").select_option("two-writers")
+    expect(console.panel("Stored volume")).to_contain_text("10:00 → 11:00")
+    held[0].continue_()
+    console.until(lambda: console.sent("cancel") or console.sent("job-progress"), "what comes of it")
+    assert console.sent("job-progress") == []
+    expect(console.panel("Matches over time").locator(".counts")).to_have_count(0)
+
+
 def test_a_future_end_is_all_so_far_and_the_wait_and_counts_reach_the_job(console, cluster):
     console.open("new", archive="numbers", **{"from": "1h", "to": int(time.time()) * 1000 + HOUR})
     expect(console.main).to_contain_text(re.compile("takes all so far.*waits up to 15m for late uploads"))

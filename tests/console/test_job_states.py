@@ -49,6 +49,18 @@ def test_a_failed_purge_is_said_to_be_pending_and_the_lines_stay_until_it_succee
     expect(console.main).not_to_contain_text("pending")
 
 
+def test_a_purge_that_is_under_way_does_not_offer_to_keep_the_lines(console):
+    held = []
+    console.ended_job("numbers")
+    console.intercept("purge", lambda route: held.append(route))
+    console.button("Purge…").click()
+    console.button("Purge lines").click()
+    console.until(lambda: held, "the call")
+    assert console.page.locator("dialog button").all_inner_texts() == ["Close", "Purge lines"]
+    held[0].continue_()
+    expect(console.main).to_contain_text("These lines were purged")
+
+
 def test_a_dry_run_that_passes_its_cap_warns_before_a_real_run(console, cluster):
     console.ended_job("numbers", isDryRun=True, maxLines=39)
     expect(console.main).to_contain_text("more than its cap of 39 lines")

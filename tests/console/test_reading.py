@@ -87,6 +87,7 @@ def test_it_jumps_to_a_time_and_to_the_end_and_pages_both_ways_from_there(consol
     time = console.field("Jump to a time")
     for typed, answer in (
         ("soon", "Write the time as"),
+        ("9:30", "Next"),
         ("2024-07-04", "No later lines"),
         ("10:02", "line 40"),
     ):
@@ -119,6 +120,18 @@ def test_a_download_holds_every_page_that_passes_the_filters(console, cluster, j
     console.open(f"jobs/{job}", query="n >= 50")
     console.button("Next").click()
     assert list(map(json.loads, download(console, "ndjson").splitlines())) == cluster.logs(job)[50:]
+
+
+def test_a_download_is_not_saved_if_a_purge_began_meanwhile(console, job):
+    console.open(f"jobs/{job}")
+    console.button("Download…").click()
+    # The lines go before the job is marked as purged.
+    console.amend("job-progress", purgePending=True)
+    console.button("Download").click()
+    expect(console.page.get_by_role("dialog")).to_contain_text("began meanwhile, so nothing was saved")
+    console.page.reload()
+    console.button("Download…").click()
+    expect(console.page.get_by_role("dialog")).to_contain_text("A purge is pending, so lines may be missing")
 
 
 def test_csv_is_that_of_the_command_and_long_levels_are_whole(console, cluster, capsys):

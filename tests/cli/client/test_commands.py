@@ -15,7 +15,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from cli.client import job_ids
+from cli.client import archive_views, job_ids, output
+from cli.client.connection import connect
 from cli.main import main
 from hydration_core.db.database import Database
 from tests.support.local import HYDRATION, Up
@@ -125,7 +126,13 @@ def test_an_archive_is_described(run):
 def test_a_description_says_why_it_has_no_record(run):
     shown = run("archives unreadable")
     assert "One record" not in shown.out
-    assert shown.err.startswith("A problem in its sample: unreadable/2024/07/03/x: ")
+    assert shown.err.startswith("Could not be looked into: unreadable/2024/07/03/x: ")
+
+
+def test_an_archive_with_no_logs_is_said_to_have_none(run, capsys):
+    nothing = dict.fromkeys(["layout", "firstHourTsMs", "lastHourTsMs"])
+    archive_views.archive(run("archives shop --json").json() | nothing)
+    assert re.search("Layout +no logs were found", capsys.readouterr().out)
 
 
 def test_a_daily_folder_is_described_to_the_end_of_its_day(run):
@@ -208,6 +215,27 @@ def test_jobs_are_found_and_commands_take_the_start_of_an_id(run, monkeypatch):
     assert "no job's id starts with" in run(f"cancel {job[:8]}0", 1).err
     assert "JOB must be" in run("purge ''", 1).err
     run(f"jobs {start} --search x", 2)
+
+
+def test_logs_fails_if_a_purge_cuts_it_short(run, monkeypatch):
+    job = run(f"submit shop {RANGE} --watch").out.strip()
+    printed = []
+
+    def purge_at_the_first(line):
+        if not printed:
+            connect().call("purge", {"jobId": job})
+        printed.append(line)
+
+    monkeypatch.setattr(output, "print_json", purge_at_the_first)
+    assert "purge began meanwhile, so lines may be missing" in run(f"logs {job} --json", 1).err
+    assert len(printed) == 1000
+
+
+def test_logs_tells_lost_lines_from_none_delivered(up, run):
+    job = run(f"submit timeless {RANGE} --watch").out.strip()
+    with contextlib.closing(Database(up.child("api").environ()["HYDRATION_DATABASE_URL"])) as db:
+        db.rows(f"DROP TABLE hydrated.job_{job.replace('-', '')}")
+    assert "local no longer has the job's lines" in run(f"logs {job}", 1).err
 
 
 def test_a_pending_purge_shows_in_every_command(up, run):

@@ -3,7 +3,7 @@
 import { session } from "./session.js";
 
 const GETS = new Set(["list-archives", "list-destinations", "whoami"]);
-const HOLD_LINES = new Set(["preview", "job-logs"]);
+const HOLD_LINES = new Set(["describe-archive", "preview", "job-logs"]);
 const PATIENCE_MS = 60_000;
 
 class ApiError extends Error {

@@ -82,7 +82,7 @@ export function lineBrowser(job, { address, signal, onelsewhere }) {
   function readTime() {
     const typed = time.value.trim();
     const firstDay = moment(job.range.start + job.timeShiftMs).slice(0, 10);
-    const ms = parseTime(/^\d\d:/.test(typed) ? `${firstDay} ${typed}` : typed);
+    const ms = parseTime(typed.replace(/^\d\d?:/, (hour) => `${firstDay} ${hour.padStart(3, "0")}`));
     if (typed && !ms) throw new Mistake(time, "Write the time as 15:20 or 2024-07-03 15:20.");
     time.value = typed && moment(ms);
     return typed ? ms : undefined;

@@ -49,9 +49,10 @@ export function askToDownload(job, wanted) {
       [cursor, fetched] = [page.cursor, fetched + page.lines.length];
       sync(progress, `${count(fetched, "line")} so far…`);
     } while (cursor);
-    // After a purge, the pages just end.
-    if ((await call("job-progress", { jobId: job.jobId })).purgedAtMs) {
-      throw new Error("The job's lines were purged meanwhile, so nothing was saved.");
+    // Once a purge has deleted the lines, the pages just end.
+    const { purgedAtMs, purgePending } = await call("job-progress", { jobId: job.jobId });
+    if (purgedAtMs || (purgePending && !job.purgePending)) {
+      throw new Error("A purge of the job's lines began meanwhile, so nothing was saved.");
     }
     save(new Blob(parts), name);
     toast(`Downloaded ${count(fetched, "line")}`);
@@ -65,6 +66,7 @@ export function askToDownload(job, wanted) {
     ),
     job.jobStatus !== "DONE" &&
       notice("warn", "partial", `The job is ${job.jobStatus}, so lines may be missing.`),
+    job.purgePending && notice("warn", "purge", "A purge is pending, so lines may be missing."),
     labelled("Format", format),
     ofCsv,
     progress,

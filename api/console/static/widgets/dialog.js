@@ -14,6 +14,8 @@ export function ask({ title, content, yes, no = "Close", kind = "primary", act }
   async function agree() {
     if (busy) return;
     busy = true;
+    // Leaving no longer takes anything back, so the button must not promise to.
+    leaver.textContent = "Close";
     sync(problem);
     try {
       await act(closing.signal);
@@ -32,10 +34,8 @@ export function ask({ title, content, yes, no = "Close", kind = "primary", act }
 
   // The harmless button comes first, so that it has the focus and a stray Enter does no harm.
   // Enter in an input presses the other.
-  const buttons = [
-    button(no, () => dialog.close(), { once: true }),
-    act && button(yes, agree, { kind, once: true, type: "submit" }),
-  ];
+  const leaver = button(no, () => dialog.close(), { once: true });
+  const buttons = [leaver, act && button(yes, agree, { kind, once: true, type: "submit" })];
   const dialog = el(
     "dialog",
     { "aria-label": title, onclose, onsubmit: (event) => event.preventDefault() },

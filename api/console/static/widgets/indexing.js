@@ -32,7 +32,7 @@ export function indexPanel({ archiveName, span, indexed }, picked, ondropped) {
 function coverage(indexed, span) {
   // The spans are those of keys, so they say nothing of objects whose keys hold no date.
   if (!indexed.length)
-    return span ? "Nothing is indexed yet." : "With no dates in the keys, its coverage is not known.";
+    return span ? "Nothing is indexed yet." : "With no sure dates in the keys, its coverage is not known.";
   const whole = { start: indexed[0].start, end: indexed.at(-1).end };
   const gaps = indexed.length > 1 ? `, with ${count(indexed.length - 1, "gap")}` : "";
   return `It covers ${period(whole)} UTC${gaps}.`;

@@ -27,6 +27,7 @@ export function matchesPanel(signal, { attempt, onpick, onfilter }) {
   });
   // The dry run on show: its `jobId`, the `request` that it answers, its `view`, and the `job` as last seen.
   let run = null;
+  // The form's hydrate body, or null while there is none.
   let latest = null;
 
   const progress = loader({
@@ -51,7 +52,7 @@ export function matchesPanel(signal, { attempt, onpick, onfilter }) {
       ...{ isDryRun: true, destination: "local", settleSeconds: 0 },
     });
     run = { jobId, request, view: countsView(signal, { onpick, onfilter }) };
-    if (signal.aborted) return stop();
+    if (signal.aborted || isOfOtherArchive()) return discard();
     body.replaceChildren(run.view.node);
     progress.ask(jobId);
   }
@@ -59,6 +60,15 @@ export function matchesPanel(signal, { attempt, onpick, onfilter }) {
   // A count that nobody will see should read no more. The call is refused if it has just ended.
   async function stop() {
     if (run && !run.job?.ended) await Promise.allSettled([call("cancel", { jobId: run.jobId })]);
+  }
+
+  const isOfOtherArchive = () => run && latest && latest.archiveName !== run.request.archiveName;
+
+  function discard() {
+    stop();
+    progress.drop();
+    run = null;
+    for (const part of [state, body]) part.replaceChildren();
   }
 
   function drawState() {
@@ -87,12 +97,7 @@ export function matchesPanel(signal, { attempt, onpick, onfilter }) {
     // Takes a hydrate body, or null while there is none.
     follow(request) {
       latest = request;
-      if (run && request && request.archiveName !== run.request.archiveName) {
-        stop();
-        progress.drop();
-        run = null;
-        for (const part of [state, body]) part.replaceChildren();
-      }
+      if (isOfOtherArchive()) discard();
       drawState();
     },
   };

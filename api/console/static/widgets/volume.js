@@ -138,12 +138,12 @@ function barsOf(periods, view) {
 
 function legend(periods, marks, undated) {
   const isSpread = periods.some(({ start, end }) => end - start > 2 * HOUR);
+  const left = count(undated, "object");
   return el(
     "div.legend",
     marks.length && el("span", { "data-state": "indexed" }, "indexed"),
     isSpread && el("p.hint", "Where a key stands for a day or more, its object is spread evenly over that."),
-    undated &&
-      el("p.hint", `Not shown: ${count(undated, "object")} with no date in the key, which every job reads.`),
+    undated && el("p.hint", `Not shown: ${left} with no sure date in the key, which every job reads.`),
   );
 }
 
@@ -151,7 +151,7 @@ function noChart(layout) {
   if (!layout)
     return empty("This archive holds no logs", "Its folder has no object that could be read as logs.");
   return empty(
-    "The keys of this archive hold no dates",
+    "The keys of this archive hold no sure dates",
     "So there is no volume per hour. Type a range: a job reads every object, and keeps the lines whose own time is in it.",
   );
 }
