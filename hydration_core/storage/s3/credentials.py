@@ -60,6 +60,13 @@ _sessions: dict[Login, tuple[boto3.Session, object]] = {}
 _locks: dict[Login, threading.Lock] = {}
 
 
+def load_descriptions() -> None:
+    """Reading them is most of the work of a first request. It needs no credentials, and outlasts a fork."""
+    for name in ("service-2", "endpoint-rule-set-1"):
+        _LOADER.load_service_model("s3", name)
+    _LOADER.load_data_with_path("endpoints")
+
+
 def session_with_credentials(login: Login) -> boto3.Session:
     """Raises CredentialsError. Asking first keeps a failure of STS from being taken for S3's answer."""
     return _resolve(login)[0]

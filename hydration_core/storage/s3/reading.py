@@ -12,6 +12,7 @@ from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
 from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.s3 import minio
 from hydration_core.storage.s3.client import Timeouts, accepts_gzip, call_s3
+from hydration_core.storage.s3.credentials import load_descriptions
 from hydration_core.storage.s3.failures import S3_ERRORS, Cause, failure_of, read_error
 from hydration_core.storage_settings import StorageSettings
 
@@ -34,6 +35,7 @@ class S3Storage:
     def __init__(self, settings: StorageSettings) -> None:
         self._settings, self.url = settings, f"s3://{settings.location}"
         self._bucket, self._root = settings.bucket, settings.root
+        load_descriptions()
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         request: dict[str, Any] = {"Bucket": self._bucket, "Prefix": self._root + prefix, "MaxKeys": first}
