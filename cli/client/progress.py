@@ -42,7 +42,8 @@ class Pace:
             self._seen.clear()
         elif rate := self._rate(summary["bytesRead"], now):
             parts.append(f"{size(rate)}/s")
-            if (share := share_done(job)) and summary["completedHours"] < summary["totalHours"]:
+            goes_on = summary["completedHours"] < summary["totalHours"] and not summary["waitingFor"]
+            if goes_on and (share := share_done(job)):
                 parts.append(f"{duration(summary['bytesRead'] * (1 / share - 1) / rate)} left")
         return ", ".join(parts)
 

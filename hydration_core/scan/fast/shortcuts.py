@@ -25,8 +25,6 @@ from hydration_core.time_range import TimeRange
 
 # An object's first lines are read one by one, until it is known what they are.
 _MOST_FIRST_LINES = 8
-# For fewer lines than this, setting up the columns costs more than it saves.
-_MIN_LINES_FOR_COLUMNS = 1
 
 _Found = Iterator[Record | int]
 
@@ -121,7 +119,7 @@ class Shortcuts:
     def _columns_pay(self, reader: ObjectReader, candidates: Lines, cursor: int) -> bool:
         """With no filter, they pay only for lines that are counted, delivered already or out of range."""
         drops = self._has_filters or self._count_only or cursor > reader.passed or not self._last_was_in_range
-        return self._has_columns and drops and candidates.count >= _MIN_LINES_FOR_COLUMNS
+        return self._has_columns and drops and candidates.count > 0
 
     def _numbered(
         self, reader: ObjectReader, lines: Lines, numbers: list[int], records: list[Record]

@@ -36,6 +36,7 @@ def test_a_pause_does_not_count_towards_the_rate():
     assert pace.describe(job("PAUSED", bytesTotal=9000, bytesRead=1000), now=1) == "0/24 hours, 0 lines"
     pace.describe(job(bytesTotal=9000, bytesRead=1000), now=20)
     assert pace.describe(job(bytesTotal=9000, bytesRead=3000), now=22).endswith("1.0 kB/s, 6s left")
+    assert "left" not in pace.describe(job(bytesTotal=9000, bytesRead=3000, waitingFor="a 429"), now=23)
 
 
 @pytest.mark.parametrize("status", ["HYDRATING", "FAILED", "CANCELED"])

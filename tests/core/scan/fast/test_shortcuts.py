@@ -10,7 +10,7 @@ from hydration_core.formats import reader
 from hydration_core.formats.framing import buffer, framer, gathering, json_stream
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.scan import selection
-from hydration_core.scan.fast import odd_lines, pieces, prefilter, shortcuts
+from hydration_core.scan.fast import odd_lines, pieces, prefilter
 from hydration_core.slow_imports import SlowImport
 from tests.core.filters.plain import passes
 from tests.core.scan.fast.generating import SHAPES, Generator
@@ -66,7 +66,6 @@ def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape, m
                 patch.setattr(json_stream, "_BATCH_BYTES", rng.choice([300, 10**5]))
                 patch.setattr(prefilter, "_MAX_HIT_RATE", rng.choice([-9, 9, 9]))
                 patch.setattr(pieces, "_MIN_BYTES_PER_HIT", rng.choice([0, 2000]))
-                patch.setattr(shortcuts, "_MIN_LINES_FOR_COLUMNS", rng.choice([1, 8]))
                 patch.setattr(odd_lines, "_NUMPY", SlowImport("numpy", pays_after=0))
                 patch.setattr(odd_lines, "_MIN_BYTES_FOR_ARRAYS", rng.choice([200, 10**9]))
                 patch.setattr(selection, "_MAX_RECORDS", rng.choice([3, 2000]))
