@@ -4,10 +4,12 @@ import json
 import random
 import time
 from functools import partial
+from itertools import count
 
 import pytest
 
 from hydration_core.destinations.sender import Sender
+from hydration_core.replay import batcher
 from hydration_core.replay.consumers import sending
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, key_of, line
@@ -28,15 +30,17 @@ def s3(rig, monkeypatch):
 
 
 def answer_429(receiver, when, seconds):
-    """`when` takes the request's number, from 1."""
-    answer = receiver.answer
+    """`when` takes the request's number, from 1. Two that arrive together each get their own."""
+    answer, numbers = receiver.answer, count(1)
     busy = 429, {"Retry-After": str(seconds)}, b""
-    receiver.answer = lambda request: busy if when(len(receiver.requests)) else answer(request)
+    receiver.answer = lambda request: busy if when(next(numbers)) else answer(request)
 
 
 def test_the_object_is_fetched_once(rig, s3, receiver, monkeypatch):
     # Each wait is then longer than a small part would sit out.
     monkeypatch.setattr(sending, "Sender", partial(Sender, patience=0))
+    # On a busy machine, a batch would otherwise go before it is full, which makes one more.
+    monkeypatch.setattr(batcher, "_LINGER_SECONDS", 3600)
     answer_429(receiver, lambda number: number in (2, 4), seconds=0)
     assert outcome(rig.finish(rig.submit("a"))) == complete(LINES)
     assert (len(s3.seen("get")), len(receiver.lines), len(receiver.requests)) == (1, LINES, 6)
