@@ -1,7 +1,6 @@
 """The client commands, against a real `hydration up`."""
 
 import contextlib
-import gzip
 import json
 import os
 import pty
@@ -9,78 +8,17 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import time
-from types import SimpleNamespace
 
 import pytest
 
 from cli.client import archive_views, job_ids, output
 from cli.client.connection import connect
-from cli.main import main
 from hydration_core.db.database import Database
-from tests.support.local import HYDRATION, Up
-from tests.support.numbered import T0, key_of, packed, put
-from tests.support.servers import scratch
+from tests.cli.client.conftest import ODD_NAME, ODD_TEXT, RANGE, TOKEN
+from tests.support.local import HYDRATION
+from tests.support.numbered import T0
 from tests.support.waiting import wait_for
-
-TOKEN = "the-callers-own-token-0123456789"
-RANGE = "--from 2024-07-03T10:00:00Z --to 2024-07-03T13:00:00Z"
-ODD_NAME = "[red]odd\x1b[2J"
-ODD_TEXT = "\x1b]0;title\x07 [/bold] :smile: \x9b2J \u202e\nsecond line"
-CONFIG = """
-default_destination = "local"
-[storage]
-url = "bucket"
-[destinations.slow]
-type = "postgres"
-max_lines_per_second = 20
-"""
-
-
-def write(path, hour, messages, level=lambda n: "error" if n % 10 == 0 else "info"):
-    lines = (
-        {
-            "timestamp": f"2024-07-03T{hour}:00:00.{n:06}Z",
-            "message": text,
-            "labels": {"level": level(n)},
-            "n": n,
-        }
-        for n, text in enumerate(messages)
-    )
-    target = path / f"20240703/{hour}/part.json.gz"
-    target.parent.mkdir(parents=True)
-    target.write_bytes(gzip.compress("".join(f"{json.dumps(line)}\n" for line in lines).encode()))
-
-
-@pytest.fixture(scope="module")
-def up():
-    with scratch() as folder, Up(folder, HYDRATION_ADMIN_TOKEN=TOKEN) as up:
-        (folder / "hydration.toml").write_text(CONFIG)
-        for hour in (10, 11):
-            write(folder / "bucket/shop", hour, [f"line {n}" for n in range(1250)])
-        write(folder / "bucket" / ODD_NAME, 10, [ODD_TEXT], level=lambda n: ODD_TEXT)
-        # One timeless record follows a line from before the range, and two follow one in it.
-        early, in_range, timeless = {"ts": T0 - 1}, {"ts": T0}, {"msg": "timeless"}
-        put(folder / "bucket", key_of("timeless", 0), packed([early, timeless, in_range, timeless, timeless]))
-        put(folder / "bucket", "unreadable/2024/07/03/x", b"\0\1\2\3" * 20)
-        yield up.start("--config", "hydration.toml")
-
-
-@pytest.fixture
-def run(up, monkeypatch, capsys):
-    """Runs a command in this process, which is much quicker than starting one."""
-    monkeypatch.setenv("HYDRATION_STATE", str(up.state))
-
-    def run(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["hydration", *shlex.split(line)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        assert (ended.value.code or 0) == status, err
-        return SimpleNamespace(out=out, err=err, json=lambda: json.loads(out))
-
-    return run
 
 
 @pytest.fixture
@@ -420,37 +358,3 @@ def test_an_empty_answer_names_the_missing_field_to_full_tokens_only(run, monkey
     assert re.search(r"From +2024-07-03T10:00", outline) and "level" not in outline
     assert "level" not in run(f"watch {done.out.strip()}").err
     assert re.search(r'levle="?\*\*\*"?\nFilter values +hidden', run(f"jobs {done.out.strip()}").out)
-
-
-def test_a_limited_token_is_made_shown_used_and_audited(run, monkeypatch):
-    limits = "--archive 'sh*' --archive ' cdn' --destination local --expires 2d"
-    monkeypatch.setenv("HYDRATION_TOKEN", run(f"token create shop-team {limits}").out.strip())
-    assert re.search(r"shop-team +full +live +sh\*,cdn +local +2\S+Z +2\S+Z +-\n", run("token list").out)
-    assert re.search(r"Archives +sh\*, cdn\nDestinations +local\nExpires +2", run("whoami").out)
-    assert run("archives").out == "shop\n"
-    run(f"preview shop {RANGE} --where 'level={ODD_TEXT}'")
-    assert "doesn't exist" in run(f"preview timeless {RANGE}", 1).err
-
-    shown, refused = run("audit --token shop-team --from 1h").out.splitlines()
-    assert re.fullmatch(
-        r"\S+Z  200  shop-team +preview +shop  2024-07-03T10:00:00Z to \S+  where level=.*", shown
-    )
-    assert "\x1b" not in shown and " 400 " in refused
-    row = run("audit --token shop-team --archive shop --json").json()
-    assert (row["startTsMs"], row["filters"][0]["value"], row["jobId"]) == (T0, ODD_TEXT, None)
-    assert run(f"audit --token shop-team --to {row['atMs']}").out == ""
-    assert run(f"audit --token shop-team --archive shop --from {row['atMs']}").out == f"{shown}\n"
-
-
-@pytest.mark.parametrize(
-    ("option", "cause"),
-    [
-        ("--archive ''", "not empty"),
-        ("--destination local,slow", "repeat --destination"),
-        ("--expires 0d", "from 1s"),
-        ("--expires 999999999w", "100 years"),
-        ("--expires 2025-01-01", "not a duration"),
-    ],
-)
-def test_a_limit_that_is_mistyped_makes_no_token(run, option, cause):
-    assert cause in run(f"token create mistyped {option}", 2).err
