@@ -39,17 +39,20 @@ _EARLIER = """
     ORDER BY first_ms DESC, holds_lines DESC LIMIT %(page)s"""
 
 
+def candidate_columns(job: Job, found: list[Found]) -> dict[str, list[str] | list[int]]:
+    """What every row of `candidates` holds, as arrays for a statement."""
+    return {
+        "keys": [each.stored.key for each in found],
+        "etags": [each.stored.etag for each in found],
+        "roots": [objects.root_id(job, each.root) for each in found],
+        "found": [msgspec.json.encode(each).decode() for each in found],
+    }
+
+
 def note_candidates(db: Database, job: Job, found: list[Found]) -> None:
     """Takes newly listed objects. One that has changed since its check is checked again."""
     if to_check := [each for each in found if not each.why]:
-        db.rows(
-            _NOTE,
-            job=job.id,
-            keys=[each.stored.key for each in to_check],
-            etags=[each.stored.etag for each in to_check],
-            roots=[objects.root_id(job, each.root) for each in to_check],
-            found=[msgspec.json.encode(each).decode() for each in to_check],
-        )
+        db.rows(_NOTE, job=job.id, **candidate_columns(job, to_check))
     may_be_candidates = job.listed_hours or job.skipped_objects or any(each.indexed for each in found)
     if may_be_candidates and (read := [each.stored.key for each in found if each.why]):
         db.rows(_MARK_READ, job=job.id, keys=read)

@@ -1,11 +1,9 @@
 """The objects that the index spares a job. They are kept with its candidates, and each write is safe to repeat."""
 
-import msgspec
-
 from hydration_core.db.database import Database
 from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.late import as_earlier
-from hydration_core.jobs import hours, objects
+from hydration_core.jobs import checks, hours, objects
 from hydration_core.jobs.model import Job
 
 # A listing ends by counting them anew, since one may have changed, and been read after all.
@@ -32,10 +30,7 @@ def note(db: Database, job: Job, found: list[Found]) -> None:
     db.rows(
         _NOTE,
         job=job.id,
-        keys=[each.stored.key for each in skipped],
-        etags=[each.stored.etag for each in skipped],
-        roots=[objects.root_id(job, each.root) for each in skipped],
-        found=[msgspec.json.encode(each).decode() for each in skipped],
+        **checks.candidate_columns(job, skipped),
         first=[each.first_ms if each else None for each in earlier],
         holds=[each is not None and each.holds_lines for each in earlier],
     )
