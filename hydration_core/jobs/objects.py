@@ -9,7 +9,7 @@ from hydration_core.db.database import Database, Row
 from hydration_core.finding.found import Found, Why
 from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import hours, moves
-from hydration_core.jobs.leases import PART, Lease
+from hydration_core.jobs.leases import HELD, PART, Lease, LeaseLostError
 from hydration_core.jobs.model import NO_READER, Bookmark, Job, ListedObject
 from hydration_core.record import EPOCH
 from hydration_core.storage.base import StoredObject
@@ -142,6 +142,18 @@ def empty(db: Database, job: Job, file: moves.KnownFile) -> None:
         nothing = msgspec.json.encode([StoredObject(file.stored.key, "empty", 0)]).decode()
         db.rows(_REPLACE.format(_ONE), objects=nothing, growth=-file.stored.size, **one)
         hours.count_completed(db, job.id)
+
+
+def keep_fingerprint(db: Database, lease: Lease, number: int, fingerprint: int) -> None:
+    """For one of the part's objects, as its storage has learnt it by reading."""
+    if not db.rows(
+        f"""UPDATE objects SET fingerprint = greatest(fingerprint, %(fingerprint)s)
+        WHERE {_ONE} AND EXISTS (SELECT FROM parts WHERE {HELD}) RETURNING 1""",
+        number=number,
+        fingerprint=fingerprint,
+        **lease.values,
+    ):
+        raise LeaseLostError
 
 
 def unread(db: Database, lease: Lease) -> list[ListedObject]:

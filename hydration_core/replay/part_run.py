@@ -21,7 +21,7 @@ from hydration_core.replay.redo import Redo
 from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
-from hydration_core.storage.base import StoredObject
+from hydration_core.storage.base import Fingerprints, LearnsFingerprints, StoredObject
 from hydration_core.storage.errors import ColdError, DamagedError, UnreadableError
 from hydration_core.ticks import on_tick, tick
 from hydration_core.time_range import ALL_TIME
@@ -36,6 +36,7 @@ class PartRun:
         # Until there are objects to read, there is nothing to consume.
         self._consumer = Consumer()
         self._is_restoring = False
+        self._fingerprints: Fingerprints = {}
         self._ends_at = time.monotonic() + lease.seconds
 
     def run(self) -> Release:
@@ -88,6 +89,8 @@ class PartRun:
     def _replay(self, objects: list[ListedObject]) -> Release:
         # After a death, go one object at a time, so that one which kills its process can be named.
         careful, spec = self._lease.deaths > 0, self._spec
+        if isinstance(self._archive.storage, LearnsFingerprints):
+            self._archive.storage.report_fingerprints(self._fingerprints)
         from_start = self._consumer.needs_whole_objects
         # Not an attribute: this run is in a cycle, and would keep the last object's blocks long after it ends.
         watcher = EndsWatcher(to_remember=True)
@@ -124,6 +127,7 @@ class PartRun:
         self._consumer.begin_object(stored)
         try:
             for block in blocks:
+                self._keep_fingerprint(stored, bookmark)
                 self._consumer.take(stored, bookmark, block)
                 # A large record must be gone before the next one is read.
                 block.records = []
@@ -137,6 +141,13 @@ class PartRun:
             self._mark_unreadable(stored, reached, error)
             self._consumer.end_object(is_whole=False)
         tick()
+
+    def _keep_fingerprint(self, stored: StoredObject, bookmark: Bookmark) -> None:
+        """Before any line leaves, so that whoever goes on after a death knows which bytes the lines came from."""
+        if fingerprint := self._fingerprints.pop((stored.key, stored.etag), None):
+            self.renewer.retry_while_postgres_is_down(
+                job_objects.keep_fingerprint, bookmark.number, fingerprint
+            )
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
         if not isinstance(error, ColdError):

@@ -1,7 +1,7 @@
 """What every storage does."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import msgspec
 
@@ -77,6 +77,21 @@ class Storage(Protocol):
 
     def restore(self, stored: StoredObject, tier: str, days: int) -> None:
         """Returns once the restore is asked for, which is hours before the object can be read."""
+
+
+# By key and ETag.
+Fingerprints = dict[tuple[str, str], int]
+
+
+@runtime_checkable
+class LearnsFingerprints(Protocol):
+    """A storage that can tell growth from an overwrite only by the bytes that it has given out."""
+
+    def report_fingerprints(self, into: Fingerprints) -> None:
+        """From now on, `chunks` puts an object's fingerprint there before it gives the bytes that this covers.
+
+        Whoever may go on with the object in a later read must keep the highest, and give the object that one.
+        """
 
 
 class WritableStorage(Storage, Protocol):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from azure.storage.blob import BlobPrefix, BlobType, ContainerClient
 
 from hydration_core.storage.base import PAGE_SIZE, StoredObject
+from hydration_core.storage.cloud.azure_append import listing_mark
 from hydration_core.storage.cloud.azure_client import READER_ROLE, call_azure
 from hydration_core.storage.cloud.base import Entries, Entry, key_of, milliseconds, retried
 from hydration_core.storage.cloud.http import Subject
@@ -20,12 +21,12 @@ from hydration_core.storage_settings import StorageSettings
 
 _LARGEST_ANSWER = 5000
 _SORTED_OTHERWISE = re.compile("[\ud800-\U0010ffff]")
-# A fingerprint costs a request, so only a blob that was written this recently gets one.
+# Its last bytes cost a request, so a listing asks only for those of a blob that was written this recently.
 _LIVE_SECONDS = 3 * 3600
 
 
 class LiveBlob(StoredObject, frozen=True):
-    """An append blob that may still grow, before it has its fingerprint."""
+    """An append blob that is being written, before its fingerprint has its last bytes."""
 
 
 class _Answer(NamedTuple):
@@ -64,7 +65,7 @@ class Listings:
             if not isinstance(entry, str):
                 yield entry
             elif entry > after:
-                whole = yield from retried(partial(self._ask, entry, False, _LARGEST_ANSWER))
+                whole = yield from retried(partial(self._ask, entry, False, _LARGEST_ANSWER), None)
                 yield from self._tree(entry, "") if whole.marker else sorted(whole.entries, key=key_of)
 
     def _level(self, prefix: str, after: str, first: int) -> Entries:
@@ -90,7 +91,7 @@ class Listings:
         start_from = _floor(start, prefix) if start > prefix else ""
         marker, passed = None, ""
         while True:
-            answer = yield from retried(partial(self._ask, prefix, shallow, size, start_from, marker))
+            answer = yield from retried(partial(self._ask, prefix, shallow, size, start_from, marker), None)
             if any(key_of(entry) < passed for entry in answer.entries):
                 raise self._subject.fails("it lists its blobs out of order, so some could be missed")
             held |= {key_of(entry): entry for entry in answer.entries}
@@ -105,7 +106,7 @@ class Listings:
         """An answer may be empty and still have a marker."""
         marker = None
         while True:
-            answer = yield from retried(partial(self._ask, prefix, shallow, 1, "", marker))
+            answer = yield from retried(partial(self._ask, prefix, shallow, 1, "", marker), None)
             if answer.entries or answer.is_hierarchical or not (marker := answer.marker):
                 return answer
 
@@ -141,6 +142,7 @@ class Listings:
             blob.size,
             cold=blob.blob_tier == "Archive",
             modified_ms=milliseconds(blob.last_modified),
+            fingerprint=listing_mark(blob.creation_time) if blob.blob_type == BlobType.APPENDBLOB else None,
         )
 
 

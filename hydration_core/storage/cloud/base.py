@@ -13,6 +13,7 @@ from hydration_core.storage.patience import Retries
 from hydration_core.storage_settings import StorageSettings
 
 T = TypeVar("T")
+S = TypeVar("S")
 
 CHUNK_BYTES = 128 * 1024
 # A request asks for this many more than its page holds. Both clouds list from a name, not after it, one entry
@@ -66,15 +67,15 @@ class CloudStorage(ABC):
                 yield b""
 
 
-def retried(request: Callable[[], T]) -> Generator[None, None, T]:
-    """Yields before each retry, so that closing the generator ends them."""
+def retried(request: Callable[[], T], sign: S) -> Generator[S, None, T]:
+    """Yields the sign before each retry, so that closing the generator ends them."""
     retries = Retries()
     while True:
         try:
             return request()
         except UnavailableError as error:
             retries.wait(error)
-            yield None
+            yield sign
 
 
 def key_of(entry: Entry) -> str:

@@ -53,7 +53,7 @@ class GoogleStorage(CloudStorage):
         if after > prefix:
             query["startOffset"] = self._root + after
         while True:
-            listing = yield from retried(partial(self._list, query))
+            listing = yield from retried(partial(self._list, query), None)
             entries: list[Entry] = [folder[len(self._root) :] for folder in listing.prefixes]
             yield from sorted([*entries, *map(self._describe, listing.items)], key=key_of)
             if not listing.next_page_token:

@@ -1,7 +1,10 @@
 """Jobs over archives that lie in several storages."""
 
+import sys
+
 import pytest
 
+from hydration_core.replay.part_run import PartRun
 from tests.support.client import hydrate_body
 from tests.support.clouds import AZURE_KEY, AzureServer, GoogleServer
 from tests.support.numbered import T0, key_of, line, numbered, packed, write_numbered
@@ -113,3 +116,32 @@ def test_jobs_read_an_append_blob_that_grows_and_wait_for_one_that_is_rehydrated
         assert "restoring" in rig.progress(job)["waitingFor"]
         azure.objects[cold].tier = "Hot"
         assert rig.finish(job)["deliveredLines"] == 1
+
+
+@pytest.mark.parametrize(("first_word", "status"), [("old", "DONE"), ("new", "FAILED")])
+def test_a_job_goes_on_in_an_append_blob_only_if_it_still_has_the_bytes_that_were_read(
+    first_word, status, rig, quick_retries
+):
+    def text(word):
+        messages = [word, *["same"] * 99]
+        return "".join(f'{{"timestamp": {T0}, "message": "{each}"}}\n' for each in messages).encode()
+
+    with AzureServer() as azure:
+        azure.put(key := "a/y=2024/m=07/d=03/h=10/m=00/PT1H.json", text("old"), type="AppendBlob")
+        rig.configure(storage=f'az://logs"\nconnection_string = "{azure.keys["connection_string"]}')
+        job = rig.listed("a", destination="local")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(PartRun, "wind_down", lambda *_, **__: sys.exit())
+            assert rig.work_until_killed()
+        assert len(rig.logs(job)) == 100
+        azure.put(
+            key, text(first_word) + text("later"), type="AppendBlob", created=azure.objects[key].created
+        )
+        ended = rig.finish(job)
+        assert ended["jobStatus"] == status
+        if status == "FAILED":
+            assert f"{key}: replaced" in ended["errorMsg"]
+            rig.act("retry", job)
+            ended = rig.finish(job)
+        assert ended["deliveredLines"] == (100 if first_word == "old" else 200)
+        assert rig.logs(job)[0]["message"] == first_word

@@ -2,16 +2,18 @@
 
 import ssl
 import time
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import trustme
 from azure.core.credentials import AccessToken
 from azure.core.exceptions import ServiceRequestError
+from msgspec.structs import replace
 
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage
-from hydration_core.storage.cloud.azure import PIECE_BYTES
+from hydration_core.storage.cloud.azure_append import PIECE_BYTES
 from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
 from hydration_core.storage_settings import StorageSettings
 from tests.support.clouds import AzureServer
@@ -68,13 +70,60 @@ def test_an_append_blob_that_is_made_anew_during_its_listing_is_listed_as_it_the
     assert b"".join(storage.chunks(stored)) == data
 
 
-def test_a_quiet_append_blob_costs_its_listing_no_request_and_any_change_replaces_it(azure):
-    azure.put("x", b"one\n", type="AppendBlob", created=datetime.now(UTC) - timedelta(hours=4))
+def test_a_quiet_append_blob_costs_its_listing_no_request_and_may_still_grow(azure):
+    azure.put("x", b"one\ntw", type="AppendBlob", created=datetime.now(UTC) - timedelta(hours=4))
     storage, stored = only(azure.storage_url, **azure.keys)
     assert all("comp=list" in each.path for each in azure.requests)
-    azure.append("x", b"two\n")
+    azure.append("x", b"o\nthree\n")
+    assert b"".join(storage.chunks(stored)) == b"one\ntwo\n" and storage.read(stored, 1, 3) == b"ne"
+    azure.put("x", b"one\ntwo\n", type="AppendBlob")
     with pytest.raises(ChangedError):
         list(storage.chunks(stored))
+
+
+def three_pieces(first=b"a", second=b"a"):
+    return b"".join(letter * (PIECE_BYTES - 1) + b"\n" for letter in (first, second)) + b"end\n" * 500
+
+
+def test_an_append_blob_that_grows_at_every_request_is_fetched_at_most_twice(azure, monkeypatch):
+    azure.put("x", three_pieces(), type="AppendBlob")
+    storage, stored = only(azure.storage_url, **azure.keys)
+    serve, before = azure.serve, len(azure.requests)
+    monkeypatch.setattr(azure, "serve", lambda *request: azure.append("x", b"more\n") or serve(*request))
+    assert b"".join(storage.chunks(stored)) == three_pieces()
+    # And once for its last bytes.
+    assert len(azure.requests) - before == 2 * 3 + 1
+
+
+@pytest.mark.parametrize("requests_before", range(7))
+def test_an_overwrite_with_the_same_end_and_creation_time_is_never_mixed_in(
+    requests_before, azure, monkeypatch
+):
+    old, new = three_pieces(), three_pieces(b"b", b"b")
+    azure.put("x", old, type="AppendBlob")
+    storage, stored = only(azure.storage_url, **azure.keys)
+    azure.append("x", b"more\n")
+    serve, overwrite_at = azure.serve, len(azure.requests) + requests_before + 1
+
+    def overwrite_once(*request):
+        if len(azure.requests) == overwrite_at:
+            azure.put("x", new + b"more\n", type="AppendBlob", created=azure.objects["x"].created)
+        return serve(*request)
+
+    monkeypatch.setattr(azure, "serve", overwrite_once)
+    given = bytearray()
+    with pytest.raises(ChangedError) if 0 < requests_before < 6 else nullcontext():
+        for chunk in storage.chunks(stored):
+            given += chunk
+    assert (old if requests_before else new).startswith(given)
+
+
+def test_a_table_in_an_append_blob_cannot_grow(azure):
+    azure.put("x", b"PAR1 rows PAR1", type="AppendBlob")
+    storage, stored = only(azure.storage_url, **azure.keys)
+    azure.append("x", b" more rows PAR1")
+    with pytest.raises(ChangedError):
+        storage.read(stored, 5, 9)
 
 
 def test_an_archived_blob_is_cold_and_is_waited_for_only_once_someone_rehydrates_it(azure):
@@ -177,6 +226,23 @@ def test_azurite_has_append_blobs_and_an_archive_tier_like_the_stand_ins(contain
         storage.restore(stored, "Standard", 3)
     blob.set_standard_blob_tier("Hot")
     assert stored.cold and storage.read(stored, 0, 7) == b"a block"
+
+
+@pytest.mark.backends
+def test_on_azurite_a_quiet_append_blob_grows_and_a_later_read_knows_what_was_read(container, monkeypatch):
+    monkeypatch.setattr("hydration_core.storage.cloud.azure_listing._LIVE_SECONDS", -3600)
+    blob, end = container.client.get_blob_client("top/x"), b"end\n" * 500
+    blob.upload_blob(b"old\n" + end, blob_type="AppendBlob")
+    storage, stored = only(container.url, **container.keys)
+    storage.report_fingerprints(learnt := {})
+    blob.append_block(b"more\n")
+    assert b"".join(storage.chunks(stored)) == b"old\n" + end
+    stored = replace(stored, fingerprint=learnt["x", stored.etag])
+    blob.append_block(b"more\n")
+    assert b"".join(storage.chunks(stored)) == b"old\n" + end
+    blob.upload_blob(b"new\n" + end + b"more\n", blob_type="AppendBlob", overwrite=True)
+    with pytest.raises(ChangedError):
+        list(storage.chunks(stored))
 
 
 @pytest.mark.backends
