@@ -10,6 +10,7 @@ from api import console, openapi
 from api.archive_names import ArchiveNames
 from api.calls import CALLS, LARGEST_BODY, PREFIX
 from api.errors import answer_error, plain
+from api.folder_looks import FolderLooks
 from api.metrics import ServiceCollector
 from api.views import account, archives, controls, hydrate, index, jobs  # noqa: F401  They declare the calls.
 from hydration_core.service import Service
@@ -27,7 +28,10 @@ def create_app(service: Service) -> Flask:
     # One byte more, by which a chunked body shows that it is too long.
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY + 1
     app.extensions.update(
-        service=service, dispatcher=Dispatcher(service), archive_names=ArchiveNames(service.settings)
+        service=service,
+        dispatcher=Dispatcher(service),
+        archive_names=ArchiveNames(service.settings),
+        folder_looks=FolderLooks(),
     )
     app.register_error_handler(Exception, answer_error)
     app.before_request(_start)

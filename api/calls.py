@@ -57,7 +57,9 @@ class Call:
     def handle(self) -> Response:
         shared = current_app.extensions
         account = _identify(shared["service"])
-        context = Context(shared["service"], shared["dispatcher"], shared["archive_names"], account)
+        context = Context(
+            shared["service"], shared["dispatcher"], shared["archive_names"], shared["folder_looks"], account
+        )
         row = AuditRow(context.service.db, account.name, self.name, is_needed=self.needs_full_token)
         try:
             body = self._admit(context, row)

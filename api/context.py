@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from api.archive_names import ArchiveNames
+from api.folder_looks import FolderLooks
+from api.places import require_answer
 from api.reach import Reach
 from hydration_core.db.tokens import Account
 from hydration_core.destinations.settings import DestinationSettings
@@ -24,11 +26,12 @@ class Context:
     dispatcher: Dispatcher
     # All of them, whatever the token.
     archive_names: ArchiveNames
+    folder_looks: FolderLooks
     account: Account
 
     @cached_property
     def reach(self) -> Reach:
-        return Reach(self.service, self.account)
+        return Reach(self.service, self.account, self.folder_looks)
 
     @property
     def destinations(self) -> dict[str, DestinationSettings]:
@@ -39,4 +42,6 @@ class Context:
     def source_named(self, name: str) -> Source:
         if name not in self.archive_names:
             raise MissingArchiveError(name)
-        return self.service.settings.source_of(name)
+        source = self.service.settings.source_of(name)
+        require_answer(source, self.folder_looks)
+        return source

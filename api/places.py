@@ -1,10 +1,19 @@
 """Where archives and exports lie, in a form that shows whether one folder holds another."""
 
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
+from api.folder_looks import FolderLooks
+from hydration_core.destinations.settings import FilesSettings
+from hydration_core.errors import UnavailableError
+from hydration_core.settings import Settings
+from hydration_core.source import Source
 from hydration_core.storage_settings import Kind, StorageSettings
+
+
+class HungFolderError(UnavailableError):
+    def __init__(self, archive: str) -> None:
+        super().__init__(f"the storage of archive {archive[:1024]} is slow to answer: check its mount")
 
 
 class Place(NamedTuple):
@@ -13,6 +22,10 @@ class Place(NamedTuple):
     server: str
     # The bucket, if any, and the folders down to it. Links are resolved.
     parts: tuple[str, ...]
+    # Its mount does not answer, so this is where it was last seen.
+    is_hung: bool = False
+    # A link to a file is no archive.
+    is_file: bool = False
 
     def holds(self, other: "Place") -> bool:
         """True for the same folder too."""
@@ -20,18 +33,70 @@ class Place(NamedTuple):
         return not is_elsewhere and other.parts[: len(self.parts)] == self.parts
 
 
-def place_of(storage: StorageSettings, prefix: str = "") -> Place:
-    path = f"{storage.location}/{prefix}"
-    if storage.kind == "folder":
-        path = os.path.realpath(os.path.expanduser(path))
-    return Place(storage.kind, storage.server, tuple(part for part in path.split("/") if part))
+class Survey:
+    """The places of one kind, for one request. No other kind can hold them, so a bucket waits for no mount."""
+
+    def __init__(self, settings: Settings, kind: Kind, looks: FolderLooks) -> None:
+        self._kind, self._looks = kind, looks
+        storage = settings.storage if settings.storage and settings.storage.kind == kind else None
+        links = looks.links.start(_path_of(storage)) if storage and kind == "folder" else None
+        # The folders that hold something of every team's.
+        self.shared = self._find({name: (each, "") for name, each in _shared_storages(settings).items()})
+        self.storage = self.shared.get("the storage")
+        names, is_hung = links() if links else ([], False)
+        if self.storage and is_hung:
+            self.storage = self.storage._replace(is_hung=True)
+        sources = {name: settings.source_of(name) for name in (*settings.archives, *names)}
+        # The archives that the configuration places, or a link.
+        self.elsewhere = self._find({name: (each.storage, each.prefix) for name, each in sources.items()})
+        # A link that cannot be listed now may lead somewhere else than it did.
+        for name in set(names if is_hung else ()) - settings.archives.keys():
+            self.elsewhere[name] = self.elsewhere[name]._replace(is_hung=True)
+
+    def place_of(self, archive: str) -> Place:
+        if archive in self.elsewhere:
+            return self.elsewhere[archive]
+        assert self.storage
+        return self.storage._replace(parts=(*self.storage.parts, archive))
+
+    def _find(self, wanted: dict[str, tuple[StorageSettings, str]]) -> dict[str, Place]:
+        wanted = {name: each for name, each in wanted.items() if each[0].kind == self._kind}
+        if self._kind != "folder":
+            return {name: bucket_place(*each) for name, each in wanted.items()}
+        waits = {name: self._looks.targets.start(_path_of(*each)) for name, each in wanted.items()}
+        seen = {name: wait() for name, wait in waits.items()}
+        return {
+            name: Place("folder", "", _parts(target.path), is_hung, target.is_file)
+            for name, (target, is_hung) in seen.items()
+        }
 
 
-def links_in(storage: StorageSettings) -> list[str]:
-    """The names directly under it that are links to folders. A bucket has none."""
-    if storage.kind == "folder":
-        folder = os.path.expanduser(storage.location)
-        # A storage that cannot be listed has no archives but the configured ones.
-        with suppress(OSError), os.scandir(folder) as entries:
-            return [entry.name for entry in entries if entry.is_symlink() and os.path.isdir(entry)]
-    return []
+def bucket_place(storage: StorageSettings, prefix: str = "") -> Place:
+    return Place(storage.kind, storage.server, _parts(f"{storage.location}/{prefix}"))
+
+
+def require_answer(source: Source, looks: FolderLooks) -> None:
+    """Comes before a request's own thread touches the archive's folder, which would hold it for good."""
+    if (
+        source.storage.kind == "folder"
+        and looks.targets.start(_path_of(source.storage, source.prefix))().is_hung
+    ):
+        raise HungFolderError(source.name)
+
+
+def _shared_storages(settings: Settings) -> dict[str, StorageSettings]:
+    storages: dict[str, StorageSettings | None] = {
+        f"destination {name}": destination.storage()
+        for name, destination in settings.destinations.items()
+        if isinstance(destination, FilesSettings)
+    }
+    storages |= {"the index": settings.index, "the storage": settings.storage}
+    return {name: storage for name, storage in storages.items() if storage}
+
+
+def _path_of(storage: StorageSettings, prefix: str = "") -> str:
+    return os.path.expanduser(f"{storage.location}/{prefix}").rstrip("/") or "/"
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(part for part in path.split("/") if part)

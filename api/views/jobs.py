@@ -11,6 +11,7 @@ from flask import Response
 from api.access import Access
 from api.calls import call
 from api.context import Context
+from api.places import require_answer
 from api.schemas import answers, requests
 from hydration_core.destinations.postgres.reading import before_time
 from hydration_core.jobs import audit, counts, lines, reasons, search, store, versions
@@ -33,7 +34,7 @@ def job_progress(context: Context, body: dict[str, Any]) -> Any:
 def list_jobs(context: Context, body: dict[str, Any]) -> Any:
     """Jobs, newest first."""
     db, reach = context.service.db, context.reach
-    among = None if reach.is_whole else list(filter(reach.allows, search.archives_with_jobs(db)))
+    among = None if reach.is_whole else list(filter(reach.lists, search.archives_with_jobs(db)))
     pages = search.newest_first(db, search.Wanted(**body, among_archives=among))
     may_read_logs = not context.account.read_only
 
@@ -123,4 +124,5 @@ def explain_job(context: Context, body: dict[str, Any]) -> Any:
         return empty_answer.Explanation()
     sample = read_objects.sample(context.service.db, job, empty_answer.SAMPLED_OBJECTS)
     source = context.service.settings.with_keys(job.spec.source)
+    require_answer(source, context.folder_looks)
     return empty_answer.explain(source, sample, job.spec.filters)

@@ -2,15 +2,19 @@
 
 import errno
 import os
+import threading
 
 import pytest
 
-from api.places import place_of
+from api.folder_looks import FolderLooks
+from api.places import Survey, bucket_place
 from hydration_core.db import tokens
+from hydration_core.settings import Settings
 from hydration_core.storage_settings import StorageSettings
 from tests.support.client import hydrate_body
 from tests.support.indexed import index_table
 from tests.support.numbered import write_numbered
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -119,7 +123,11 @@ def test_a_jobs_output_belongs_to_the_jobs_team(rig, reached):
     ],
 )
 def test_which_places_hold_which(outer, inner, holds):
-    assert place_of(StorageSettings(outer)).holds(place_of(StorageSettings(inner))) == holds
+    def place(url):
+        storage = StorageSettings(url)
+        return Survey(Settings(storage=storage), storage.kind, FolderLooks()).storage
+
+    assert place(outer).holds(place(inner)) == holds
 
 
 @pytest.mark.parametrize(("account", "holds"), [("first", True), (None, True), ("second", False)])
@@ -128,7 +136,7 @@ def test_containers_of_one_name_are_apart_only_in_accounts_that_are_known_to_dif
         StorageSettings("az://logs", account="first"),
         StorageSettings("az://logs/a", account=account),
     )
-    assert place_of(outer).holds(place_of(inner)) == holds
+    assert bucket_place(outer).holds(bucket_place(inner)) == holds
 
 
 def test_a_mount_that_fails_leaves_a_team_its_archives_elsewhere(rig, monkeypatch):
@@ -144,3 +152,66 @@ def test_a_mount_that_fails_leaves_a_team_its_archives_elsewhere(rig, monkeypatc
     monkeypatch.setattr(os, "scandir", stale_in_the_storage)
     assert rig.ok("list-archives", token=token) == [{"name": "web"}]
     assert rig.ok("estimate", hydrate_body("web"), token=token)["objects"]
+
+
+@pytest.fixture
+def hang(monkeypatch):
+    """Blocks every look in a folder. It gives the event that ends that, and the calls that were blocked."""
+    released, blocked = threading.Event(), []
+
+    def hang(folder):
+        def hanging(real):
+            def call(path, *rest, **options):
+                if f"{path}/".startswith(f"{folder}/") and not released.is_set():
+                    blocked.append(path)
+                    assert released.wait(20)
+                return real(path, *rest, **options)
+
+            return call
+
+        for name in ("scandir", "stat", "lstat"):
+            monkeypatch.setattr(os, name, hanging(getattr(os, name)))
+        monkeypatch.setattr("api.folder_looks.SHARED_SECONDS", 0.3)
+        monkeypatch.setattr("hydration_core.catalog._PATIENCE_SECONDS", 0.1)
+        return released, blocked
+
+    yield hang
+    released.set()
+
+
+def test_a_hung_storage_closes_its_own_archives_and_opens_no_other(rig, hang):
+    disk = rig.folder / "disk"
+    for root, name in [(rig.root, "web"), (disk, "cdn"), (disk, "mixed/payroll")]:
+        write_numbered(root, name)
+    (rig.root / "payroll").symlink_to(disk / "mixed/payroll")
+    rig.configure(
+        rest="".join(f'[archives.web-{name}]\nurl = "{disk / name}"\n' for name in ("cdn", "mixed"))
+    )
+    token = tokens.create(rig.db, "web", read_only=False, archives=["web*"])
+    inside, outside = (rig.ok("hydrate", hydrate_body(name), token=token) for name in ("web", "web-cdn"))
+
+    _, blocked = hang(rig.root)
+    assert [each["jobId"] for each in rig.ok("list-jobs", token=token)] == [outside["jobId"]]
+    threads = len(blocked)
+    assert rig.ok("estimate", hydrate_body("web-cdn"), token=token)["objects"]
+    assert rig.call("job-progress", inside, token=token).status_code == 503
+    for name, status in {"web": 503, "web-unknown": 503, "web-mixed": 400, "payroll": 400}.items():
+        assert rig.call("estimate", hydrate_body(name), token=token).status_code == status, name
+    assert len(blocked) == threads
+    assert rig.ok("list-archives", token=token) == [{"name": "web-cdn"}]
+
+
+def test_an_archives_own_hung_mount_holds_no_call_of_any_token(rig, hang):
+    write_numbered(rig.root, "web")
+    write_numbered(rig.folder / "nfs", "cdn")
+    rig.configure(rest=f'[archives.web-cdn]\nurl = "{rig.folder}/nfs/cdn"')
+    token = tokens.create(rig.db, "web", read_only=False, archives=["web*"])
+
+    released, blocked = hang(rig.folder / "nfs")
+    assert rig.ok("list-archives", token=token) == [{"name": "web"}]
+    assert rig.ok("hydrate", hydrate_body("web"), token=token)
+    for call in ("hydrate", "estimate", "preview"):
+        assert "archive web-cdn is slow to answer" in rig.refused(call, hydrate_body("web-cdn"), 503)
+    assert len(blocked) == 1
+    released.set()
+    wait_for(lambda: len(rig.ok("list-archives", token=token)) == 2, "the mount to answer")

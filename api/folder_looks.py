@@ -1,0 +1,76 @@
+"""Asks the file system about folders without letting a hung mount take the API's threads."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Generic, NamedTuple, TypeVar
+
+from api.archive_names import SHARED_SECONDS
+
+T = TypeVar("T")
+
+
+class Seen(NamedTuple, Generic[T]):
+    value: T
+    # If so, the value is from an earlier look, or the fallback.
+    is_hung: bool
+
+
+class Looks(Generic[T]):
+    """One look at a path runs at a time, and callers share it. So a hung one costs one thread, and one wait."""
+
+    def __init__(self, look: Callable[[str], T], fallback: Callable[[str], T]) -> None:
+        self._look, self._fallback = look, fallback
+        self._lock = threading.Lock()
+        self._running: dict[str, tuple[Future[None], float]] = {}
+        self._known: dict[str, T] = {}
+
+    def start(self, path: str) -> Callable[[], Seen[T]]:
+        """Gives what waits for the answer, so that several looks can run side by side."""
+        with self._lock:
+            if path not in self._running or self._running[path][0].done():
+                self._running[path] = Future(), time.monotonic() + SHARED_SECONDS
+                threading.Thread(target=self._run, args=(path, self._running[path][0]), daemon=True).start()
+            end, deadline = self._running[path]
+
+        def wait() -> Seen[T]:
+            with suppress(TimeoutError):
+                end.result(timeout=deadline - time.monotonic())
+            is_hung = not end.done()
+            return Seen(self._known[path] if path in self._known else self._fallback(path), is_hung)
+
+        return wait
+
+    def _run(self, path: str, end: Future[None]) -> None:
+        try:
+            # A mount that fails keeps its last answer too. Reading from it will say what is wrong.
+            with suppress(OSError):
+                self._known[path] = self._look(path)
+        finally:
+            end.set_result(None)
+
+
+class Target(NamedTuple):
+    path: str
+    is_file: bool
+
+
+class FolderLooks:
+    """For one process. It remembers each path, so give it none that a request has made up."""
+
+    def __init__(self) -> None:
+        self.targets = Looks(_target_of, lambda path: Target(os.path.abspath(path), False))
+        self.links = Looks(_links_in, lambda path: [])
+
+
+def _target_of(path: str) -> Target:
+    return Target(os.path.realpath(path), os.path.isfile(path))
+
+
+def _links_in(folder: str) -> list[str]:
+    """Their names. It follows none, since one may lead to another mount."""
+    with os.scandir(folder) as entries:
+        return [entry.name for entry in entries if entry.is_symlink()]
