@@ -76,12 +76,12 @@ def estimate_job(context: Context, body: dict[str, Any]) -> Any:
 
 @call("preview", requests.PreviewRequest, answers.Preview(), Access.LOOK, slow=True)
 def preview_job(context: Context, body: dict[str, Any]) -> Any:
-    """The earliest lines that a job would replay."""
+    """The earliest lines that a job would replay, or a sample of them."""
     source, index = context.source_named(body["archive"]), context.service.settings.index
     found = preview.preview(source, body["span"], body["filters"], body["tags"], body["limit"], index)
     return {
         "lines": list(map(native, found.records)),
-        "complete": not (found.stopped_by or found.errors),
+        "complete": found.are_earliest and not found.stopped_by,
         "earliest": found.are_earliest,
         "stoppedBy": found.stopped_by,
         "errors": found.errors,

@@ -82,7 +82,7 @@ def preview(
     fields: bool,
     as_json: bool,
 ) -> None:
-    """Show the earliest lines that a job would replay.
+    """Show the earliest lines that a job would replay, or a sample if the range is large.
 
     \b
     Example:
@@ -102,6 +102,8 @@ def preview(
             output.note("This is a sample, from part of a range this large: `submit --dry-run` reads all.")
         elif found["complete"]:
             output.note("These are all the matches." if found["lines"] else "No line in the range matches.")
+        elif not found["errors"]:
+            output.note("Some objects near the range could not be checked, and may hold more matches.")
         views.undated(found)
         views.missing_fields(found)
     if found["errors"]:

@@ -1,5 +1,6 @@
 """The earliest lines that a job would replay. A preview is bounded, and says when it saw only a part."""
 
+import time
 from bisect import insort
 from collections.abc import Iterator
 from contextlib import closing
@@ -25,7 +26,7 @@ from hydration_core.ticks import tick
 from hydration_core.time_range import TimeRange
 
 READING_SECONDS = 5.0
-SECOND_LOOK_SECONDS = 2.0
+LOOKING_BACK_SECONDS = 2.0
 PREVIEW_STORED_BYTES = 256 << 20
 PREVIEW_ANSWER_BYTES = 4 << 20
 _MOST_ERRORS = 5
@@ -34,7 +35,7 @@ _MOST_ERRORS = 5
 class Preview(msgspec.Struct):
     # In time order.
     records: list[Record] = []
-    # No match that is left out is earlier than these. If false, they are a sample.
+    # It read all that a job would, so no match that is left out is earlier. If false, they are a sample.
     are_earliest: bool = False
     # "limit", "time" or "bytes", if it did not read to the end.
     stopped_by: str | None = None
@@ -56,16 +57,22 @@ def preview(
     archive, kept = Archive(source), _Earliest(limit)
     first = _Look(archive, span, filters, index, kept)
     stopped_by = first.run(READING_SECONDS, until_full=True)
-    is_cut_short, errors = bool(stopped_by), first.errors
+    is_whole, errors = first.is_whole, first.errors
     if stopped_by == "limit":
-        # Another writer's objects may hold earlier matches. A job up to the latest of these would find them all.
+        # Other writers' objects of the first hours are the likeliest to hold earlier matches, so they come first.
+        # But a late line can lie in any object: only a look at the whole range shows that none is left out.
         until_latest = TimeRange(span.start_ms, kept.records[-1].time_ns // 10**6 + 1)
-        second = _Look(archive, until_latest, filters, index, kept)
-        is_cut_short = bool(second.run(SECOND_LOOK_SECONDS, until_full=False))
-        errors |= second.errors
+        deadline = time.monotonic() + LOOKING_BACK_SECONDS
+        near, whole = (_Look(archive, each, filters, index, kept) for each in (until_latest, span))
+        for look in (near, whole):
+            is_cut_short = look.run(deadline - time.monotonic(), until_full=False)
+            errors |= look.errors
+            if is_cut_short:
+                break
+        is_whole = whole.is_whole
     found = Preview(
         records=kept.records,
-        are_earliest=not (is_cut_short or errors),
+        are_earliest=is_whole and not errors,
         stopped_by=stopped_by,
         errors=list(errors.values())[:_MOST_ERRORS],
         undated_outside=first.undated_outside,
@@ -117,6 +124,8 @@ class _Look:
         self.errors: dict[str, str] = {}
         self.opened: list[StoredObject] = []
         self.undated_outside = 0
+        # It ran to its end, and could check every neighbour. A job may remember the start of one that it could not.
+        self.is_whole = False
         self._span, self._kept = span, kept
         self._search = search_with(index, archive, span, filters)
         self._watcher = EndsWatcher()
@@ -135,6 +144,7 @@ class _Look:
                             tick()
         except TimeUpError:
             return "time"
+        self.is_whole = not self._search.unchecked_objects
         return None
 
     def _read(self, stored: StoredObject, blocks: Iterator[Block], until_full: bool) -> str | None:

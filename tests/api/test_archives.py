@@ -69,7 +69,7 @@ def test_a_preview_gives_the_earliest_matches_of_all_writers_or_says_that_it_is_
     put(rig.root, key_of("a", 0, 3), packed([line(T0, "x")])[:12])
     assert shown() == ([2, 3, 5], False, "limit")
     (rig.root / key_of("a", 0, 3)).unlink()
-    monkeypatch.setattr("hydration_core.replay.preview.SECOND_LOOK_SECONDS", 0)
+    monkeypatch.setattr("hydration_core.replay.preview.LOOKING_BACK_SECONDS", 0)
     assert shown() == ([40, 50, 60], False, "limit")
 
 
