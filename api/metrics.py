@@ -26,7 +26,7 @@ _COUNTERS = {
 _BACKLOG = {
     "waiting": ("hydration_parts_waiting", "Parts that need only a worker."),
     "running": ("hydration_parts_running", "Parts that a worker holds."),
-    "delayed": ("hydration_parts_delayed", "Parts that wait for a destination, the storage or Glacier."),
+    "delayed": ("hydration_parts_delayed", "Parts that wait for a destination, the storage or a restore."),
     "oldest_seconds": (
         "hydration_oldest_waiting_part_seconds",
         "Age of the oldest part that needs only a worker.",

@@ -81,7 +81,8 @@ class ReadingAllowanceFields(Body):
         1, data_key="maxScanBytes", metadata=_about("Fail rather than read more stored bytes.")
     )
     restore_cold = Boolean(
-        data_key="restoreColdObjects", metadata=_about("Restore Glacier objects, and wait.")
+        data_key="restoreColdObjects",
+        metadata=_about("In S3, restore cold objects, and wait. In Azure, wait for those being rehydrated."),
     )
 
 

@@ -67,7 +67,10 @@ def estimate(found: dict[str, Any]) -> None:
         more = f"{'' if found['complete'] else 'about '}{to_check:,} more"
         say(f"It would check the start of {more} for late lines, fetching {size(found['bytesToCheck'])}.")
     if cold := found["coldObjects"]:
-        say(f"In cold storage: {count(cold, 'object')}. To read them, submit with --restore-cold-objects.")
+        say(
+            f"In cold storage: {count(cold, 'object')}. To read them, submit with --restore-cold-objects. "
+            "In Azure, begin to rehydrate them yourself first."
+        )
     if not found["complete"]:
         note("The service ran out of time before it had listed the whole range.")
 

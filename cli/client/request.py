@@ -79,5 +79,6 @@ max_lines_option = click.option(
 restore_option = click.option(
     "--restore-cold-objects",
     is_flag=True,
-    help="Restore Glacier objects and wait for them. AWS charges for it.",
+    help="In S3, restore objects from Glacier and wait; AWS charges for it. "
+    "In Azure, only wait for those that you have begun to rehydrate.",
 )

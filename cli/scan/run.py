@@ -140,7 +140,9 @@ def _run(
     for note in undated_notes(done.undated, done.undated_outside):
         progress.say(note)
     if done.cold > 1:
-        progress.say(f"{done.cold} objects are cold: restore them, or submit a job with restoreColdObjects")
+        progress.say(
+            f"{done.cold} objects are cold: restore them, or in S3 submit a job with restoreColdObjects"
+        )
     if unchecked := search.unchecked_objects:
         progress.say(f"objects near the range that could not be checked for late lines: {unchecked:,}")
     if request.span.end_ms > started_ms - USUAL_UPLOAD_SECONDS * 1000:

@@ -111,7 +111,8 @@ def test_a_job_goes_from_its_cap_through_glacier_to_done(console, cluster):
     expect(console.page.locator("tbody .badge")).to_have_text(["cold"])
 
     console.button("Retry…").click()
-    dialog.get_by_role("checkbox").check()
+    expect(dialog).to_contain_text(re.compile("In S3.*AWS charges.*In Azure's archive tier, it only waits"))
+    console.field("Restore cold objects").check()
     console.button("Retry job").click()
     expect(console.main).to_contain_text("Restoring 1 object from cold storage")
     console.link("See which").click()

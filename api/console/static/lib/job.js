@@ -1,5 +1,6 @@
 // Reading a job: how far it is, how fast it goes, and the request that would repeat it.
 
+import { draftedIn } from "./counting-run.js";
 import { duration } from "./time.js";
 import { size } from "./words.js";
 
@@ -17,6 +18,7 @@ export function opened(answer) {
   return {
     ...job,
     ...waitsOf(job),
+    ...draftedIn(job),
     isIndex,
     sends: !isIndex && !job.isDryRun,
     range: { start: job.archiveStartTsMs, end: job.archiveEndTsMs },
@@ -60,7 +62,8 @@ export function pacer() {
   };
 }
 
-export function requestOf(job) {
+export function requestOf(shown) {
+  const job = { ...shown, ...shown.drafted };
   return {
     archiveName: job.archiveName,
     startTsMs: job.archiveStartTsMs,

@@ -11,7 +11,7 @@ const REWORDINGS = [
   [/^countBy /, "counting "],
   [/\bmaxScanBytes\b/g, "“Most bytes to read”"],
   [/\bmaxLines\b/g, "“Most lines to deliver”"],
-  [/\brestoreColdObjects\b/g, "“Restore Glacier objects”"],
+  [/\brestoreColdObjects\b/g, "“Restore cold objects”"],
 ];
 
 export function inPlainWords(message) {

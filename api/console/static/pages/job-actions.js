@@ -49,7 +49,7 @@ export function jobActions(destination, refresh, signal) {
 
   function runForReal() {
     if (!job.wouldPassCap) return attempt(start);
-    const allowance = allowanceFields({ ...job, maxLines: job.filteredLines });
+    const allowance = allowanceFields({ ...requestOf(job), maxLines: job.filteredLines });
     const warning =
       `It would deliver ${count(job.filteredLines, "line")}, and fail at its cap of ${figure(job.maxLines)}. ` +
       "To get them all, run it with the higher cap below.";
@@ -119,7 +119,7 @@ export function jobActions(destination, refresh, signal) {
     return [
       status === "DONE" &&
         job.isDryRun &&
-        session.maySendTo(job.destination) &&
+        session.maySendTo(requestOf(job).destination) &&
         action("Run for real", runForReal, { kind: "primary" }),
       status === "HYDRATING" && plain("Pause", "pause", { key }),
       status === "PAUSED" && plain("Resume", "resume", { key }),

@@ -75,8 +75,8 @@ function causes(job, failed, address) {
       !job.restoreColdObjects &&
       cause(
         "cold",
-        `${count(job.coldObjects, "object")} in cold storage, such as Glacier, cannot be read until restored.`,
-        "Retry the job with “Restore Glacier objects” ticked, or restore them yourself and retry.",
+        `${count(job.coldObjects, "object")} in cold storage cannot be read until restored.`,
+        "Retry the job with “Restore cold objects” ticked. In Azure, begin to rehydrate them yourself first.",
         objectsLink(address, "cold", `See ${count(job.coldObjects, "cold object")}`),
       ),
     job.failedObjects &&

@@ -4,6 +4,10 @@ import { el } from "../lib/dom.js";
 import { parseCount, parseSize } from "../lib/words.js";
 import { Mistake, input, labelled } from "./controls.js";
 
+const RESTORING =
+  "In S3, the job has them restored from Glacier and waits, and AWS charges for it. " +
+  "In Azure's archive tier, it only waits for those that you have begun to rehydrate.";
+
 export function allowanceFields({ maxScanBytes, maxLines, restoreColdObjects, isIndex }, oninput) {
   const bytes = input({ value: maxScanBytes, placeholder: "no cap", oninput });
   const lines = input({ value: maxLines, placeholder: "no cap", oninput });
@@ -16,7 +20,8 @@ export function allowanceFields({ maxScanBytes, maxLines, restoreColdObjects, is
         labelled("Most bytes to read", bytes),
         !isIndex && labelled("Most lines to deliver", lines),
       ),
-      el("label.check", restore, "Restore Glacier objects and wait for them. AWS charges for it."),
+      el("label.check", restore, "Restore cold objects"),
+      el("p.hint", RESTORING),
     ),
     typed: () => ({ maxScanBytes: bytes.value, maxLines: lines.value, restoreColdObjects: restore.checked }),
     read: () => ({

@@ -51,8 +51,8 @@ function inWords(
 ) {
   const atLeast = complete ? "" : "at least ";
   const cold = request.restoreColdObjects
-    ? "The job will restore them and wait, which takes hours."
-    : "The job will replay the rest and then fail, unless it may restore them (see Limits and more).";
+    ? "The job will wait until they are restored, which takes hours. In Azure, begin to rehydrate them yourself first."
+    : "The job will replay the rest and then fail, unless they are restored (see Limits and more).";
   const checked = `${complete ? "" : "about "}${count(objectsToCheck, "more object")}`;
   const none = objectsToCheck
     ? "No key is in this range. Only a line that was filed under another time could match."

@@ -1,4 +1,4 @@
-// The options that few jobs need: limits, Glacier, the wait for late uploads, and counts.
+// The options that few jobs need: limits, cold objects, the wait for late uploads, and counts.
 
 import { el } from "../lib/dom.js";
 import { USUAL_SETTLE_SECONDS } from "../lib/draft.js";

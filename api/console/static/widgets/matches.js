@@ -1,6 +1,7 @@
 // A draft's matches over time. A dry run counts them, when the user asks.
 
 import { call } from "../lib/api.js";
+import { countingRun } from "../lib/counting-run.js";
 import { el, sync } from "../lib/dom.js";
 import { opened } from "../lib/job.js";
 import { loader } from "../lib/loading.js";
@@ -13,8 +14,6 @@ import { countsView } from "./counts.js";
 import { loadFailure, notice } from "./notices.js";
 
 const POLL_MS = 700;
-// The counts are log content, and nobody would come back to purge them.
-const UNKEPT = { retentionDurationValue: 1, retentionDurationUnit: "hours" };
 
 // `attempt` gives the form's hydrate body to a function, and shows what either throws.
 export function matchesPanel(signal, { attempt, onpick, onfilter }) {
@@ -43,14 +42,10 @@ export function matchesPanel(signal, { attempt, onpick, onfilter }) {
   });
 
   async function start(request) {
-    const { archiveName, startTsMs, endTsMs, filters, query, maxScanBytes } = request;
-    const step = stepFor({ start: startTsMs, end: endTsMs }, SECOND);
+    const step = stepFor({ start: request.startTsMs, end: request.endTsMs }, SECOND);
     const countBy = { interval: `${step / SECOND}s`, fields: [split.value.trim()].filter(Boolean) };
     await stop();
-    const { jobId } = await call("hydrate", {
-      ...{ archiveName, startTsMs, endTsMs, filters, query, maxScanBytes, countBy, ...UNKEPT },
-      ...{ isDryRun: true, destination: "local", settleSeconds: 0 },
-    });
+    const { jobId } = await call("hydrate", countingRun(request, countBy));
     run = { jobId, request, view: countsView(signal, { onpick, onfilter }) };
     if (signal.aborted || isOfOtherArchive()) return discard();
     body.replaceChildren(run.view.node);
