@@ -12,16 +12,17 @@ from hydration_core.record import LAST_MS
 from hydration_core.source import Source
 from hydration_core.storage import open_archive_storage
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.time_range import Period, TimeRange
 
 
 class Archive:
     """Its calls block."""
 
-    def __init__(self, source: Source, volumes: Sequence[str] = ()) -> None:
+    def __init__(self, source: Source, landmarks: Sequence[Landmark] = ()) -> None:
         self.source = source
         self.storage = open_archive_storage(
-            source.storage, source.prefix, source.settings.follow_links, volumes
+            source.storage, source.prefix, source.settings.follow_links, landmarks
         )
         self.key_dates = KeyDates(source.prefix, source.settings)
         self._waiter = Waiter(WALKS_AT_ONCE if self.storage.remote else 0)

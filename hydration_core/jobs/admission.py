@@ -11,7 +11,7 @@ from hydration_core.formats import READER_VERSION
 from hydration_core.jobs import finder
 from hydration_core.jobs.kinds import DEFAULT_KIND, INDEX_KIND
 from hydration_core.jobs.model import FINDER_HOUR, Allowance, Spec
-from hydration_core.storage import volumes_in
+from hydration_core.storage import landmarks_in
 
 
 class TooManyJobsError(HydrationError):
@@ -67,7 +67,8 @@ def submit(
 ) -> str:
     """Writes the job and its finder in one transaction, and returns its id."""
     job_id, kind = str(uuid.uuid4()), INDEX_KIND if spec.builds_index else DEFAULT_KIND
-    spec = msgspec.structs.replace(spec, volumes=volumes_in(spec.source.storage_url, spec.source.prefix))
+    landmarks = landmarks_in(spec.source.storage_url, spec.source.prefix, spec.source.settings.follow_links)
+    spec = msgspec.structs.replace(spec, landmarks=landmarks)
     with db.transaction():
         lock_admission(db)
         if earlier := earlier_job(db, idempotency):

@@ -13,6 +13,7 @@ from hydration_core.record import EPOCH
 from hydration_core.scan.count_by import CountBy
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.time_range import TimeRange
 
 # The hour of the one part of a job that finds its objects, and reads none.
@@ -47,8 +48,8 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """
 
     source: Source
-    # The archive's folders on which the API had something mounted. A worker that lacks one has an outage.
-    volumes: list[str] = []
+    # The archive's folders as the API saw them. A worker that sees others in their place has an outage.
+    landmarks: list[Landmark] = []
     span: TimeRange
     filters: list[Filter] = []
     tags: dict[str, str] = {}

@@ -55,7 +55,7 @@ class PartRun:
 
     def _run(self) -> Release:
         lease = self._lease
-        self._archive = Archive(self._service.settings.with_keys(self._spec.source), self._spec.volumes)
+        self._archive = Archive(self._service.settings.with_keys(self._spec.source), self._spec.landmarks)
         if lease.part.hour == FINDER_HOUR:
             FinderRun(self._archive, self._service.settings, lease, self.renewer, self._publish).run()
             return Release(ReleaseReason.FINISHED)

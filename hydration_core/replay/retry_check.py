@@ -33,7 +33,7 @@ def why_in_vain(service: Service, job: Job) -> str | None:
         return None
     with suppress(TimeUpError, HydrationError), time_limit(_SECONDS):
         archive = call_in_background(
-            lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.volumes)
+            lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.landmarks)
         )
         causes = [_lasting_failure(archive, each) for each in failed]
         if resends:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from hydration_core.storage.base import Storage, WritableStorage
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.storage.folder.reading import FolderStorage
 from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 
@@ -29,18 +30,22 @@ def open_storage(settings: StorageSettings) -> Storage:
 
 
 def open_archive_storage(
-    settings: StorageSettings, prefix: str, follow_links: bool, volumes: Sequence[str] = ()
+    settings: StorageSettings, prefix: str, follow_links: bool, landmarks: Sequence[Landmark] = ()
 ) -> Storage:
     """For the keys of one archive. Makes no request."""
     if settings.kind == "folder":
-        return ArchiveFolder(settings.location, prefix, follow_links, volumes)
+        return ArchiveFolder(settings.location, prefix, follow_links, landmarks)
     return open_storage(settings)
 
 
-def volumes_in(url: str, prefix: str) -> list[str]:
-    """The folders inside an archive on which this machine has something mounted."""
+def landmarks_in(url: str, prefix: str, follow_links: bool) -> list[Landmark]:
+    """By which another machine can tell that it has the same archive as this one. A bucket needs none."""
     settings = StorageSettings.at(url)
-    return ArchiveFolder(settings.location, prefix, False).volumes_here() if settings.kind == "folder" else []
+    return (
+        ArchiveFolder(settings.location, prefix, follow_links).landmarks_here()
+        if settings.kind == "folder"
+        else []
+    )
 
 
 def open_writable_storage(settings: WritableStorageSettings, timeout_seconds: float) -> WritableStorage:

@@ -10,9 +10,10 @@ from typing import BinaryIO
 import msgspec
 
 from hydration_core.errors import UnavailableError
-from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
-from hydration_core.storage.errors import EmptyFolderError, UnreadableError
+from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
+from hydration_core.storage.errors import ChangedError, EmptyFolderError, UnreadableError
 from hydration_core.storage.folder import growth, mounts, rotation
+from hydration_core.storage.folder.landmarks import Landmark, inode_at
 from hydration_core.storage.folder.reading import FolderStorage, key_of
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
@@ -20,16 +21,32 @@ _LIVE_SECONDS = 7 * 86_400
 
 
 class ArchiveFolder(FolderStorage):
-    def __init__(self, path: str, prefix: str, follow_links: bool, volumes: Sequence[str] = ()) -> None:
-        """`volumes` is what another machine has answered to `volumes_here`."""
+    def __init__(
+        self, path: str, prefix: str, follow_links: bool, landmarks: Sequence[Landmark] = ()
+    ) -> None:
+        """`landmarks` is what another machine has answered to `landmarks_here`."""
         super().__init__(path)
-        self._prefix, self._follow_links, self._volumes = prefix, follow_links, volumes
+        self._prefix, self._follow_links, self._landmarks = prefix, follow_links, landmarks
+        # By folder, the inode under which this machine has recognised each.
+        self._recognised: dict[str, int] = {}
+        self._not_mounted: tuple[str, ...] = ()
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
 
-    def volumes_here(self) -> list[str]:
-        """The folders inside the archive on which this machine has something mounted."""
-        return [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(self._path(self._prefix))]
+    def landmarks_here(self) -> list[Landmark]:
+        """Of the archive's folder, unless nothing tells it from a mount point, and of the volumes inside it."""
+        if self._resolve(self._prefix).startswith(mounts.not_mounted()):
+            return []
+        below = [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(self._path(self._prefix))]
+        folders = [self._prefix, *below, *(self._links_out() if self._follow_links else [])]
+        top, *volumes = (Landmark.of(folder, self._path(folder)) for folder in folders)
+        return [top, *volumes] if top.files else volumes
+
+    def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
+        for page in super().pages(prefix, shallow=shallow, after=after, first=first):
+            # A volume may have gone while the page was listed.
+            self._require_present()
+            yield page
 
     def is_same_file(self, key: str, other_key: str) -> bool:
         try:
@@ -66,6 +83,19 @@ class ArchiveFolder(FolderStorage):
                 return msgspec.structs.replace(stored, fingerprint=growth.fingerprint(file, stored.size))
         return stored
 
+    def _links_out(self) -> list[str]:
+        """Those directly in the archive's folder that lead to a folder elsewhere."""
+        with suppress(OSError), os.scandir(self._path(self._prefix)) as entries:
+            links = [
+                f"{self._prefix}{key_of(each.name)}/"
+                for each in entries
+                if each.is_symlink() and os.path.isdir(each)
+            ]
+            return [
+                key for key in links if not self._resolve(key).startswith(self._real_folder(self._prefix))
+            ]
+        return []
+
     def _require_present(self) -> None:
         if not os.path.isdir(self._root):
             raise UnavailableError(f"the storage folder {self.url} does not exist, or is not a folder")
@@ -75,17 +105,24 @@ class ArchiveFolder(FolderStorage):
             raise EmptyFolderError(
                 f"storage {self.url} has nothing in its folder {self._prefix or '/'}: is it mounted?"
             )
-        for folder in filter(self._is_bare, self._volumes):
-            self._require_volume(folder)
+        self._not_mounted = mounts.not_mounted()
+        self._require_mounted(self._prefix)
+        for landmark in self._landmarks:
+            self._require_recognised(landmark)
 
-    def _require_mounted(self, empty_folder: str) -> None:
-        self._require_present()
-        if mounts.is_declared(self._path(empty_folder)):
-            self._require_volume(empty_folder)
+    def _require_mounted(self, folder: str) -> None:
+        if self._not_mounted and self._resolve(folder).startswith(self._not_mounted):
+            raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {folder or '/'}")
 
-    def _require_volume(self, folder: str) -> None:
-        if not mounts.is_mounted(self._path(folder)):
-            raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {folder}")
+    def _require_recognised(self, landmark: Landmark) -> None:
+        folder, path = landmark.folder, self._path(landmark.folder)
+        inode = inode_at(path)
+        if not (inode and inode == self._recognised.get(folder)) and not landmark.is_at(path):
+            raise UnavailableError(
+                f"storage {self.url}: its folder {folder or '/'} is not the one that the job was submitted on. "
+                "Mount that, or submit a new job"
+            )
+        self._recognised[folder] = inode
 
     def _is_bare(self, folder: str) -> bool:
         """Missing or empty, as what lies on a mount point is while nothing is mounted."""
@@ -126,8 +163,14 @@ class ArchiveFolder(FolderStorage):
             raise UnreadableError(
                 f"{stored.key}: a link that leads out of the archive; set its follow_links to read it"
             )
-        with super()._open(stored) as file:
-            yield file
+        try:
+            with super()._open(stored) as file:
+                yield file
+        except ChangedError:
+            # A mount point may hold a file of the same name.
+            self._require_present()
+            self._require_mounted(stored.key)
+            raise
 
     def _is_forbidden(self, key: str) -> bool:
         """The archive itself may be a link to anywhere. The rest of the storage may be another team's."""

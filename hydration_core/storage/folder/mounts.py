@@ -8,11 +8,17 @@ _MOUNTED = "/proc/self/mounts"
 
 
 def is_mounted(path: str) -> bool:
-    return os.path.realpath(path) in _mount_points(_MOUNTED)
+    return os.path.realpath(path) in _mount_points(_MOUNTED) or os.path.ismount(path)
 
 
-def is_declared(path: str) -> bool:
-    return os.path.realpath(path) in _mount_points(_DECLARED)
+def not_mounted() -> tuple[str, ...]:
+    """Those that this machine declares, and has nothing on. Each ends in a slash."""
+    absent = _mount_points(_DECLARED) - _mount_points(_MOUNTED)
+    return tuple(
+        os.path.join(os.path.realpath(each), "")
+        for each in absent
+        if os.path.isabs(each) and not is_mounted(each)
+    )
 
 
 def mounted_below(folder: str) -> list[str]:

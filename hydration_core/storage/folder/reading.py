@@ -34,8 +34,8 @@ class FolderStorage:
         if not os.path.isdir(self._root):
             raise InvalidError(f"the storage folder {self.url} does not exist, or is not a folder")
 
-    def _require_mounted(self, empty_folder: str) -> None:
-        self._require_present()
+    def _require_mounted(self, folder: str) -> None:
+        """Only an archive has volumes."""
 
     def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
         folder = prefix[: prefix.rfind("/") + 1]
@@ -53,8 +53,9 @@ class FolderStorage:
             return
         except OSError as error:
             raise InvalidError(f"cannot list the folder {self.url}/{folder}: {error.strerror}") from None
+        self._require_mounted(folder)
         if not keys:
-            self._require_mounted(folder)
+            self._require_present()
         if folder and prefix == folder > after and not keys:
             yield StoredObject(folder, "", 0)
         for key in sorted(keys):
@@ -119,7 +120,11 @@ class FolderStorage:
         """A folder has no cold tier."""
 
     def _path(self, key: str) -> str:
-        return self._root + (key if key.isascii() else key.translate(_STANDS_FOR_BYTE))
+        return self._root + name_of(key)
+
+
+def name_of(key: str) -> str:
+    return key if key.isascii() else key.translate(_STANDS_FOR_BYTE)
 
 
 def key_of(name: str) -> str:

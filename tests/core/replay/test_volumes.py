@@ -1,4 +1,6 @@
-"""A volume inside a folder's archive that the API has, and a worker lacks."""
+"""An archive's folder, or a volume inside it, that the API has and a worker lacks."""
+
+import shutil
 
 import pytest
 
@@ -23,9 +25,80 @@ def test_the_job_waits_for_it(rig, monkeypatch, leaves_mount_point):
     if leaves_mount_point:
         (rig.root / "a/disk two").mkdir()
     rig.work()
-    assert "nothing is mounted on its folder a/disk two/" in rig.progress(job)["waitingFor"]
+    assert "its folder a/disk two/ is not the one" in rig.progress(job)["waitingFor"]
 
     (rig.folder / "away").rename(rig.root / "a/disk two")
+    assert outcome(rig.finish(job)) == complete(2)
+
+
+@pytest.mark.parametrize("folder", ["a", "a/disk"])
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_mount_point_with_stray_files_does_not_pass_for_it(rig, monkeypatch, folder, is_listed):
+    """The table of mounts stays as it is, as in a container whose host has lost the volume."""
+    for n, key in enumerate(["a/x", "a/disk/x", "a/disk/y"]):
+        put(rig.root, key, lines([line(T0, "x", n=n)]))
+    (table := rig.folder / "mounts").write_text(f"nas:/logs {rig.root}/a/disk nfs ro 0 0\n")
+    monkeypatch.setattr(mounts, "_MOUNTED", table)
+    job = rig.listed("a") if is_listed else rig.submit("a")
+
+    (rig.root / folder).rename(away := rig.folder / "away")
+    put(rig.root / folder, "x", lines([line(T0, "written while nothing was mounted", n=9)]))
+    rig.work()
+    assert f"its folder {folder}/ is not the one" in rig.progress(job)["waitingFor"]
+
+    shutil.rmtree(rig.root / folder)
+    away.rename(rig.root / folder)
+    assert outcome(rig.finish(job)) == complete(3)
+
+
+def test_nor_does_one_that_a_link_leads_to(rig):
+    rig.configure(rest="[archives.a]\nfollow_links = true")
+    put(rig.root, "a/x", lines([line(T0, "x", n=0)]))
+    put(rig.folder, "nas/x", lines([line(T0, "x", n=1)]))
+    (rig.root / "a/web").symlink_to(rig.folder / "nas")
+    job = rig.submit("a")
+    (rig.folder / "nas").rename(rig.folder / "away")
+    put(rig.folder, "nas/stray", b"stray")
+    rig.work()
+    assert "its folder a/web/ is not the one" in rig.progress(job)["waitingFor"]
+
+
+@pytest.mark.parametrize("change", ["grown", "renamed"])
+def test_a_worker_that_sees_other_inodes_knows_the_folder_by_its_files(rig, change):
+    for n in range(3):
+        put(rig.root, f"a/web/{n}.log", lines([line(T0, "x" * n, n=n)]))
+    job = rig.submit("a")
+    shutil.copytree((rig.root / "a").rename(rig.folder / "away"), rig.root / "a")
+    for path in list((rig.root / "a/web").iterdir()):
+        if change == "grown":
+            path.write_bytes(path.read_bytes() + b"\n")
+        else:
+            path.rename(f"{path}.1")
+    rig.work()
+    assert outcome(rig.progress(job)) == complete(3)
+
+
+def test_a_folder_whose_files_have_all_been_replaced_is_still_the_same(rig):
+    old = put(rig.root, "a/old", lines([line(T0, "x", n=0)]))
+    job = rig.submit("a")
+    put(rig.root, "a/new", lines([line(T0, "other", n=1)]))
+    old.unlink()
+    rig.work()
+    assert outcome(rig.progress(job)) == complete(1)
+
+
+@pytest.mark.parametrize("mount_point", ["", "a", "a/disk"])
+def test_a_declared_volume_that_the_api_lacks_too_is_waited_for(rig, monkeypatch, mount_point):
+    put(rig.root, "a/disk/stray", lines([line(T0, "x", n=9)]))
+    (table := rig.folder / "fstab").write_text(f"nas:/logs {rig.root / mount_point} nfs ro 0 0\n")
+    monkeypatch.setattr(mounts, "_DECLARED", table)
+    job = rig.submit("a")
+    rig.work()
+    assert "nothing is mounted on its folder a/" in rig.progress(job)["waitingFor"]
+
+    (rig.root / mount_point).rename(rig.folder / "beneath")
+    put(rig.root, "a/disk/x", lines([line(T0, "x", n=n) for n in range(2)]))
+    monkeypatch.setattr(mounts, "_MOUNTED", table)
     assert outcome(rig.finish(job)) == complete(2)
 
 
