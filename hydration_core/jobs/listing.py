@@ -5,7 +5,18 @@ import msgspec
 from hydration_core.db.database import Database
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
-from hydration_core.jobs import checks, ending, finder, hours, leases, moves, objects, offers, skips, store
+from hydration_core.jobs import (
+    checks,
+    ending,
+    finder,
+    hours,
+    leases,
+    moves,
+    objects,
+    offers,
+    skips,
+    store,
+)
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job, Offer
 from hydration_core.storage.base import StoredObject
@@ -15,6 +26,7 @@ _END = """
         evidence = evidence + 1
     WHERE id = %(job)s"""
 _MENDING = "SELECT rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND is_mending"
+_ANOTHER = "UPDATE hydration_jobs SET closing = 'changed', rereads_grown_files = true WHERE id = %(job)s"
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
@@ -62,6 +74,13 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
             is_copy_read = owner and owner[:2] != original[:2] and owner.stored.etag == copy.etag
             if is_copy_read and moves.is_as_it_was(db, job, original):
                 objects.empty(db, job, original)
+
+
+def ask_for_another(db: Database, lease: Lease) -> None:
+    """It follows the reads, and mends what has changed."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        db.rows(_ANOTHER, job=lease.job.id)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

@@ -56,6 +56,12 @@ class FileTracing:
         if self._copied:
             self._in_postgres(listing.drop_originals, self._copied)
 
+    def list_again_after_rotation(self) -> None:
+        """Where an original and its copy lay on different pages, the first was recorded before the second showed."""
+        if self._folder.has_listed_a_rotation:
+            self._in_postgres(listing.ask_for_another)
+            self._folder.has_listed_a_rotation = False
+
     def _with_fingerprint(self, found: Found, known: KnownFile | None) -> Found:
         """A listing gives one only to live files. A job needs it for all, since a quiet log is rotated too."""
         if found.stored.fingerprint is not None or (known and known.stored.etag == found.stored.etag):

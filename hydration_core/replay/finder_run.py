@@ -70,6 +70,8 @@ class FinderRun:
                     self._tracing.begin()
                 # Finding its place again can take seconds in a huge folder, which must not use up every turn.
                 self._started_at = time.monotonic()
+            if self._tracing:
+                self._tracing.list_again_after_rotation()
             found = iter(step)
             while some := list(islice(found, _OBJECTS_PER_WRITE)):
                 self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)

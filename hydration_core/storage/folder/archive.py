@@ -1,5 +1,6 @@
 """An archive in a folder: its links, its live files, and the chance that it is not mounted."""
 
+import math
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -13,11 +14,14 @@ from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
 from hydration_core.storage.errors import ChangedError, EmptyFolderError, UnreadableError
 from hydration_core.storage.folder import growth, mounts, rotation
+from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark, inode_at
 from hydration_core.storage.folder.reading import FolderStorage, key_of
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
 _LIVE_SECONDS = 7 * 86_400
+# Of one page. A rotation compresses the last copy, makes a new one, and may compress that.
+_TRIES = 4
 
 
 class ArchiveFolder(FolderStorage):
@@ -27,6 +31,8 @@ class ArchiveFolder(FolderStorage):
         """`landmarks` is what another machine has answered to `landmarks_here`."""
         super().__init__(path)
         self._prefix, self._follow_links, self._landmarks = prefix, follow_links, landmarks
+        # A page was given out that shows an original or its copy in mid-rotation. For the caller to reset.
+        self.has_listed_a_rotation = False
         # By folder, the inode under which this machine has recognised each.
         self._recognised: dict[str, int] = {}
         self._not_mounted: tuple[str, ...] = ()
@@ -43,10 +49,27 @@ class ArchiveFolder(FolderStorage):
         return [top, *volumes] if top.files else volumes
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
-        for page in super().pages(prefix, shallow=shallow, after=after, first=first):
+        """A page that shows the middle of a rotation is listed again once that has ended."""
+        copying, tries = Copying(self), 1
+        pages = super().pages(prefix, shallow=shallow, after=after, first=first)
+        while page := next(pages, None):
             # A volume may have gone while the page was listed.
             self._require_present()
+            outdated = set() if shallow else copying.outdated(page.objects)
+            if outdated and (tries == _TRIES or min(outdated) <= after):
+                self.has_listed_a_rotation = True
+            if outdated and tries < _TRIES:
+                pages, tries = super().pages(prefix, shallow=False, after=after), tries + 1
+                continue
+            copying.remember(page.objects)
+            after, tries = page.objects[-1].key if page.objects else after, 1
             yield page
+
+    def seconds_unchanged(self, key: str) -> float:
+        try:
+            return time.time() - os.stat(self._path(key)).st_ctime
+        except OSError:
+            return math.inf
 
     def is_same_file(self, key: str, other_key: str) -> bool:
         try:

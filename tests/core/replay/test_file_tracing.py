@@ -7,12 +7,14 @@ import lzma
 import os
 import random
 import time
-from itertools import chain
+from itertools import chain, islice
 
 import pytest
 
 from hydration_core.formats.compression import zstd
 from hydration_core.replay import finder_run
+from hydration_core.storage.base import in_pages
+from hydration_core.storage.folder import copying, reading
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
@@ -126,6 +128,8 @@ def rotation_steps(folder, number, copies, delays, old):
 def test_listings_in_the_middle_of_rotations_leave_each_line_once(rig, monkeypatch, seed):
     rng, folder, copies, delays = random.Random(seed), rig.root / "a/web", seed % 2, seed // 2 % 2
     monkeypatch.setattr(finder_run, "_OBJECTS_PER_WRITE", rng.choice([1, 1000]))
+    # Each rotation stalls for longer than a listing waits.
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
     old = rng.choice(["app.log.{0}", "app.log-2024070{1}", "../old/app.{0}.log", "old/app-2024070{1}.log"])
     now, share, job, count = int(time.time() * 1000), rng.choice([0.2, 0.5]), None, 0
     is_settling = seed // 4 % 2
@@ -153,6 +157,54 @@ def test_listings_in_the_middle_of_rotations_leave_each_line_once(rig, monkeypat
     if is_settling:
         pass_time(rig, 901)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(count), list(range(count)))
+
+
+def rotate_while_listed(monkeypatch, steps):
+    """The rotation has begun, and takes a step whenever a listing waits for it."""
+    next(steps)
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 60)
+    monkeypatch.setattr(copying, "_POLL_SECONDS", 0)
+    monkeypatch.setattr(copying, "tick", lambda: next(steps))
+
+
+@pytest.mark.parametrize(
+    ("old", "steps_done"),
+    [
+        ("app.log.{0}", 0),
+        ("app-2024070{1}.log", 1),
+        ("../old/app.{0}.log", 1),
+        ("app.log.{0}", 3),
+        ("app.log.{0}", 4),
+    ],
+)
+def test_a_last_listing_waits_for_a_rotation_and_repeats_no_line(rig, receiver, monkeypatch, old, steps_done):
+    append(log := put(rig.root, "a/web/app.log", b""), *range(6))
+    steps = rotation_steps(log.parent, 1, copies=True, delays=False, old=old)
+    list(islice(steps, steps_done))
+    rotate_while_listed(monkeypatch, steps)
+    job = started(rig, destination="otlp")
+    assert (outcome(rig.progress(job)), numbers(receiver.lines)) == (complete(6), list(range(6)))
+
+
+@pytest.mark.parametrize(("old", "steps_done"), [("app.log.{0}", 1), ("../old/app.{0}.log", 0)])
+def test_a_rotation_that_spans_two_pages_gets_one_more_listing(rig, monkeypatch, old, steps_done):
+    monkeypatch.setattr(reading, "in_pages", lambda entries, *_: in_pages(entries, 1, 1))
+    append(log := put(rig.root, "a/web/app.log", b""), *range(6))
+    steps = rotation_steps(log.parent, 1, copies=True, delays=True, old=old)
+    list(islice(steps, steps_done))
+    rotate_while_listed(monkeypatch, steps)
+    job = started(rig)
+    assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(6), list(range(6)))
+
+
+def test_the_end_of_settling_waits_for_a_rotation(rig, monkeypatch):
+    append(log := put(rig.root, "a/app.log", b""), *range(6))
+    job = rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
+    rig.work()
+    steps = rotation_steps(log.parent, 1, copies=True, delays=True, old="app.log.{0}")
+    rotate_while_listed(monkeypatch, steps)
+    pass_time(rig, 901)
+    assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(6), list(range(6)))
 
 
 def test_a_rename_repeats_nothing_where_lines_cannot_be_removed(rig, receiver):
@@ -264,7 +316,8 @@ def test_an_emptied_object_in_a_bucket_is_mended(rig, server):
     assert_refresh_holds(rig, job, 10)
 
 
-def test_a_copy_beside_its_original_is_another_file_until_that_is_gone(rig, folder):
+def test_a_copy_beside_its_original_is_another_file_until_that_is_gone(rig, folder, monkeypatch):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0.1)
     append(folder / "app.log", 0)
     job = started(rig)
     put(rig.root, "a/app.log.1", (folder / "app.log").read_bytes())

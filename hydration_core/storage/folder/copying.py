@@ -1,0 +1,94 @@
+"""Waits for logrotate while it copies or compresses a file, since both files then hold the same lines."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Protocol
+
+from hydration_core.storage.base import StoredObject
+from hydration_core.ticks import tick
+
+# What rotation adds to a name: a number or a date, at its end or before its extension.
+_ADDED = re.compile(r"(.+?)[-._][0-9][-_0-9]*(\.[A-Za-z]+)?")
+_PACKED = re.compile(r"\.(?:gz|zst|bz2|xz)\Z")
+# A finished copy is synced before its original goes, which may take so long, and longer for a large one.
+SYNC_SECONDS = 2.0
+_SYNCED_BYTES_PER_SECOND = 20 * 2**20
+# Two live logs may start alike for ever, so the whole wait is bounded too.
+_COPIED_BYTES_PER_SECOND = 2**20
+_LONGEST_WAIT_SECONDS = 600
+_POLL_SECONDS = 0.05
+_LIVE_FILES_KEPT = 5000
+_MOST_NAMESAKES = 20
+
+
+class Files(Protocol):
+    def holds(self, key: str, version: StoredObject) -> bool: ...
+    def starts(self, stored: StoredObject) -> list[bytes]: ...
+    def seconds_unchanged(self, key: str) -> float: ...
+
+
+class Copying:
+    """Follows the pages of one listing."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._earlier: deque[StoredObject] = deque(maxlen=_LIVE_FILES_KEPT)
+
+    def outdated(self, page: list[StoredObject]) -> set[str]:
+        """Returns once no file of the page is being rotated: the keys of the originals and copies that were."""
+        own, keys = {each.key for each in page}, set[str]()
+        for original, copy in _pairs([*self._earlier, *page]):
+            if (original.key in own or copy.key in own) and self._waits_out(original, copy):
+                keys |= {original.key, copy.key}
+        self._earlier = deque((each for each in self._earlier if each.key not in keys), _LIVE_FILES_KEPT)
+        return keys
+
+    def remember(self, page: list[StoredObject]) -> None:
+        """Call it for a page that is final. A copy may lie in another folder, and so on another page."""
+        self._earlier.extend(each for each in page if each.fingerprint is not None)
+
+    def _waits_out(self, original: StoredObject, copy: StoredObject) -> bool:
+        """True once the original is gone or emptied. False if the other is no copy, or is there to stay."""
+        files = self._files
+        sync_seconds = SYNC_SECONDS + original.size / _SYNCED_BYTES_PER_SECOND
+        most_seconds = min(SYNC_SECONDS + original.size / _COPIED_BYTES_PER_SECOND, _LONGEST_WAIT_SECONDS)
+        deadline = time.monotonic() + most_seconds
+
+        def is_busy() -> bool:
+            return files.seconds_unchanged(copy.key) < sync_seconds and time.monotonic() < deadline
+
+        is_copying = is_busy() and self._start_alike(original, copy)
+        while is_copying and is_busy() and files.holds(original.key, original):
+            tick()
+            time.sleep(_POLL_SECONDS)
+        if files.holds(original.key, original):
+            return False
+        # A file that is merely rewritten must not call for one listing after another.
+        return is_copying or original.fingerprint is None or files.holds(copy.key, original)
+
+    def _start_alike(self, original: StoredObject, copy: StoredObject) -> bool:
+        """A compressor gives nothing until it has filled a block."""
+        start, *_ = self._files.starts(original) or [b""]
+        plain, unpacked = self._files.starts(copy) or [b"", b""]
+        return start.startswith(unpacked if _PACKED.search(copy.key) else plain)
+
+
+def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObject]]:
+    """Each file that has lines, with one that is named as its rotated copy would be."""
+    at_key = {each.key: each for each in files}
+    named: dict[str, list[StoredObject]] = {}
+    for each in files:
+        named.setdefault(each.key.rpartition("/")[2], []).append(each)
+    for copy in files:
+        name = copy.key.rpartition("/")[2]
+        if (plain := _PACKED.sub("", copy.key)) != copy.key:
+            originals = [at_key[plain]] if plain in at_key else []
+        elif added := _ADDED.fullmatch(name):
+            before = added[1] + (added[2] or "")
+            beside = at_key.get(copy.key.removesuffix(name) + before)
+            originals = [beside] if beside else named.get(before, [])[-_MOST_NAMESAKES:]
+        else:
+            continue
+        yield from ((each, copy) for each in originals if each.size)
