@@ -44,6 +44,8 @@ class Call:
     audited_if: Test | None
     # It names no one archive or job, and its view keeps to `context.reach`.
     narrows_itself: bool
+    # It changes a job, and makes it read nothing more.
+    only_stops: bool
     slow: bool
 
     @property
@@ -87,6 +89,8 @@ class Call:
         if self.access is Access.CHANGE:
             row.entry.destination = guard.destination_of(context, body, job)
             guard.require_destination(context, body, job)
+            if job and not self.only_stops:
+                guard.require_no_stray_links(context, job)
         if self.audited_if and self.audited_if(context, body):
             row.is_needed = True
         return body
@@ -117,6 +121,7 @@ def call(
     *,
     audited_if: Test | None = None,
     narrows_itself: bool = False,
+    only_stops: bool = False,
     slow: bool = False,
 ) -> Callable[[View], View]:
     """Declares a call. The view's docstring is its summary in the OpenAPI document.
@@ -126,7 +131,7 @@ def call(
     """
 
     def declare(view: View) -> View:
-        CALLS.append(Call(name, view, body, answer, access, audited_if, narrows_itself, slow))
+        CALLS.append(Call(name, view, body, answer, access, audited_if, narrows_itself, only_stops, slow))
         return view
 
     return declare

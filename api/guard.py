@@ -9,6 +9,8 @@ from api.context import Context, MissingArchiveError
 from hydration_core.jobs import store
 from hydration_core.jobs.kinds import DEFAULT_KIND
 from hydration_core.jobs.model import Job
+from hydration_core.source import ArchiveSettings
+from hydration_core.storage_settings import StorageSettings
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,7 @@ def require_archive(context: Context, call: str, body: dict[str, Any], job: Job 
     """
     if "archive" in body and _is_hidden(context, body["archive"]):
         raise MissingArchiveError(body["archive"])
-    if job and _is_hidden(context, job.spec.source.name):
+    if job and _is_hidden(context, job.spec.source.name, job):
         raise store.UnknownJobError(job.id)
     if "archive" not in body and not job and context.account.archives is not None:
         raise Forbidden(
@@ -48,6 +50,18 @@ def require_destination(context: Context, body: dict[str, Any], job: Job | None)
     )
 
 
+def require_no_stray_links(context: Context, job: Job) -> None:
+    """For a call that lets a job read on. It keeps its `follow_links`, which every job from 0.1.0 has."""
+    source = job.spec.source
+    now = context.service.settings.archives.get(source.name, ArchiveSettings())
+    is_folder = source.storage_url and StorageSettings.at(source.storage_url).kind == "folder"
+    if is_folder and source.settings.follow_links and not (now.follow_links or context.reach.is_whole):
+        raise Forbidden(
+            f"Authorization: job={job.id} follows links out of its archive, which token "
+            f"{context.account.name} may not do: submit a new job"
+        )
+
+
 def destination_of(context: Context, body: dict[str, Any], job: Job | None) -> str | None:
     """Where the lines of the request, or else of the job, go. None if there are none."""
     if "destination" in body:
@@ -56,10 +70,10 @@ def destination_of(context: Context, body: dict[str, Any], job: Job | None) -> s
     return job.spec.destination if job and job.kind == DEFAULT_KIND and not job.spec.dry_run else None
 
 
-def _is_hidden(context: Context, archive: str) -> bool:
-    if context.reach.allows(archive):
+def _is_hidden(context: Context, archive: str, job: Job | None = None) -> bool:
+    if context.reach.allows(archive, job):
         return False
-    if obstacle := context.reach.obstacle_in(archive):
+    if obstacle := context.reach.obstacle_in(archive, job):
         fields = {"account": context.account.name, "reason": f"the folder of {archive} holds {obstacle}"}
         log.warning("an archive is hidden from a token that names it", extra=fields)
     return True

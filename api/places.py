@@ -1,9 +1,10 @@
 """Where archives and exports lie, in a form that shows whether one folder holds another."""
 
 import os
+import re
 from typing import NamedTuple
 
-from api.folder_looks import FolderLooks
+from api.folder_looks import FolderLooks, Seen, Target
 from hydration_core.destinations.settings import FilesSettings
 from hydration_core.errors import UnavailableError
 from hydration_core.settings import Settings
@@ -64,15 +65,19 @@ class Survey:
         if self._kind != "folder":
             return {name: bucket_place(*each) for name, each in wanted.items()}
         waits = {name: self._looks.targets.start(_path_of(*each)) for name, each in wanted.items()}
-        seen = {name: wait() for name, wait in waits.items()}
-        return {
-            name: Place("folder", "", _parts(target.path), is_hung, target.is_file)
-            for name, (target, is_hung) in seen.items()
-        }
+        return {name: _folder_place(wait()) for name, wait in waits.items()}
 
 
 def bucket_place(storage: StorageSettings, prefix: str = "") -> Place:
-    return Place(storage.kind, storage.server, _parts(f"{storage.location}/{prefix}"))
+    return Place(storage.kind, _one_spelling(storage.server), _parts(f"{storage.location}/{prefix}"))
+
+
+def place_of_job(source: Source, looks: FolderLooks) -> Place:
+    """Of a source as a job stores it, without keys."""
+    storage = StorageSettings.at(source.storage_url)
+    if storage.kind == "folder":
+        return _folder_place(looks.targets.start(_path_of(storage, source.prefix))())
+    return bucket_place(storage, source.prefix)._replace(server=_one_spelling(source.server or ""))
 
 
 def require_answer(source: Source, looks: FolderLooks) -> None:
@@ -82,6 +87,17 @@ def require_answer(source: Source, looks: FolderLooks) -> None:
         and looks.targets.start(_path_of(source.storage, source.prefix))().is_hung
     ):
         raise HungFolderError(source.name)
+
+
+def _folder_place(seen: Seen[Target]) -> Place:
+    return Place("folder", "", _parts(seen.value.path), seen.is_hung, seen.value.is_file)
+
+
+def _one_spelling(server: str) -> str:
+    """All of AWS's endpoints share their buckets' names, and so do Google's."""
+    server = re.sub(r"\.?(:80|:443)?(?=/|$)", "", server.lower(), count=1)
+    cloud = re.search(r"\.(amazonaws|googleapis)\.com$", server)
+    return cloud[0] if cloud else server
 
 
 def _shared_storages(settings: Settings) -> dict[str, StorageSettings]:

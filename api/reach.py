@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from api.folder_looks import FolderLooks
-from api.places import HungFolderError, Place, Survey
+from api.places import HungFolderError, Place, Survey, place_of_job
 from hydration_core.db.tokens import Account
-from hydration_core.jobs import search
+from hydration_core.jobs import store
+from hydration_core.jobs.model import Job
 from hydration_core.service import Service
+from hydration_core.source import Source
 from hydration_core.storage_settings import Kind
 
 _JOB_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -19,38 +22,44 @@ class Reach:
 
     def __init__(self, service: Service, account: Account, looks: FolderLooks) -> None:
         self._db, self._settings, self._looks = service.db, service.settings, looks
-        self._surveys: dict[Kind, Survey] = {}
         self._globs = ["*"] if account.archives is None else account.archives
-        self._obstacles: dict[str, str | None] = {}
+        self._surveys: dict[Kind, Survey] = {}
+        self._obstacles: dict[Place, str | None] = {}
+        self._places_of_jobs: dict[Source, Place] = {}
 
     @property
     def is_whole(self) -> bool:
         return "*" in self._globs
 
-    def allows(self, archive: str) -> bool:
-        """Says nothing of whether the archive exists. Raises HungFolderError if that leaves the answer open."""
-        return self.is_whole or (self._is_named(archive) and not self.obstacle_in(archive))
+    def allows(self, archive: str, job: Job | None = None) -> bool:
+        """The archive, or a job of it. Says nothing of whether the archive exists.
 
-    def lists(self, archive: str) -> bool:
+        Raises HungFolderError if a mount leaves the answer open.
+        """
+        return self.is_whole or (self._is_named(archive) and not self.obstacle_in(archive, job))
+
+    def lists(self, archive: str, job: Job | None = None) -> bool:
         """For an answer about many archives, which one hung folder must not hold up."""
         try:
-            return self.allows(archive)
+            return self.allows(archive, job)
         except HungFolderError:
             return False
 
-    def obstacle_in(self, archive: str) -> str | None:
+    def obstacle_in(self, archive: str, job: Job | None = None) -> str | None:
         """What hides an archive that the globs name. It is another team's, so it is not for the token to know."""
         if not self._is_named(archive):
             return None
-        if archive not in self._obstacles:
-            # Stands while the question is open, since a job's output can lead back to this archive.
-            self._obstacles[archive] = "its own output"
-            try:
-                self._obstacles[archive] = next(self._foreign_contents(archive), None)
-            except HungFolderError:
-                del self._obstacles[archive]
-                raise
-        return self._obstacles[archive]
+        for place in self._places_of(archive, job):
+            # First, so that while the storage hangs, a hidden name in it gets the same answer as an unknown one.
+            if place.is_hung:
+                raise HungFolderError(archive)
+            if place not in self._obstacles:
+                # Stands while the question is open, since a job's output can lead back to this place.
+                self._obstacles[place] = "its own output"
+                self._obstacles[place] = next(self._foreign_contents(place), None)
+            if self._obstacles[place]:
+                return self._obstacles[place]
+        return None
 
     def _is_named(self, archive: str) -> bool:
         is_one_folder = archive not in ("", ".", "..") and not re.search("[/\0]", archive)
@@ -58,16 +67,27 @@ class Reach:
             fnmatchcase(archive, glob) for glob in self._globs
         )
 
-    def _foreign_contents(self, archive: str) -> Iterator[str]:
-        """What lies in the archive's folder, and is not the token's to read."""
-        if self._settings.storage is None and archive not in self._settings.archives:
-            # It has no folder now, though it may still have jobs.
+    def _places_of(self, archive: str, job: Job | None) -> Iterator[Place]:
+        """The archive's folder, if it still has one, and the job's, if the name meant another when it was submitted."""
+        now = None
+        if self._settings.storage or archive in self._settings.archives:
+            now = self._settings.source_of(archive)
+            yield self._survey(now.storage.kind).place_of(archive)
+        # A job from a later release has no url here.
+        if not job or not (then := job.spec.source).storage_url:
             return
-        survey = self._survey(self._settings.source_of(archive).storage.kind)
-        place = survey.place_of(archive)
-        # First, so that while the storage hangs, a hidden name in it gets the same answer as an unknown one.
-        if place.is_hung:
-            raise HungFolderError(archive)
+        if not now or (now.storage_url, now.prefix, now.server) != (
+            then.storage_url,
+            then.prefix,
+            then.server,
+        ):
+            if then not in self._places_of_jobs:
+                self._places_of_jobs[then] = place_of_job(then, self._looks)
+            yield self._places_of_jobs[then]
+
+    def _foreign_contents(self, place: Place) -> Iterator[str]:
+        """What lies in the folder, and is not the token's to read."""
+        survey = self._survey(place.kind)
         for name, other in survey.shared.items():
             if place.holds(other):
                 yield name
@@ -78,9 +98,10 @@ class Reach:
             yield f"archive {folder}"
         # A files destination names each job's folder by its id.
         for job_id in filter(_JOB_ID.fullmatch, place.parts):
-            origin = search.archive_of(self._db, job_id)
-            if origin is not None and not self.lists(origin):
-                yield f"the output of job {job_id}"
+            with suppress(store.UnknownJobError):
+                origin = store.get(self._db, job_id)
+                if not self.lists(origin.spec.source.name, origin):
+                    yield f"the output of job {job_id}"
 
     def _folder_archive_at(self, place: Place, storage: Place | None) -> str | None:
         """The archive that has this folder just because it lies directly under the storage."""

@@ -12,7 +12,7 @@ from hydration_core.jobs.model import Allowance, Status
 from hydration_core.replay import retry_check
 
 
-@call("pause", requests.JobRequest, answers.Changed())
+@call("pause", requests.JobRequest, answers.Changed(), only_stops=True)
 def pause(context: Context, body: dict[str, Any]) -> Any:
     """Pauses a HYDRATING job."""
     controls.pause(context.service.db, body["job"], context.account.name)
@@ -27,7 +27,7 @@ def resume(context: Context, body: dict[str, Any]) -> Any:
     return _woken(context, body["job"], "resumed")
 
 
-@call("cancel", requests.JobRequest, answers.Changed())
+@call("cancel", requests.JobRequest, answers.Changed(), only_stops=True)
 def cancel(context: Context, body: dict[str, Any]) -> Any:
     """Stops a job for good. What it delivered stays."""
     updated = controls.cancel(context.service.db, body["job"], context.account.name)
@@ -53,7 +53,7 @@ def refresh(context: Context, body: dict[str, Any]) -> Any:
     return _woken(context, body["job"], "refreshed")
 
 
-@call("purge", requests.JobRequest, answers.Changed(), slow=True)
+@call("purge", requests.JobRequest, answers.Changed(), only_stops=True, slow=True)
 def purge(context: Context, body: dict[str, Any]) -> Any:
     """Deletes an ended job's hydrated lines and counts now."""
     job = retention.purge(context.service, body["job"], context.account.name)

@@ -34,8 +34,13 @@ def job_progress(context: Context, body: dict[str, Any]) -> Any:
 def list_jobs(context: Context, body: dict[str, Any]) -> Any:
     """Jobs, newest first."""
     db, reach = context.service.db, context.reach
-    among = None if reach.is_whole else list(filter(reach.lists, search.archives_with_jobs(db)))
-    pages = search.newest_first(db, search.Wanted(**body, among_archives=among))
+    if reach.is_whole:
+        pages = search.newest_first(db, search.Wanted(**body))
+    else:
+        wanted = search.Wanted(
+            **body, among_archives=list(filter(reach.lists, search.archives_with_jobs(db)))
+        )
+        pages = search.newest_first_if(db, wanted, lambda job: reach.lists(job.spec.source.name, job))
     may_read_logs = not context.account.read_only
 
     def elements(page: list[Job]) -> bytes:

@@ -1,6 +1,7 @@
 """Listing the jobs that a request asks for."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 
 import msgspec
 
@@ -63,14 +64,19 @@ def newest_first(db: Database, wanted: Wanted) -> Iterator[list[Job]]:
         values |= {"before": min(sizes), "offset": 0}
 
 
+def newest_first_if(db: Database, wanted: Wanted, keeps: Callable[[Job], bool]) -> Iterator[list[Job]]:
+    """The count and the offset are of the jobs that are kept."""
+    start, end, passed = wanted.offset, wanted.offset + wanted.count if wanted.count else sys.maxsize, 0
+    for page in newest_first(db, msgspec.structs.replace(wanted, count=0, offset=0)):
+        kept = list(filter(keeps, page))
+        if shown := kept[max(0, start - passed) : end - passed]:
+            yield shown
+        if (passed := passed + len(kept)) >= end:
+            return
+
+
 def archives_with_jobs(db: Database) -> list[str]:
     return [row["archive_name"] for row in db.rows("SELECT DISTINCT archive_name FROM hydration_jobs")]
-
-
-def archive_of(db: Database, job_id: str) -> str | None:
-    """None if there is no such job."""
-    name: str | None = db.value("SELECT archive_name FROM hydration_jobs WHERE id = %(job)s", job=job_id)
-    return name
 
 
 def _pages(sizes: dict[int, int]) -> Iterator[list[int]]:

@@ -139,6 +139,48 @@ def test_containers_of_one_name_are_apart_only_in_accounts_that_are_known_to_dif
     assert bucket_place(outer).holds(bucket_place(inner)) == holds
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "holds"),
+    [
+        ("https://minio.example.com", "https://MinIO.example.com.:443/", True),
+        ("https://s3.amazonaws.com", "https://s3.dualstack.eu-west-1.amazonaws.com", True),
+        ("https://minio.example.com", "https://minio.example.com:8080", False),
+        ("https://minio.example.com", "https://s3.amazonaws.com", False),
+    ],
+)
+def test_one_server_is_known_under_its_other_spellings(first, second, holds):
+    outer, inner = (bucket_place(StorageSettings("s3://logs", endpoint=each)) for each in (first, second))
+    assert outer.holds(inner) == holds
+
+
+def test_a_job_is_hidden_if_the_folder_that_it_read_is_another_teams(rig):
+    for name in ("hr", "web", "old/web"):
+        write_numbered(rig.root, name)
+    jobs = []
+    for path in ("old/web", "web", "hr", "web"):
+        rig.configure(rest=f'[archives.web]\npath = "{path}"')
+        jobs.insert(0, rig.submit("web"))
+    theirs = jobs.pop(1)
+    token = tokens.create(rig.db, "web", read_only=False, archives=["web"])
+    for page, expected in [({}, jobs), ({"count": 2}, jobs[:2]), ({"offset": 2, "count": 1}, jobs[2:])]:
+        assert [each["jobId"] for each in rig.ok("list-jobs", page, token=token)] == expected
+    assert rig.call("job-progress", {"jobId": theirs}, token=token).status_code == 400
+    assert rig.ok("job-progress", {"jobId": jobs[-1]}, token=token)
+
+
+def test_a_team_cannot_make_a_job_follow_links_that_its_archive_does_not(rig):
+    write_numbered(rig.root, "web")
+    rig.configure(rest="[archives.web]\nfollow_links = true")
+    token = tokens.create(rig.db, "web", read_only=False, archives=["web"])
+    job = {"jobId": rig.finish(rig.submit("web"))["jobId"]}
+    assert rig.ok("refresh", job, token=token)
+    rig.configure()
+    assert rig.ok("pause", job, token=token)
+    for call in ("resume", "retry", "refresh"):
+        assert rig.call(call, job, token=token).status_code == 403
+    assert rig.ok("resume", job)
+
+
 def test_a_mount_that_fails_leaves_a_team_its_archives_elsewhere(rig, monkeypatch):
     write_numbered(rig.folder / "disk", "web")
     rig.configure(rest=f'[archives.web]\nurl = "{rig.folder}/disk/web"')
@@ -171,7 +213,7 @@ def hang(monkeypatch):
 
         for name in ("scandir", "stat", "lstat"):
             monkeypatch.setattr(os, name, hanging(getattr(os, name)))
-        monkeypatch.setattr("api.folder_looks.SHARED_SECONDS", 0.3)
+        monkeypatch.setattr("api.folder_looks.SHARED_SECONDS", 0.6)
         monkeypatch.setattr("hydration_core.catalog._PATIENCE_SECONDS", 0.1)
         return released, blocked
 
