@@ -1,6 +1,7 @@
 """Leaping over dated folders. Shallow listings show what lies between them, so that nothing else is passed."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -13,7 +14,8 @@ from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts
 from hydration_core.storage.base import Storage, first_page
 from hydration_core.time_range import Period
 
-_LISTINGS_KEPT = 32
+# Enough for every month of twenty years.
+_LISTINGS_KEPT = 256
 
 
 class Level(NamedTuple):
@@ -128,10 +130,11 @@ class FolderLeap:
         # Four digits that do not follow a year are more likely a tenant or a port.
         if len(far) == YEAR and far != self.date.date[:YEAR] and (far[0] - 1,) not in siblings.values():
             return True
-        if route.to_ends or len(far) > (YEAR if route.storage.remote else MONTH):
+        if route.to_ends or len(far) > MONTH:
             return False
-        is_due = self.is_mixed or not self.is_known or not route.storage.remote
-        return is_due or route.years_to_open.acquire(blocking=False)
+        if not (self.is_known and route.storage.remote):
+            return True
+        return len(far) == YEAR and (self.is_mixed or route.years_to_open.acquire(blocking=False))
 
     def _stops_among(self, periods: dict[str, Period]) -> list[str]:
         """The far folders that are wanted all the same: the root's ends, or the range's neighbours."""
@@ -148,23 +151,19 @@ class FolderLeap:
     @cached_property
     def _neighbourhood(self) -> Period:
         """From the root's last day before the range to its first after it."""
-        near = self.route.to_read
-        before, after = (self._nearest_day(self._top, 0, is_before) for is_before in (True, False))
-        return Period((before or near).start_ms, (after or near).end_ms)
+        near, days = self.route.to_read, list(self._days_in(self._top, 0))
+        return Period(
+            max((day.start_ms for day in days if day.end_ms <= near.start_ms), default=near.start_ms),
+            min((day.end_ms for day in days if day.start_ms >= near.end_ms), default=near.end_ms),
+        )
 
-    def _nearest_day(self, folder: str, depth: int, is_before: bool) -> Period | None:
-        near = self.route.to_read
-        dates = self._dates_among(self.listings.entries(folder, self._after, self.levels[depth])[0], depth)
-        for name in sorted(dates, key=dates.__getitem__, reverse=is_before):
-            period = period_of(dates[name][:HOUR], self.date.zone)
-            if period.start_ms >= near.start_ms if is_before else period.end_ms <= near.end_ms:
-                continue
-            if len(dates[name]) < DAY and depth + 1 < len(self.levels):
-                if day := self._nearest_day(name, depth + 1, is_before):
-                    return day
-            elif not period.overlaps(near):
-                return period
-        return None
+    def _days_in(self, folder: str, depth: int) -> Iterator[Period]:
+        entries, _ = self.listings.entries(folder, self._after, self.levels[depth])
+        for name, date in self._dates_among(entries, depth).items():
+            if len(date) < DAY and depth + 1 < len(self.levels):
+                yield from self._days_in(name, depth + 1)
+            else:
+                yield period_of(date[:HOUR], self.date.zone)
 
 
 def levels_of(key: str, date: KeyDate) -> list[Level]:

@@ -6,15 +6,18 @@ folders, and in the names of known writers. Whatever else is long and outside th
 
 from typing import NamedTuple
 
+from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.key_dates import NEAR_MS, DatedKey
 from hydration_core.finding.layouts import Naming
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import SortedKeys, sorts_by_time
+from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject, first_page
 
 _PAGES_WORTH_PUTTING_OFF = 3
+_MONTH_MS = 31 * 24 * HOUR_MS
 
 
 class LongRoot(NamedTuple):
@@ -78,6 +81,10 @@ class Leaps:
         is_far = not last.overlaps(route.to_list)
         if is_far and date.is_filed and (levels := levels_of(root.key, date)):
             is_known = all(each.main.layout for each in root.on_page)
+            has_months = len(levels[0].siblings.groupindex) < DAY
+            # In an unknown layout a leap looks into each month's folder, which costs more than a quiet root's pages.
+            if has_months and not (is_known or route.to_ends) and root.page_ms > _MONTH_MS:
+                return Leap()
             over_folders = FolderLeap(
                 self._shallow, root.key, date, levels, route, root.page_ms, is_known, root.is_mixed
             )

@@ -38,17 +38,18 @@ class SortedKeys:
         return self._spell(date) + LAST_CHARACTER
 
     def past_far_names(self, window: Period) -> str:
-        """It stops at each end of a year and of the window's months, where names such as 202407.tar lie."""
-        month = self._date.date[:MONTH]
+        """It stops wherever a name could lie that starts with a year, or with one of the window's months."""
+        year, month = self._date.date[:MONTH]
         # An hour more, since the clocks may change.
         first, last = map(self.date_at, window.widened(HOUR_MS))
-        if month[:YEAR] < first[:YEAR] or month > last[:MONTH]:
-            return self.after((month[0], 12))
-        if month < first[:MONTH]:
-            return self.before(first[:MONTH])
-        return (
-            self.before(first) if self._date.period.start_ms < window.start_ms else self.after((*month, 31))
-        )
+        stops = [self.after((year, 12)), self.before(first[:MONTH])]
+        # A lone digit, as in 2024-1.tar or 2024-07-2.tar, sorts just before the tens that start with it.
+        if first[:MONTH] <= (year, 1) <= last[:MONTH]:
+            stops.append(self.after((year, 9)))
+        if first[:MONTH] <= (year, month) <= last[:MONTH]:
+            stops += [self.after((year, month, day)) for day in (9, 19, 29, 31)]
+        stop = min(each for each in stops if each > self._key)
+        return min(stop, self.before(first)) if self._date.period.start_ms < window.start_ms else stop
 
     def towards_last_key(self, page_ms: int, has_keys_after: Callable[[str], bool]) -> str:
         """The end of this year, or else about a page before the root's last key, found by halving."""

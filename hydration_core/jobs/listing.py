@@ -5,18 +5,7 @@ import msgspec
 from hydration_core.db.database import Database
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
-from hydration_core.jobs import (
-    checks,
-    ending,
-    finder,
-    hours,
-    leases,
-    moves,
-    objects,
-    offers,
-    skips,
-    store,
-)
+from hydration_core.jobs import checks, ending, finder, hours, leases, moves, objects, offers, skips, store
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job, Offer
 from hydration_core.storage.base import StoredObject

@@ -82,16 +82,45 @@ def test_what_is_named_after_a_year_or_the_ranges_month_is_found_among_a_known_w
     assert strays <= {key[2:] for key, _ in listed}
 
 
-def test_what_lies_in_a_far_months_folder_is_found_where_listings_are_free():
+@pytest.mark.parametrize("template", [HOURLY[3], HOURLY[5], HOURLY[7], HOURLY[8], DAILY[2]])
+@pytest.mark.parametrize("days", [-170, 22, 181])
+def test_what_starts_with_a_month_or_a_year_within_the_horizon_is_found_in_a_dense_root(template, days):
+    """The last range is on 31 December."""
+    start, stem = T0 + days * DAY, template[: template.index("%")]
+    keys = [key_at(template, start + hour * HOUR) for hour in range(-10_000, 10_000, 8)]
+    dates = [f"%Y{mark}{month}" for mark in ("", "-", "/") for month in ("%m", "%-m")]
+    names = [date + rest for date in dates for rest in (".tar", "/notes", "-old/a", "-1.tar", "-2.tar")]
+    names += ["%Y.tar", "%Y/notes", "%Y-Q3.tar", "notes"]
+    strays = {key_at(stem + name, start + side * DAY) for name in names for side in (-1, 1)}
+    listed = found(archive_of([*keys, *strays], page_size=10, remote=True), TimeRange(start, start + HOUR))
+    assert strays <= {key[2:] for key, _ in listed}
+
+
+@pytest.mark.parametrize(
+    ("template", "remote", "page_size"),
+    [
+        ("%Y/%m/%d/%H/a", False, 50),
+        ("%Y/%-m/%-d/%-H/a", True, 50),
+        ("%Y/%-m/%-d/%-H/a", True, 200),
+        ("year=%Y/month=%-m/day=%-d/hour=%-H/a", True, 50),
+    ],
+)
+def test_what_lies_in_a_far_months_folder_is_found_on_disk_and_in_unknown_layouts(
+    template, remote, page_size
+):
     moments = range(T0 - 700 * DAY, T0 + 300 * DAY, 8 * HOUR)
-    strays = {key_at("web/%Y/%m/notes.log", ms) for ms in moments[::200]}
-    archive = archive_of([*(key_at("web/%Y/%m/%d/%H/a", ms) for ms in moments), *strays], page_size=50)
+    strays = {key_at(f"{template.rsplit('/', 3)[0]}/notes.log", ms) for ms in moments[::200]}
+    archive = archive_of([*(key_at(template, ms) for ms in moments), *strays], page_size, remote)
     assert strays <= {key[2:] for key, _ in found(archive, ONE_HOUR)}
 
 
-@pytest.mark.parametrize(("template", "most"), [(HOURLY[7], 9), (HOURLY[8], 6)])
-def test_far_months_cost_a_lone_root_of_three_years_no_listing(template, most):
-    archive = archive_of([key_at(template, T0 + hour * HOUR) for hour in range(-17_520, 8760)], remote=True)
+@pytest.mark.parametrize(
+    ("template", "page_size", "most"),
+    [(HOURLY[8], 1000, 6), (HOURLY[7], 1000, 27), (HOURLY[7], 100, 36 + 14)],
+)
+def test_far_months_cost_known_names_no_listing_and_unknown_folders_at_most_one(template, page_size, most):
+    keys = [key_at(template, T0 + hour * HOUR) for hour in range(-17_520, 8760)]
+    archive = archive_of(keys, page_size, remote=True)
     assert len(found(archive, ONE_HOUR)) == 49
     assert archive.storage.listings <= most
 
@@ -126,8 +155,11 @@ def test_a_tenant_named_like_the_next_year_is_found_beside_a_long_root():
     assert archive.storage.listings < 10
 
 
-@pytest.mark.parametrize("template", ["%Y/%m/%d/%H/a", "web/%Y/%m/%d/%H/a", "web/%Y/%-m/%-d/%-H/a"])
-def test_tenants_named_like_a_long_roots_own_years_are_found(template):
+@pytest.mark.parametrize(
+    ("template", "months_opened"),
+    [("%Y/%m/%d/%H/a", 0), ("web/%Y/%m/%d/%H/a", 0), ("web/%Y/%-m/%-d/%-H/a", 51)],
+)
+def test_tenants_named_like_a_long_roots_own_years_are_found(template, months_opened):
     top = template.partition("%")[0]
     tenants = [
         f"{top}{year}/{rest}/10/a" for year in range(2021, 2029) for rest in ("20240703", "0web/2024/07/03")
@@ -135,7 +167,7 @@ def test_tenants_named_like_a_long_roots_own_years_are_found(template):
     keys = [key_at(template, T0 + hour * HOUR) for hour in range(-22_000, 15_000, 10)]
     archive = archive_of(keys + tenants, page_size=60, remote=True, horizon="0s", margin="0s")
     assert [key[2:] for key, _ in found(archive, ONE_HOUR)] == sorted([key_at(template, T0), *tenants])
-    assert archive.storage.listings < 40
+    assert archive.storage.listings < 40 + months_opened
 
 
 def test_a_tenant_is_found_beside_the_last_of_many_long_roots():
