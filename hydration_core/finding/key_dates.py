@@ -10,7 +10,7 @@ from hydration_core.errors import InvalidError
 from hydration_core.finding import layouts
 from hydration_core.finding.dates import DAY, DIGITS, HOUR, Date, Places, date_at, period_of, places_in
 from hydration_core.finding.layouts import Layout, Naming
-from hydration_core.finding.spellings import Spelt, dates_in
+from hydration_core.finding.spellings import UUID, Spelt, dates_in
 from hydration_core.record import HOUR_MS
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
@@ -18,9 +18,7 @@ from hydration_core.time_range import Period
 
 # What stands in a root in place of an id, and what ends one whose dates are bare digits.
 ANY_ID = "\0"
-_ID = re.compile(
-    r"(?<![0-9a-z])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*[0-9])[0-9a-z]{8,})", re.IGNORECASE
-)
+_ID = re.compile(rf"(?<![0-9a-z])(?:{UUID}|(?=[a-z]*[0-9])[0-9a-z]{{8,}})", re.IGNORECASE)
 _DIGITS_OF_A_DATE = re.compile(r"(?<![0-9])[0-9]{8}(?:[0-9]{2}){0,3}(?![0-9])")
 _DAY_BEFORE_MONTH = re.compile(rf"(?<![^/])(?:{DIGITS['Y']})/(?:1[3-9]|2[0-9]|3[01])/(?:{DIGITS['m']})/")
 # Two dates in a key that are this close tell of the same records.

@@ -35,13 +35,13 @@ def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Li
     while walks or put_off:
         if not walks:
             walks, put_off = [Walk(route, each) for each in put_off[:WALKS_AT_ONCE]], put_off[WALKS_AT_ONCE:]
-        listed = [each for page in waiter.chain(map(_next_page, walks)) for each in page]
+        listed = [each for page in waiter.chain(map(Walk.next_page, walks)) for each in page]
         if is_first and not listed and route.prefix:
             raise UnavailableError(f"storage {route.storage.url} has no folder {route.prefix}")
         put_off += [walk.put_off.pop() for walk in walks if walk.put_off]
         is_first, walks = False, [walk for walk in walks if not walk.is_done]
         if len(walks) == 1 and route.storage.remote:
-            walks += list(waiter.chain([_split(walks[0])]))
+            walks += list(waiter.chain([walks[0].split(WALKS_AT_ONCE)]))
         stretches[:] = [walk.stretch for walk in walks] + put_off
         yield listed
 
@@ -70,11 +70,3 @@ def _under_own_key(found: Found, key_dates: KeyDates) -> Found:
     stored = replace(found.stored, key=key, target_key=None, link_key=found.stored.key)
     dated = key_dates.read(key)
     return replace(found, stored=dated.with_period(stored) if dated else stored)
-
-
-def _next_page(walk: Walk) -> Iterator[Listed]:
-    yield walk.next_page()
-
-
-def _split(walk: Walk) -> Iterator[Walk]:
-    yield from walk.split(WALKS_AT_ONCE)

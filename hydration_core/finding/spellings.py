@@ -9,10 +9,10 @@ from hydration_core.finding.dates import DAY, DIGITS, Date, Places, date_at, per
 from hydration_core.time_range import Period
 
 _YEAR, _HOUR, _MINUTE, _SECOND = (f"(?P<{unit}>{DIGITS[unit]})" for unit in "YHMS")
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Ids are matched too, so that the search passes over the digits in them. An offset follows a plus sign.
 _DAY = re.compile(
-    rf"(?<![0-9a-z])(?:{_UUID}|(?=[0-9]*[a-f])[0-9a-f]{{8,}}(?![0-9a-z]))"
+    rf"(?<![0-9a-z])(?:{UUID}|(?=[0-9]*[a-f])[0-9a-f]{{8,}}(?![0-9a-z]))"
     rf"|(?<![0-9+]){_YEAR}(?:(?P<folders>/(?:(?:month|mm?|mo)=)?)|(?P<mark>[-_.]?))"
     r"(?P<m>1[0-2]|(?(folders)0?|0)[1-9])(?(folders)/(?:(?:day|dd?)=)?|(?P=mark))"
     r"(?P<d>(?(folders)[0-3]?|[0-3])[0-9])",

@@ -23,7 +23,8 @@ class Walk:
         self._listed: Listed = []
         self._leaps = Leaps(route)
 
-    def next_page(self) -> Listed:
+    def next_page(self) -> Iterator[Listed]:
+        """Yields once, for a Waiter to run."""
         route = self._route
         if root := LongRoot.of(self._listed):
             self._leap(root)
@@ -36,17 +37,17 @@ class Walk:
         self.is_done = not page.more or len(wanted) < len(self._listed)
         if wanted:
             self.stretch.after = wanted[-1][0].key
-        return wanted
+        yield wanted
 
-    def split(self, ways: int) -> list["Walk"]:
+    def split(self, ways: int) -> Iterator["Walk"]:
         """Once it has met two long roots, hands the later of the folders beside them to new walks."""
         if len(set(self._long_roots)) < 2 or self.stretch.is_put_off:
-            return []
+            return
         (folder, latest), after = self._long_roots, self.stretch.after
         while not (latest.startswith(folder) and folder[-1:] in "/"):
             folder = folder[:-1]
         if folder == self._split_folder:
-            return []
+            return
         self._split_folder = folder
         page = first_page(self._route.storage.pages(folder, shallow=True, after=after))
         until = self.stretch.until
@@ -55,7 +56,8 @@ class Walk:
         bounds = later[:: max(4, -(-len(later) // ways))][1:]
         if bounds:
             self.stretch.until = bounds[0]
-        return [Walk(self._route, Stretch(*ends)) for ends in zip(bounds, [*bounds[1:], until], strict=False)]
+        for ends in zip(bounds, [*bounds[1:], until], strict=False):
+            yield Walk(self._route, Stretch(*ends))
 
     def _leap(self, root: LongRoot) -> None:
         self._long_roots = [*self._long_roots[:1], root.start]
