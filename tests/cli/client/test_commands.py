@@ -109,6 +109,8 @@ def test_preview_says_whether_there_is_more(run):
     assert some.out.splitlines()[1] == "2024-07-03T10:00:00.000010Z  error  line 10  level=error n=10"
     assert "These are the earliest matches; there are more." in some.err
     assert run(f"preview shop {RANGE} --where level=fatal").err == "No line in the range matches.\n"
+    beside = run("preview unreadable --from 2024-07-02T05:00Z --to 2024-07-02T06:00Z")
+    assert beside.err == "Some objects near the range could not be checked, and may hold more matches.\n"
 
 
 def test_a_job_is_submitted_watched_listed_read_and_purged(run):

@@ -21,8 +21,9 @@ export function countingRun(body, countBy) {
 }
 
 // Such a dry run's other tags, and as `drafted` the settings that a real run takes. Nothing for any other job.
-export function draftedIn({ isDryRun, addTags: { [TAG]: text, ...addTags } }) {
-  if (!isDryRun || !text) return {};
+export function draftedIn(job) {
+  if (!job.isDryRun || !job.addTags[TAG]) return {};
+  const { [TAG]: text, ...addTags } = job.addTags;
   try {
     return { addTags, drafted: settingsOf(JSON.parse(text)) };
   } catch {
