@@ -19,6 +19,8 @@ _SYNCED_BYTES_PER_SECOND = 20 * 2**20
 _COPIED_BYTES_PER_SECOND = 2**20
 _LONGEST_WAIT_SECONDS = 600
 _POLL_SECONDS = 0.05
+# The new copy is often compressed next, and a listing made before that begins would name a file about to go.
+_NEXT_STEP_SECONDS = 1.0
 _LIVE_FILES_KEPT = 5000
 _MOST_NAMESAKES = 20
 
@@ -65,6 +67,8 @@ class Copying:
             time.sleep(_POLL_SECONDS)
         if files.holds(original.key, original):
             return False
+        if is_copying:
+            time.sleep(_NEXT_STEP_SECONDS)
         # A file that is merely rewritten must not call for one listing after another.
         return is_copying or original.fingerprint is None or files.holds(copy.key, original)
 

@@ -8,6 +8,7 @@ import os
 import random
 import time
 from itertools import chain, islice
+from types import SimpleNamespace
 
 import pytest
 
@@ -163,8 +164,8 @@ def rotate_while_listed(monkeypatch, steps):
     """The rotation has begun, and takes a step whenever a listing waits for it."""
     next(steps)
     monkeypatch.setattr(copying, "SYNC_SECONDS", 60)
-    monkeypatch.setattr(copying, "_POLL_SECONDS", 0)
-    monkeypatch.setattr(copying, "tick", lambda: next(steps))
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: next(steps, None))
+    monkeypatch.setattr(copying, "time", clock)
 
 
 @pytest.mark.parametrize(
@@ -182,8 +183,9 @@ def test_a_last_listing_waits_for_a_rotation_and_repeats_no_line(rig, receiver, 
     steps = rotation_steps(log.parent, 1, copies=True, delays=False, old=old)
     list(islice(steps, steps_done))
     rotate_while_listed(monkeypatch, steps)
-    job = started(rig, destination="otlp")
-    assert (outcome(rig.progress(job)), numbers(receiver.lines)) == (complete(6), list(range(6)))
+    job = rig.listed("a", destination="otlp")
+    list(steps)
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(6), list(range(6)))
 
 
 @pytest.mark.parametrize(("old", "steps_done"), [("app.log.{0}", 1), ("../old/app.{0}.log", 0)])
