@@ -27,7 +27,9 @@ FORMAT_VERSION = 1
 _ROWS_IN_A_GROUP = 16_384
 # Row groups that lie this near each other are fetched together, up to a size.
 _LONGEST_GAP_BYTES = 256 * 1024
-_LONGEST_FETCH_BYTES = 4 * 2**20
+_LONGEST_FETCH_BYTES = 8 * 2**20
+# Threads that decode one at a time spend as long again in waiting for each other.
+_GROUPS_AT_ONCE = 16
 _CONTENTS_KEY = b"hydration"
 
 
@@ -50,7 +52,7 @@ def pack(entries: list[Entry], rows: Hashes) -> tuple[bytes, Seal]:
     import pyarrow.parquet
 
     rows.sort()
-    groups = [rows[start : start + _ROWS_IN_A_GROUP] for start in range(0, len(rows), _ROWS_IN_A_GROUP)]
+    groups = _in_groups(rows)
     contents = _Contents(entries, [int(group[0]) for group in groups], list(map(crc32, groups)))
     schema = pyarrow.schema([pyarrow.field("row", pyarrow.int64(), nullable=False)])
     sink = pyarrow.BufferOutputStream()
@@ -113,24 +115,28 @@ class IndexFile:
         return holders
 
     def pairs(self) -> Iterator[tuple[Hashes, Hashes]]:
-        """All of its words' hashes, each with its object's place, a row group at a time."""
+        """All of its words' hashes, each with its object's place, a few row groups at a time."""
         for rows in self._read(list(range(len(self._contents.first_rows)))):
             yield numpy.divmod(rows, len(self.entries))
 
     def _read(self, groups: list[int]) -> Iterator[Hashes]:
+        """Their rows, in order, a few groups at a time."""
         for run, stretch in self._runs(groups):
             self._file.expect([stretch])
-            for group in run:
-                try:
-                    with self._file.errors_as_damage("a row group cannot be decoded"):
-                        rows = self._parquet.read_row_group(group, use_threads=False).column(0).to_numpy()
-                except DamageError as error:
-                    raise DamagedError(str(error)) from None
-                except StorageError as failure:
-                    raise failure.error from None
-                if crc32(rows) != self._contents.checksums[group]:
-                    raise DamagedError("a row group does not have the checksum that the footer states")
-                yield rows
+            for start in range(0, len(run), _GROUPS_AT_ONCE):
+                yield self._decoded(run[start : start + _GROUPS_AT_ONCE])
+
+    def _decoded(self, groups: list[int]) -> Hashes:
+        try:
+            with self._file.errors_as_damage("a row group cannot be decoded"):
+                rows: Hashes = self._parquet.read_row_groups(groups, use_threads=False).column(0).to_numpy()
+        except DamageError as error:
+            raise DamagedError(str(error)) from None
+        except StorageError as failure:
+            raise failure.error from None
+        if list(map(crc32, _in_groups(rows))) != [self._contents.checksums[group] for group in groups]:
+            raise DamagedError("a row group does not have the checksum that the footer states")
+        return rows
 
     def _runs(self, groups: list[int]) -> Iterator[tuple[list[int], tuple[int, int]]]:
         """Those to fetch with one request, and the bytes that they span."""
@@ -145,6 +151,10 @@ class IndexFile:
             run.append(group)
         if run:
             yield run, (run_start, run_end)
+
+
+def _in_groups(rows: Hashes) -> list[Hashes]:
+    return [rows[start : start + _ROWS_IN_A_GROUP] for start in range(0, len(rows), _ROWS_IN_A_GROUP)]
 
 
 def _digest(footer: bytes) -> str:

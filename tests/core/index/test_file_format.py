@@ -39,6 +39,7 @@ def test_a_words_objects_are_found_wherever_row_groups_and_requests_are_cut(monk
     rng = random.Random(1)
     for _ in range(30):
         monkeypatch.setattr(file_format, "_ROWS_IN_A_GROUP", rng.choice([2, 7, 50]))
+        monkeypatch.setattr(file_format, "_GROUPS_AT_ONCE", rng.choice([1, 3, 16]))
         monkeypatch.setattr(file_format, "_LONGEST_GAP_BYTES", rng.choice([0, 500]))
         monkeypatch.setattr(file_format, "_LONGEST_FETCH_BYTES", rng.choice([0, 500]))
         count = rng.choice([1, 3, 20])
