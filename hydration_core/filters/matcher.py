@@ -1,7 +1,10 @@
 """What filters mean: which records pass them. They become a tree of groups, whose leaves are conditions."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
+
+import msgspec
 
 from hydration_core.fields import readings
 from hydration_core.filters.operations import operation_names
@@ -120,3 +123,13 @@ class Matcher:
         # A record must pass all of them.
         self.conditions = root.members
         self.matches = root.passes
+
+
+def shared_matcher(filters: Sequence[Filter]) -> Matcher:
+    """What it builds for a long list takes a while, and each of a job's parts asks for the same."""
+    return _matcher_of(msgspec.json.encode(list(filters)))
+
+
+@lru_cache(maxsize=2)
+def _matcher_of(as_json: bytes) -> Matcher:
+    return Matcher(msgspec.json.decode(as_json, type=list[Filter]))

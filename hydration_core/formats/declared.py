@@ -12,6 +12,7 @@ from hydration_core.formats.shapes.object_keys import OBJECT_SHAPES
 from hydration_core.formats.shapes.parser import TEXT_SHAPES
 from hydration_core.formats.starts import RECORD_STARTS, RecordStart
 from hydration_core.record import JOINED_FACET, UNDATED_FACET
+from hydration_core.source import ArchiveSettings
 
 # No line spells these: they tell how a record was read.
 READING_FACETS = (JOINED_FACET, UNDATED_FACET)
@@ -38,6 +39,16 @@ def other_marks_in_messages(field: str) -> list[str]:
     if field == levels.FIELD:
         marks += [f'"{shape.places.mark}' for shape in OBJECT_SHAPES if shape.places and shape.places.mark]
     return list(filter(None, marks))
+
+
+def is_named_in_json_lines(field: str, settings: ArchiveSettings) -> bool:
+    """Whether a line that looks like one object gives this field only as `other_marks_in_messages` says."""
+    return (
+        field not in (levels.FIELD, *READING_FACETS)
+        and not settings.pattern
+        and all(shape.places for shape in OBJECT_SHAPES)
+        and all(kind.mark_in_messages for kind in LINE_KINDS if field in kind.pattern.groupindex)
+    )
 
 
 def escapes_in_messages(field: str) -> set[str]:

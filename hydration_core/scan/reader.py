@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
-from hydration_core.filters.matcher import Matcher
+from hydration_core.filters.matcher import shared_matcher
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.formats.reader import ObjectReader
@@ -43,9 +43,9 @@ class Reader:
     ) -> None:
         self._storage = archive.storage
         self._settings = archive.source.settings
-        matcher = Matcher(filters)
+        matcher = shared_matcher(filters)
         shortcuts = shortcuts and os.environ.get("HYDRATION_SHORTCUTS") != "off"
-        fast = Shortcuts(matcher.conditions, span, count_only) if shortcuts else None
+        fast = Shortcuts(matcher.conditions, self._settings, span, count_only) if shortcuts else None
         self._criteria = Criteria(span, matcher, count_only, fast, with_ranks, most_matches)
         self._open_object = open_object
         self._fetch_ahead = fetch_ahead and archive.storage.remote

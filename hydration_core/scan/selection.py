@@ -75,7 +75,7 @@ class Selection:
         reader, ahead = self._reader, 0.0
         if self._in_hand:
             lines, first = self._in_hand
-            ahead = len(lines.data) * max(0, 1 - (self._cursor - first) / max(1, lines.count))
+            ahead = lines.size * max(0, 1 - (self._cursor - first) / max(1, lines.count))
         return max(0, reader.framed_bytes - ahead) / reader.unpacked_bytes if reader.unpacked_bytes else 1
 
     def _select(self, records: Iterable[Record | int]) -> Iterator[Block | None]:

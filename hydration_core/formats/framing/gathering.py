@@ -1,12 +1,15 @@
 """Gathers chunks of text into blocks of whole lines that end in LF.
 
 A large chunk is not copied, and is looked through at once, while it is still in the processor's cache.
+That includes the searches that the block before it was asked for.
 """
+
+from typing import Any
 
 import stringzilla
 
 from hydration_core.formats.framing import marks
-from hydration_core.formats.framing.lines import Lines, Piece
+from hydration_core.formats.framing.lines import Lines, Piece, PieceSearch
 
 # Smaller chunks are joined, since each piece costs some steps whatever its size.
 _MIN_PIECE_BYTES = 192 * 1024
@@ -18,6 +21,7 @@ class Gathering:
         self._pieces: list[Lines] = []
         # The text after the last piece.
         self._loose: list[bytes] = []
+        self._searches: list[PieceSearch[Any]] = []
 
     def add(self, chunk: bytes) -> None:
         self.size += len(chunk)
@@ -38,7 +42,11 @@ class Gathering:
             self._add_piece(b"".join([*before, memoryview(last)[:end]]))
             self._loose = [last[end:], *self._loose[ended[-1] + 1 :]]
         pieces, self._pieces, self.size = self._pieces, [], sum(map(len, self._loose))
-        return Lines.joined(pieces) if pieces else None
+        if not pieces:
+            return None
+        block = Lines.joined(pieces)
+        self._searches = block.searches
+        return block
 
     def take_unended(self) -> bytes:
         """What is left after `take_lines`, but for a CR at its end, which may turn out to be half of a CRLF."""
@@ -55,6 +63,8 @@ class Gathering:
         if not lines.all_objects and stringzilla.contains(piece, b"\r"):
             lines = Lines.of(piece := _without_crlf(bytes(piece)))
         lines.lacks_marks = not marks.are_in(piece)
+        for search in self._searches:
+            lines.searched(search)
         self._pieces.append(lines)
 
 

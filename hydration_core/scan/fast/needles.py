@@ -30,16 +30,23 @@ def quickest_tail(needle: bytes, count: Callable[[bytes], int]) -> bytes:
     return min(tails, key=lambda tail: count(tail[:3]) + _STOPS_PER_LINE * count(tail), default=needle)
 
 
+def searcher_of(
+    needles: Sequence[bytes], kind: Implementation = Implementation.ContiguousNFA
+) -> BytesAhoCorasick:
+    """It also reports a few byte strings that no UTF-8 text holds."""
+    return BytesAhoCorasick([*needles, *_DECOYS], MatchKind.LeftmostFirst, kind)
+
+
 class Search:
     """Picks the lines that hold one of the needles and also the text `also`, or one of `enough`."""
 
     def __init__(self, needles: Sequence[bytes], also: bytes, enough: Sequence[bytes]) -> None:
         self._needles, self._also = len(needles), also
-        every_one = [*needles, *enough, *_DECOYS]
+        every_one = [*needles, *enough]
         # Where the SIMD search does nearly all the work, the automaton behind it need only be quick to build.
         table_pays = len(needles) > MAX_SIMD_NEEDLES and sum(map(len, needles)) <= _MAX_BYTES_FOR_TABLE
         kind = Implementation.DFA if table_pays else Implementation.ContiguousNFA
-        self._searcher = BytesAhoCorasick(every_one, MatchKind.LeftmostFirst, kind)
+        self._searcher = searcher_of(every_one, kind)
         self._misses_first_line = any(each.startswith(b"\n") for each in every_one)
 
     def lines_in(self, block: Piece) -> dict[int, bytes]:

@@ -10,28 +10,27 @@ from hydration_core.formats.framing.lines import Piece, line_around
 from hydration_core.scan.fast.needles import Search
 
 _PIECE_BYTES = 8
-_HASH_BITS = 22
+# The table of hashes has 64 places or more for each piece, up to this size. A small one stays in the cache.
+_MOST_HASH_BITS = 22
 _HASH_FACTOR = 0x9E3779B97F4A7C15
 # With a needle's piece at every so many bytes, the automaton is quicker. URLs that start alike do that.
 _MIN_BYTES_PER_HIT = 2000
 
 
 class PieceSearch:
-    """For needles of at least eight bytes, with no newline. It adds the lines that `others` finds."""
+    """For needles of at least eight bytes, with no newline."""
 
-    def __init__(self, needles: list[bytes], others: Search) -> None:
-        self._whole, self._others = Search(needles, b"", ()), others
+    def __init__(self, needles: list[bytes]) -> None:
+        self._whole = Search(needles, b"", ())
         self._stride = min(_PIECE_BYTES, min(map(len, needles)) - _PIECE_BYTES + 1)
         pieces = b"".join(each[at : at + _PIECE_BYTES] for each in needles for at in range(self._stride))
         self._pieces = numpy.sort(numpy.frombuffer(pieces, numpy.uint64))
-        self._has_hash = numpy.zeros(2**_HASH_BITS, bool)
-        self._has_hash[_hashes(self._pieces)] = True
+        self._hash_bits = min((64 * len(self._pieces)).bit_length(), _MOST_HASH_BITS)
+        self._has_hash = numpy.zeros(2**self._hash_bits, bool)
+        self._has_hash[self._hashes(self._pieces)] = True
 
     def lines_in(self, block: Piece) -> dict[int, bytes]:
         """By their offsets, in order."""
-        return dict(sorted((self._lines_with_needles(block) | self._others.lines_in(block)).items()))
-
-    def _lines_with_needles(self, block: Piece) -> dict[int, bytes]:
         offsets = self._offsets_of_pieces(block)
         if len(offsets) * _MIN_BYTES_PER_HIT > len(block):
             return self._whole.lines_in(block)
@@ -46,13 +45,12 @@ class PieceSearch:
     def _offsets_of_pieces(self, block: Piece) -> NDArray[numpy.intp]:
         count = max(0, (len(block) - _PIECE_BYTES) // self._stride + 1)
         pieces = numpy.ndarray((count,), numpy.uint64, block, strides=(self._stride,))
-        likely = numpy.flatnonzero(self._has_hash.take(_hashes(pieces)))
+        likely = numpy.flatnonzero(self._has_hash.take(self._hashes(pieces)))
         nearest = self._pieces.take(self._pieces.searchsorted(pieces[likely]), mode="clip")
         offsets: NDArray[numpy.intp] = likely[nearest == pieces[likely]] * self._stride
         return offsets
 
-
-def _hashes(pieces: NDArray[numpy.uint64]) -> NDArray[numpy.int64]:
-    hashes = pieces * numpy.uint64(_HASH_FACTOR)
-    hashes >>= 64 - _HASH_BITS
-    return hashes.view(numpy.int64)
+    def _hashes(self, pieces: NDArray[numpy.uint64]) -> NDArray[numpy.int64]:
+        hashes = pieces * numpy.uint64(_HASH_FACTOR)
+        hashes >>= 64 - self._hash_bits
+        return hashes.view(numpy.int64)

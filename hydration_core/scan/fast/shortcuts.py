@@ -17,10 +17,12 @@ from hydration_core.scan.fast import failing_lines, odd_lines
 from hydration_core.scan.fast.choice import Choice
 from hydration_core.scan.fast.exclusions import Exclusions
 from hydration_core.scan.fast.json_columns import JsonColumns
+from hydration_core.scan.fast.named_values import fit_to_pick_by
 from hydration_core.scan.fast.native_blocks import NativeBlocks
 from hydration_core.scan.fast.prefilter import Prefilter
 from hydration_core.scan.fast.text_columns import TextColumns
 from hydration_core.scan.fast.verdicts import Bounds, has_columns
+from hydration_core.source import ArchiveSettings
 from hydration_core.time_range import TimeRange
 
 # An object's first lines are read one by one, until it is known what they are.
@@ -32,7 +34,9 @@ _Found = Iterator[Record | int]
 class Shortcuts:
     """It learns from block to block, so it serves one thread."""
 
-    def __init__(self, conditions: Sequence[Node], span: TimeRange, count_only: bool) -> None:
+    def __init__(
+        self, conditions: Sequence[Node], settings: ArchiveSettings, span: TimeRange, count_only: bool
+    ) -> None:
         usable = list(filter(has_columns, conditions))
         others = list(filterfalse(has_columns, conditions))
         self._json_exclusions = Exclusions(others, is_text=False)
@@ -42,7 +46,9 @@ class Shortcuts:
         self._has_filters = bool(conditions)
         self._count_only = count_only
         self._bounds = Bounds(span.start_ms * 10**6, span.end_ms * 10**6)
-        self._json_prefilter = Prefilter(conditions, is_text=False)
+        self._json_prefilter = Prefilter(
+            conditions, is_text=False, named=fit_to_pick_by(conditions, settings)
+        )
         self._text_prefilter = Prefilter(conditions, is_text=True)
         self._json_columns = JsonColumns(usable, self._bounds)
         self._text_columns = TextColumns(usable, self._bounds)
@@ -77,11 +83,7 @@ class Shortcuts:
             line = lines.line_at(end)
             yield from reader.read([line])
             end, count = end + len(line), count + 1
-        if not count:
-            return lines
-        rest = Lines.of(lines.data[end:])
-        rest.lacks_marks = lines.lacks_marks
-        return rest
+        return lines.after(end) if count else lines
 
     def _read_json(self, reader: ObjectReader, lines: Lines, cursor: int) -> _Found:
         picked = self._json_prefilter.pick(lines)

@@ -1,4 +1,4 @@
-"""Blocks that are large enough for numpy to find their lines."""
+"""Blocks that are large enough to stay in pieces."""
 
 import json
 import random
@@ -6,9 +6,12 @@ import re
 
 import pytest
 
+from hydration_core.formats.errors import ReadErrors
+from hydration_core.formats.framing import buffer
+from hydration_core.formats.framing.buffer import Buffer
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.starts import RECORD_STARTS
-from hydration_core.scan.fast import line_heads
+from hydration_core.scan.fast import odd_lines
 from tests.support.reading import in_chunks, line, read_bytes
 
 ACCESS = '10.0.0.{} - - [03/Jul/2024:10:00:{:02} +0000] "GET /a/long/enough/path HTTP/1.1" 200 512 "-" "curl/8.5.0"\n'
@@ -49,21 +52,19 @@ def test_an_array_that_is_nested_past_the_limit_is_counted_as_the_text_that_it_i
     assert counted(data, [where]) == counted(data, [where], shortcuts=False) == (matches, 4001, "")
 
 
-def test_the_lines_heads_show_what_the_pattern_does():
+def test_a_starts_opposite_finds_the_lines_that_its_pattern_does_not():
     rng, start = random.Random(1), RECORD_STARTS[1]
     for _ in range(300):
         some = [ACCESS.format(number, number) for number in range(rng.randrange(2, 12))]
         for _ in range(rng.randrange(4)):
             at, column = rng.randrange(len(some)), rng.randrange(50)
-            change = rng.choice(["", "\n", "[", "x", "7", " " * 50])
+            change = rng.choice(["", "\n", "[", "x", "7", "é", " " * rng.randrange(45, 55)])
             some[at] = some[at][:column] + change + some[at][rng.choice([column, column + 1, -1]) :]
-        data = "".join(some).encode()
-        lacking = [
-            at for at, each in enumerate(Lines(data).split()) if not re.match(start.from_line_start, each)
-        ]
+        data = "".join(some).removesuffix("\n").encode() + b"\n"
+        lacking = [at for at, each in enumerate(Lines(data).split()) if not re.match(start.pattern, each)]
         cut = data.find(b"\n", rng.randrange(len(data))) + 1
         pieces = Lines.joined([Lines(memoryview(piece)) for piece in (data[:cut], data[cut:]) if piece])
-        assert line_heads.lines_without(pieces, start) == lacking, data
+        assert odd_lines.among_text(pieces, (start,)) == odd_lines.with_lines_continued(pieces, lacking), data
         assert pieces.some(range(pieces.count)[-1:]) == Lines(data).split()[-1:]
 
 
@@ -84,3 +85,22 @@ def test_a_field_is_found_in_a_place_where_no_earlier_line_had_it(where, matches
     usual = json.dumps(line("hay", labels={"zone": "a"}, facets={"n": 1})) + "\n"
     moved = json.dumps(line("hay", labels={"n": 1}, facets={"zone": "b"})) + "\n"
     assert counted(usual * 3001 + moved + usual * 999, [where]) == (matches, 4001, "")
+
+
+def test_chunks_are_searched_as_they_come_and_each_only_once(monkeypatch):
+    monkeypatch.setattr(buffer, "GATHERED_BYTES", 500_000)
+    searched, found = [], 0
+
+    def search(piece):
+        searched.append(len(piece))
+        return bytes(piece).count(b"usual")
+
+    text = Buffer(iter(in_chunks(OBJECT.encode() * 20_000, 200_000)), ReadErrors("a"))
+    first = text.lines_to(len(text.data))
+    first.searched(search)
+    text.pos = len(text.data)
+    while block := text.next_block(lambda _: True):
+        before = len(searched)
+        found += sum(count for _, count in block.searched(search))
+        assert len(searched) == before
+    assert (found + first.count, sum(searched)) == (20_000, 20_000 * len(OBJECT))

@@ -6,12 +6,13 @@ from decimal import Decimal
 
 import pytest
 
+from hydration_core.filters.spec import Filter
 from hydration_core.formats import reader
 from hydration_core.formats.framing import buffer, framer, gathering, json_stream
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.scan import selection
-from hydration_core.scan.fast import odd_lines, pieces, prefilter
-from hydration_core.slow_imports import SlowImport
+from hydration_core.scan.fast import pieces, prefilter
+from hydration_core.scan.fast.named_values import NamedValues
 from tests.core.filters.plain import passes
 from tests.core.scan.fast.generating import SHAPES, Generator
 from tests.support.archives import START_MS, Event, datadog, iso, lines
@@ -66,8 +67,8 @@ def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape, m
                 patch.setattr(json_stream, "_BATCH_BYTES", rng.choice([300, 10**5]))
                 patch.setattr(prefilter, "_MAX_HIT_RATE", rng.choice([-9, 9, 9]))
                 patch.setattr(pieces, "_MIN_BYTES_PER_HIT", rng.choice([0, 2000]))
-                patch.setattr(odd_lines, "_NUMPY", SlowImport("numpy", pays_after=0))
-                patch.setattr(odd_lines, "_MIN_BYTES_FOR_ARRAYS", rng.choice([200, 10**9]))
+                if rng.random() < 0.7:
+                    patch.setattr(NamedValues, "pays", lambda *_: True)
                 patch.setattr(selection, "_MAX_RECORDS", rng.choice([3, 2000]))
                 read = read_bytes(chunks, **given, filters=filters, cursor=cursor)
                 counted = read_bytes(chunks, **given, filters=filters, cursor=cursor, count_only=True)
@@ -126,11 +127,17 @@ def test_only_lines_that_match_a_query_are_parsed(parsed, query):
     assert (outcome.messages, outcome.total) == (["needle 7"], 3000) and len(parsed) <= 3
 
 
+@pytest.mark.parametrize("pad", [str.ljust, str.rjust], ids=["unlike starts", "one start"])
 @pytest.mark.parametrize("length", [12, 13, 15, 32])
-def test_one_of_many_long_values_is_found_at_any_offset(length):
-    values = [f"{n:x}".rjust(length, "z") for n in range(100)]
+def test_one_of_many_long_values_is_found_at_any_offset(length, pad):
+    values = [pad(f"{n:x}.é(", length, "z") for n in range(100)]
     documents = [line("-" * n + value, 1) for n, value in enumerate(values)] + [line("hay" * 100, 1)] * 1000
-    assert read_bytes(lines(documents), query=f"anywhere word ({', '.join(values)})").matched == 100
+    assert (
+        read_bytes(
+            lines(documents), filters=[Filter(type="anywhere", operation="word", values=values)]
+        ).matched
+        == 100
+    )
 
 
 @pytest.mark.parametrize(
@@ -173,7 +180,7 @@ def test_a_number_is_found_in_any_spelling_of_a_float():
 
 
 def test_a_word_of_digits_takes_no_second_pass(monkeypatch):
-    monkeypatch.delattr(prefilter, "_lines_matching")
+    monkeypatch.delattr(prefilter, "lines_matching")
     assert read_bytes(lines([line("hay", n=n) for n in range(123400, 123500)]), query='"123456"').matched == 1
 
 
