@@ -126,7 +126,7 @@ class Matcher:
 
 
 def shared_matcher(filters: Sequence[Filter]) -> Matcher:
-    """What it builds for a long list takes a while, and each of a job's parts asks for the same."""
+    """One for all threads with these filters, since a long list's searches take a while to build."""
     return _matcher_of(msgspec.json.encode(list(filters)))
 
 

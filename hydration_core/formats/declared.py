@@ -1,5 +1,6 @@
 """What the formats declare to a scan that wants to pass over lines without reading them."""
 
+import re
 from collections.abc import Callable
 
 from hydration_core.formats import levels
@@ -35,10 +36,16 @@ def other_marks_in_messages(field: str) -> list[str]:
 
     A level word and the archive's `pattern` are the exceptions.
     """
-    marks = [kind.mark_in_messages for kind in LINE_KINDS if field in kind.pattern.groupindex]
+    kinds = [kind for kind in LINE_KINDS if field in kind.pattern.groupindex]
+    marks = [each for kind in kinds if kind.mark_in_messages for each in _spellings(kind.mark_in_messages)]
     if field == levels.FIELD:
         marks += [f'"{shape.places.mark}' for shape in OBJECT_SHAPES if shape.places and shape.places.mark]
-    return list(filter(None, marks))
+    return marks
+
+
+def _spellings(mark: str) -> list[str]:
+    """Inside JSON, a backslash comes before its quote. A colour code may stand for its space."""
+    return [mark, re.sub('".*', r"\\", mark), re.sub(" .*", "\x1b", mark)]
 
 
 def is_named_in_json_lines(field: str, settings: ArchiveSettings) -> bool:

@@ -24,6 +24,7 @@ from hydration_core.storage.errors import DamagedError
 # Raise it with any change to the files, or to what the words of a record are. Other versions are ignored.
 FORMAT_VERSION = 1
 
+# Part of the format: rows that are read together are cut by it again, to test their checksums.
 _ROWS_IN_A_GROUP = 16_384
 # Row groups that lie this near each other are fetched together, up to a size.
 _LONGEST_GAP_BYTES = 256 * 1024

@@ -44,10 +44,8 @@ class NamedValues:
         self._find_name = searcher_of([self._name]).find_matches_as_indexes
         self._may_pass = lru_cache(maxsize=_MOST_REMEMBERED)(lambda tail: _may_pass(condition, tail))
         marks = declared.other_marks_in_messages(condition.field)
-        # In a message, a mark's quote is escaped.
-        spelt = [spelling.encode() for mark in marks for spelling in (mark, re.sub('".*', r"\\", mark))]
         escapes = Clause((), "".join([self._name.decode(), *marks])).escapes()
-        self._unnamed = Search(spelt, b"", escapes)
+        self._unnamed = Search([mark.encode() for mark in marks], b"", escapes)
 
     def pays(self, sample: bytes) -> bool:
         """A field outside any message is decoded quickly as it is."""
@@ -73,7 +71,7 @@ def _name_of(condition: Condition) -> str:
 
 def _may_pass(condition: Condition, tail: bytes) -> bool:
     plain = _PLAIN_VALUE.match(tail)
-    # With no comma in it, the tail may end inside its value.
+    # A tail that no comma has cut short may end inside its value.
     if not plain or plain.end("value") == _TAIL_BYTES:
         return True
     document = loads(b'{"value":%b}' % plain["value"].replace(b"\\", b""))

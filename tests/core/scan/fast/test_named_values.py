@@ -9,6 +9,7 @@ from tests.support.archives import START_MS, iso
 from tests.support.reading import read_bytes
 
 ACCESS = '192.0.2.1 - - [03/Jul/2024:10:00:01 +0000] "GET / HTTP/1.1" 503 1'
+COLOURED = f"{iso(START_MS)} " + ACCESS.replace("] ", "]\x1b[0m")
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +55,10 @@ def test_lines_whose_value_fails_are_not_decoded(monkeypatch):
         shipped(json.dumps({"status": 200, "log": json.dumps({"status": "503"})})),
         shipped("msg=no status=503"),
         shipped(ACCESS),
+        shipped(json.dumps({"log": ACCESS})),
+        shipped(COLOURED),
+        shipped(COLOURED).replace("\\u001b", "\x1b"),
+        shipped(json.dumps({"log": COLOURED})),
         shipped(ACCESS).replace("] ", "]\\u0020"),
         shipped(json.dumps({"_id": "a", "date": iso(START_MS), "tags": ["status:503"]})),
         json.dumps({"Records": [{"eventTime": iso(START_MS), "status": 503}]}) + "\n",
