@@ -151,36 +151,32 @@ def test_matches_are_charted_by_a_field_and_dragging_narrows_the_range(console, 
     console.until(lambda: console.sent("cancel") == console.sent("job-progress")[-1:], "the cancel")
 
 
-@pytest.mark.parametrize("retention", ["7d", ""])
-def test_a_real_run_of_a_count_is_the_job_that_was_drafted(console, cluster, retention):
+def test_a_real_run_of_a_count_goes_through_the_form_and_takes_none_of_the_counts_settings(console, cluster):
     tags = json.dumps([{"name": "ticket", "value": "INC-7"}])
-    more = {"tags": tags, "maxLines": 500, "restoreColdObjects": "true"} if retention else {}
-    console.draft(query="n < 3", destination="collector", retention=retention, **more)
+    more = {"tags": tags, "maxLines": 500, "restoreColdObjects": "true", "retention": "7d"}
+    console.draft(query="n < 3", destination="collector", **more)
     console.button("Count matches").click()
     expect(console.panel("Matches over time")).to_contain_text("3 matching lines")
     count = cluster.progress(console.sent("job-progress")[0]["jobId"])
     assert (count["retention"], count["restoreColdObjects"]) == ("1h", False)
-    console.button("Start job").click()
-    drafted = cluster.finish(console.job)
+    assert count["addTags"] == {"ticket": "INC-7"}
 
-    console.open(f"jobs/{count['jobId']}")
-    expect(console.main).to_contain_text("collector, on a real run")
-    expect(console.main).to_contain_text(f"{retention or 'no limit'}, on a real run")
-    assert "destination=collector" in console.link("Edit as new job").get_attribute("href")
-    console.button("Run for real").click()
-    expect(console.main).to_contain_text("3 lines went to collector")
-    real = cluster.finish(console.job)
-    keys = (
-        "destination",
-        "retention",
-        "addTags",
-        "maxLines",
-        "restoreColdObjects",
-        "settleSeconds",
-        "countBy",
-    )
-    assert {key: real[key] for key in keys} == {key: drafted[key] for key in keys}
-    assert real["jobId"] != drafted["jobId"]
+    def run_for_real():
+        submits = len(console.sent("hydrate"))
+        console.open(f"jobs/{count['jobId']}")
+        console.button("Run for real…").click()
+        console.button("Start job").click()
+        expect(console.main).to_contain_text("3 lines went to collector")
+        assert len(console.sent("hydrate")) == submits + 1
+        job = cluster.finish(console.job)
+        assert (job["addTags"], job["maxLines"]) == ({"ticket": "INC-7"}, 500)
+        assert (job["settleSeconds"], job["countBy"]) == (900, None)
+        return job["retention"], job["restoreColdObjects"]
+
+    assert run_for_real() == ("7d", True)
+    # As in another tab.
+    console.page.evaluate("id => sessionStorage.removeItem(`hydration.kept.${id}`)", count["jobId"])
+    assert run_for_real() == (None, False)
 
 
 def test_a_count_that_starts_after_the_archive_was_changed_is_dropped(console):

@@ -1,43 +1,33 @@
-// The dry run that counts a draft's matches. It has some settings of its own, and carries the draft's in a tag,
-// so that a job which is made from it, in any tab, is the one that the user drafted.
+// The dry run that counts a draft's matches. Some of its settings are not the user's, so no real job may take them.
 
-import { USUAL_SETTLE_SECONDS, retentionOf } from "./draft.js";
+import { session } from "./session.js";
 
-const TAG = "console_draft";
 // The counts are log content that nobody would come back to purge, and a chart should neither wait nor pay for restores.
 const OWN_SETTINGS = {
-  isDryRun: true,
-  destination: "local",
   retentionDurationValue: 1,
   retentionDurationUnit: "hours",
   restoreColdObjects: false,
   settleSeconds: 0,
 };
+const OWN_KEYS = [...Object.keys(OWN_SETTINGS), "countBy"];
 
 // Takes the draft's hydrate body, and gives the dry run's.
 export function countingRun(body, countBy) {
-  const drafted = JSON.stringify(settingsOf({ ...body, retention: retentionOf(body) }));
-  return { ...body, ...OWN_SETTINGS, countBy, addTags: { ...body.addTags, [TAG]: drafted } };
+  return { ...body, ...OWN_SETTINGS, countBy, isDryRun: true };
 }
 
-// Such a dry run's other tags, and as `drafted` the settings that a real run takes. Nothing for any other job.
-export function draftedIn(job) {
-  if (!job.isDryRun || !job.addTags[TAG]) return {};
-  const { [TAG]: text, ...addTags } = job.addTags;
-  try {
-    return { addTags, drafted: settingsOf(JSON.parse(text)) };
-  } catch {
-    // The tag is a user's own.
-    return {};
-  }
+export function isCountingRun({ isDryRun, countBy, retention, settleSeconds }) {
+  return Boolean(isDryRun && countBy) && retention === "1h" && settleSeconds === 0;
 }
 
-function settingsOf({ destination, retention, restoreColdObjects, countBy, settleSeconds }) {
-  return {
-    destination: String(destination),
-    retention: String(retention ?? ""),
-    restoreColdObjects: restoreColdObjects === true,
-    countBy,
-    settleSeconds: settleSeconds ?? USUAL_SETTLE_SECONDS,
-  };
+// Keeps, in this tab, the settings of the draft that its dry run does not have.
+export function keepDraft(jobId, body) {
+  session.keep(jobId, ownOf(body));
 }
+
+// Takes the dry run's hydrate body, and gives the draft's. In another tab, those settings are left unset.
+export function draftOf(jobId, body) {
+  return { ...body, ...ownOf(session.kept(jobId) ?? {}) };
+}
+
+const ownOf = (body) => Object.fromEntries(OWN_KEYS.map((key) => [key, body[key]]));

@@ -30,21 +30,16 @@ const KEYS = new Set([
 
 // Takes a hydrate body, or a part of one.
 export function draftLink(body) {
-  const { settleSeconds = USUAL_SETTLE_SECONDS } = body;
+  const { retentionDurationValue: kept, settleSeconds = USUAL_SETTLE_SECONDS } = body;
   return linkTo({
     ...body,
     range: body.endTsMs && { start: body.startTsMs, end: body.endTsMs },
     tags: Object.entries(body.addTags ?? {}).map(([name, value]) => ({ name, value })),
-    retention: retentionOf(body),
+    retention: kept && `${kept}${body.retentionDurationUnit[0]}`,
     settle: settleSeconds !== USUAL_SETTLE_SECONDS && `${settleSeconds}s`,
     countBy: body.countBy?.fields?.join(", "),
     interval: body.countBy?.interval,
   });
-}
-
-// A hydrate body's, such as 7d.
-export function retentionOf({ retentionDurationValue: kept, retentionDurationUnit: unit }) {
-  return kept && `${kept}${unit[0]}`;
 }
 
 // A link that starts with `draft` ends with `end`, so that one which is cut short anywhere shows it.

@@ -1,6 +1,5 @@
 // Reading a job: how far it is, how fast it goes, and the request that would repeat it.
 
-import { draftedIn } from "./counting-run.js";
 import { duration } from "./time.js";
 import { size } from "./words.js";
 
@@ -18,7 +17,6 @@ export function opened(answer) {
   return {
     ...job,
     ...waitsOf(job),
-    ...draftedIn(job),
     isIndex,
     sends: !isIndex && !job.isDryRun,
     range: { start: job.archiveStartTsMs, end: job.archiveEndTsMs },
@@ -62,8 +60,7 @@ export function pacer() {
   };
 }
 
-export function requestOf(shown) {
-  const job = { ...shown, ...shown.drafted };
+export function requestOf(job) {
   return {
     archiveName: job.archiveName,
     startTsMs: job.archiveStartTsMs,

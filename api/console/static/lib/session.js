@@ -2,6 +2,7 @@
 
 const TOKEN = "hydration.token";
 const ACCOUNT = "hydration.account";
+const KEPT = "hydration.kept.";
 
 const account = () => JSON.parse(sessionStorage.getItem(ACCOUNT)) ?? {};
 
@@ -25,6 +26,15 @@ class Session extends EventTarget {
     return job.sends ? this.maySendTo(job.destination) : !this.readOnly;
   }
 
+  // For as long as the token lasts.
+  keep(name, value) {
+    sessionStorage.setItem(KEPT + name, JSON.stringify(value));
+  }
+
+  kept(name) {
+    return JSON.parse(sessionStorage.getItem(KEPT + name));
+  }
+
   begin(token, whoami) {
     sessionStorage.setItem(TOKEN, token);
     sessionStorage.setItem(ACCOUNT, JSON.stringify(whoami));
@@ -33,8 +43,7 @@ class Session extends EventTarget {
 
   end(because = "") {
     this.endedBecause = because;
-    sessionStorage.removeItem(TOKEN);
-    sessionStorage.removeItem(ACCOUNT);
+    sessionStorage.clear();
     this.dispatchEvent(new Event("token"));
   }
 }

@@ -1,6 +1,7 @@
 // The buttons that change a job, or make another from it.
 
 import { call, submitter } from "../lib/api.js";
+import { draftOf, isCountingRun } from "../lib/counting-run.js";
 import { el, sync } from "../lib/dom.js";
 import { draftLink } from "../lib/draft.js";
 import { requestOf } from "../lib/job.js";
@@ -47,9 +48,12 @@ export function jobActions(destination, refresh, signal) {
     if (!signal.aborted) go(link("jobs", jobId));
   }
 
+  const formLink = () => draftLink(isCountingRun(job) ? draftOf(job.jobId, requestOf(job)) : requestOf(job));
+
   function runForReal() {
+    if (isCountingRun(job)) return go(formLink());
     if (!job.wouldPassCap) return attempt(start);
-    const allowance = allowanceFields({ ...requestOf(job), maxLines: job.filteredLines });
+    const allowance = allowanceFields({ ...job, maxLines: job.filteredLines });
     const warning =
       `It would deliver ${count(job.filteredLines, "line")}, and fail at its cap of ${figure(job.maxLines)}. ` +
       "To get them all, run it with the higher cap below.";
@@ -119,8 +123,8 @@ export function jobActions(destination, refresh, signal) {
     return [
       status === "DONE" &&
         job.isDryRun &&
-        session.maySendTo(requestOf(job).destination) &&
-        action("Run for real", runForReal, { kind: "primary" }),
+        session.maySendTo(job.destination) &&
+        action(isCountingRun(job) ? "Run for real…" : "Run for real", runForReal, { kind: "primary" }),
       status === "HYDRATING" && plain("Pause", "pause", { key }),
       status === "PAUSED" && plain("Resume", "resume", { key }),
       status === "DONE" && job.isReopenable && plain("Refresh", "refresh", { title }),
@@ -136,9 +140,7 @@ export function jobActions(destination, refresh, signal) {
     sync(
       buttons,
       session.mayChange(job) && controls(),
-      !session.readOnly &&
-        !job.isIndex &&
-        el("a.plain", { href: draftLink(requestOf(job)) }, "Edit as new job"),
+      !session.readOnly && !job.isIndex && el("a.plain", { href: formLink() }, "Edit as new job"),
     );
   }
 

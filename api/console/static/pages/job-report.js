@@ -1,7 +1,6 @@
 // A job's figures, and what it was asked to do.
 
 import { el } from "../lib/dom.js";
-import { requestOf } from "../lib/job.js";
 import { duration, period, toTheSecond } from "../lib/time.js";
 import { count, figure, printable, shortened, size } from "../lib/words.js";
 import { facts, stats } from "../widgets/controls.js";
@@ -34,7 +33,6 @@ export function settings(job) {
     job.maxScanBytes && size(job.maxScanBytes),
     job.maxLines && count(job.maxLines, "line"),
     job.restoreColdObjects && "may wait for cold objects to be restored",
-    job.drafted?.restoreColdObjects && "a real run may restore cold objects",
   ];
   return facts({
     Job: el("code", job.jobId),
@@ -43,7 +41,7 @@ export function settings(job) {
     "Filter values": job.filterValuesHidden && "hidden from a read-only token",
     "Counts by": job.countBy && countBy(job.countBy),
     Tags: tags.length && el("div.chips", tags),
-    Destination: job.isDryRun ? `${requestOf(job).destination}, on a real run` : job.destination,
+    Destination: job.isDryRun ? `${job.destination}, on a real run` : job.destination,
     Restamped: job.timeShiftMs && `times moved on by ${duration(job.timeShiftMs)}`,
     Limits: limits.filter(Boolean).join(", "),
     Retention: !job.isIndex && retention(job),
@@ -58,8 +56,7 @@ function countBy({ fields, interval }) {
   return printable([...fields, interval].filter(Boolean).join(", ")) || "the whole range";
 }
 
-function retention({ retention: kept, isDryRun, drafted, expiresAtMs, expiryEnforced, purgedAtMs }) {
-  if (drafted) return `${drafted.retention || "no limit"}, on a real run; ${kept} for these counts`;
+function retention({ retention: kept, isDryRun, expiresAtMs, expiryEnforced, purgedAtMs }) {
   if (!kept) return "no limit";
   if (isDryRun || purgedAtMs) return kept;
   const until = expiresAtMs ? `, until ${toTheSecond(expiresAtMs)}` : " from the job's end";

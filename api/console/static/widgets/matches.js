@@ -1,7 +1,7 @@
 // A draft's matches over time. A dry run counts them, when the user asks.
 
 import { call } from "../lib/api.js";
-import { countingRun } from "../lib/counting-run.js";
+import { countingRun, keepDraft } from "../lib/counting-run.js";
 import { el, sync } from "../lib/dom.js";
 import { opened } from "../lib/job.js";
 import { loader } from "../lib/loading.js";
@@ -46,6 +46,7 @@ export function matchesPanel(signal, { attempt, onpick, onfilter }) {
     const countBy = { interval: `${step / SECOND}s`, fields: [split.value.trim()].filter(Boolean) };
     await stop();
     const { jobId } = await call("hydrate", countingRun(request, countBy));
+    keepDraft(jobId, request);
     run = { jobId, request, view: countsView(signal, { onpick, onfilter }) };
     if (signal.aborted || isOfOtherArchive()) return discard();
     body.replaceChildren(run.view.node);
