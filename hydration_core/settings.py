@@ -77,7 +77,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """A job's source, with the keys that are configured for its bucket now, since they may have been rotated."""
         wanted = StorageSettings.at(source.storage_url)
         if wanted.kind == "folder":
-            return source
+            return replace(source, keys=wanted)
         for keys in filter(None, (self.archive_storages.get(source.name), self.storage)):
             if (keys.kind, keys.bucket) == (wanted.kind, wanted.bucket) and source.server in (
                 None,

@@ -145,3 +145,11 @@ def test_a_job_goes_on_in_an_append_blob_only_if_it_still_has_the_bytes_that_wer
             ended = rig.finish(job)
         assert ended["deliveredLines"] == (100 if first_word == "old" else 200)
         assert rig.logs(job)[0]["message"] == first_word
+
+
+def test_a_job_reads_an_archive_whose_own_url_is_a_folder(rig):
+    write_numbered(rig.folder / "disk", "web")
+    rig.configure(rest=f'[archives.edge]\nurl = "{rig.folder}/disk/web"')
+    job = rig.finish(rig.submit("edge", destination="local"), seconds=10)
+    assert job["jobStatus"] == "DONE"
+    assert len(rig.logs(job["jobId"])) == job["totalLines"] > 0
