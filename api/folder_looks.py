@@ -63,14 +63,15 @@ class FolderLooks:
 
     def __init__(self) -> None:
         self.targets = Looks(_target_of, lambda path: Target(os.path.abspath(path), False))
-        self.links = Looks(_links_in, lambda path: [])
+        # None if this process has never been able to list the folder.
+        self.links: Looks[dict[str, str] | None] = Looks(_links_in, lambda path: None)
 
 
 def _target_of(path: str) -> Target:
     return Target(os.path.realpath(path), os.path.isfile(path))
 
 
-def _links_in(folder: str) -> list[str]:
-    """Their names. It follows none, since one may lead to another mount."""
+def _links_in(folder: str) -> dict[str, str]:
+    """The path that each one states, by its name. It follows none, since one may lead to another mount."""
     with os.scandir(folder) as entries:
-        return [entry.name for entry in entries if entry.is_symlink()]
+        return {each.name: os.path.join(folder, os.readlink(each)) for each in entries if each.is_symlink()}

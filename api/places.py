@@ -13,8 +13,8 @@ from hydration_core.storage_settings import Kind, StorageSettings
 
 
 class HungFolderError(UnavailableError):
-    def __init__(self, archive: str) -> None:
-        super().__init__(f"the storage of archive {archive[:1024]} is slow to answer: check its mount")
+    def __init__(self, archive: str, why: str = "is slow to answer: check its mount") -> None:
+        super().__init__(f"the storage of archive {archive[:1024]} {why}")
 
 
 class Place(NamedTuple):
@@ -40,19 +40,25 @@ class Survey:
     def __init__(self, settings: Settings, kind: Kind, looks: FolderLooks) -> None:
         self._kind, self._looks = kind, looks
         storage = settings.storage if settings.storage and settings.storage.kind == kind else None
-        links = looks.links.start(_path_of(storage)) if storage and kind == "folder" else None
+        wait_for_links = looks.links.start(_path_of(storage)) if storage and kind == "folder" else None
         # The folders that hold something of every team's.
         self.shared = self._find({name: (each, "") for name, each in _shared_storages(settings).items()})
         self.storage = self.shared.get("the storage")
-        names, is_hung = links() if links else ([], False)
+        links, is_hung = wait_for_links() if wait_for_links else ({}, False)
+        # If so, any folder may hold an archive that one of them leads to.
+        self.has_unknown_links = links is None
         if self.storage and is_hung:
             self.storage = self.storage._replace(is_hung=True)
-        sources = {name: settings.source_of(name) for name in (*settings.archives, *names)}
+        sources = {name: settings.source_of(name) for name in settings.archives}
         # The archives that the configuration places, or a link.
         self.elsewhere = self._find({name: (each.storage, each.prefix) for name, each in sources.items()})
-        # A link that cannot be listed now may lead somewhere else than it did.
-        for name in set(names if is_hung else ()) - settings.archives.keys():
-            self.elsewhere[name] = self.elsewhere[name]._replace(is_hung=True)
+        waits = {
+            name: looks.targets.start(path) for name, path in (links or {}).items() if name not in sources
+        }
+        for name, wait in waits.items():
+            place = _folder_place(wait())
+            # A link that cannot be listed now may lead somewhere else than it did.
+            self.elsewhere[name] = place._replace(is_hung=place.is_hung or is_hung)
 
     def place_of(self, archive: str) -> Place:
         if archive in self.elsewhere:

@@ -53,6 +53,8 @@ class Reach:
             # First, so that while the storage hangs, a hidden name in it gets the same answer as an unknown one.
             if place.is_hung:
                 raise HungFolderError(archive)
+            if self._survey(place.kind).has_unknown_links:
+                raise HungFolderError(archive, "stays closed until the folder of [storage] can be listed")
             if place not in self._obstacles:
                 # Stands while the question is open, since a job's output can lead back to this place.
                 self._obstacles[place] = "its own output"

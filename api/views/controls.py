@@ -6,6 +6,7 @@ import msgspec
 
 from api.calls import call
 from api.context import Context
+from api.places import place_of_job
 from api.schemas import answers, requests
 from hydration_core.jobs import controls, flags, retention
 from hydration_core.jobs.model import Allowance, Status
@@ -40,7 +41,9 @@ def retry(context: Context, body: dict[str, Any]) -> Any:
     """Continues a FAILED job, and reads the present version of objects that were replaced."""
     service, allowance = context.service, msgspec.convert(body, Allowance)
     job = controls.retriable(service, body["job"], allowance)
-    if why := retry_check.why_in_vain(service, job):
+    # The check would leave a thread behind on a hung mount.
+    is_hung = place_of_job(job.spec.source, context.folder_looks).is_hung
+    if not is_hung and (why := retry_check.why_in_vain(service, job)):
         raise controls.refusal("retry", job, why)
     controls.retry(service, job.id, allowance)
     return _woken(context, body["job"], "retried")

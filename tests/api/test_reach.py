@@ -1,6 +1,7 @@
 """The ways in which one archive's name can lead to another's data."""
 
 import errno
+import gzip
 import os
 import threading
 
@@ -181,7 +182,7 @@ def test_a_team_cannot_make_a_job_follow_links_that_its_archive_does_not(rig):
     assert rig.ok("resume", job)
 
 
-def test_a_mount_that_fails_leaves_a_team_its_archives_elsewhere(rig, monkeypatch):
+def test_a_mount_that_fails_leaves_a_team_its_archives_elsewhere_once_its_links_are_known(rig, monkeypatch):
     write_numbered(rig.folder / "disk", "web")
     rig.configure(rest=f'[archives.web]\nurl = "{rig.folder}/disk/web"')
     token, scandir = tokens.create(rig.db, "web", read_only=False, archives=["web"]), os.scandir
@@ -191,6 +192,10 @@ def test_a_mount_that_fails_leaves_a_team_its_archives_elsewhere(rig, monkeypatc
             raise OSError(errno.ESTALE, "Stale file handle")
         return scandir(path)
 
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", stale_in_the_storage)
+        assert rig.call("estimate", hydrate_body("web"), token=token).status_code == 503
+    assert rig.ok("list-archives", token=token) == [{"name": "web"}]
     monkeypatch.setattr(os, "scandir", stale_in_the_storage)
     assert rig.ok("list-archives", token=token) == [{"name": "web"}]
     assert rig.ok("estimate", hydrate_body("web"), token=token)["objects"]
@@ -243,17 +248,32 @@ def test_a_hung_storage_closes_its_own_archives_and_opens_no_other(rig, hang):
     assert rig.ok("list-archives", token=token) == [{"name": "web-cdn"}]
 
 
+@pytest.mark.parametrize(("hung", "status"), [("bucket", 503), ("disk/mixed/payroll", 400)])
+def test_a_mount_that_hangs_before_the_first_look_opens_no_linked_archive(rig, hang, hung, status):
+    write_numbered(rig.root, "web")
+    write_numbered(rig.folder / "disk", "mixed/payroll")
+    (rig.root / "payroll").symlink_to("../disk/mixed/payroll")
+    rig.configure(rest=f'[archives.web-mixed]\nurl = "{rig.folder}/disk/mixed"')
+    token = tokens.create(rig.db, "web", read_only=False, archives=["web*"])
+    hang(rig.folder / hung)
+    assert rig.call("hydrate", hydrate_body("web-mixed"), token=token).status_code == status
+
+
 def test_an_archives_own_hung_mount_holds_no_call_of_any_token(rig, hang):
     write_numbered(rig.root, "web")
     write_numbered(rig.folder / "nfs", "cdn")
     rig.configure(rest=f'[archives.web-cdn]\nurl = "{rig.folder}/nfs/cdn"')
     token = tokens.create(rig.db, "web", read_only=False, archives=["web*"])
 
+    (rig.folder / "nfs/cdn/cut.gz").write_bytes(gzip.compress(b"2024-07-03T10:00:00Z a line\n")[:-6])
+    failed = {"jobId": rig.finish(rig.submit("web-cdn"))["jobId"]}
+
     released, blocked = hang(rig.folder / "nfs")
     assert rig.ok("list-archives", token=token) == [{"name": "web"}]
     assert rig.ok("hydrate", hydrate_body("web"), token=token)
     for call in ("hydrate", "estimate", "preview"):
         assert "archive web-cdn is slow to answer" in rig.refused(call, hydrate_body("web-cdn"), 503)
+    assert rig.ok("retry", failed)
     assert len(blocked) == 1
     released.set()
     wait_for(lambda: len(rig.ok("list-archives", token=token)) == 2, "the mount to answer")
