@@ -56,8 +56,9 @@ function countBy({ fields, interval }) {
   return printable([...fields, interval].filter(Boolean).join(", ")) || "the whole range";
 }
 
-function retention({ retention: kept, isDryRun, expiresAtMs, expiryEnforced, purgedAtMs }) {
+function retention({ retention: kept, isDryRun, countBy, expiresAtMs, expiryEnforced, purgedAtMs }) {
   if (!kept) return "no limit";
+  if (isDryRun && countBy) return `${kept}, for these counts`;
   if (isDryRun || purgedAtMs) return kept;
   const until = expiresAtMs ? `, until ${toTheSecond(expiresAtMs)}` : " from the job's end";
   return `${kept}${until}${expiryEnforced ? "" : " (left to the backend)"}`;
