@@ -16,6 +16,9 @@ _END = """
     WHERE id = %(job)s"""
 _MENDING = "SELECT rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND is_mending"
 _ANOTHER = "UPDATE hydration_jobs SET closing = 'changed', rereads_grown_files = true WHERE id = %(job)s"
+_ONE_FOR_NEW_FILES = """
+    UPDATE hydration_jobs SET closing = 'new'
+    WHERE id = %(job)s AND closing IS NULL AND listed_at IS NULL AND created_at <= to_timestamp(%(ms)s / 1000.0)"""
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
@@ -70,6 +73,13 @@ def ask_for_another(db: Database, lease: Lease) -> None:
     with db.transaction():
         leases.require_held(db, lease)
         db.rows(_ANOTHER, job=lease.job.id)
+
+
+def note_write(db: Database, lease: Lease, modified_ms: int) -> None:
+    """A first listing that meets a file written since the submit is followed by another, for new files."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        db.rows(_ONE_FOR_NEW_FILES, job=lease.job.id, ms=modified_ms)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

@@ -32,6 +32,9 @@ _START_OVER = f"""
 
 def job_from_row(row: Row) -> Job:
     stored = msgspec.json.decode(row["spec"])
+    # An older job names its volumes, and knows nothing else of them.
+    if volumes := stored.pop("volumes", None):
+        stored["landmarks"] = [{"folder": folder, "inode": 0, "files": []} for folder in volumes]
     spec = _understood(stored)
     return msgspec.convert(
         row

@@ -32,6 +32,8 @@ class FileTracing:
 
     def trace(self, listed: list[Found]) -> list[Found]:
         """Records what has moved or left. Returns `listed`, less the further paths to a file."""
+        # A rotation may have emptied one of them, and put its lines where the listing had already been.
+        self._in_postgres(listing.note_write, max(each.stored.modified_ms or 0 for each in listed))
         at_key = self._in_postgres(moves.with_keys, [each.stored.key for each in listed])
         own = {key: file for key, files in at_key.items() for file in files if not file.is_displaced}
         listed = [self._with_fingerprint(each, own.get(each.stored.key)) for each in ticking(listed)]

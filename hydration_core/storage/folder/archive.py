@@ -15,7 +15,7 @@ from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, Stored
 from hydration_core.storage.errors import ChangedError, EmptyFolderError, UnreadableError
 from hydration_core.storage.folder import growth, mounts, rotation
 from hydration_core.storage.folder.copying import Copying
-from hydration_core.storage.folder.landmarks import Landmark, inode_at
+from hydration_core.storage.folder.landmarks import Landmark, inode_at, link_at
 from hydration_core.storage.folder.reading import FolderStorage, key_of
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
@@ -44,8 +44,9 @@ class ArchiveFolder(FolderStorage):
         if self._resolve(self._prefix).startswith(mounts.not_mounted()):
             return []
         below = [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(self._path(self._prefix))]
-        folders = [self._prefix, *below, *(self._links_out() if self._follow_links else [])]
-        top, *volumes = (Landmark.of(folder, self._path(folder)) for folder in folders)
+        top, *volumes = (Landmark.of(folder, self._path(folder)) for folder in (self._prefix, *below))
+        for folder in self._links_out() if self._follow_links else []:
+            volumes.append(Landmark.of(folder, self._path(folder), link_at(self._path(folder))))
         return [top, *volumes] if top.files else volumes
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:

@@ -6,7 +6,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Protocol
 
+from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder.growth import SAMPLE_BYTES
 from hydration_core.ticks import tick
 
 # What rotation adds to a name: a number or a date, at its end or before its extension.
@@ -15,9 +17,11 @@ _PACKED = re.compile(r"\.(?:gz|zst|bz2|xz)\Z")
 # A finished copy is synced before its original goes, which may take so long, and longer for a large one.
 SYNC_SECONDS = 2.0
 _SYNCED_BYTES_PER_SECOND = 20 * 2**20
-# Two live logs may start alike for ever, so the whole wait is bounded too.
+# A copy may crawl, so the whole wait is bounded too.
 _COPIED_BYTES_PER_SECOND = 2**20
 _LONGEST_WAIT_SECONDS = 600
+# A part of a file that nobody has written to for so long is no rotation's, and is there to stay.
+STALLED_SECONDS = 300
 _POLL_SECONDS = 0.05
 # The new copy is often compressed next, and a listing made before that begins would name a file about to go.
 _NEXT_STEP_SECONDS = 1.0
@@ -61,22 +65,30 @@ class Copying:
         def is_busy() -> bool:
             return files.seconds_unchanged(copy.key) < sync_seconds and time.monotonic() < deadline
 
-        is_copying = is_busy() and self._start_alike(original, copy)
+        is_fresh = abs(time.time() - (copy.modified_ms or 0) / 1000) < STALLED_SECONDS
+        is_copying = is_busy() and self._may_be_copy(original, copy)
         while is_copying and is_busy() and files.holds(original.key, original):
             tick()
             time.sleep(_POLL_SECONDS)
         if files.holds(original.key, original):
+            if is_fresh and SAMPLE_BYTES <= copy.size < original.size and files.holds(original.key, copy):
+                raise UnavailableError(
+                    f"{copy.key} is an unfinished copy of {original.key}, and both hold the same lines: "
+                    "let the rotation end, or remove the copy"
+                )
             return False
         if is_copying:
             time.sleep(_NEXT_STEP_SECONDS)
         # A file that is merely rewritten must not call for one listing after another.
         return is_copying or original.fingerprint is None or files.holds(copy.key, original)
 
-    def _start_alike(self, original: StoredObject, copy: StoredObject) -> bool:
-        """A compressor gives nothing until it has filled a block."""
+    def _may_be_copy(self, original: StoredObject, copy: StoredObject) -> bool:
+        """Two live logs may share a long header. A compressor gives nothing until it has filled a block."""
+        if not _PACKED.search(copy.key):
+            return not copy.size or self._files.holds(original.key, copy)
         start, *_ = self._files.starts(original) or [b""]
-        plain, unpacked = self._files.starts(copy) or [b"", b""]
-        return start.startswith(unpacked if _PACKED.search(copy.key) else plain)
+        _, unpacked = self._files.starts(copy) or [b"", b""]
+        return start.startswith(unpacked)
 
 
 def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObject]]:

@@ -8,11 +8,11 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 import msgspec
 
-from hydration_core.storage.folder import growth, mounts
+from hydration_core.storage.folder import growth, mounts, rotation
 from hydration_core.storage.folder.reading import key_of, name_of
 
 _FILES = 8
@@ -35,21 +35,39 @@ class Landmark(msgspec.Struct, frozen=True):
     # Some file systems have no inodes, and give 0.
     inode: int
     files: list[Witness]
+    # What it says, if it is a link inside the archive.
+    link: str | None = None
 
     @classmethod
-    def of(cls, folder: str, path: str) -> "Landmark":
-        return cls(folder, inode_at(path), _newest_files(path))
+    def of(cls, folder: str, path: str, link: str | None = None) -> "Landmark":
+        files = [
+            Witness(
+                key_of(each[len(path) :]),
+                status.st_size,
+                status.st_mtime_ns,
+                _fingerprint(each, status.st_size),
+            )
+            for each, status in islice(_newest_files(path), _FILES)
+        ]
+        return cls(folder, inode_at(path), files, link)
 
     def is_at(self, path: str) -> bool:
         if self.inode and self.inode == inode_at(path):
             return True
+        # No lost volume removes a link from a folder that is still there, or points it elsewhere.
+        if self.link and (not self.files or self.link != link_at(path)):
+            return True
         if not self.files:
             return mounts.is_mounted(path)
-        # Rotation renames files, and leaves their sizes and times.
-        here = {(each.size, each.modified_ns) for each in _newest_files(path)}
-        seen = sum((each.size, each.modified_ns) in here or _starts_alike(path, each) for each in self.files)
         # One is too few: it may have been copied from the mount point to the volume.
-        return 2 * seen > len(self.files)
+        most = len(self.files) // 2 + 1
+        return len(list(islice((each for each in self.files if _is_in(path, each)), most))) == most
+
+
+def link_at(path: str) -> str | None:
+    with suppress(OSError):
+        return os.readlink(path.rstrip("/"))
+    return None
 
 
 def inode_at(path: str) -> int:
@@ -59,15 +77,9 @@ def inode_at(path: str) -> int:
         return 0
 
 
-def _newest_files(top: str) -> list[Witness]:
+def _newest_files(top: str) -> Iterator[tuple[str, os.stat_result]]:
     entries = islice(_newest_first(top), _MOST_ENTRIES)
-    files = ((path, status) for path, status in entries if stat.S_ISREG(status.st_mode) and status.st_size)
-    return [
-        Witness(
-            key_of(path[len(top) :]), status.st_size, status.st_mtime_ns, _fingerprint(path, status.st_size)
-        )
-        for path, status in islice(files, _FILES)
-    ]
+    return ((path, status) for path, status in entries if stat.S_ISREG(status.st_mode) and status.st_size)
 
 
 def _newest_first(folder: str) -> Iterator[tuple[str, os.stat_result]]:
@@ -82,13 +94,30 @@ def _newest_first(folder: str) -> Iterator[tuple[str, os.stat_result]]:
             yield from _newest_first(path)
 
 
-def _starts_alike(top: str, file: Witness) -> bool:
+def _is_in(top: str, file: Witness) -> bool:
+    """Under its key, or as rotation leaves it: grown, under a longer name or in another folder, and compressed."""
     path = top + name_of(file.key)
-    return (
-        file.fingerprint is not None
-        and os.path.isfile(path)
-        and _fingerprint(path, file.size) == file.fingerprint
+    folder, name = os.path.split(path)
+    stem = name.partition(".")[0]
+    return _holds(path, file) or any(
+        (status.st_size, status.st_mtime_ns) == (file.size, file.modified_ns)
+        or (os.path.basename(other).startswith(stem) and _holds(other, file))
+        for other, status in chain(_newest_files(folder), _newest_files(top))
     )
+
+
+def _holds(path: str, file: Witness) -> bool:
+    if file.fingerprint is None or not os.path.isfile(path):
+        return False
+    length, mark = growth.start_of(file.size, file.fingerprint)
+    with suppress(OSError), open(path, "rb") as opened:
+        # Only by its start if it is compressed, since its end takes long to reach.
+        start = rotation.once_unpacked(opened, lambda read: read(length, 0))
+        return (
+            growth.start_mark(start or b"") == mark
+            or growth.fingerprint(opened, file.size) == file.fingerprint
+        )
+    return False
 
 
 def _fingerprint(path: str, size: int) -> int | None:

@@ -16,6 +16,7 @@ from hydration_core.formats.compression import zstd
 from hydration_core.replay import finder_run
 from hydration_core.storage.base import in_pages
 from hydration_core.storage.folder import copying, reading
+from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
@@ -131,6 +132,7 @@ def test_listings_in_the_middle_of_rotations_leave_each_line_once(rig, monkeypat
     monkeypatch.setattr(finder_run, "_OBJECTS_PER_WRITE", rng.choice([1, 1000]))
     # Each rotation stalls for longer than a listing waits.
     monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
+    monkeypatch.setattr(copying, "STALLED_SECONDS", 0)
     old = rng.choice(["app.log.{0}", "app.log-2024070{1}", "../old/app.{0}.log", "old/app-2024070{1}.log"])
     now, share, job, count = int(time.time() * 1000), rng.choice([0.2, 0.5]), None, 0
     is_settling = seed // 4 % 2
@@ -164,7 +166,7 @@ def rotate_while_listed(monkeypatch, steps):
     """The rotation has begun, and takes a step whenever a listing waits for it."""
     next(steps)
     monkeypatch.setattr(copying, "SYNC_SECONDS", 60)
-    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: next(steps, None))
+    clock = SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=lambda seconds: next(steps, None))
     monkeypatch.setattr(copying, "time", clock)
 
 
@@ -197,6 +199,44 @@ def test_a_rotation_that_spans_two_pages_gets_one_more_listing(rig, monkeypatch,
     rotate_while_listed(monkeypatch, steps)
     job = started(rig)
     assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(6), list(range(6)))
+
+
+@pytest.mark.parametrize(
+    "how", ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1"]
+)
+def test_a_whole_rotation_behind_the_listing_loses_no_line(rig, monkeypatch, how):
+    append(log := put(rig.root, "a/web/app.log", b""), 0, 1)
+    append(put(rig.root, "a/old/other.log", b""), 2)
+    describe, rotations = FolderStorage._describe, [how]
+
+    def rotating(storage, key):
+        if key == "a/web/app.log" and rotations:
+            rotate(log.parent, rotations.pop())
+            log.touch()
+        return describe(storage, key)
+
+    job = rig.submit("a", destination="local")
+    monkeypatch.setattr(FolderStorage, "_describe", rotating)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])
+
+
+def test_a_copy_that_stalls_is_waited_for_by_name(rig, receiver, monkeypatch):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
+    append(log := put(rig.root, "a/app.log", b""), *range(6))
+    next(steps := rotation_steps(log.parent, 1, copies=True, delays=True, old="app.log.{0}"))
+    job = rig.submit("a", destination="otlp")
+    rig.work()
+    assert "a/app.log.1 is an unfinished copy of a/app.log" in rig.progress(job)["waitingFor"]
+    list(steps)
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(6), list(range(6)))
+
+
+def test_two_live_logs_with_one_long_header_are_not_waited_for(tmp_path, monkeypatch):
+    for name, rest in [("app.log", b"one\ntwo\n"), ("app-2.log", b"three\n")]:
+        put(tmp_path, f"a/{name}", b"banner\n" * 200 + rest)
+    monkeypatch.setattr(copying, "tick", lambda: pytest.fail("it waits"))
+    (page,) = ArchiveFolder(str(tmp_path), "a/", follow_links=False).pages("a/", shallow=False)
+    assert len(page.objects) == 2
 
 
 def test_the_end_of_settling_waits_for_a_rotation(rig, monkeypatch):

@@ -1,5 +1,7 @@
 """An archive's folder, or a volume inside it, that the API has and a worker lacks."""
 
+import gzip
+import json
 import shutil
 
 import pytest
@@ -63,7 +65,7 @@ def test_nor_does_one_that_a_link_leads_to(rig):
     assert "its folder a/web/ is not the one" in rig.progress(job)["waitingFor"]
 
 
-@pytest.mark.parametrize("change", ["grown", "renamed"])
+@pytest.mark.parametrize("change", ["grown", "renamed", "rotated", "compressed"])
 def test_a_worker_that_sees_other_inodes_knows_the_folder_by_its_files(rig, change):
     for n in range(3):
         put(rig.root, f"a/web/{n}.log", lines([line(T0, "x" * n, n=n)]))
@@ -72,10 +74,46 @@ def test_a_worker_that_sees_other_inodes_knows_the_folder_by_its_files(rig, chan
     for path in list((rig.root / "a/web").iterdir()):
         if change == "grown":
             path.write_bytes(path.read_bytes() + b"\n")
-        else:
+        elif change == "renamed":
             path.rename(f"{path}.1")
+        else:
+            grown = path.read_bytes() + b"\n"
+            if change == "rotated":
+                put(rig.root, f"a/web/{path.name}.1", grown)
+            else:
+                put(rig.root, f"a/old/{path.name}.2.gz", gzip.compress(grown))
+            path.write_bytes(b"")
     rig.work()
     assert outcome(rig.progress(job)) == complete(3)
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_link_that_is_pointed_elsewhere_or_removed_holds_up_no_job(rig, is_removed):
+    rig.configure(rest="[archives.a]\nfollow_links = true")
+    for n, path in enumerate([rig.root / "a", rig.folder / "monday", rig.folder / "tuesday"]):
+        put(path, f"{n}.log", lines([line(T0, "x", n=n)]))
+    (link := rig.root / "a/current").symlink_to(rig.folder / "monday")
+    job = rig.submit("a")
+    link.unlink()
+    if not is_removed:
+        link.symlink_to(rig.folder / "tuesday")
+    rig.work()
+    assert outcome(rig.progress(job)) == complete(1 if is_removed else 2)
+
+
+def test_a_stored_job_that_only_names_its_volumes_waits_for_them(rig, monkeypatch):
+    put(rig.root, "a/x", lines([line(T0, "x", n=0)]))
+    job = rig.submit("a")
+    spec = json.loads(rig.db.value("SELECT spec FROM hydration_jobs"))
+    del spec["landmarks"]
+    rig.db.rows("UPDATE hydration_jobs SET spec = %(spec)s", spec=json.dumps(spec | {"volumes": ["a/disk/"]}))
+    rig.work()
+    assert "its folder a/disk/" in rig.progress(job)["waitingFor"]
+
+    put(rig.root, "a/disk/x", lines([line(T0, "x", n=1)]))
+    (table := rig.folder / "mounts").write_text(f"nas:/logs {rig.root}/a/disk nfs ro 0 0\n")
+    monkeypatch.setattr(mounts, "_MOUNTED", table)
+    assert outcome(rig.finish(job)) == complete(2)
 
 
 def test_a_folder_whose_files_have_all_been_replaced_is_still_the_same(rig):
