@@ -18,6 +18,7 @@ _MESSAGE_RUN = re.compile(rf"[^{_RESPELT}{{}}\[\]:,][^{_RESPELT}{{}}\[\],]*")
 _MAX_RUNS = 8
 _MAX_NEEDLE_BYTES = 64
 _MAX_ESCAPES = 24
+_MAX_SPACES = 8
 # Each takes up to twenty needles. A search for many more costs as much as a second pass with a pattern.
 _MAX_NUMBERS_RESPELT = 2
 
@@ -29,9 +30,18 @@ class Clause(NamedTuple):
     # The characters that must not be escaped for the needles and `unless` to find their line.
     characters: str
     unless: bytes = b""
+    # What stands before each space that a colour code could stand for, as it can in a field from a line of text.
+    before_spaces: frozenset[str] = frozenset()
 
     def escapes(self) -> list[bytes]:
-        """How an escape starts that could spell one of its characters."""
+        """How an escape or a colour code starts that could spell one of its characters."""
+        return [*self._json_escapes(), *self.colour_codes()]
+
+    def colour_codes(self) -> list[bytes]:
+        places = sorted(self.before_spaces) if len(self.before_spaces) <= _MAX_SPACES else [""]
+        return [f"{before}{start}".encode() for before in places for start in ("\x1b", r"\u001")]
+
+    def _json_escapes(self) -> list[bytes]:
         units = {char.encode("utf-16-be")[:2].hex() for char in self.characters}
         # Go escapes < > and & all the time, so those are told apart by their last digit.
         starts = {unit if unit[:3] in ("002", "003") else unit[:3] for unit in units}
@@ -73,6 +83,7 @@ def either_of(clauses: Sequence[Clause]) -> Clause:
         tuple(dict.fromkeys(needle for each in clauses for needle in each.needles)),
         "".join(each.characters for each in clauses),
         b"|".join(dict.fromkeys(each.unless for each in clauses if each.unless)),
+        frozenset().union(*(each.before_spaces for each in clauses)),
     )
 
 
@@ -119,7 +130,13 @@ def _clause(condition: Condition, runs: list[str], derived: list[str]) -> Clause
         characters += "\x00\x10"
     if unless:
         characters += _last_key(condition) + floats.CHARACTERS
-    return Clause(tuple(text.encode() for text in texts), characters, unless)
+    of_fields = runs if condition.field or condition.anywhere else []
+    before_spaces = frozenset(each for run in of_fields for each in _before_spaces(run[-_MAX_NEEDLE_BYTES:]))
+    return Clause(tuple(text.encode() for text in texts), characters, unless, before_spaces)
+
+
+def _before_spaces(text: str) -> list[str]:
+    return [text[max(0, space.start() - 2) : space.start()] for space in re.finditer(" ", text)]
 
 
 def _for_floats(condition: Condition, numbers: list[str]) -> tuple[list[str], bytes]:

@@ -119,7 +119,7 @@ class Prefilter:
             common, *rare = sorted(second.needles, key=count, reverse=True)
             more = sorted({*enough, *rare, *second.escapes()})
             can_hide = common.startswith(b"\n") or any(
-                _overlap(one, other) for one in first.needles for other in rare
+                _overlap(one, other) for one in first.needles for other in [*rare, *second.colour_codes()]
             )
             if not (any(map(count, rare)) or can_hide or len(first.needles) + len(more) > MAX_SIMD_NEEDLES):
                 also, enough, used = common, more, [first, second]

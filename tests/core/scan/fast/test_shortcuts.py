@@ -258,6 +258,23 @@ def test_another_spelling_never_hides_a_line(where, spelt):
     assert read_bytes(data, where=[where]).times == [2000]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        'note = "a not paid"',
+        'note *= not and note *= "ot paid"',
+        '"not paid"',
+        'note *= " paid" or note = "no such"',
+    ],
+)
+@pytest.mark.parametrize(
+    "carried", [lambda text: f"{text}\n".encode(), lambda text: lines([line(text, app="a")])]
+)
+def test_a_colour_code_that_stands_for_a_space_never_hides_a_field(carried, query):
+    hay, odd = (carried(f'{iso(START_MS)} n=1 note="{note}"') for note in ("hay", "a not\x1b[0mpaid"))
+    assert read_bytes(hay * 100 + odd + hay * 100, query=query).matched == 1
+
+
 def test_one_literal_never_hides_another_that_it_overlaps():
     documents = [line("hay", 1)] * 100 + [line(text, 2) for text in ("cart", "trace", "cartrace")]
     assert read_bytes(lines(documents), where=["message*=cart", "message*=trace"]).messages == ["cartrace"]
