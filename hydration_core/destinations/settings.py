@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -152,25 +152,16 @@ class LokiSettings(HttpSettings, frozen=True, kw_only=True, tag="loki"):
         return f"{super().location()} {self.tenant}".strip()
 
 
-if TYPE_CHECKING:
-    _WithS3Keys = Common
-else:
-    # A struct cannot inherit fields from two others, so these are copied.
-    _WithS3Keys = msgspec.defstruct(
-        "_WithS3Keys",
-        [
-            (field.name, field.type, field.default)
-            for field in msgspec.structs.fields(WritableStorageSettings)
-            if field.name in KEYS_OF["s3"]
-        ],
-        bases=(Common,),
-        frozen=True,
-        kw_only=True,
-    )
-
-
-class FilesSettings(_WithS3Keys, frozen=True, kw_only=True, tag="files"):
+class FilesSettings(Common, frozen=True, kw_only=True, tag="files"):
     url: str
+    endpoint: str | None = None
+    region: str | None = None
+    profile: str | None = None
+    role_arn: str | None = None
+    external_id: str | None = None
+    requester_pays: bool = False
+    access_key_id: str | None = None
+    secret_access_key: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
