@@ -10,7 +10,7 @@ import { empty } from "../widgets/notices.js";
 import { placeAsQuery } from "../widgets/paging.js";
 
 export function countsTab({ address, signal }) {
-  const footer = el("footer.row", el("span.muted", "Drag across the chart to narrow the range."));
+  const footer = el("footer.row", { hidden: true });
   const node = el("div");
   const counts = countsView(signal, { onpick });
   let job;
@@ -22,6 +22,7 @@ export function countsTab({ address, signal }) {
       at: moment(range.start + job.timeShiftMs),
       ...placeAsQuery({}),
     });
+    footer.hidden = false;
     sync(
       footer,
       el("span", `${period(range)} UTC`),

@@ -134,6 +134,8 @@ class Generator:
         self.time_key = rng.choice(["timestamp", "time", "@timestamp", "TS"])
         self.time_form = rng.randrange(5)
         self.inner = rng.choice(["json", "json", "logfmt", "access", "level", "klog", "prose"])
+        # Each message is wrapped in another, or follows a coloured time, as it does for some writers.
+        self.wrapping = rng.choice(["json", "dated", None, None, None])
 
     def unusual(self):
         return self.rng.random() < self.odd
@@ -184,6 +186,11 @@ class Generator:
     def message(self, depth=0):
         """What an application wrote."""
         rng = self.rng
+        if self.wrapping == "json" and not depth:
+            return self.spell({"log": self.message(1)})
+        if self.wrapping == "dated" and not depth:
+            words = self.message(1).split(" ")
+            return iso(self.moment()) + "".join(rng.choice([" ", " ", "\x1b[0m"]) + word for word in words)
         kind = (
             rng.choice(["json", "logfmt", "access", "level", "klog", "dated", "prose"])
             if self.unusual()
