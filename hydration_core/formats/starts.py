@@ -1,31 +1,23 @@
 """Lines that start a record whatever surrounds them. A scan can count these without reading them."""
 
 import re
-import string
-from typing import NamedTuple
 
 from hydration_core.formats.levels import LEVEL_WORD
 
 
-class RecordStart(NamedTuple):
-    """How a line of text starts if it shows a time where its kind keeps it."""
+class RecordStart:
+    """A line of text shows a time where its kind keeps it: at its start, or just after its first `after` byte.
 
-    pattern: bytes
-    # Matches every other line and none of these, with no lookahead, so that RE2 can search for it.
-    opposite: bytes = b""
+    After such a byte, the pattern matches exactly `width` bytes, and takes any digit where it takes one.
+    """
 
-
-def _in_brackets_after_an_address(example: str) -> RecordStart:
-    """The line's first bracket is near its start. Any digit, capital, small letter or sign may stand for another."""
-    alike = [string.digits, string.ascii_uppercase, string.ascii_lowercase, "+-"]
-    sets = [re.escape(next((each for each in alike if char in each), char)) for char in example]
-    other_time = f"[^{sets[-1]}]"
-    for each in reversed(sets[:-1]):
-        other_time = f"(?:[^{each}]|[{each}]{other_time})"
-    first, between, most = "0-9a-f:", r"[^\n\[]", 62
-    pattern = rf"[{first}]{between}{{0,{most}}}+\[" + "".join(f"[{each}]" for each in sets)
-    opposite = rf"[^{first}]|[{first}](?:{between}{{{most + 1}}}|{between}{{0,{most}}}(?:\n|\[{other_time}))"
-    return RecordStart(pattern.encode(), opposite.encode())
+    def __init__(self, pattern: bytes, after: bytes = b"", width: int = 0) -> None:
+        self.pattern, self.after, self.width = pattern, after, width
+        mark = re.escape(after)
+        # The line starts with an address.
+        self.first_byte = rb"[0-9a-f:]"
+        before = rb"%b[^\n%b]{0,62}+%b" % (self.first_byte, mark, mark) if after else b""
+        self.from_line_start = rb"%b(?:%b)" % (before, pattern)
 
 
 _ISO = r"\d{4}[-/]\d\d[-/]\d\d[T \t]\d\d:\d\d"
@@ -42,9 +34,9 @@ _LEADING = "|".join(
 
 RECORD_STARTS = (
     RecordStart(_LEADING.encode()),
-    _in_brackets_after_an_address('03/Jul/2024:10:20:30 +0000] "'),
+    RecordStart(rb"\d\d/[A-Z][a-z][a-z]/\d{4}:\d\d:\d\d:\d\d [+-]\d{4}\] \"", after=b"[", width=29),
 )
-starts_a_record = re.compile(b"|".join(start.pattern for start in RECORD_STARTS)).match
+starts_a_record = re.compile(b"|".join(start.from_line_start for start in RECORD_STARTS)).match
 
 # Such a line is a record of its own even if it is not valid JSON, and no later line continues it.
 LIKE_ONE_OBJECT = rb'\{ ?"[^\n]*+(?<=\})'

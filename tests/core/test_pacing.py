@@ -6,8 +6,10 @@ import threading
 import pytest
 
 from hydration_core import pacing
+from hydration_core.filters.matcher import Matcher
 from hydration_core.formats.shapes import user_pattern
 from hydration_core.pacing import Paced
+from hydration_core.scan import reader
 from hydration_core.ticks import on_tick
 from tests.support.archives import lines
 from tests.support.reading import line, read_bytes
@@ -53,6 +55,7 @@ def test_little_text_is_matched_between_two_ticks(monkeypatch, options, count, r
         ),
     )
     monkeypatch.setattr(user_pattern, "compile_pattern", user_pattern.compile_pattern.__wrapped__)
+    monkeypatch.setattr(reader, "shared_matcher", Matcher)
     # RE2 is quick on one repeated character, and the bound does not look at the text.
     data = lines([line("a" * 1000 * repeats, host="h")] * count)
     with on_tick(lambda: between.append(0)):

@@ -8,7 +8,10 @@ import stringzilla
 
 from hydration_core.formats.framing.lines import Lines, Piece
 from hydration_core.formats.starts import LIKE_ONE_OBJECT, RecordStart
-from hydration_core.scan.fast.byte_patterns import compiled
+from hydration_core.slow_imports import SlowImport
+
+_MIN_BYTES_FOR_ARRAYS = 100_000
+_NUMPY = SlowImport("numpy", pays_after=50_000_000)
 
 
 def is_mostly_json(lines: Lines) -> bool:
@@ -21,7 +24,7 @@ def among_json(lines: Lines) -> set[int]:
 
 def among_text(lines: Lines, starts: tuple[RecordStart, ...]) -> set[int]:
     middle = lines.line_at(lines.size // 2)
-    start = next((each for each in starts if re.match(each.pattern, middle)), starts[0])
+    start = next((each for each in starts if re.match(each.from_line_start, middle)), starts[0])
     return with_lines_continued(lines, _lines_without(lines, start))
 
 
@@ -41,13 +44,10 @@ class _Without:
     start: RecordStart
 
     def __call__(self, piece: Piece) -> list[int]:
-        pattern, opposite = self.start
-        offsets = [] if re.match(pattern, piece) else [0]
-        if not opposite:
-            others = re.compile(rb"\n(?!%b)" % pattern).finditer(piece, 0, len(piece) - 1)
-            return offsets + [match.end() for match in others]
-        # RE2 is quicker, since it leaps from newline to newline.
-        search, at = compiled(rb"\n(?:%b)" % opposite).search, 0
-        while match := search(piece, at):
-            offsets.append(at := match.start() + 1)
-        return offsets
+        if self.start.after and len(piece) >= _MIN_BYTES_FOR_ARRAYS and _NUMPY.pays(len(piece)):
+            from hydration_core.scan.fast import line_heads
+
+            return line_heads.offsets_without(piece, self.start)
+        pattern = self.start.from_line_start
+        others = re.compile(rb"\n(?!%b)" % pattern).finditer(piece, 0, len(piece) - 1)
+        return ([] if re.match(pattern, piece) else [0]) + [match.end() for match in others]

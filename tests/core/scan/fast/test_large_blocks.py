@@ -12,6 +12,7 @@ from hydration_core.formats.framing.buffer import Buffer
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.starts import RECORD_STARTS
 from hydration_core.scan.fast import odd_lines
+from hydration_core.slow_imports import SlowImport
 from tests.support.reading import in_chunks, line, read_bytes
 
 ACCESS = '10.0.0.{} - - [03/Jul/2024:10:00:{:02} +0000] "GET /a/long/enough/path HTTP/1.1" 200 512 "-" "curl/8.5.0"\n'
@@ -52,7 +53,9 @@ def test_an_array_that_is_nested_past_the_limit_is_counted_as_the_text_that_it_i
     assert counted(data, [where]) == counted(data, [where], shortcuts=False) == (matches, 4001, "")
 
 
-def test_a_starts_opposite_finds_the_lines_that_its_pattern_does_not():
+def test_the_lines_heads_show_what_the_pattern_does(monkeypatch):
+    monkeypatch.setattr(odd_lines, "_MIN_BYTES_FOR_ARRAYS", 0)
+    monkeypatch.setattr(odd_lines, "_NUMPY", SlowImport("numpy", pays_after=0))
     rng, start = random.Random(1), RECORD_STARTS[1]
     for _ in range(300):
         some = [ACCESS.format(number, number) for number in range(rng.randrange(2, 12))]
@@ -61,7 +64,9 @@ def test_a_starts_opposite_finds_the_lines_that_its_pattern_does_not():
             change = rng.choice(["", "\n", "[", "x", "7", "é", " " * rng.randrange(45, 55)])
             some[at] = some[at][:column] + change + some[at][rng.choice([column, column + 1, -1]) :]
         data = "".join(some).removesuffix("\n").encode() + b"\n"
-        lacking = [at for at, each in enumerate(Lines(data).split()) if not re.match(start.pattern, each)]
+        lacking = [
+            at for at, each in enumerate(Lines(data).split()) if not re.match(start.from_line_start, each)
+        ]
         cut = data.find(b"\n", rng.randrange(len(data))) + 1
         pieces = Lines.joined([Lines(memoryview(piece)) for piece in (data[:cut], data[cut:]) if piece])
         assert odd_lines.among_text(pieces, (start,)) == odd_lines.with_lines_continued(pieces, lacking), data

@@ -11,8 +11,9 @@ from hydration_core.formats import reader
 from hydration_core.formats.framing import buffer, framer, gathering, json_stream
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.scan import selection
-from hydration_core.scan.fast import pieces, prefilter
+from hydration_core.scan.fast import odd_lines, pieces, prefilter
 from hydration_core.scan.fast.named_values import NamedValues
+from hydration_core.slow_imports import SlowImport
 from tests.core.filters.plain import passes
 from tests.core.scan.fast.generating import SHAPES, Generator
 from tests.support.archives import START_MS, Event, datadog, iso, lines
@@ -67,6 +68,8 @@ def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape, m
                 patch.setattr(json_stream, "_BATCH_BYTES", rng.choice([300, 10**5]))
                 patch.setattr(prefilter, "_MAX_HIT_RATE", rng.choice([-9, 9, 9]))
                 patch.setattr(pieces, "_MIN_BYTES_PER_HIT", rng.choice([0, 2000]))
+                patch.setattr(odd_lines, "_NUMPY", SlowImport("numpy", pays_after=0))
+                patch.setattr(odd_lines, "_MIN_BYTES_FOR_ARRAYS", rng.choice([200, 10**9]))
                 if rng.random() < 0.7:
                     patch.setattr(NamedValues, "pays", lambda *_: True)
                 patch.setattr(selection, "_MAX_RECORDS", rng.choice([3, 2000]))
