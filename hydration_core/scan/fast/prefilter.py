@@ -54,7 +54,7 @@ class _Picker:
         for pattern in self.unless:
             others |= lines_matching(piece, pattern)
         # Among text, a JSON line is read in any case. Among JSON, an envelope holds any number of records.
-        if not self.is_text and compiled(_ANY_ENVELOPE).search(piece):
+        if not self.is_text and stringzilla.contains(piece, b"[") and compiled(_ANY_ENVELOPE).search(piece):
             others |= lines_matching(piece, _ARRAY_OF_OBJECTS)
             others |= _finder_of_keys(*declared.envelope_keys())(piece)
         return dict(sorted((picked | others).items())) if others else picked
