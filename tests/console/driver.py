@@ -107,6 +107,8 @@ class Console:
         )
 
     def clipboard(self):
+        """Once the page says that it has copied, which may follow a request."""
+        self.page.get_by_text(re.compile("^Copied")).wait_for()
         other = self.page.context.new_page()
         other.set_content("<textarea></textarea>")
         other.locator("textarea").press("ControlOrMeta+V")
