@@ -34,13 +34,7 @@ class TextColumns:
         kind = next((each for each in kinds if each.pattern.match(middle)), None)
         if not kind or assembler.table or reading.pattern or reading.clock.format:
             return Choice.all_of(lines)
-        pattern, text = (
-            _for_block(kind, self._fields),
-            b"".join([b"\n", *lines.pieces]).decode(errors="replace"),
-        )
-        # Each match gives its groups and then the empty text up to the next. That is quicker than tuples of groups.
-        pieces, step = pattern.split(text), pattern.groups + 1
-        columns = {name: pieces[at:-step:step] for name, at in pattern.groupindex.items()}
+        columns = _columns(lines, _for_block(kind, self._fields))
         # A match that ran over the end of its line has swallowed the next line's.
         if len(columns[kind.time_group]) != lines.count:
             return Choice.all_of(lines)
@@ -51,7 +45,7 @@ class TextColumns:
             indexes, unsure = list(compress(indexes, times)), list(compress(indexes, map(not_, times)))
 
         def found(condition: Condition) -> tuple[list[object], list[int]]:
-            column = columns.get(condition.field) if condition.field else text.split("\n")[1:-1]
+            column = columns.get(condition.field) if condition.field else _messages(lines)
             if column is None or condition.field == TIME:
                 return [False] * len(indexes), []
             values = column if len(indexes) == lines.count else [column[at] for at in indexes]
@@ -75,17 +69,45 @@ class TextColumns:
         start, end = kind.usual_seconds
         minutes = {each: each[:start] + each[end:] if each[start:end] in _SECONDS else "" for each in times}
         by_minute = {minute: place(minute, _MINUTE_NS - 1) for minute in set(minutes.values())}
+        if all(by_minute.values()):
+            return dict.fromkeys(times, True)
         return {
             spelt: place(spelt, 0) if by_minute[minute] is None else by_minute[minute]
             for spelt, minute in minutes.items()
         }
 
 
+def _columns(lines: Lines, pattern: re.Pattern[str]) -> dict[str, list[str]]:
+    """Piece by piece, so that the text stays in the processor's cache."""
+    columns: dict[str, list[str]] = {name: [] for name in pattern.groupindex}
+    # Each match gives its groups and then the empty text up to the next. That is quicker than tuples of groups.
+    step = pattern.groups + 1
+    for piece in lines.pieces:
+        parts = pattern.split(str(piece, errors="replace"))
+        for name, at in pattern.groupindex.items():
+            columns[name] += parts[at::step]
+    return columns
+
+
+def _messages(lines: Lines) -> list[str]:
+    return lines.data.decode(errors="replace").split("\n")[:-1]
+
+
 def _found(condition: Condition, values: list[str]) -> Iterable[object]:
     if not condition.field:
         return condition.operation.matches_each(values)
-    verdicts = {each: condition.found_in(facets_of({condition.field: each})) for each in set(values)}
-    return map(verdicts.__getitem__, values)
+    return map(_Verdicts(condition).__getitem__, values)
+
+
+class _Verdicts(dict[str, bool]):
+    """On each text of the condition's field, as it is met."""
+
+    def __init__(self, condition: Condition) -> None:
+        self._condition = condition
+
+    def __missing__(self, text: str) -> bool:
+        verdict = self[text] = self._condition.found_in(facets_of({self._condition.field: text}))
+        return verdict
 
 
 @lru_cache(maxsize=16)
@@ -94,4 +116,4 @@ def _for_block(kind: LineKind, fields: frozenset[str]) -> re.Pattern[str]:
     kept = {*fields, kind.time_group} & kind.pattern.groupindex.keys()
     usual = next(each for each in kind.usual if kept <= re.compile(each).groupindex.keys())
     usual = re.sub(r"\(\?P<(\w+)>", lambda group: group[0] if group[1] in kept else "(?:", usual)
-    return re.compile(rf"\n(?:{usual}|).*+", re.ASCII)
+    return re.compile(rf"(?:{usual}|).*+\n", re.ASCII)
