@@ -18,6 +18,8 @@ from hydration_core.storage.folder.reading import key_of, name_of
 _FILES = 8
 # So many are looked at in each folder, and gone through in all, so that a submit stays quick.
 _MOST_ENTRIES = 200
+# The tops of all disks of one kind share a low inode: 2 in ext4, 128 in XFS, 256 in Btrfs.
+_LAST_SHARED_INODE = 256
 
 
 class Witness(msgspec.Struct, frozen=True, array_like=True):
@@ -53,7 +55,8 @@ class Landmark(msgspec.Struct, frozen=True):
 
     def is_at(self, path: str) -> bool:
         if self.inode and self.inode == inode_at(path):
-            return True
+            is_telling = self.inode > _LAST_SHARED_INODE or not self.files
+            return is_telling or any(_is_in(path, each) for each in self.files)
         # No lost volume removes a link from a folder that is still there, or points it elsewhere.
         if self.link and (not self.files or self.link != link_at(path)):
             return True

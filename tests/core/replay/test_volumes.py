@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from hydration_core.storage.folder import mounts
+from hydration_core.storage.folder import landmarks, mounts
 from tests.support.archives import lines
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, put
@@ -148,3 +148,14 @@ def test_a_container_that_ends_and_takes_its_tmpfs_along_holds_up_no_job(rig, mo
     table.write_text("")
     rig.work()
     assert outcome(rig.progress(job)) == complete(1)
+
+
+def test_another_disk_does_not_pass_for_it_though_their_tops_have_one_inode(tmp_path, monkeypatch):
+    monkeypatch.setattr(landmarks, "inode_at", lambda path: 2)
+    for n in range(3):
+        put(tmp_path, f"ours/{n}.log", lines([line(T0, "x" * n)]))
+    put(tmp_path, "other/stray", b"stray")
+    landmark = landmarks.Landmark.of("a/", f"{tmp_path}/ours/")
+    for n in range(2):
+        (tmp_path / f"ours/{n}.log").unlink()
+    assert landmark.is_at(f"{tmp_path}/ours/") and not landmark.is_at(f"{tmp_path}/other/")
