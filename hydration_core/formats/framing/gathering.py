@@ -9,7 +9,7 @@ from typing import Any
 import stringzilla
 
 from hydration_core.formats.framing import marks
-from hydration_core.formats.framing.lines import Lines, Piece, PieceSearch
+from hydration_core.formats.framing.lines import Lines, Piece, SearchOfPiece
 
 # Smaller chunks are joined, since each piece costs some steps whatever its size.
 _MIN_PIECE_BYTES = 192 * 1024
@@ -21,7 +21,7 @@ class Gathering:
         self._pieces: list[Lines] = []
         # The text after the last piece.
         self._loose: list[bytes] = []
-        self._searches: list[PieceSearch[Any]] = []
+        self._searches: list[SearchOfPiece[Any]] = []
 
     def add(self, chunk: bytes) -> None:
         self.size += len(chunk)

@@ -13,7 +13,7 @@ T = TypeVar("T")
 # Whole lines that lie side by side in memory.
 Piece = bytes | memoryview
 # What it gives depends on the piece alone. Two that are equal give the same.
-PieceSearch = Callable[[Piece], T]
+SearchOfPiece = Callable[[Piece], T]
 
 
 def line_around(piece: Piece, offset: int) -> tuple[int, int]:
@@ -37,8 +37,8 @@ class Lines:
         # It is known that none holds one of the framer's marks, among which are the zones with several meanings.
         self.lacks_marks = False
         # Those that it has been asked for. The next block will probably be asked for the same.
-        self.searches: list[PieceSearch[Any]] = []
-        self._found: dict[PieceSearch[Any], list[tuple[int, Any]]] = {}
+        self.searches: list[SearchOfPiece[Any]] = []
+        self._found: dict[SearchOfPiece[Any], list[tuple[int, Any]]] = {}
         # For each piece: its offset, and the number of its first line.
         self._starts, self._first_numbers = [0], [0]
         self._split: list[bytes] | None = None
@@ -83,7 +83,7 @@ class Lines:
         """That many of its first bytes, or all."""
         return b"".join(self.pieces[: bisect_right(self._starts, size)])[:size]
 
-    def searched(self, search: PieceSearch[T]) -> list[tuple[int, T]]:
+    def searched(self, search: SearchOfPiece[T]) -> list[tuple[int, T]]:
         """Each piece's offset, and what the search finds in it."""
         if search not in self.searches:
             self.searches.append(search)
