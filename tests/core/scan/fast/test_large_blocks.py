@@ -69,7 +69,7 @@ def test_the_lines_heads_show_what_the_pattern_does(monkeypatch):
         ]
         cut = data.find(b"\n", rng.randrange(len(data))) + 1
         pieces = Lines.joined([Lines(memoryview(piece)) for piece in (data[:cut], data[cut:]) if piece])
-        assert odd_lines.among_text(pieces, (start,)) == odd_lines.with_lines_continued(pieces, lacking), data
+        assert list(odd_lines._lines_without(pieces, start)) == lacking, data
         assert pieces.some(range(pieces.count)[-1:]) == Lines(data).split()[-1:]
 
 
