@@ -13,6 +13,7 @@ from hydration_core.index import file_format
 from hydration_core.index.listing import search_with
 from tests.core.filters.plain import passes
 from tests.core.scan.fast.generating import SHAPES, Generator
+from tests.core.scan.fast.generating_filters import FilterGenerator
 from tests.support import archives, filing
 from tests.support.client import hydrate_body
 from tests.support.indexed import build, without_index
@@ -75,7 +76,10 @@ def test_no_skipped_object_has_a_match_in_any_format_under_any_filter(indexed_ri
     skipped = matched = 0
     for _ in range(150):
         filters = rng.choice(
-            [Generator(rng).filters(), *([cut_from(rng, rng.choice(some))] for some in (records, awkward))]
+            [
+                FilterGenerator(rng).filters(),
+                *([cut_from(rng, rng.choice(some))] for some in (records, awkward)),
+            ]
         )
         search = search_with(rig.service.settings.index, archive, SPAN, filters)
         opened = {found.stored.key for found in search.by_key()} | {stored.key for stored in search.late()}

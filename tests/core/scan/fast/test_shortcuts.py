@@ -16,6 +16,7 @@ from hydration_core.scan.fast.named_values import NamedValues
 from hydration_core.slow_imports import SlowImport
 from tests.core.filters.plain import passes
 from tests.core.scan.fast.generating import SHAPES, Generator
+from tests.core.scan.fast.generating_filters import FilterGenerator
 from tests.support.archives import START_MS, Event, datadog, iso, lines
 from tests.support.reading import KEY, in_chunks, line, read_bytes
 
@@ -55,7 +56,10 @@ def test_any_filters_cursor_and_chunking_give_what_the_plain_path_gives(shape, m
             patch.setattr(json_stream, "_BATCH_BYTES", 0)
             everything = read_bytes(data, **given, shortcuts=False)
         for _ in range(6):
-            filters, cursor = generator.filters(), rng.choice([0, 0, rng.randrange(everything.total + 1)])
+            filters, cursor = (
+                FilterGenerator(rng).filters(),
+                rng.choice([0, 0, rng.randrange(everything.total + 1)]),
+            )
             expected = [
                 each for each in everything.records if each.position >= cursor and passes(each, filters)
             ]
