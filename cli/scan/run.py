@@ -27,6 +27,7 @@ from hydration_core.scan.count_by import CountBy, RowKey
 from hydration_core.scan.ends import Ends, EndsWatcher
 from hydration_core.scan.reader import Reader
 from hydration_core.scan.search import Search
+from hydration_core.scan.steady_listing import steady_listing
 from hydration_core.source import ArchiveSettings, Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
@@ -91,7 +92,8 @@ class Step(msgspec.Struct, array_like=True):
 
 def run(request: Request, processes: int | None) -> int:
     """Returns the exit status."""
-    output, search = Output(), Search(Archive(request.source), request.span)
+    archive = Archive(request.source)
+    output, search = Output(), Search(archive, request.span, partial(steady_listing, archive))
     readers = Processes(processes or usable_cores(), partial(_read, request, output), output)
     try:
         with closing(readers), closing(Progress(output)) as progress:

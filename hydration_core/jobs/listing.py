@@ -12,13 +12,15 @@ from hydration_core.storage.base import StoredObject
 
 _END = """
     UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), is_mending = false,
-        evidence = evidence + 1
+        mends_only_missed = false, evidence = evidence + 1
     WHERE id = %(job)s"""
-_MENDING = "SELECT rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND is_mending"
+_MENDING = """
+    SELECT rereads_grown_files, mends_only_missed FROM hydration_jobs WHERE id = %(job)s AND is_mending"""
 _ANOTHER = "UPDATE hydration_jobs SET closing = 'changed', rereads_grown_files = true WHERE id = %(job)s"
-_ONE_FOR_NEW_FILES = """
-    UPDATE hydration_jobs SET closing = 'new'
-    WHERE id = %(job)s AND closing IS NULL AND listed_at IS NULL AND created_at <= to_timestamp(%(ms)s / 1000.0)"""
+_ONE_FOR_MISSED = """
+    UPDATE hydration_jobs SET closing = 'missed' WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed'"""
+_SECOND = f"""{_ONE_FOR_MISSED} AND is_mending AND NOT mends_only_missed;
+    UPDATE hydration_jobs SET closing = 'new' WHERE id = %(job)s AND closing IS NULL AND listed_at IS NULL"""
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
@@ -28,7 +30,8 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
         leases.require_held(db, lease)
         text = db.value(
             """UPDATE hydration_jobs SET listing = coalesce(listing, %(fresh)s),
-                is_mending = is_mending OR coalesce(%(is_closing)s AND closing = 'changed', false),
+                is_mending = is_mending OR coalesce(%(is_closing)s AND closing <> 'new', false),
+                mends_only_missed = mends_only_missed OR coalesce(%(is_closing)s AND closing = 'missed', false),
                 closing = CASE WHEN NOT %(is_closing)s THEN closing END
             WHERE id = %(job)s RETURNING listing""",
             job=lease.job.id,
@@ -51,6 +54,8 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         checks.note_candidates(db, job, wanted)
         old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
         if old and (mending := db.row(_MENDING, job=job.id)):
+            if mending["mends_only_missed"]:
+                old = [(stored, row) for stored, row in old if objects.was_missed(row)]
             objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
 
 
@@ -75,11 +80,11 @@ def ask_for_another(db: Database, lease: Lease) -> None:
         db.rows(_ANOTHER, job=lease.job.id)
 
 
-def note_write(db: Database, lease: Lease, modified_ms: int) -> None:
-    """A first listing that meets a file written since the submit is followed by another, for new files."""
+def ask_for_second(db: Database, lease: Lease) -> None:
+    """A job's first listing, and one that mends, is followed by one for what it missed. That one asks for no third."""
     with db.transaction():
         leases.require_held(db, lease)
-        db.rows(_ONE_FOR_NEW_FILES, job=lease.job.id, ms=modified_ms)
+        db.rows(_SECOND, job=lease.job.id)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

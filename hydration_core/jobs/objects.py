@@ -54,7 +54,7 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
     """Those of them that the job has, by key."""
     rows = db.rows(
         """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag, size, state, first_key, rejected_lines FROM objects
+            SELECT key, etag, size, state, cursor, first_key, is_damaged, rejected_lines FROM objects
             WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
         job=job.id,
@@ -129,6 +129,12 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
             growth=sum(stored.size - row["size"] for stored, row in ended),
         )
         hours.count_completed(db, job.id)
+
+
+def was_missed(row: Row) -> bool:
+    """Takes one from `known`. It has moved, perhaps behind a listing, or it failed before it gave a record."""
+    is_unread = row["state"] == "failed" and not row["cursor"]
+    return (row["first_key"] is not None or is_unread) and not row["is_damaged"]
 
 
 def empty(db: Database, job: Job, file: moves.KnownFile) -> None:

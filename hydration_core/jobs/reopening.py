@@ -58,7 +58,7 @@ _PUT_OFF = """
 # It takes files that have grown only if the end of settling, or a refresh, was still to do so.
 _LIST_AGAIN = """
     UPDATE hydration_jobs SET closing = 'changed',
-        rereads_grown_files = rereads_grown_files AND (is_mending OR closing IS NOT DISTINCT FROM 'changed')
+        rereads_grown_files = rereads_grown_files AND (is_mending OR coalesce(closing <> 'new', false))
     WHERE id = %(job)s"""
 
 _START_AFRESH = f"""

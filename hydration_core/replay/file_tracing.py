@@ -32,8 +32,6 @@ class FileTracing:
 
     def trace(self, listed: list[Found]) -> list[Found]:
         """Records what has moved or left. Returns `listed`, less the further paths to a file."""
-        # A rotation may have emptied one of them, and put its lines where the listing had already been.
-        self._in_postgres(listing.note_write, max(each.stored.modified_ms or 0 for each in listed))
         at_key = self._in_postgres(moves.with_keys, [each.stored.key for each in listed])
         own = {key: file for key, files in at_key.items() for file in files if not file.is_displaced}
         listed = [self._with_fingerprint(each, own.get(each.stored.key)) for each in ticking(listed)]
@@ -59,10 +57,12 @@ class FileTracing:
             self._in_postgres(listing.drop_originals, self._copied)
 
     def list_again_after_rotation(self) -> None:
-        """Where an original and its copy lay on different pages, the first was recorded before the second showed."""
+        # Where an original and its copy lay on different pages, the first was recorded before the second showed.
         if self._folder.has_listed_a_rotation:
             self._in_postgres(listing.ask_for_another)
-            self._folder.has_listed_a_rotation = False
+        elif self._folder.may_have_missed_a_rotation:
+            self._in_postgres(listing.ask_for_second)
+        self._folder.has_listed_a_rotation = self._folder.may_have_missed_a_rotation = False
 
     def _with_fingerprint(self, found: Found, known: KnownFile | None) -> Found:
         """A listing gives one only to live files. A job needs it for all, since a quiet log is rotated too."""

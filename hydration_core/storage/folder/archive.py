@@ -20,6 +20,8 @@ from hydration_core.storage.folder.reading import FolderStorage, key_of
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
 _LIVE_SECONDS = 7 * 86_400
+# A change may have come during the listing if it is this recent, since a file server's clock can lag by hours.
+_RECENT_SECONDS = 86_400
 # Of one page. A rotation compresses the last copy, makes a new one, and may compress that.
 _TRIES = 4
 
@@ -33,6 +35,9 @@ class ArchiveFolder(FolderStorage):
         self._prefix, self._follow_links, self._landmarks = prefix, follow_links, landmarks
         # A page was given out that shows an original or its copy in mid-rotation. For the caller to reset.
         self.has_listed_a_rotation = False
+        # A whole rotation can put lines where a listing has already been. It then changes the file or the folder
+        # that they came from, so this is set when a listing meets a recent change. For the caller to reset.
+        self.may_have_missed_a_rotation = False
         # By folder, the inode under which this machine has recognised each.
         self._recognised: dict[str, int] = {}
         self._not_mounted: tuple[str, ...] = ()
@@ -134,6 +139,10 @@ class ArchiveFolder(FolderStorage):
         for landmark in self._landmarks:
             self._require_recognised(landmark)
 
+    def _after_scanning(self, folder: str) -> None:
+        self._require_mounted(folder)
+        self.may_have_missed_a_rotation |= self.seconds_unchanged(folder) < _RECENT_SECONDS
+
     def _require_mounted(self, folder: str) -> None:
         if self._not_mounted and self._resolve(folder).startswith(self._not_mounted):
             raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {folder or '/'}")
@@ -164,6 +173,7 @@ class ArchiveFolder(FolderStorage):
     def _described(self, key: str, status: os.stat_result) -> StoredObject:
         if self._is_forbidden(key):
             return StoredObject(key, UNKNOWN_VERSION, 1)
+        self.may_have_missed_a_rotation |= time.time() - status.st_ctime < _RECENT_SECONDS
         real, archive = self._real(key), self._real_folder(self._prefix)
         own_key = self._prefix + key_of(real.removeprefix(archive))[:-1] if real.startswith(archive) else None
         stored = msgspec.structs.replace(

@@ -34,8 +34,8 @@ class FolderStorage:
         if not os.path.isdir(self._root):
             raise InvalidError(f"the storage folder {self.url} does not exist, or is not a folder")
 
-    def _require_mounted(self, folder: str) -> None:
-        """Only an archive has volumes."""
+    def _after_scanning(self, folder: str) -> None:
+        """Only an archive has volumes and rotations."""
 
     def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
         folder = prefix[: prefix.rfind("/") + 1]
@@ -53,7 +53,7 @@ class FolderStorage:
             return
         except OSError as error:
             raise InvalidError(f"cannot list the folder {self.url}/{folder}: {error.strerror}") from None
-        self._require_mounted(folder)
+        self._after_scanning(folder)
         if not keys:
             self._require_present()
         if folder and prefix == folder > after and not keys:

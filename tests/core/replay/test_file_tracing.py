@@ -1,9 +1,7 @@
 """Files that have several paths, or are rotated, while a job watches them."""
 
-import bz2
 import gzip
 import json
-import lzma
 import os
 import random
 import time
@@ -12,7 +10,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from hydration_core.formats.compression import zstd
 from hydration_core.replay import finder_run
 from hydration_core.storage.base import in_pages
 from hydration_core.storage.folder import copying, reading
@@ -21,8 +18,7 @@ from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, numbers, put
-
-PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
+from tests.support.rotation import append, rotate, rotation_steps
 
 
 @pytest.fixture(params=[1, 1000], ids=["apart", "together"])
@@ -33,11 +29,6 @@ def folder(rig, monkeypatch, request):
     return rig.root / "a"
 
 
-def append(path, *ns):
-    with path.open("a") as file:
-        file.writelines(json.dumps(line(T0, "x" * 400, n=n)) + "\n" for n in ns)
-
-
 def started(rig, **body):
     rig.finish(job := rig.submit("a", **{"destination": "local"} | body))
     return job
@@ -46,18 +37,6 @@ def started(rig, **body):
 def assert_refresh_holds(rig, job, count):
     rig.act("refresh", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(count), list(range(count)))
-
-
-def rotate(folder, how):
-    log = folder / "app.log"
-    if how.startswith("rename"):
-        log.rename(folder / how.split()[1])
-    elif how.startswith("copytruncate"):
-        put(folder, how.partition(" ")[2] or "app.log.1", log.read_bytes())
-        log.write_bytes(b"")
-    else:
-        (folder / f"app.log.{how}").write_bytes(PACK[how](log.read_bytes()))
-        log.unlink()
 
 
 @pytest.mark.parametrize(
@@ -94,36 +73,6 @@ def test_rotations_in_a_row_with_delayed_compression(rig, folder):
         (folder / "app.log").replace(folder / "app.log.1")
         append(folder / "app.log", n)
         assert_refresh_holds(rig, job, n + 1)
-
-
-def rotation_steps(folder, number, copies, delays, old):
-    """Goes through a rotation as logrotate does, and stops at each state that a listing could meet."""
-
-    def pour(path, data):
-        for end in (len(data) * 2 // 3, len(data)):
-            put(folder, path, data[:end])
-            yield
-
-    def compress(name):
-        if (folder / name).exists():
-            yield from pour(f"{name}.gz", gzip.compress((folder / name).read_bytes()))
-            (folder / name).unlink()
-            yield
-
-    log, rotated = folder / "app.log", old.format(1, number)
-    if delays:
-        yield from compress(old.format(1, number - 1))
-    for count in range(number, 0, -1) if "{0}" in old else []:
-        if (packed := folder / f"{old.format(count)}.gz").exists():
-            packed.rename(folder / f"{old.format(count + 1)}.gz")
-    if copies:
-        yield from pour(rotated, log.read_bytes())
-    else:
-        log.rename(put(folder, rotated, b""))
-    log.write_bytes(b"")
-    yield
-    if not delays:
-        yield from compress(rotated)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 8))))
@@ -199,25 +148,6 @@ def test_a_rotation_that_spans_two_pages_gets_one_more_listing(rig, monkeypatch,
     rotate_while_listed(monkeypatch, steps)
     job = started(rig)
     assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(6), list(range(6)))
-
-
-@pytest.mark.parametrize(
-    "how", ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1"]
-)
-def test_a_whole_rotation_behind_the_listing_loses_no_line(rig, monkeypatch, how):
-    append(log := put(rig.root, "a/web/app.log", b""), 0, 1)
-    append(put(rig.root, "a/old/other.log", b""), 2)
-    describe, rotations = FolderStorage._describe, [how]
-
-    def rotating(storage, key):
-        if key == "a/web/app.log" and rotations:
-            rotate(log.parent, rotations.pop())
-            log.touch()
-        return describe(storage, key)
-
-    job = rig.submit("a", destination="local")
-    monkeypatch.setattr(FolderStorage, "_describe", rotating)
-    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])
 
 
 def test_a_copy_that_stalls_is_waited_for_by_name(rig, receiver, monkeypatch):

@@ -1,0 +1,5 @@
+ALTER TABLE hydration_jobs DROP CONSTRAINT hydration_jobs_closing_check,
+    -- 'missed' is between the other two. Of the changed objects, it takes those that have moved or gave no record.
+    ADD CHECK (closing IN ('new', 'missed', 'changed')),
+    -- The listing that is under way is of that kind.
+    ADD mends_only_missed boolean NOT NULL DEFAULT false;

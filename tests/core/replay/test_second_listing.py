@@ -1,0 +1,111 @@
+"""A whole rotation that passes while a folder is listed, and puts lines where the listing has already been."""
+
+import json
+import time
+
+import pytest
+
+from cli.main import hydration
+from hydration_core.storage.folder import archive
+from hydration_core.storage.folder.reading import FolderStorage
+from tests.api.test_recent import pass_time
+from tests.support.client import complete, outcome
+from tests.support.numbered import HOUR, T0, numbers, put
+from tests.support.rotation import append, rotate
+
+WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1", "nocreate"]
+
+
+def two_logs(root):
+    append(put(root, "a/old/other.log", b""), 0)
+    append(log := put(root, "a/web/app.log", b""), 1, 2)
+    return log
+
+
+@pytest.fixture
+def log(rig):
+    return two_logs(rig.root)
+
+
+def rotate_behind_listing(monkeypatch, log, how, listings_before=0):
+    """With `nocreate`, before the log's folder is listed. Otherwise between that and the look at the log."""
+    describe, turns = FolderStorage._describe, [True] + [False] * listings_before
+
+    def rotating(storage, key):
+        if key == ("a/old/other.log" if how == "nocreate" else "a/web/app.log") and turns and turns.pop():
+            rotate(log.parent, "rename ../old/app.log.1" if how == "nocreate" else how)
+            if how != "nocreate":
+                log.touch()
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", rotating)
+    return turns
+
+
+@pytest.mark.parametrize("how", WAYS)
+def test_a_first_listing_loses_no_line_though_the_file_servers_clock_lags(rig, log, monkeypatch, how):
+    job = rig.submit("a", destination="local")
+    rig.db.rows("UPDATE hydration_jobs SET created_at = created_at + interval '14 hours'")
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 14 * 3600)
+    turns = rotate_behind_listing(monkeypatch, log, how)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job)), turns) == (complete(3), [0, 1, 2], [])
+
+
+@pytest.mark.parametrize("how", WAYS)
+@pytest.mark.parametrize("is_known", [True, False])
+def test_nor_does_that_of_a_refresh(rig, log, monkeypatch, how, is_known):
+    rig.finish(job := rig.submit("a", destination="local"))
+    if not is_known:
+        rotate(log.parent, "rename app.log.0")
+    append(log, 3)
+    turns = rotate_behind_listing(monkeypatch, log, how)
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job)), turns) == (complete(4), [0, 1, 2, 3], [])
+
+
+@pytest.mark.parametrize("how", WAYS)
+def test_nor_does_the_one_that_ends_settling(rig, log, monkeypatch, how):
+    job = rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
+    rig.work()
+    append(log, 3)
+    turns = rotate_behind_listing(monkeypatch, log, how)
+    pass_time(rig, 901)
+    assert (outcome(rig.progress(job)), numbers(rig.logs(job)), turns) == (complete(4), [0, 1, 2, 3], [])
+
+
+def test_the_second_listing_reads_no_file_again_that_has_only_grown(rig, log, receiver, monkeypatch):
+    rig.finish(job := rig.submit("a", destination="otlp"))
+    describe, listings = FolderStorage._describe, []
+
+    def growing(storage, key):
+        if key == "a/old/other.log":
+            append(log, 3 + len(listings))
+            listings.append(key)
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", growing)
+    rig.act("refresh", job)
+    assert (rig.finish(job)["repeatedLines"], numbers(receiver.lines)) == (2, [0, 1, 1, 2, 2, 3])
+    assert len(listings) > 1
+
+
+@pytest.mark.parametrize(("hours_quiet", "listings"), [(23, 2), (25, 1)])
+def test_a_folder_that_has_not_changed_for_a_day_is_listed_once(rig, log, monkeypatch, hours_quiet, listings):
+    pages, calls = archive.ArchiveFolder.pages, []
+    job = rig.submit("a", destination="local")
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + hours_quiet * 3600)
+    monkeypatch.setattr(
+        archive.ArchiveFolder, "pages", lambda *args, **options: calls.append(args) or pages(*args, **options)
+    )
+    assert (outcome(rig.finish(job)), len(calls)) == (complete(3), listings)
+
+
+@pytest.mark.parametrize("how", WAYS)
+@pytest.mark.parametrize("listings_before", [0, 1])
+def test_a_scan_loses_no_line(tmp_path, monkeypatch, capfd, how, listings_before):
+    turns = rotate_behind_listing(monkeypatch, two_logs(tmp_path), how, listings_before)
+    span = ["--from", str(T0), "--to", str(T0 + HOUR)]
+    with pytest.raises(SystemExit) as ended:
+        hydration(["scan", str(tmp_path), "a", *span, "--processes", "1"])
+    printed = [json.loads(each) for each in capfd.readouterr().out.splitlines()]
+    assert (ended.value.code, sorted(each["facets"]["n"] for each in printed), turns) == (0, [0, 1, 2], [])
