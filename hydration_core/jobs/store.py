@@ -1,6 +1,6 @@
 """Reading jobs' rows."""
 
-from hydration_core.db.database import Database
+from hydration_core.db.database import Database, without_nul
 from hydration_core.errors import InvalidError
 from hydration_core.jobs import reasons
 from hydration_core.jobs.model import Job
@@ -32,6 +32,12 @@ def get(db: Database, job_id: str, *, lock: bool = False) -> Job:
     if row is None:
         raise UnknownJobError(job_id)
     return job_from_row(row)
+
+
+def last_of_archive(db: Database, name: str) -> Job | None:
+    last = "SELECT max(number) FROM hydration_jobs WHERE archive_name = %(name)s"
+    row = db.row(f"{SELECT} WHERE number = ({last})", name=without_nul(name))
+    return job_from_row(row) if row else None
 
 
 def open_jobs(db: Database) -> dict[str, str]:

@@ -15,7 +15,7 @@ from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, Stored
 from hydration_core.storage.errors import ChangedError, EmptyFolderError, UnreadableError
 from hydration_core.storage.folder import growth, mounts, rotation
 from hydration_core.storage.folder.copying import Copying
-from hydration_core.storage.folder.landmarks import Landmark, inode_at, link_at
+from hydration_core.storage.folder.landmarks import Landmark, inode_at, link_at, links_to_folders
 from hydration_core.storage.folder.reading import FolderStorage, key_of
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
@@ -44,15 +44,21 @@ class ArchiveFolder(FolderStorage):
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
 
-    def landmarks_here(self) -> list[Landmark]:
-        """Of the archive's folder, unless nothing tells it from a mount point, and of the volumes inside it."""
-        if self._resolve(self._prefix).startswith(mounts.not_mounted()):
-            return []
-        below = [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(self._path(self._prefix))]
+    def landmarks_here(self, earlier: Sequence[Landmark]) -> list[Landmark]:
+        """Of the archive's folder, unless nothing tells it from a mount point, and of the volumes inside it.
+
+        Those of the `earlier` ones stay that have only a bare mount point in their place.
+        """
+        path, real = self._path(self._prefix), self._resolve(self._prefix)
+        lost = [each for each in earlier if each.folder != self._prefix and self._is_lost(each)]
+        if real.startswith(mounts.not_mounted()):
+            return lost
+        below = [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(path)]
         top, *volumes = (Landmark.of(folder, self._path(folder)) for folder in (self._prefix, *below))
-        for folder in self._links_out() if self._follow_links else []:
-            volumes.append(Landmark.of(folder, self._path(folder), link_at(self._path(folder))))
-        return [top, *volumes] if top.files else volumes
+        for link in links_to_folders(path) if self._follow_links else []:
+            if not self._resolve(folder := f"{self._prefix}{key_of(link)}/").startswith(real):
+                volumes.append(Landmark.of(folder, self._path(folder), link_at(self._path(folder))))
+        return lost + ([top, *volumes] if top.files else volumes)
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         """A page that shows the middle of a rotation is listed again once that has ended."""
@@ -112,18 +118,11 @@ class ArchiveFolder(FolderStorage):
                 return msgspec.structs.replace(stored, fingerprint=growth.fingerprint(file, stored.size))
         return stored
 
-    def _links_out(self) -> list[str]:
-        """Those directly in the archive's folder that lead to a folder elsewhere."""
-        with suppress(OSError), os.scandir(self._path(self._prefix)) as entries:
-            links = [
-                f"{self._prefix}{key_of(each.name)}/"
-                for each in entries
-                if each.is_symlink() and os.path.isdir(each)
-            ]
-            return [
-                key for key in links if not self._resolve(key).startswith(self._real_folder(self._prefix))
-            ]
-        return []
+    def _is_lost(self, volume: Landmark) -> bool:
+        """One that is merely emptied keeps its inode."""
+        path = self._path(volume.folder)
+        is_other = inode_at(path) not in (0, volume.inode) and link_at(path) == volume.link
+        return bool(volume.files) and is_other and self._is_bare(volume.folder)
 
     def _require_present(self) -> None:
         if not os.path.isdir(self._root):
@@ -152,8 +151,8 @@ class ArchiveFolder(FolderStorage):
         inode = inode_at(path)
         if not (inode and inode == self._recognised.get(folder)) and not landmark.is_at(path):
             raise UnavailableError(
-                f"storage {self.url}: its folder {folder or '/'} is not the one that the job was submitted on. "
-                "Mount that, or submit a new job"
+                f"storage {self.url}: its folder {folder or '/'} is not the one that the service saw there. "
+                "Mount that. If it is gone for good, leave no empty folder in its place, and submit a new job"
             )
         self._recognised[folder] = inode
 

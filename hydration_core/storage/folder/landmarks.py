@@ -18,6 +18,9 @@ from hydration_core.storage.folder.reading import key_of, name_of
 _FILES = 8
 # So many are looked at in each folder, and gone through in all, so that a submit stays quick.
 _MOST_ENTRIES = 200
+# A submit looks for links among so many entries, in so many folders, from the top down.
+_MOST_ENTRIES_FOR_LINKS = 20_000
+_MOST_FOLDERS_FOR_LINKS = 500
 # The tops of all disks of one kind share a low inode: 2 in ext4, 128 in XFS, 256 in Btrfs.
 _LAST_SHARED_INODE = 256
 
@@ -73,11 +76,27 @@ def link_at(path: str) -> str | None:
     return None
 
 
+def links_to_folders(top: str) -> list[str]:
+    """Relative to it."""
+    entries = islice(_from_the_top_down(top), _MOST_ENTRIES_FOR_LINKS)
+    return [each.path[len(top) :] for each in entries if each.is_symlink() and os.path.isdir(each)]
+
+
 def inode_at(path: str) -> int:
     try:
         return os.stat(path).st_ino
     except OSError:
         return 0
+
+
+def _from_the_top_down(top: str) -> Iterator[os.DirEntry[str]]:
+    folders = [top]
+    for folder in islice(folders, _MOST_FOLDERS_FOR_LINKS):
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                yield entry
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
 
 
 def _newest_files(top: str) -> Iterator[tuple[str, os.stat_result]]:

@@ -53,16 +53,52 @@ def test_a_mount_point_with_stray_files_does_not_pass_for_it(rig, monkeypatch, f
     assert outcome(rig.finish(job)) == complete(3)
 
 
-def test_nor_does_one_that_a_link_leads_to(rig):
+@pytest.mark.parametrize("link", ["a/web", "a/hosts/eu/web"])
+def test_nor_does_one_that_a_link_leads_to(rig, link):
     rig.configure(rest="[archives.a]\nfollow_links = true")
     put(rig.root, "a/x", lines([line(T0, "x", n=0)]))
     put(rig.folder, "nas/x", lines([line(T0, "x", n=1)]))
-    (rig.root / "a/web").symlink_to(rig.folder / "nas")
+    (rig.root / link).parent.mkdir(parents=True, exist_ok=True)
+    (rig.root / link).symlink_to(rig.folder / "nas")
     job = rig.submit("a")
     (rig.folder / "nas").rename(rig.folder / "away")
     put(rig.folder, "nas/stray", b"stray")
     rig.work()
-    assert "its folder a/web/ is not the one" in rig.progress(job)["waitingFor"]
+    assert f"its folder {link}/ is not the one" in rig.progress(job)["waitingFor"]
+
+
+@pytest.fixture(params=["mounted", "linked"])
+def known_volume(rig, monkeypatch, request):
+    """A job has read it. The table of mounts then forgets it."""
+    put(rig.root, "a/x", lines([line(T0, "x", n=0)]))
+    volume = rig.root / "a/disk" if request.param == "mounted" else rig.folder / "nas"
+    put(volume, "x", lines([line(T0, "x", n=1)]))
+    if request.param == "linked":
+        rig.configure(rest="[archives.a]\nfollow_links = true")
+        (rig.root / "a/disk").symlink_to(volume)
+    (table := rig.folder / "mounts").write_text(f"nas:/logs {volume} nfs ro 0 0\n")
+    monkeypatch.setattr(mounts, "_MOUNTED", table)
+    assert outcome(rig.finish(rig.submit("a"))) == complete(2)
+    table.write_text("")
+    return volume
+
+
+def test_jobs_wait_for_a_volume_that_the_api_has_lost_too(rig, known_volume):
+    away = known_volume.rename(rig.folder / "away")
+    known_volume.mkdir()
+    jobs = [rig.submit("a") for _ in range(2)]
+    rig.work()
+    assert all("its folder a/disk/ is not the one" in rig.progress(job)["waitingFor"] for job in jobs)
+    away.rename(known_volume)
+    assert [outcome(rig.finish(job)) for job in jobs] == [complete(2)] * 2
+
+
+@pytest.mark.parametrize("change", ["emptied", "removed"])
+def test_they_do_not_wait_for_one_that_is_emptied_or_removed(rig, known_volume, change):
+    (known_volume / "x").unlink()
+    if change == "removed":
+        (rig.root / "a/disk").rename(rig.folder / "away")
+    assert outcome(rig.finish(rig.submit("a"), seconds=5)) == complete(1)
 
 
 @pytest.mark.parametrize("change", ["grown", "renamed", "rotated", "compressed"])
