@@ -87,6 +87,14 @@ def ask_for_second(db: Database, lease: Lease) -> None:
         db.rows(_SECOND, job=lease.job.id)
 
 
+def ask_for_missed(db: Database, lease: Lease) -> None:
+    """For a part with an object that only a fresh listing can make readable. The finder may have finished."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        db.rows(_ONE_FOR_MISSED, job=lease.job.id)
+        finder.reopen(db, store.get(db, lease.job.id))
+
+
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:
     """Call it once a step's objects are recorded. False if the job is not to go on.
 

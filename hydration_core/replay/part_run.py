@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from hydration_core.errors import Reason, UnavailableError
 from hydration_core.finding.archive import Archive
+from hydration_core.jobs import listing
 from hydration_core.jobs import objects as job_objects
 from hydration_core.jobs.leases import Checkpoint, Lease
 from hydration_core.jobs.model import FINDER_HOUR, MOST_DEATHS, Bookmark, ListedObject
@@ -22,7 +23,7 @@ from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import Fingerprints, LearnsFingerprints, StoredObject
-from hydration_core.storage.errors import ColdError, DamagedError, UnreadableError
+from hydration_core.storage.errors import ColdError, DamagedError, ListAgainError, UnreadableError
 from hydration_core.ticks import on_tick, tick
 from hydration_core.time_range import ALL_TIME
 
@@ -150,6 +151,8 @@ class PartRun:
             )
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
+        if isinstance(error, ListAgainError):
+            self.renewer.retry_while_postgres_is_down(listing.ask_for_missed)
         if not isinstance(error, ColdError):
             is_damaged = isinstance(error, DamagedError)
             self.tracker.mark(replace(reached, state="failed", error=str(error), is_damaged=is_damaged))

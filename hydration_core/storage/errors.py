@@ -23,6 +23,10 @@ class ChangedError(UnreadableError):
     """The version that was listed has been replaced or deleted."""
 
 
+class ListAgainError(ChangedError):
+    """It may only have grown, but its listing knew too little to tell. None of its bytes were given out."""
+
+
 class WriteError(HydrationError):
     """A write or a delete failed. That does not prove that nothing changed."""
 

@@ -19,6 +19,7 @@ from azure.storage.blob import BlobType
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.cloud.base import CHUNK_BYTES, milliseconds, retried
 from hydration_core.storage.cloud.http import Subject
+from hydration_core.storage.errors import ListAgainError
 from hydration_core.storage.folder import growth
 from hydration_core.storage.patience import with_retries
 
@@ -87,6 +88,8 @@ class AppendBlob:
             present, piece = yield from retried(partial(self._piece, number), b"")
             given.append(digest := _digest(present, piece))
             if present.etag != self._stored.etag and not expected:
+                if number == 0 and self._has_only_creation_time(present):
+                    raise ListAgainError(f"{self._stored.key}: appended to or replaced after it was listed")
                 expected = given if self._pieces == 1 else (yield from self._digests())
                 yield from retried(partial(self._require_same_life, given, expected), b"")
             if expected and digest != expected[number]:
@@ -108,6 +111,11 @@ class AppendBlob:
             if not self._pieces_read_before:
                 self._require_listing_mark()
         return data
+
+    def _has_only_creation_time(self, present: Version) -> bool:
+        """Neither its listing nor an earlier read has seen any of its bytes."""
+        assert present.created
+        return self._fingerprint == listing_mark(present.created)
 
     def _piece(self, number: int) -> tuple[Version, bytes]:
         return self._range(number * PIECE_BYTES, min(self._stored.size, (number + 1) * PIECE_BYTES))

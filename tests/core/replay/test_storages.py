@@ -1,11 +1,12 @@
 """Jobs over archives that lie in several storages."""
 
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from hydration_core.replay.part_run import PartRun
-from tests.support.client import hydrate_body
+from tests.support.client import complete, hydrate_body, outcome
 from tests.support.clouds import AZURE_KEY, AzureServer, GoogleServer
 from tests.support.numbered import T0, key_of, line, numbered, packed, write_numbered
 from tests.support.s3 import S3Server
@@ -116,6 +117,25 @@ def test_jobs_read_an_append_blob_that_grows_and_wait_for_one_that_is_rehydrated
         assert "restoring" in rig.progress(job)["waitingFor"]
         azure.objects[cold].tier = "Hot"
         assert rig.finish(job)["deliveredLines"] == 1
+
+
+@pytest.mark.parametrize("first_word", ["old", "new"], ids=["grown", "overwritten"])
+@pytest.mark.parametrize("hour", [10, 14], ids=["read", "checked"])
+def test_a_quiet_append_blob_that_changes_before_its_read_is_read_whole_as_it_now_is(rig, first_word, hour):
+    def text(*words):
+        return "".join(f'{{"timestamp": {T0}, "message": "{each}"}}\n' for each in words).encode()
+
+    key, created = f"a/y=2024/m=07/d=03/h={hour}/m=00/PT1H.json", datetime.now(UTC) - timedelta(hours=4)
+    with AzureServer() as azure:
+        azure.put(key, text("old"), type="AppendBlob", created=created)
+        azure.put(live := "a/y=2024/m=07/d=03/h=10/m=01/PT1H.json", text("live"), type="AppendBlob")
+        rig.configure(storage=f'az://logs"\nconnection_string = "{azure.keys["connection_string"]}')
+        job = rig.listed("a", destination="otlp")
+        azure.put(key, text(first_word), type="AppendBlob", created=created)
+        azure.append(key, text("more"))
+        azure.append(live, text("too late"))
+        assert outcome(ended := rig.finish(job)) == complete(3) and ended["repeatedLines"] == 0
+    assert sorted(each["message"] for each in rig.receiver.lines) == sorted(["live", first_word, "more"])
 
 
 @pytest.mark.parametrize(("first_word", "status"), [("old", "DONE"), ("new", "FAILED")])

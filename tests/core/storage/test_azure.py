@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage
 from hydration_core.storage.cloud.azure_append import PIECE_BYTES
-from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
+from hydration_core.storage.errors import ChangedError, ColdError, ListAgainError, UnreadableError
 from hydration_core.storage_settings import StorageSettings
 from tests.support.clouds import AzureServer
 
@@ -70,15 +70,25 @@ def test_an_append_blob_that_is_made_anew_during_its_listing_is_listed_as_it_the
     assert b"".join(storage.chunks(stored)) == data
 
 
-def test_a_quiet_append_blob_costs_its_listing_no_request_and_may_still_grow(azure):
+def test_a_quiet_append_blob_costs_its_listing_no_request_and_is_listed_again_if_it_changes_unread(azure):
     azure.put("x", b"one\ntw", type="AppendBlob", created=datetime.now(UTC) - timedelta(hours=4))
     storage, stored = only(azure.storage_url, **azure.keys)
     assert all("comp=list" in each.path for each in azure.requests)
     azure.append("x", b"o\nthree\n")
-    assert b"".join(storage.chunks(stored)) == b"one\ntwo\n" and storage.read(stored, 1, 3) == b"ne"
+    assert storage.read(stored, 1, 3) == b"ne"
+    with pytest.raises(ListAgainError):
+        next(storage.chunks(stored))
     azure.put("x", b"one\ntwo\n", type="AppendBlob")
-    with pytest.raises(ChangedError):
+    with pytest.raises(ChangedError, match="x: replaced"):
         list(storage.chunks(stored))
+
+
+def test_a_quiet_append_blob_may_grow_once_its_first_piece_is_read(azure):
+    azure.put("x", three_pieces(), type="AppendBlob", created=datetime.now(UTC) - timedelta(hours=4))
+    storage, stored = only(azure.storage_url, **azure.keys)
+    first = next(chunks := storage.chunks(stored))
+    azure.append("x", b"more\n")
+    assert first + b"".join(chunks) == three_pieces()
 
 
 def three_pieces(first=b"a", second=b"a"):
@@ -235,7 +245,6 @@ def test_on_azurite_a_quiet_append_blob_grows_and_a_later_read_knows_what_was_re
     blob.upload_blob(b"old\n" + end, blob_type="AppendBlob")
     storage, stored = only(container.url, **container.keys)
     storage.report_fingerprints(learnt := {})
-    blob.append_block(b"more\n")
     assert b"".join(storage.chunks(stored)) == b"old\n" + end
     stored = replace(stored, fingerprint=learnt["x", stored.etag])
     blob.append_block(b"more\n")
