@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from api import link_memory
 from api.archive_names import ArchiveNames
 from api.folder_looks import FolderLooks
 from api.places import require_answer
@@ -43,5 +44,6 @@ class Context:
         if name not in self.archive_names:
             raise MissingArchiveError(name)
         source = self.service.settings.source_of(name)
-        require_answer(source, self.folder_looks)
+        if seen := require_answer(source, self.folder_looks):
+            link_memory.note_use(self.service.db, name, seen)
         return source

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from api.archive_names import SHARED_SECONDS
+from hydration_core.storage.folder.landmarks import inode_at
 
 T = TypeVar("T")
 
@@ -55,20 +56,25 @@ class Looks(Generic[T]):
 
 class Target(NamedTuple):
     path: str
-    is_file: bool
+    real_path: str
+    is_file: bool = False
+    is_folder: bool = False
+    is_link: bool = False
+    parent_inode: int = 0
 
 
 class FolderLooks:
     """For one process. It remembers each path, so give it none that a request has made up."""
 
     def __init__(self) -> None:
-        self.targets = Looks(_target_of, lambda path: Target(os.path.abspath(path), False))
+        self.targets = Looks(_target_of, lambda path: Target(path, os.path.abspath(path)))
         # None if this process has never been able to list the folder.
         self.links: Looks[dict[str, str] | None] = Looks(_links_in, lambda path: None)
 
 
 def _target_of(path: str) -> Target:
-    return Target(os.path.realpath(path), os.path.isfile(path))
+    kinds = os.path.isfile(path), os.path.isdir(path), os.path.islink(path)
+    return Target(path, os.path.realpath(path), *kinds, inode_at(os.path.dirname(os.path.abspath(path))))
 
 
 def _links_in(folder: str) -> dict[str, str]:

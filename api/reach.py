@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import chain
 
+from api import link_memory
 from api.folder_looks import FolderLooks
-from api.places import HungFolderError, Place, Survey, place_of_job
+from api.places import STORAGE, HungFolderError, Place, Survey, place_of_job
+from hydration_core.db.known_folders import Owner
 from hydration_core.db.tokens import Account
 from hydration_core.jobs import store
 from hydration_core.jobs.model import Job
@@ -53,7 +57,7 @@ class Reach:
             # First, so that while the storage hangs, a hidden name in it gets the same answer as an unknown one.
             if place.is_hung:
                 raise HungFolderError(archive)
-            if self._survey(place.kind).has_unknown_links:
+            if place.kind == "folder" and self._has_unknown_links:
                 raise HungFolderError(archive, "stays closed until the folder of [storage] can be listed")
             if place not in self._obstacles:
                 # Stands while the question is open, since a job's output can lead back to this place.
@@ -90,12 +94,12 @@ class Reach:
     def _foreign_contents(self, place: Place) -> Iterator[str]:
         """What lies in the folder, and is not the token's to read."""
         survey = self._survey(place.kind)
-        for name, other in survey.shared.items():
-            if place.holds(other):
-                yield name
-        for name, other in survey.elsewhere.items():
-            if place.holds(other) and not other.is_file and not self._is_named(name):
-                yield f"archive {name}"
+        remembered = self._remembered if place.kind == "folder" else {}
+        for owner, other in chain(survey.places.items(), remembered.items()):
+            if place.holds(other) and not owner.is_archive:
+                yield owner.name
+            elif place.holds(other) and not other.is_file and not self._is_named(owner.name):
+                yield f"archive {owner.name}"
         if (folder := self._folder_archive_at(place, survey.storage)) and not self._is_named(folder):
             yield f"archive {folder}"
         # A files destination names each job's folder by its id.
@@ -111,6 +115,15 @@ class Reach:
             return None
         below = place.parts[len(storage.parts) :]
         return below[0] if len(below) == 1 and below[0] not in self._settings.archives else None
+
+    @cached_property
+    def _remembered(self) -> dict[Owner, Place]:
+        return link_memory.recall(self._db, self._survey("folder"))
+
+    @property
+    def _has_unknown_links(self) -> bool:
+        """If so, any folder may hold an archive that one of them leads to."""
+        return self._survey("folder").storage is not None and STORAGE not in self._remembered
 
     def _survey(self, kind: Kind) -> Survey:
         if kind not in self._surveys:
