@@ -32,6 +32,11 @@ class ArchiveNames:
         storage = self._settings.storage
         return name in self._settings.archives or (storage is not None and name in self._folders(storage))
 
+    def require_storage(self) -> None:
+        """Raises what asking for a name that is not configured would."""
+        if self._settings.storage:
+            self._folders(self._settings.storage)
+
     def _folders(self, storage: StorageSettings) -> set[str]:
         with self._lock:
             if first := self._latest is None or self._latest[0].done():

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from api import link_memory
 from api.archive_names import ArchiveNames
 from api.folder_looks import FolderLooks
+from api.link_memory import LinkMemory
 from api.places import require_answer
 from api.reach import Reach
 from hydration_core.db.tokens import Account
@@ -32,7 +32,11 @@ class Context:
 
     @cached_property
     def reach(self) -> Reach:
-        return Reach(self.service, self.account, self.folder_looks)
+        return Reach(self.service, self.account, self.folder_looks, self._link_memory)
+
+    @cached_property
+    def _link_memory(self) -> LinkMemory:
+        return LinkMemory(self.service.db)
 
     @property
     def destinations(self) -> dict[str, DestinationSettings]:
@@ -44,6 +48,5 @@ class Context:
         if name not in self.archive_names:
             raise MissingArchiveError(name)
         source = self.service.settings.source_of(name)
-        if seen := require_answer(source, self.folder_looks):
-            link_memory.note_use(self.service.db, name, seen)
+        self._link_memory.learn(require_answer(source, self.folder_looks))
         return source

@@ -28,6 +28,10 @@ def require_archive(context: Context, call: str, body: dict[str, Any], job: Job 
     A call that names neither cannot be checked, and so is refused.
     """
     if "archive" in body and _is_hidden(context, body["archive"]):
+        if context.reach.obstacle_in(body["archive"]):
+            # While the storage is down, that is the answer to an unknown name which the globs match.
+            context.reach.require_storage(body["archive"])
+            context.archive_names.require_storage()
         raise MissingArchiveError(body["archive"])
     if job and _is_hidden(context, job.spec.source.name, job):
         raise store.UnknownJobError(job.id)

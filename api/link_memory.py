@@ -1,48 +1,62 @@
-"""Remembers where links lead. One on an unmounted volume cannot be seen, and its folder is still its team's."""
+"""Remembers links. One on a volume that is not mounted cannot be seen, and its folder is still its team's."""
 
 import os
+from collections.abc import Iterable
+from functools import cached_property
 
-from api.folder_looks import Seen, Target
-from api.places import STORAGE, Place, Survey, folder_place
-from hydration_core.db import known_folders
+from api.links import Links, Step, resolve
+from hydration_core.db import known_links
 from hydration_core.db.database import Database
-from hydration_core.db.known_folders import KnownFolder, Owner
+from hydration_core.db.known_links import KnownLink
 
 
-def recall(db: Database, survey: Survey) -> dict[Owner, Place]:
-    """Brings the memory up to date with a survey of folders. It has the storage, once that has been listed."""
-    known = {
-        owner: each for owner, each in known_folders.every(db).items() if each.path == survey.path_of(owner)
-    }
-    for owner, seen in survey.targets_with(known).items():
-        if owner == STORAGE and not survey.has_listed_links:
-            continue
-        if now := _worth_keeping(owner, seen):
-            if now != known.get(owner):
-                known_folders.keep(db, owner, now)
-            known[owner] = now
-        elif owner in known and _is_gone(known[owner], seen):
-            known_folders.forget(db, owner)
-            del known[owner]
-    return {owner: folder_place(each.folder) for owner, each in known.items()}
+class LinkMemory:
+    """For one request. What it learns goes to Postgres at once."""
 
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
-def note_use(db: Database, archive: str, seen: Seen[Target]) -> None:
-    """A token with no limits makes no survey."""
-    if now := _worth_keeping(owner := Owner(True, archive), seen):
-        known_folders.keep(db, owner, now)
+    def learn(self, steps: Iterable[Step]) -> None:
+        """A link is gone only if the very folder that held it lacks it. A mount point in its place is another."""
+        for path, link, parent_inode in steps:
+            if link is not None:
+                self._keep(path, KnownLink(link, parent_inode))
+            elif path in self._known and self._known[path].parent_inode == parent_inode:
+                self._forget(path)
 
+    def learn_listing(self, storage: str, links: Links) -> None:
+        for name in self._names_directly_in(links.folder) - links.by_name.keys():
+            path = os.path.join(links.folder, name)
+            # A folder that has other links was made anew: no writer leaves those on a mount point.
+            if links.by_name or self._known[path].parent_inode == links.inode:
+                self._forget(path)
+        for name, target in links.by_name.items():
+            self._keep(os.path.join(links.folder, name), KnownLink(target, links.inode))
+        if not self.has_listed(storage):
+            known_links.note_listed(self._db, storage)
 
-def _worth_keeping(owner: Owner, seen: Seen[Target]) -> KnownFolder | None:
-    target = seen.value
-    has_link = target.real_path != os.path.abspath(target.path)
-    if seen.is_hung or not target.is_folder or not (has_link or owner == STORAGE):
-        return None
-    return KnownFolder(target.path, target.real_path, target.parent_inode)
+    def has_listed(self, storage: str) -> bool:
+        return known_links.was_listed(self._db, storage)
 
+    def resolve(self, path: str) -> str:
+        """Where it would lead if all were mounted."""
+        return resolve(path, lambda here: self._known[here].target if here in self._known else None)
 
-def _is_gone(known: KnownFolder, seen: Seen[Target]) -> bool:
-    """The very folder that held the link is there, and no longer has it. A mount point in its place is another."""
-    target = seen.value
-    has_no_link = target.is_file or not target.is_link
-    return not seen.is_hung and target.parent_inode == known.parent_inode and has_no_link
+    def links_in(self, folder: str) -> set[str]:
+        return self._names_directly_in(self.resolve(folder))
+
+    @cached_property
+    def _known(self) -> dict[str, KnownLink]:
+        return known_links.by_path(self._db)
+
+    def _names_directly_in(self, real_folder: str) -> set[str]:
+        return {name for folder, name in map(os.path.split, self._known) if folder == real_folder}
+
+    def _keep(self, path: str, link: KnownLink) -> None:
+        if self._known.get(path) != link:
+            known_links.keep(self._db, path, link)
+            self._known[path] = link
+
+    def _forget(self, path: str) -> None:
+        known_links.forget(self._db, path)
+        del self._known[path]

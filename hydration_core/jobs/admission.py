@@ -8,10 +8,10 @@ import msgspec
 from hydration_core.db.database import Database, without_nul
 from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.formats import READER_VERSION
-from hydration_core.jobs import finder, store
+from hydration_core.jobs import finder
+from hydration_core.jobs.folders import with_folder_as_seen
 from hydration_core.jobs.kinds import DEFAULT_KIND, INDEX_KIND
 from hydration_core.jobs.model import FINDER_HOUR, Allowance, Spec
-from hydration_core.storage import landmarks_in
 
 
 class TooManyJobsError(HydrationError):
@@ -67,7 +67,7 @@ def submit(
 ) -> str:
     """Writes the job and its finder in one transaction, and returns its id."""
     job_id, kind = str(uuid.uuid4()), INDEX_KIND if spec.builds_index else DEFAULT_KIND
-    spec = _with_landmarks(db, spec)
+    spec = with_folder_as_seen(db, spec)
     with db.transaction():
         lock_admission(db)
         if earlier := earlier_job(db, idempotency):
@@ -99,15 +99,3 @@ def submit(
         )
         finder.cover_until_now(db, job_id, spec)
     return job_id
-
-
-def _with_landmarks(db: Database, spec: Spec) -> Spec:
-    """The archive's last job may know of a volume that this machine has lost."""
-    source, last = spec.source, store.last_of_archive(db, spec.source.name)
-    is_same = last and (last.spec.source.storage_url, last.spec.source.prefix) == (
-        source.storage_url,
-        source.prefix,
-    )
-    earlier = last.spec.landmarks if last and is_same else []
-    landmarks = landmarks_in(source.storage_url, source.prefix, source.settings.follow_links, earlier)
-    return msgspec.structs.replace(spec, landmarks=landmarks)

@@ -50,6 +50,8 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     source: Source
     # The archive's folders as the API saw them. A worker that sees others in their place has an outage.
     landmarks: list[Landmark] = []
+    # Where its links led then, spelt as a key is. It decides whose lines the job holds.
+    real_folder: str = ""
     span: TimeRange
     filters: list[Filter] = []
     tags: dict[str, str] = {}

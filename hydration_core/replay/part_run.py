@@ -152,6 +152,7 @@ class PartRun:
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
         if isinstance(error, ListAgainError):
+            # It counts as failed until that listing gives it a new version.
             self.renewer.retry_while_postgres_is_down(listing.ask_for_missed)
         if not isinstance(error, ColdError):
             is_damaged = isinstance(error, DamagedError)

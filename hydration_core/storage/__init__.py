@@ -38,16 +38,6 @@ def open_archive_storage(
     return open_storage(settings)
 
 
-def landmarks_in(url: str, prefix: str, follow_links: bool, earlier: Sequence[Landmark]) -> list[Landmark]:
-    """By which another machine can tell that it has the same archive as this one. A bucket needs none."""
-    settings = StorageSettings.at(url)
-    return (
-        ArchiveFolder(settings.location, prefix, follow_links).landmarks_here(earlier)
-        if settings.kind == "folder"
-        else []
-    )
-
-
 def open_writable_storage(settings: WritableStorageSettings, timeout_seconds: float) -> WritableStorage:
     """Makes no request. The timeout is for a bucket's writes and deletes."""
     if settings.kind == "folder":

@@ -3,7 +3,9 @@
 import pytest
 
 from api.folder_looks import FolderLooks
-from api.places import Survey, bucket_place
+from api.link_memory import LinkMemory
+from api.places import bucket_place
+from api.survey import Survey
 from hydration_core.db import tokens
 from hydration_core.settings import Settings
 from hydration_core.storage_settings import StorageSettings
@@ -117,10 +119,10 @@ def test_a_jobs_output_belongs_to_the_jobs_team(rig, reached):
         ("file:///srv/logs", "/srv/other/../logs/a", True),
     ],
 )
-def test_which_places_hold_which(outer, inner, holds):
+def test_which_places_hold_which(rig, outer, inner, holds):
     def place(url):
         storage = StorageSettings(url)
-        return Survey(Settings(storage=storage), storage.kind, FolderLooks()).storage
+        return Survey(Settings(storage=storage), storage.kind, FolderLooks(), LinkMemory(rig.db)).storage[0]
 
     assert place(outer).holds(place(inner)) == holds
 
@@ -161,6 +163,23 @@ def test_a_job_is_hidden_if_the_folder_that_it_read_is_another_teams(rig):
         assert [each["jobId"] for each in rig.ok("list-jobs", page, token=token)] == expected
     assert rig.call("job-progress", {"jobId": theirs}, token=token).status_code == 400
     assert rig.ok("job-progress", {"jobId": jobs[-1]}, token=token)
+
+
+@pytest.mark.parametrize("change", ["pointed elsewhere", "removed", "not mounted"])
+def test_so_is_one_that_read_such_a_folder_through_a_link(rig, change):
+    write_numbered(rig.root, "hr")
+    write_numbered(rig.folder / "disk", "web")
+    (link := rig.root / "web").symlink_to("hr")
+    job = {"jobId": rig.finish(rig.submit("web", destination="local"))["jobId"]}
+    if change == "not mounted":
+        rig.root.rename(rig.folder / "away")
+        rig.root.mkdir()
+    else:
+        link.unlink()
+    if change == "pointed elsewhere":
+        link.symlink_to(rig.folder / "disk/web")
+    token = tokens.create(rig.db, "web", read_only=False, archives=["web"])
+    assert (rig.call("job-logs", job, token=token).status_code, rig.ok("list-jobs", token=token)) == (400, [])
 
 
 def test_a_team_cannot_make_a_job_follow_links_that_its_archive_does_not(rig):

@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from hydration_core.db import tokens
+from hydration_core.storage import patience
+from hydration_core.storage.folder import mounts
 from tests.support.client import hydrate_body
 from tests.support.numbered import write_numbered
 from tests.support.waiting import wait_for
@@ -74,7 +76,13 @@ def test_a_hung_storage_closes_its_own_archives_and_opens_no_other(rig, hang):
     threads = len(blocked)
     assert rig.ok("estimate", hydrate_body("web-cdn"), token=token)["objects"]
     assert rig.call("job-progress", inside, token=token).status_code == 503
-    for name, status in {"web": 503, "web-unknown": 503, "web-mixed": 400, "payroll": 400}.items():
+    for name, status in {
+        "web": 503,
+        "web-unknown": 503,
+        "web-mixed": 503,
+        "payroll": 400,
+        "other": 400,
+    }.items():
         assert rig.call("estimate", hydrate_body(name), token=token).status_code == status, name
     assert len(blocked) == threads
     assert rig.ok("list-archives", token=token) == [{"name": "web-cdn"}]
@@ -111,6 +119,15 @@ def test_an_archives_own_hung_mount_holds_no_call_of_any_token(rig, hang):
     wait_for(lambda: len(rig.ok("list-archives", token=token)) == 2, "the mount to answer")
 
 
+def failing_in(folder, real):
+    def call(path, **options):
+        if str(path).startswith(f"{folder}/"):
+            raise OSError(errno.EIO, "Input/output error")
+        return real(path, **options)
+
+    return call
+
+
 @pytest.fixture
 def mixed(rig):
     """A token for two archives. One's folder holds that of `payroll`, once a link gives that its name."""
@@ -123,36 +140,43 @@ def mixed(rig):
         tables = (f'[archives.web-{name}]\nurl = "{disk / name}"\n' for name in ("cdn", "mixed"))
         rig.configure(rest="".join(tables) + rest)
 
-    def statuses():
-        names = ("web-cdn", "web-mixed")
-        return [rig.call("estimate", hydrate_body(name), token=token).status_code for name in names]
+    def answer(name):
+        given = rig.call("estimate", hydrate_body(name), token=token)
+        return given.status_code, given.text.replace(name, "NAME")
+
+    def is_hidden():
+        """It then gets the answer of an unknown name, and the other archive is still open."""
+        assert answer("web-cdn")[0] == 200
+        assert answer("web-mixed")[0] == 200 or answer("web-mixed") == answer("web-unknown")
+        return answer("web-mixed")[0] != 200
 
     restart()
-    return SimpleNamespace(payroll=disk / "mixed/payroll", restart=restart, statuses=statuses)
+    return SimpleNamespace(payroll=disk / "mixed/payroll", restart=restart, is_hidden=is_hidden)
 
 
 @pytest.mark.parametrize("left", ["nothing", "a mount point", "a stray folder"])
 def test_a_link_in_a_storage_that_is_not_mounted_still_hides_its_folder(rig, mixed, left):
     (rig.root / "payroll").symlink_to(mixed.payroll)
-    assert mixed.statuses() == [200, 400]
+    assert mixed.is_hidden()
     rig.root.rename(rig.folder / "away")
     if left != "nothing":
         (rig.root / ("payroll" if left == "a stray folder" else "")).mkdir(parents=True)
     mixed.restart()
-    assert mixed.statuses() == [200, 400]
+    assert mixed.is_hidden()
 
 
-def test_so_does_one_that_only_an_administrator_has_used(rig, mixed):
+@pytest.mark.parametrize(("call", "body"), [("estimate", hydrate_body("payroll")), ("list-archives", None)])
+def test_so_does_one_that_only_an_administrator_has_met(rig, mixed, call, body):
     (rig.root / "payroll").symlink_to(mixed.payroll)
-    assert rig.ok("estimate", hydrate_body("payroll"))["objects"]
+    assert rig.ok(call, body)
     rig.root.rename(rig.folder / "away")
     rig.root.mkdir()
-    assert mixed.statuses() == [200, 400]
+    assert mixed.is_hidden()
 
 
 @pytest.mark.parametrize("how", ["a link", "an archive's url", "a destination"])
-@pytest.mark.parametrize("is_hung", [False, True])
-def test_so_does_a_link_on_another_volume(rig, mixed, hang, how, is_hung):
+@pytest.mark.parametrize("outage", ["hung", "a stray folder", "errors"])
+def test_so_does_a_link_on_another_volume(rig, mixed, hang, monkeypatch, how, outage):
     (nas := rig.folder / "nas").mkdir()
     (nas / "current").symlink_to(mixed.payroll)
     tables = {
@@ -162,25 +186,59 @@ def test_so_does_a_link_on_another_volume(rig, mixed, hang, how, is_hung):
     if how == "a link":
         (rig.root / "payroll").symlink_to(nas / "current")
     mixed.restart(tables.get(how, ""))
-    assert mixed.statuses() == [200, 400]
+    assert mixed.is_hidden()
     mixed.restart(tables.get(how, ""))
-    if is_hung:
+    if outage == "hung":
         hang(nas)
+    elif outage == "errors":
+        monkeypatch.setattr(os, "lstat", failing_in(nas, os.lstat))
     else:
         nas.rename(rig.folder / "away")
-        nas.mkdir()
-    assert mixed.statuses() == [200, 400]
+        (nas / "current").mkdir(parents=True)
+    assert mixed.is_hidden()
 
 
-@pytest.mark.parametrize("change", ["removed", "pointed elsewhere", "not configured"])
+@pytest.mark.parametrize("change", ["removed", "pointed elsewhere", "not configured", "made anew"])
 def test_a_link_that_is_truly_gone_hides_nothing(rig, mixed, change):
     (link := (rig.folder if change == "not configured" else rig.root) / "payroll").symlink_to(mixed.payroll)
     mixed.restart(f'[archives.payroll]\nurl = "{link}"' if change == "not configured" else "")
-    assert mixed.statuses() == [200, 400]
-    if change != "not configured":
+    assert mixed.is_hidden()
+    if change == "made anew":
+        rig.root.rename(rig.folder / "away")
+        rig.root.mkdir()
+        (rig.root / "web-payroll").symlink_to(mixed.payroll)
+    elif change != "not configured":
         link.unlink()
     if change == "pointed elsewhere":
         (rig.folder / "other").mkdir()
         link.symlink_to(rig.folder / "other")
     mixed.restart()
-    assert mixed.statuses() == [200, 200]
+    assert not mixed.is_hidden()
+
+
+def test_a_storage_behind_a_link_keeps_its_folders_until_the_link_leads_elsewhere(rig):
+    write_numbered(disk := rig.folder / "disk", "payroll")
+    (nas := rig.folder / "nas").mkdir()
+    (nas / "current").symlink_to(disk)
+    rig.configure(storage=nas / "current", rest=f'[archives.web]\nurl = "{disk}/payroll"')
+    token = tokens.create(rig.db, "web", read_only=False, archives=["web"])
+    assert rig.ok("list-archives", token=token) == []
+    nas.rename(rig.folder / "away")
+    nas.mkdir()
+    assert rig.ok("list-archives", token=token) == []
+    (nas / "current").symlink_to(rig.root)
+    assert rig.ok("list-archives", token=token) == [{"name": "web"}]
+
+
+def test_a_storage_that_the_machine_declares_and_has_never_mounted_opens_no_folder(rig, mixed, monkeypatch):
+    (table := rig.folder / "fstab").write_text(f"nas:/logs {rig.root} nfs ro 0 0\n")
+    monkeypatch.setattr(mounts, "_DECLARED", table)
+    token = tokens.create(rig.db, "other", read_only=False, archives=["web*"])
+    assert "stays closed" in rig.refused("estimate", hydrate_body("web-mixed"), 503, token=token)
+
+
+def test_a_hung_volume_inside_an_archive_holds_no_submit(rig, hang, monkeypatch):
+    write_numbered(rig.root, "web/old")
+    monkeypatch.setattr(patience, "STALL_SECONDS", 0.2)
+    hang(rig.root / "web/old")
+    assert "archive web is slow to answer" in rig.refused("hydrate", hydrate_body("web"), 503)

@@ -24,6 +24,8 @@ class Blob:
     data: bytes
     version: int = field(default_factory=lambda: next(_versions))
     created: datetime = field(default_factory=lambda: datetime.now(UTC))
+    # By an append.
+    modified: datetime | None = None
     type: str = "BlockBlob"
     tier: str = "Hot"
     is_rehydrating: bool = False
@@ -164,7 +166,7 @@ class AzureServer(_Cloud):
 
     def append(self, key, data):
         blob = self.objects[key]
-        self.put(key, blob.data + data, created=blob.created, type=blob.type)
+        self.put(key, blob.data + data, created=blob.created, modified=datetime.now(UTC), type=blob.type)
 
     def serve(self, path, given):
         _, _, container, *name = path.split("/", 3)
@@ -179,7 +181,8 @@ class AzureServer(_Cloud):
             "x-ms-blob-type": blob.type,
             "x-ms-access-tier": blob.tier,
         }
-        headers["x-ms-creation-time"] = headers["Last-Modified"] = format_datetime(blob.created, usegmt=True)
+        headers["x-ms-creation-time"] = format_datetime(blob.created, usegmt=True)
+        headers["Last-Modified"] = format_datetime(blob.modified or blob.created, usegmt=True)
         if name[0].endswith(".gz"):
             headers["Content-Encoding"] = "gzip"
         if blob.is_rehydrating:
@@ -217,7 +220,7 @@ class AzureServer(_Cloud):
         blob, is_folder = self.objects.get(name, Blob(b"")), name not in self.objects
         properties = {
             "Creation-Time": format_datetime(blob.created, usegmt=True),
-            "Last-Modified": format_datetime(blob.created, usegmt=True),
+            "Last-Modified": format_datetime(blob.modified or blob.created, usegmt=True),
             "Etag": f"0x{blob.version:X}",
             "Content-Length": len(blob.data),
             "BlobType": blob.type,

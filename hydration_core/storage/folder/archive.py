@@ -44,6 +44,10 @@ class ArchiveFolder(FolderStorage):
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
 
+    @property
+    def real_folder(self) -> str:
+        return key_of(self._resolve(self._prefix))
+
     def landmarks_here(self, earlier: Sequence[Landmark]) -> list[Landmark]:
         """Of the archive's folder, unless nothing tells it from a mount point, and of the volumes inside it.
 
