@@ -17,10 +17,12 @@ _END = """
 _MENDING = """
     SELECT rereads_grown_files, mends_only_missed FROM hydration_jobs WHERE id = %(job)s AND is_mending"""
 _ANOTHER = "UPDATE hydration_jobs SET closing = 'changed', rereads_grown_files = true WHERE id = %(job)s"
+# What a job has read after a listing that did not mend is all that it needs of those objects.
 _ONE_FOR_MISSED = """
-    UPDATE hydration_jobs SET closing = 'missed' WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed'"""
-_SECOND = f"""{_ONE_FOR_MISSED} AND is_mending AND NOT mends_only_missed;
-    UPDATE hydration_jobs SET closing = 'new' WHERE id = %(job)s AND closing IS NULL AND listed_at IS NULL"""
+    UPDATE hydration_jobs SET closing = 'missed',
+        rereads_grown_files = rereads_grown_files AND (is_mending OR closing IS NOT DISTINCT FROM 'missed')
+    WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed'"""
+_SECOND = f"{_ONE_FOR_MISSED} AND (listed_at IS NULL OR is_mending) AND NOT mends_only_missed"
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
@@ -54,9 +56,10 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         checks.note_candidates(db, job, wanted)
         old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
         if old and (mending := db.row(_MENDING, job=job.id)):
+            with_grown_files = mending["rereads_grown_files"]
             if mending["mends_only_missed"]:
-                old = [(stored, row) for stored, row in old if objects.was_missed(row)]
-            objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
+                old = [(stored, row) for stored, row in old if objects.was_missed(row, with_grown_files)]
+            objects.mend(db, job, old, with_grown_files=with_grown_files)
 
 
 def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFile, StoredObject]]) -> None:
@@ -64,13 +67,22 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
     job = lease.job
     with db.transaction():
         leases.require_held(db, lease)
-        for original, copy in copied if db.row(_MENDING, job=job.id) else []:
+        if not (mending := db.row(_MENDING, job=job.id)):
+            return
+        for original, copy in copied:
+            owner = moves.owner_of(db, job, copy.key)
+            # It has simply moved there, and `record` has decided on it.
+            if mending["mends_only_missed"] and owner and owner[:2] == original[:2]:
+                continue
             if row := objects.known(db, job, [Found(copy, None)]).get(copy.key):
                 objects.mend(db, job, [(copy, row)], with_grown_files=True)
             owner = moves.owner_of(db, job, copy.key)
             is_copy_read = owner and owner[:2] != original[:2] and owner.stored.etag == copy.etag
             if is_copy_read and moves.is_as_it_was(db, job, original):
                 objects.empty(db, job, original)
+                # While it had its key, the listing passed over any other file there.
+                if not original.is_displaced:
+                    db.rows(_ONE_FOR_MISSED, job=job.id)
 
 
 def ask_for_another(db: Database, lease: Lease) -> None:
@@ -87,10 +99,11 @@ def ask_for_second(db: Database, lease: Lease) -> None:
         db.rows(_SECOND, job=lease.job.id)
 
 
-def ask_for_missed(db: Database, lease: Lease) -> None:
-    """For a part with an object that only a fresh listing can make readable. The finder may have finished."""
+def list_object_again(db: Database, lease: Lease, number: int) -> None:
+    """For one of the part's objects, which only a fresh listing can make readable. The finder may have finished."""
     with db.transaction():
         leases.require_held(db, lease)
+        objects.mark_to_list_again(db, lease, number)
         db.rows(_ONE_FOR_MISSED, job=lease.job.id)
         finder.reopen(db, store.get(db, lease.job.id))
 

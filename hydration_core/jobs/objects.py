@@ -29,7 +29,7 @@ _REPLACE = f"""
     WITH changed AS (
         UPDATE objects SET replaced_etag = coalesce(objects.replaced_etag, objects.etag), state = 'pending',
             reader_version = CASE WHEN {_WAS_NEVER_OPENED} THEN {NO_READER} ELSE objects.reader_version END,
-            error = NULL, is_damaged = false,
+            error = NULL, is_damaged = false, is_to_list_again = false,
             ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint, new.inode)
         FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
         WHERE {{}}
@@ -54,7 +54,7 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
     """Those of them that the job has, by key."""
     rows = db.rows(
         """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag, size, state, cursor, first_key, is_damaged, rejected_lines FROM objects
+            SELECT key, etag, size, state, first_key, is_damaged, is_to_list_again, rejected_lines FROM objects
             WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
         job=job.id,
@@ -131,10 +131,16 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
         hours.count_completed(db, job.id)
 
 
-def was_missed(row: Row) -> bool:
-    """Takes one from `known`. It has moved, perhaps behind a listing, or it failed before it gave a record."""
-    is_unread = row["state"] == "failed" and not row["cursor"]
-    return (row["first_key"] is not None or is_unread) and not row["is_damaged"]
+def was_missed(row: Row, with_grown_files: bool) -> bool:
+    """Takes one from `known`. One that has moved may have failed for that, or have grown unseen before it did."""
+    may_lack_lines = row["state"] == "failed" or with_grown_files
+    return row["is_to_list_again"] or (
+        row["first_key"] is not None and may_lack_lines and not row["is_damaged"]
+    )
+
+
+def mark_to_list_again(db: Database, lease: Lease, number: int) -> None:
+    db.rows(f"UPDATE objects SET is_to_list_again = true WHERE {_ONE}", number=number, **lease.values)
 
 
 def empty(db: Database, job: Job, file: moves.KnownFile) -> None:

@@ -106,9 +106,8 @@ class FileTracing:
     def _has_moved(self, file: KnownFile, stored: StoredObject) -> bool:
         if file.stored.key == stored.link_key:
             return self._continues(file, stored)
-        return not self._folder.holds(file.stored.key, file.stored) and self._folder.holds(
-            stored.key, file.stored
-        )
+        has_left = not self._folder.holds(file.stored.key, file.stored)
+        return has_left and self._folder.listed_holds(stored, file.stored)
 
     def _one_for_each_file(self, listed: list[Found], own: dict[str, KnownFile]) -> list[Found]:
         """Of the paths that call for a file, the one that the job has, or else the first. All checks stay."""

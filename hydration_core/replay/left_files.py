@@ -17,7 +17,9 @@ class LeftFiles:
 
     def add_if_left(self, file: KnownFile) -> None:
         stored = file.stored
-        if stored.fingerprint is None or not rotation.may_reuse_name(stored):
+        # Another file under such a key is a new version.
+        is_in_place = not rotation.may_reuse_name(stored) and self._folder.has(stored.key)
+        if stored.fingerprint is None or is_in_place:
             return
         if file.is_displaced or not self._folder.holds(stored.key, stored):
             length, mark = growth.start_of(stored.size, stored.fingerprint)
@@ -30,7 +32,7 @@ class LeftFiles:
             for length, by_mark in self._by_start.items():
                 alike = by_mark.get(growth.start_mark(start[:length]), [])
                 for file in alike[:_MOST_ALIKE]:
-                    if _may_be_same(file.stored, stored) and self._folder.holds(stored.key, file.stored):
+                    if _may_be_same(file.stored, stored) and self._folder.listed_holds(stored, file.stored):
                         held.append(file)
                         alike.remove(file)
         return held

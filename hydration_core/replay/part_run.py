@@ -153,7 +153,7 @@ class PartRun:
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
         if isinstance(error, ListAgainError):
             # It counts as failed until that listing gives it a new version.
-            self.renewer.retry_while_postgres_is_down(listing.ask_for_missed)
+            self.renewer.retry_while_postgres_is_down(listing.list_object_again, reached.number)
         if not isinstance(error, ColdError):
             is_damaged = isinstance(error, DamagedError)
             self.tracker.mark(replace(reached, state="failed", error=str(error), is_damaged=is_damaged))

@@ -51,12 +51,13 @@ class ArchiveFolder(FolderStorage):
     def landmarks_here(self, earlier: Sequence[Landmark]) -> list[Landmark]:
         """Of the archive's folder, unless nothing tells it from a mount point, and of the volumes inside it.
 
-        Those of the `earlier` ones stay that have only a bare mount point in their place.
+        Those of the `earlier` ones stay that have only a mount point in their place.
         """
         path, real = self._path(self._prefix), self._resolve(self._prefix)
-        lost = [each for each in earlier if each.folder != self._prefix and self._is_lost(each)]
-        if real.startswith(mounts.not_mounted()):
-            return lost
+        volumes = [each for each in earlier if each.folder != self._prefix]
+        if real.startswith(mounts.not_mounted()) or self._is_bare(self._prefix):
+            return volumes
+        lost = list(filter(self._is_lost, volumes))
         below = [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(path)]
         top, *volumes = (Landmark.of(folder, self._path(folder)) for folder in (self._prefix, *below))
         for link in links_to_folders(path) if self._follow_links else []:
@@ -74,12 +75,23 @@ class ArchiveFolder(FolderStorage):
             outdated = set() if shallow else copying.outdated(page.objects)
             if outdated and (tries == _TRIES or min(outdated) <= after):
                 self.has_listed_a_rotation = True
-            if outdated and tries < _TRIES:
-                pages, tries = super().pages(prefix, shallow=False, after=after), tries + 1
+            # One that went while the page was listed may be under a name that the page lacks.
+            there = [each for each in page.objects if each.etag != UNKNOWN_VERSION or self.has(each.key)]
+            if (outdated or len(there) < len(page.objects)) and tries < _TRIES:
+                pages, tries = super().pages(prefix, shallow=shallow, after=after), tries + 1
                 continue
+            page.objects = there
             copying.remember(page.objects)
             after, tries = page.objects[-1].key if page.objects else after, 1
             yield page
+
+    def has(self, key: str) -> bool:
+        """False only if nothing has that name. An error does not show that."""
+        try:
+            os.lstat(self._path(key))
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError)
+        return True
 
     def seconds_unchanged(self, key: str) -> float:
         try:
@@ -108,6 +120,10 @@ class ArchiveFolder(FolderStorage):
             return unpacked == version.fingerprint
         return False
 
+    def listed_holds(self, listed: StoredObject, version: StoredObject) -> bool:
+        """As `holds`, of a file as it was listed. False once a rotation has put another under its key."""
+        return self.holds(listed.key, version) and self.holds(listed.key, listed)
+
     def starts(self, stored: StoredObject) -> list[bytes]:
         """Its first bytes as they are, and decompressed."""
         with suppress(UnreadableError), self._open(stored) as file:
@@ -123,10 +139,11 @@ class ArchiveFolder(FolderStorage):
         return stored
 
     def _is_lost(self, volume: Landmark) -> bool:
-        """One that is merely emptied keeps its inode."""
+        """One that is merely emptied keeps its inode. A writer may have left files on its mount point."""
         path = self._path(volume.folder)
-        is_other = inode_at(path) not in (0, volume.inode) and link_at(path) == volume.link
-        return bool(volume.files) and is_other and self._is_bare(volume.folder)
+        if not volume.files or inode_at(path) in (0, volume.inode) or volume.is_at(path):
+            return False
+        return self._is_bare(volume.folder) or not (volume.link or mounts.is_mounted(path))
 
     def _require_present(self) -> None:
         if not os.path.isdir(self._root):
@@ -154,9 +171,14 @@ class ArchiveFolder(FolderStorage):
         folder, path = landmark.folder, self._path(landmark.folder)
         inode = inode_at(path)
         if not (inode and inode == self._recognised.get(folder)) and not landmark.is_at(path):
+            when = (
+                ""
+                if folder == self._prefix
+                else " while nothing has that name, or once its new volume has files"
+            )
             raise UnavailableError(
                 f"storage {self.url}: its folder {folder or '/'} is not the one that the service saw there. "
-                "Mount that. If it is gone for good, leave no empty folder in its place, and submit a new job"
+                f"Mount that. If it is gone for good, submit a new job{when}"
             )
         self._recognised[folder] = inode
 

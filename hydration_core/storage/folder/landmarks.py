@@ -40,7 +40,7 @@ class Landmark(msgspec.Struct, frozen=True):
     # Some file systems have no inodes, and give 0.
     inode: int
     files: list[Witness]
-    # What it says, if it is a link inside the archive.
+    # Where it leads, if it is a link inside the archive.
     link: str | None = None
 
     @classmethod
@@ -71,9 +71,7 @@ class Landmark(msgspec.Struct, frozen=True):
 
 
 def link_at(path: str) -> str | None:
-    with suppress(OSError):
-        return os.readlink(path.rstrip("/"))
-    return None
+    return os.path.realpath(path) if os.path.islink(path.rstrip("/")) else None
 
 
 def links_to_folders(top: str) -> list[str]:

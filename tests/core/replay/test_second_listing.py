@@ -1,6 +1,7 @@
 """A whole rotation that passes while a folder is listed, and puts lines where the listing has already been."""
 
 import json
+import shutil
 import time
 
 import pytest
@@ -10,7 +11,7 @@ from hydration_core.storage.folder import archive
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
-from tests.support.numbered import HOUR, T0, numbers, put
+from tests.support.numbered import HOUR, T0, numbers, put, write_numbered
 from tests.support.rotation import append, rotate
 
 WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1", "nocreate"]
@@ -87,6 +88,48 @@ def test_the_second_listing_reads_no_file_again_that_has_only_grown(rig, log, re
     rig.act("refresh", job)
     assert (rig.finish(job)["repeatedLines"], numbers(receiver.lines)) == (2, [0, 1, 1, 2, 2, 3])
     assert len(listings) > 1
+
+
+@pytest.mark.parametrize("how", ["rename app.log.1", "copytruncate", "gz"])
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_rotation_after_a_first_listing_fails_nothing_and_repeats_nothing(rig, log, receiver, how, is_read):
+    job = rig.listed("a", destination="otlp")
+    if is_read:
+        rig.run(rig.next_part())
+        append(log, 3)
+    rotate(log.parent, how)
+    log.touch()
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(3), [0, 1, 2])
+
+
+def test_a_file_that_is_rotated_out_of_the_archive_unread_fails_the_job(rig, log):
+    job = rig.listed("a", destination="local")
+    log.rename(rig.folder / "away")
+    append(log, 3)
+    assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
+
+
+def test_a_filed_object_that_goes_to_another_volume_is_held_once(rig, receiver):
+    write_numbered(rig.root, "a/hot")
+    job = rig.listed("a", destination="otlp")
+    rig.run(rig.next_part())
+    shutil.copytree(rig.root / "a/hot", rig.root / "a/cold")
+    shutil.rmtree(rig.root / "a/hot")
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(10), list(range(10)))
+
+
+@pytest.mark.parametrize("times", [1, 100])
+def test_a_file_that_goes_while_its_folder_is_listed_fails_no_job(rig, log, monkeypatch, times):
+    describe, gone = FolderStorage._describe, []
+    put(rig.root, "a/20240801/10/0.tmp", b"far off\n")
+
+    def renaming(storage, key):
+        if key.endswith(".tmp") and len(gone) < times:
+            gone.append((rig.root / key).rename(rig.root / f"a/20240801/10/{len(gone) + 1}.tmp"))
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", renaming)
+    assert outcome(rig.finish(rig.submit("a"))) == complete(3) and gone
 
 
 @pytest.mark.parametrize(("hours_quiet", "listings"), [(23, 2), (25, 1)])

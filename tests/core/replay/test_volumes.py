@@ -93,6 +93,34 @@ def test_jobs_wait_for_a_volume_that_the_api_has_lost_too(rig, known_volume):
     assert [outcome(rig.finish(job)) for job in jobs] == [complete(2)] * 2
 
 
+@pytest.mark.parametrize("known_volume", ["mounted"], indirect=True)
+def test_also_after_a_writer_has_used_its_mount_point_and_the_whole_archive_was_away(rig, known_volume):
+    known_volume.rename(rig.folder / "away")
+    put(known_volume, "stray", lines([line(T0, "stray", n=9)]))
+    top = (rig.root / "a").rename(rig.folder / "top")
+    (rig.root / "a").mkdir()
+    jobs = [rig.submit("a")]
+    top.rename(rig.root / "a")
+    jobs.append(rig.submit("a"))
+    rig.work()
+    assert all("its folder a/disk/ is not the one" in rig.progress(job)["waitingFor"] for job in jobs)
+
+
+def test_a_deploy_that_points_a_further_link_elsewhere_holds_up_no_job(rig):
+    rig.configure(rest="[archives.a]\nfollow_links = true")
+    put(rig.root, "a/apps/x", lines([line(T0, "x", n=0)]))
+    put(rig.folder, "first/log/x", lines([line(T0, "x", n=1)]))
+    (rig.folder / "second/log").mkdir(parents=True)
+    (current := rig.folder / "current").symlink_to("first")
+    (rig.root / "a/apps/web").symlink_to(current / "log")
+    jobs = [rig.submit("a")]
+    current.unlink()
+    current.symlink_to("second")
+    jobs.append(rig.submit("a"))
+    rig.work()
+    assert [outcome(rig.progress(job)) for job in jobs] == [complete(1)] * 2
+
+
 @pytest.mark.parametrize("change", ["emptied", "removed"])
 def test_they_do_not_wait_for_one_that_is_emptied_or_removed(rig, known_volume, change):
     (known_volume / "x").unlink()

@@ -1,0 +1,88 @@
+"""Whole rotations at any point of a job: between its steps, and between any two looks at a file."""
+
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from hydration_core.storage.folder.reading import FolderStorage
+from tests.support.client import ENDED, complete, outcome
+from tests.support.numbered import numbers, put
+from tests.support.rotation import append, rotation_steps
+
+ROTATIONS_A_ROUND = int(os.environ.get("PROPERTY_ROTATIONS", 1))
+
+
+class Logs:
+    """A folder for each service. Their lines are numbered in the order of writing."""
+
+    def __init__(self, top, *, copies, delays, old):
+        self.top, self.count = top, 0
+        self._copies, self._delays, self._old, self._rotations = copies, delays, old, Counter()
+
+    def write(self, service):
+        log = self.top / service / "app.log"
+        append(log if log.exists() else put(self.top, f"{service}/app.log", b""), self.count, self.count + 1)
+        self.count += 2
+
+    def rotate(self, service):
+        self.write(service)
+        self._rotations[service] += 1
+        old = self._old.replace("SERVICE", service)
+        list(rotation_steps(self.top / service, self._rotations[service], self._copies, self._delays, old))
+
+
+def before_each_look(monkeypatch, act):
+    describe = FolderStorage._describe
+    monkeypatch.setattr(FolderStorage, "_describe", lambda storage, key: act(key) or describe(storage, key))
+
+
+def test_a_file_that_takes_the_name_of_a_listed_one_is_not_taken_for_its_copy(rig, monkeypatch):
+    logs = Logs(rig.root / "a", copies=False, delays=True, old="../old/app.log.{0}")
+    logs.rotate("web")
+    logs.write("web")
+    rig.finish(job := rig.submit("a", destination="local"))
+
+    def rotate_in_the_last_listing(key):
+        is_last = rig.db.value("SELECT mends_only_missed FROM hydration_jobs")
+        if is_last and key == "a/web/app.log" and logs.count == 4:
+            logs.rotate("web")
+
+    before_each_look(monkeypatch, rotate_in_the_last_listing)
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job)), logs.count) == (complete(4), [0, 1, 2, 3], 6)
+
+
+# With 60, a new file takes the key of one that was listed twice.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 8))), 60}))
+def test_a_job_that_is_done_holds_each_earlier_line_once(rig, monkeypatch, seed):
+    rng, services, rotations_left = random.Random(seed), ["api", "web"], 0
+    old = rng.choice(["app.log.{0}", "../0-old/SERVICE.log.{0}", "../z-old/SERVICE.log-2024070{1}"])
+    logs = Logs(rig.root / "a", copies=seed % 2, delays=seed // 2 % 2, old=old)
+    for service in services:
+        logs.rotate(service)
+        logs.write(service)
+
+    def may_rotate(chance):
+        nonlocal rotations_left
+        if rotations_left and rng.random() < chance:
+            rotations_left -= 1
+            logs.rotate(service := rng.choice(services))
+            if rng.random() < 0.5:
+                logs.write(service)
+
+    before_each_look(monkeypatch, lambda key: may_rotate(0.05))
+    job = rig.submit("a", destination="local")
+    for _ in range(3):
+        earlier, rotations_left = logs.count, ROTATIONS_A_ROUND
+        while rig.status(job) not in ENDED:
+            rig.run(part) if (part := rig.next_part()) else rig.skip_waits()
+            may_rotate(0.1)
+        rotations_left = 0
+        if rig.status(job) == "FAILED":
+            rig.act("retry", job)
+        ended, held = rig.finish(job), numbers(rig.logs(job))
+        assert (outcome(ended), held[:earlier]) == (complete(len(set(held))), list(range(earlier)))
+        logs.write(rng.choice(services))
+        rig.act("refresh", job)
