@@ -1,22 +1,24 @@
-"""An archive in a folder: its links, its live files, and the chance that it is not mounted."""
+"""An archive in a folder: its links and its live files."""
 
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
 
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
-from hydration_core.storage.errors import ChangedError, EmptyFolderError, UnreadableError
-from hydration_core.storage.folder import growth, mounts, rotation
+from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage.folder import growth, rotation
 from hydration_core.storage.folder.copying import Copying
-from hydration_core.storage.folder.landmarks import Landmark, inode_at, link_at, links_to_folders
-from hydration_core.storage.folder.reading import FolderStorage, key_of
+from hydration_core.storage.folder.landmarks import Landmark
+from hydration_core.storage.folder.reading import key_of
+from hydration_core.storage.folder.volumes import MountedFolder
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
 _LIVE_SECONDS = 7 * 86_400
@@ -26,58 +28,35 @@ _RECENT_SECONDS = 86_400
 _TRIES = 4
 
 
-class ArchiveFolder(FolderStorage):
+class ArchiveFolder(MountedFolder):
     def __init__(
         self, path: str, prefix: str, follow_links: bool, landmarks: Sequence[Landmark] = ()
     ) -> None:
-        """`landmarks` is what another machine has answered to `landmarks_here`."""
-        super().__init__(path)
-        self._prefix, self._follow_links, self._landmarks = prefix, follow_links, landmarks
+        super().__init__(path, prefix, follow_links, landmarks)
         # A page was given out that shows an original or its copy in mid-rotation. For the caller to reset.
         self.has_listed_a_rotation = False
         # A whole rotation can put lines where a listing has already been. It then changes the file or the folder
         # that they came from, so this is set when a listing meets a recent change. For the caller to reset.
         self.may_have_missed_a_rotation = False
-        # By folder, the inode under which this machine has recognised each.
-        self._recognised: dict[str, int] = {}
-        self._not_mounted: tuple[str, ...] = ()
+        # What each folder held when it was scanned for the present page.
+        self._scanned: dict[str, set[tuple[str, int]]] = {}
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
 
-    @property
-    def real_folder(self) -> str:
-        return key_of(self._resolve(self._prefix))
-
-    def landmarks_here(self, earlier: Sequence[Landmark]) -> list[Landmark]:
-        """Of the archive's folder, unless nothing tells it from a mount point, and of the volumes inside it.
-
-        Those of the `earlier` ones stay that have only a mount point in their place.
-        """
-        path, real = self._path(self._prefix), self._resolve(self._prefix)
-        volumes = [each for each in earlier if each.folder != self._prefix]
-        if real.startswith(mounts.not_mounted()) or self._is_bare(self._prefix):
-            return volumes
-        lost = list(filter(self._is_lost, volumes))
-        below = [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(path)]
-        top, *volumes = (Landmark.of(folder, self._path(folder)) for folder in (self._prefix, *below))
-        for link in links_to_folders(path) if self._follow_links else []:
-            if not self._resolve(folder := f"{self._prefix}{key_of(link)}/").startswith(real):
-                volumes.append(Landmark.of(folder, self._path(folder), link_at(self._path(folder))))
-        return lost + ([top, *volumes] if top.files else volumes)
-
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
-        """A page that shows the middle of a rotation is listed again once that has ended."""
+        """A page is listed again if a rotation passed meanwhile, or once one that it shows has ended."""
         copying, tries = Copying(self), 1
         pages = super().pages(prefix, shallow=shallow, after=after, first=first)
-        while page := next(pages, None):
+        while page := self._next(pages):
             # A volume may have gone while the page was listed.
             self._require_present()
+            is_torn = not shallow and self._has_changed_since_scan()
             outdated = set() if shallow else copying.outdated(page.objects)
             if outdated and (tries == _TRIES or min(outdated) <= after):
                 self.has_listed_a_rotation = True
             # One that went while the page was listed may be under a name that the page lacks.
             there = [each for each in page.objects if each.etag != UNKNOWN_VERSION or self.has(each.key)]
-            if (outdated or len(there) < len(page.objects)) and tries < _TRIES:
+            if (is_torn or outdated or len(there) < len(page.objects)) and tries < _TRIES:
                 pages, tries = super().pages(prefix, shallow=shallow, after=after), tries + 1
                 continue
             page.objects = there
@@ -138,57 +117,27 @@ class ArchiveFolder(FolderStorage):
                 return msgspec.structs.replace(stored, fingerprint=growth.fingerprint(file, stored.size))
         return stored
 
-    def _is_lost(self, volume: Landmark) -> bool:
-        """One that is merely emptied keeps its inode. A writer may have left files on its mount point."""
-        path = self._path(volume.folder)
-        if not volume.files or inode_at(path) in (0, volume.inode) or volume.is_at(path):
+    def _next(self, pages: Iterator[Page]) -> Page | None:
+        self._scanned = {}
+        return next(pages, None)
+
+    def _has_changed_since_scan(self) -> bool:
+        def is_as_it_was(folder: str) -> bool:
+            with suppress(OSError), os.scandir(self._path(folder)) as entries:
+                return _names_and_inodes(entries) == self._scanned[folder]
             return False
-        return self._is_bare(volume.folder) or not (volume.link or mounts.is_mounted(path))
 
-    def _require_present(self) -> None:
-        if not os.path.isdir(self._root):
-            raise UnavailableError(f"the storage folder {self.url} does not exist, or is not a folder")
-        if not os.path.isdir(self._path(self._prefix)):
-            raise UnavailableError(f"storage {self.url} has no folder {self._prefix}")
-        if self._is_bare(self._prefix):
-            raise EmptyFolderError(
-                f"storage {self.url} has nothing in its folder {self._prefix or '/'}: is it mounted?"
-            )
-        self._not_mounted = mounts.not_mounted()
-        self._require_mounted(self._prefix)
-        for landmark in self._landmarks:
-            self._require_recognised(landmark)
+        return self.may_have_missed_a_rotation and not all(map(is_as_it_was, self._scanned))
 
-    def _after_scanning(self, folder: str) -> None:
+    def _scan(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        entries = super()._scan(folder)
+        first = list(islice(entries, PAGE_SIZE))
+        yield from chain(first, entries)
         self._require_mounted(folder)
+        # A larger one spans pages, and is slow to scan again.
+        if len(first) < PAGE_SIZE:
+            self._scanned[folder] = _names_and_inodes(first)
         self.may_have_missed_a_rotation |= self.seconds_unchanged(folder) < _RECENT_SECONDS
-
-    def _require_mounted(self, folder: str) -> None:
-        if self._not_mounted and self._resolve(folder).startswith(self._not_mounted):
-            raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {folder or '/'}")
-
-    def _require_recognised(self, landmark: Landmark) -> None:
-        folder, path = landmark.folder, self._path(landmark.folder)
-        inode = inode_at(path)
-        if not (inode and inode == self._recognised.get(folder)) and not landmark.is_at(path):
-            when = (
-                ""
-                if folder == self._prefix
-                else " while nothing has that name, or once its new volume has files"
-            )
-            raise UnavailableError(
-                f"storage {self.url}: its folder {folder or '/'} is not the one that the service saw there. "
-                f"Mount that. If it is gone for good, submit a new job{when}"
-            )
-        self._recognised[folder] = inode
-
-    def _is_bare(self, folder: str) -> bool:
-        """Missing or empty, as what lies on a mount point is while nothing is mounted."""
-        try:
-            with os.scandir(self._path(folder)) as entries:
-                return not any(entries)
-        except OSError as error:
-            return isinstance(error, FileNotFoundError)
 
     def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
         if entry.is_symlink() and os.path.exists(entry) and self._is_forbidden(key):
@@ -241,6 +190,6 @@ class ArchiveFolder(FolderStorage):
         path, start = self._path(key), key.rfind("/") + 1
         return f"{self._real_folder(key[:start])}{os.path.basename(path)}/"
 
-    def _resolve(self, key: str) -> str:
-        """Its path with no link in it, and a slash at the end."""
-        return os.path.join(os.path.realpath(self._path(key)), "")
+
+def _names_and_inodes(entries: Iterable[os.DirEntry[str]]) -> set[tuple[str, int]]:
+    return {(each.name, each.inode()) for each in entries}

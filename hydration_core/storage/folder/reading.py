@@ -34,26 +34,25 @@ class FolderStorage:
         if not os.path.isdir(self._root):
             raise InvalidError(f"the storage folder {self.url} does not exist, or is not a folder")
 
-    def _after_scanning(self, folder: str) -> None:
-        """Only an archive has volumes and rotations."""
+    def _scan(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        with os.scandir(self._path(folder)) as entries:
+            yield from entries
 
     def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
         folder = prefix[: prefix.rfind("/") + 1]
         try:
-            with os.scandir(self._path(folder)) as entries:
-                keys = [
-                    listed
-                    for entry in entries
-                    if (key := folder + key_of(entry.name)).startswith(prefix)
-                    # What is behind us, file or folder, needs no look. "0" is the character after "/".
-                    and (listed := key if key + "0" <= after else self._listed_as(key, entry))
-                ]
+            keys = [
+                listed
+                for entry in self._scan(folder)
+                if (key := folder + key_of(entry.name)).startswith(prefix)
+                # What is behind us, file or folder, needs no look. "0" is the character after "/".
+                and (listed := key if key + "0" <= after else self._listed_as(key, entry))
+            ]
         except (FileNotFoundError, NotADirectoryError):
             self._require_present()
             return
         except OSError as error:
             raise InvalidError(f"cannot list the folder {self.url}/{folder}: {error.strerror}") from None
-        self._after_scanning(folder)
         if not keys:
             self._require_present()
         if folder and prefix == folder > after and not keys:

@@ -6,12 +6,12 @@ from collections import Counter
 
 import pytest
 
+from hydration_core.replay.file_tracing import FileTracing
+from hydration_core.storage.folder import archive
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.client import ENDED, complete, outcome
 from tests.support.numbered import numbers, put
 from tests.support.rotation import append, rotation_steps
-
-ROTATIONS_A_ROUND = int(os.environ.get("PROPERTY_ROTATIONS", 1))
 
 
 class Logs:
@@ -33,30 +33,35 @@ class Logs:
         list(rotation_steps(self.top / service, self._rotations[service], self._copies, self._delays, old))
 
 
-def before_each_look(monkeypatch, act):
-    describe = FolderStorage._describe
-    monkeypatch.setattr(FolderStorage, "_describe", lambda storage, key: act(key) or describe(storage, key))
-
-
 def test_a_file_that_takes_the_name_of_a_listed_one_is_not_taken_for_its_copy(rig, monkeypatch):
     logs = Logs(rig.root / "a", copies=False, delays=True, old="../old/app.log.{0}")
     logs.rotate("web")
     logs.write("web")
     rig.finish(job := rig.submit("a", destination="local"))
 
-    def rotate_in_the_last_listing(key):
-        is_last = rig.db.value("SELECT mends_only_missed FROM hydration_jobs")
-        if is_last and key == "a/web/app.log" and logs.count == 4:
+    def rotate_after_the_last_listing(tracing, begin=FileTracing.begin):
+        if rig.db.value("SELECT mends_only_missed FROM hydration_jobs"):
             logs.rotate("web")
+        begin(tracing)
 
-    before_each_look(monkeypatch, rotate_in_the_last_listing)
+    monkeypatch.setattr(FileTracing, "begin", rotate_after_the_last_listing)
     rig.act("refresh", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job)), logs.count) == (complete(4), [0, 1, 2, 3], 6)
 
 
-# With 60, a new file takes the key of one that was listed twice.
-@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 8))), 60}))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 8))))
 def test_a_job_that_is_done_holds_each_earlier_line_once(rig, monkeypatch, seed):
+    play(rig, monkeypatch, seed, rotations_a_round=3)
+
+
+# With 60, a new file takes the key of one that was listed twice.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 4))), 60}))
+def test_so_it_does_in_folders_too_large_to_be_scanned_again(rig, monkeypatch, seed):
+    monkeypatch.setattr(archive, "PAGE_SIZE", 0)
+    play(rig, monkeypatch, seed, rotations_a_round=1)
+
+
+def play(rig, monkeypatch, seed, rotations_a_round):
     rng, services, rotations_left = random.Random(seed), ["api", "web"], 0
     old = rng.choice(["app.log.{0}", "../0-old/SERVICE.log.{0}", "../z-old/SERVICE.log-2024070{1}"])
     logs = Logs(rig.root / "a", copies=seed % 2, delays=seed // 2 % 2, old=old)
@@ -72,10 +77,11 @@ def test_a_job_that_is_done_holds_each_earlier_line_once(rig, monkeypatch, seed)
             if rng.random() < 0.5:
                 logs.write(service)
 
-    before_each_look(monkeypatch, lambda key: may_rotate(0.05))
+    describe = FolderStorage._describe
+    monkeypatch.setattr(FolderStorage, "_describe", lambda *args: may_rotate(0.05) or describe(*args))
     job = rig.submit("a", destination="local")
     for _ in range(3):
-        earlier, rotations_left = logs.count, ROTATIONS_A_ROUND
+        earlier, rotations_left = logs.count, rotations_a_round
         while rig.status(job) not in ENDED:
             rig.run(part) if (part := rig.next_part()) else rig.skip_waits()
             may_rotate(0.1)

@@ -17,6 +17,12 @@ from tests.support.rotation import append, rotate
 WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1", "nocreate"]
 
 
+@pytest.fixture(autouse=True)
+def large_folders(monkeypatch):
+    """A change in a small one has its page listed again at once."""
+    monkeypatch.setattr(archive, "PAGE_SIZE", 0)
+
+
 def two_logs(root):
     append(put(root, "a/old/other.log", b""), 0)
     append(log := put(root, "a/web/app.log", b""), 1, 2)
