@@ -50,6 +50,14 @@ def rotate_behind_listing(monkeypatch, log, how, listings_before=0):
 
 
 @pytest.mark.parametrize("how", WAYS)
+def test_a_page_of_small_folders_misses_no_file(tmp_path, monkeypatch, how):
+    monkeypatch.setattr(archive, "PAGE_SIZE", 1000)
+    rotate_behind_listing(monkeypatch, two_logs(tmp_path), how)
+    (page,) = archive.ArchiveFolder(str(tmp_path), "a/", follow_links=False).pages("a/", shallow=False)
+    assert [each.key.rpartition("/")[2] for each in page.objects if each.size].count("app.log.1") == 1
+
+
+@pytest.mark.parametrize("how", WAYS)
 def test_a_first_listing_loses_no_line_though_the_file_servers_clock_lags(rig, log, monkeypatch, how):
     job = rig.submit("a", destination="local")
     rig.db.rows("UPDATE hydration_jobs SET created_at = created_at + interval '14 hours'")
