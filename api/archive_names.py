@@ -32,7 +32,7 @@ class ArchiveNames:
         storage = self._settings.storage
         return name in self._settings.archives or (storage is not None and name in self._folders(storage))
 
-    def require_storage(self) -> None:
+    def require_listing(self) -> None:
         """Raises what asking for a name that is not configured would."""
         if self._settings.storage:
             self._folders(self._settings.storage)

@@ -6,7 +6,7 @@ from functools import cached_property
 from api.archive_names import ArchiveNames
 from api.folder_looks import FolderLooks
 from api.link_memory import LinkMemory
-from api.places import require_answer
+from api.places import path_of, require_answer
 from api.reach import Reach
 from hydration_core.db.tokens import Account
 from hydration_core.destinations.settings import DestinationSettings
@@ -43,6 +43,13 @@ class Context:
         """Those that the token may use, by name."""
         allowed, every = self.account.destinations, self.service.settings.destinations
         return {name: every[name] for name in sorted(every) if allowed is None or name in allowed}
+
+    def remember_links(self) -> None:
+        """Those in `[storage]`. For a token with no limits, nothing else looks at them."""
+        if (storage := self.service.settings.storage) and storage.kind == "folder":
+            links, _ = self.folder_looks.links.start(path_of(storage))()
+            if links:
+                self._link_memory.learn_listing(path_of(storage), links)
 
     def source_named(self, name: str) -> Source:
         if name not in self.archive_names:

@@ -54,7 +54,7 @@ class Looks(Generic[T]):
 
 
 class FolderLooks:
-    """For one process. It remembers each path, so give it none that a request has made up."""
+    """For one process. It keeps an entry for each path, so give it none that a request has made up."""
 
     def __init__(self) -> None:
         self.targets = Looks(target_of, lambda path: Target(os.path.abspath(path)))

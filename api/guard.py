@@ -30,8 +30,8 @@ def require_archive(context: Context, call: str, body: dict[str, Any], job: Job 
     if "archive" in body and _is_hidden(context, body["archive"]):
         if context.reach.obstacle_in(body["archive"]):
             # While the storage is down, that is the answer to an unknown name which the globs match.
-            context.reach.require_storage(body["archive"])
-            context.archive_names.require_storage()
+            context.reach.require_storage_mounted(body["archive"])
+            context.archive_names.require_listing()
         raise MissingArchiveError(body["archive"])
     if job and _is_hidden(context, job.spec.source.name, job):
         raise store.UnknownJobError(job.id)

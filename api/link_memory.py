@@ -25,11 +25,14 @@ class LinkMemory:
                 self._forget(path)
 
     def learn_listing(self, storage: str, links: Links) -> None:
-        for name in self._names_directly_in(links.folder) - links.by_name.keys():
-            path = os.path.join(links.folder, name)
-            # A folder that has other links was made anew: no writer leaves those on a mount point.
-            if links.by_name or self._known[path].parent_inode == links.inode:
-                self._forget(path)
+        paths = {name: os.path.join(links.folder, name) for name in self._names_directly_in(links.folder)}
+        known = {name: self._known[path] for name, path in paths.items()}
+        earlier_targets = {each.target for each in known.values() if each.parent_inode != links.inode}
+        # Another folder with a link like the old ones is no mount point.
+        is_made_anew = not earlier_targets.isdisjoint(links.by_name.values())
+        for name in known.keys() - links.by_name.keys():
+            if is_made_anew or known[name].parent_inode == links.inode:
+                self._forget(paths[name])
         for name, target in links.by_name.items():
             self._keep(os.path.join(links.folder, name), KnownLink(target, links.inode))
         if not self.has_listed(storage):

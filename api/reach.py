@@ -63,15 +63,10 @@ class Reach:
                 return self._obstacles[place]
         return None
 
-    def require_storage(self, archive: str) -> None:
+    def require_storage_mounted(self, archive: str) -> None:
         """Raises what `allows` would if the archive were a name in `[storage]`."""
         for place in self._survey(self._settings.storage.kind).storage if self._settings.storage else []:
             self._require_known(archive, place)
-
-    def learn_links(self) -> None:
-        """Those in `[storage]`. For a token with no limits, nothing else looks at them."""
-        if self._settings.storage:
-            self._survey(self._settings.storage.kind)
 
     def _require_known(self, archive: str, place: Place) -> None:
         if place.is_hung:

@@ -16,7 +16,7 @@ from hydration_core.replay import describe, estimate, preview
 @call("list-archives", None, answers.ArchiveName(many=True), Access.REPORT, narrows_itself=True)
 def list_archives(context: Context, body: dict[str, Any]) -> Any:
     """The storage's folders and the configured archives, by name."""
-    context.reach.learn_links()
+    context.remember_links()
     return [{"name": name} for name in context.archive_names() if context.reach.lists(name)]
 
 

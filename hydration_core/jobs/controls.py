@@ -114,7 +114,8 @@ def refresh(service: Service, job_id: str) -> None:
         admission.require_room(db, service.settings.max_concurrent_jobs, job.kind)
         db.rows(
             f"""{_UNDO_END} {_WAKE}
-            UPDATE hydration_jobs SET listed_at = NULL, is_mending = true, rereads_grown_files = true
+            UPDATE hydration_jobs SET listed_at = NULL, mends = 'changed', rereads_grown_files = true,
+                listings_for_failed = 0
             WHERE id = %(job)s""",
             job=job_id,
         )

@@ -5,24 +5,30 @@ import msgspec
 from hydration_core.db.database import Database
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
-from hydration_core.jobs import checks, ending, finder, hours, leases, moves, objects, offers, skips, store
+from hydration_core.jobs import (
+    checks,
+    ending,
+    finder,
+    hours,
+    leases,
+    moves,
+    objects,
+    offers,
+    relisting,
+    skips,
+    store,
+)
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job, Offer
 from hydration_core.storage.base import StoredObject
 
 _END = """
-    UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), is_mending = false,
-        mends_only_missed = false, evidence = evidence + 1
+    UPDATE hydration_jobs SET listing = CASE WHEN needs_second_pass THEN %(fresh)s END, needs_second_pass = false,
+        mends = CASE WHEN needs_second_pass AND mends = 'changed' THEN 'moved' END,
+        listing_waits = false, listed_at = now(), evidence = evidence + 1
     WHERE id = %(job)s"""
-_MENDING = """
-    SELECT rereads_grown_files, mends_only_missed FROM hydration_jobs WHERE id = %(job)s AND is_mending"""
-_ANOTHER = "UPDATE hydration_jobs SET closing = 'changed', rereads_grown_files = true WHERE id = %(job)s"
-# What a job has read after a listing that did not mend is all that it needs of those objects.
-_ONE_FOR_MISSED = """
-    UPDATE hydration_jobs SET closing = 'missed',
-        rereads_grown_files = rereads_grown_files AND (is_mending OR closing IS NOT DISTINCT FROM 'missed')
-    WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed'"""
-_SECOND = f"{_ONE_FOR_MISSED} AND (listed_at IS NULL OR is_mending) AND NOT mends_only_missed"
+_MENDING = "SELECT mends, rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND mends IS NOT NULL"
+_FRESH = msgspec.json.encode(Progress()).decode()
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
@@ -32,12 +38,12 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
         leases.require_held(db, lease)
         text = db.value(
             """UPDATE hydration_jobs SET listing = coalesce(listing, %(fresh)s),
-                is_mending = is_mending OR coalesce(%(is_closing)s AND closing <> 'new', false),
-                mends_only_missed = mends_only_missed OR coalesce(%(is_closing)s AND closing = 'missed', false),
+                mends = coalesce(mends, CASE WHEN %(is_closing)s THEN nullif(closing, 'new') END),
+                listings_for_failed = listings_for_failed + coalesce(%(is_closing)s AND closing = 'failed', false)::int,
                 closing = CASE WHEN NOT %(is_closing)s THEN closing END
             WHERE id = %(job)s RETURNING listing""",
             job=lease.job.id,
-            fresh=msgspec.json.encode(Progress()).decode(),
+            fresh=_FRESH,
             is_closing=is_closing,
         )
     return msgspec.json.decode(text, type=Progress)
@@ -56,10 +62,8 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         checks.note_candidates(db, job, wanted)
         old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
         if old and (mending := db.row(_MENDING, job=job.id)):
-            with_grown_files = mending["rereads_grown_files"]
-            if mending["mends_only_missed"]:
-                old = [(stored, row) for stored, row in old if objects.was_missed(row, with_grown_files)]
-            objects.mend(db, job, old, with_grown_files=with_grown_files)
+            old = [(stored, row) for stored, row in old if relisting.is_to_mend(mending["mends"], row)]
+            objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
 
 
 def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFile, StoredObject]]) -> None:
@@ -72,7 +76,7 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
         for original, copy in copied:
             owner = moves.owner_of(db, job, copy.key)
             # It has simply moved there, and `record` has decided on it.
-            if mending["mends_only_missed"] and owner and owner[:2] == original[:2]:
+            if mending["mends"] == "failed" and owner and owner[:2] == original[:2]:
                 continue
             if row := objects.known(db, job, [Found(copy, None)]).get(copy.key):
                 objects.mend(db, job, [(copy, row)], with_grown_files=True)
@@ -80,32 +84,8 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
             is_copy_read = owner and owner[:2] != original[:2] and owner.stored.etag == copy.etag
             if is_copy_read and moves.is_as_it_was(db, job, original):
                 objects.empty(db, job, original)
-                # While it had its key, the listing passed over any other file there.
                 if not original.is_displaced:
-                    db.rows(_ONE_FOR_MISSED, job=job.id)
-
-
-def ask_for_another(db: Database, lease: Lease) -> None:
-    """It follows the reads, and mends what has changed."""
-    with db.transaction():
-        leases.require_held(db, lease)
-        db.rows(_ANOTHER, job=lease.job.id)
-
-
-def ask_for_second(db: Database, lease: Lease) -> None:
-    """A job's first listing, and one that mends, is followed by one for what it missed. That one asks for no third."""
-    with db.transaction():
-        leases.require_held(db, lease)
-        db.rows(_SECOND, job=lease.job.id)
-
-
-def list_object_again(db: Database, lease: Lease, number: int) -> None:
-    """For one of the part's objects, which only a fresh listing can make readable. The finder may have finished."""
-    with db.transaction():
-        leases.require_held(db, lease)
-        objects.mark_to_list_again(db, lease, number)
-        db.rows(_ONE_FOR_MISSED, job=lease.job.id)
-        finder.reopen(db, store.get(db, lease.job.id))
+                    relisting.ask_for_freed_key(db, job)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:
@@ -121,7 +101,7 @@ def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tu
             text = msgspec.json.encode(progress).decode()
             db.rows(_GO_ON, job=job.id, text=text, waits=progress.only_checks_are_left)
         else:
-            db.rows(_END, job=job.id)
+            db.rows(_END, job=job.id, fresh=_FRESH)
             checks.count(db, job)
         if progress.only_checks_are_left:
             db.rows("UPDATE hydration_jobs SET listed_hours = total_hours WHERE id = %(job)s", job=job.id)

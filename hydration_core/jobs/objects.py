@@ -131,14 +131,6 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
         hours.count_completed(db, job.id)
 
 
-def was_missed(row: Row, with_grown_files: bool) -> bool:
-    """Takes one from `known`. One that has moved may have failed for that, or have grown unseen before it did."""
-    may_lack_lines = row["state"] == "failed" or with_grown_files
-    return row["is_to_list_again"] or (
-        row["first_key"] is not None and may_lack_lines and not row["is_damaged"]
-    )
-
-
 def mark_to_list_again(db: Database, lease: Lease, number: int) -> None:
     db.rows(f"UPDATE objects SET is_to_list_again = true WHERE {_ONE}", number=number, **lease.values)
 

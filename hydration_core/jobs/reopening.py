@@ -57,8 +57,9 @@ _PUT_OFF = """
 # The closing listing finds the objects that were replaced, also those that fail only during the retry.
 # It takes files that have grown only if the end of settling, or a refresh, was still to do so.
 _LIST_AGAIN = """
-    UPDATE hydration_jobs SET closing = 'changed',
-        rereads_grown_files = rereads_grown_files AND (is_mending OR coalesce(closing <> 'new', false))
+    UPDATE hydration_jobs SET closing = 'changed', listings_for_failed = 0,
+        rereads_grown_files = rereads_grown_files
+            AND coalesce(mends IN ('moved', 'changed') OR closing = 'changed', false)
     WHERE id = %(job)s"""
 
 _START_AFRESH = f"""

@@ -6,7 +6,7 @@ An inode only suggests it, since it is used again and differs between devices. T
 from msgspec.structs import replace
 
 from hydration_core.finding.found import Found
-from hydration_core.jobs import listing, moves
+from hydration_core.jobs import listing, moves, relisting
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.replay.left_files import LeftFiles
@@ -59,9 +59,9 @@ class FileTracing:
     def list_again_after_rotation(self) -> None:
         # Where an original and its copy lay on different pages, the first was recorded before the second showed.
         if self._folder.has_listed_a_rotation:
-            self._in_postgres(listing.ask_for_another)
+            self._in_postgres(relisting.ask_for_changed)
         elif self._folder.may_have_missed_a_rotation:
-            self._in_postgres(listing.ask_for_second)
+            self._in_postgres(relisting.ask_for_second_pass)
         self._folder.has_listed_a_rotation = self._folder.may_have_missed_a_rotation = False
 
     def _with_fingerprint(self, found: Found, known: KnownFile | None) -> Found:

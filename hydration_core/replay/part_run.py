@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from hydration_core.errors import Reason, UnavailableError
 from hydration_core.finding.archive import Archive
-from hydration_core.jobs import listing
 from hydration_core.jobs import objects as job_objects
+from hydration_core.jobs import relisting
 from hydration_core.jobs.leases import Checkpoint, Lease
 from hydration_core.jobs.model import FINDER_HOUR, MOST_DEATHS, Bookmark, ListedObject
 from hydration_core.jobs.release import Release, ReleaseReason
@@ -23,7 +23,14 @@ from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import Fingerprints, LearnsFingerprints, StoredObject
-from hydration_core.storage.errors import ColdError, DamagedError, ListAgainError, UnreadableError
+from hydration_core.storage.errors import (
+    ChangedError,
+    ColdError,
+    DamagedError,
+    ListAgainError,
+    UnreadableError,
+)
+from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.ticks import on_tick, tick
 from hydration_core.time_range import ALL_TIME
 
@@ -151,9 +158,11 @@ class PartRun:
             )
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
+        # Either counts as failed until a listing gives it a new version.
         if isinstance(error, ListAgainError):
-            # It counts as failed until that listing gives it a new version.
-            self.renewer.retry_while_postgres_is_down(listing.list_object_again, reached.number)
+            self.renewer.retry_while_postgres_is_down(relisting.ask_for_failed, reached.number)
+        elif isinstance(error, ChangedError) and isinstance(self._archive.storage, ArchiveFolder):
+            self.renewer.retry_while_postgres_is_down(relisting.ask_for_failed, None)
         if not isinstance(error, ColdError):
             is_damaged = isinstance(error, DamagedError)
             self.tracker.mark(replace(reached, state="failed", error=str(error), is_damaged=is_damaged))

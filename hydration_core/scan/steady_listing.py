@@ -14,7 +14,7 @@ _MOST_LISTINGS = 4
 
 
 def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Iterator[list[Found]]:
-    """As `Archive.list_in_steps`. A folder that is in use is listed until no file has left since the last time."""
+    """As `Archive.list_in_steps`. Where one may have passed, it lists until no file has left since the last time."""
     steps, folder = archive.list_in_steps(span, progress), archive.storage
     if not isinstance(folder, ArchiveFolder):
         yield from steps

@@ -154,13 +154,15 @@ def mixed(rig):
     return SimpleNamespace(payroll=disk / "mixed/payroll", restart=restart, is_hidden=is_hidden)
 
 
-@pytest.mark.parametrize("left", ["nothing", "a mount point", "a stray folder"])
+@pytest.mark.parametrize("left", ["nothing", "a mount point", "a stray folder", "a stray link"])
 def test_a_link_in_a_storage_that_is_not_mounted_still_hides_its_folder(rig, mixed, left):
     (rig.root / "payroll").symlink_to(mixed.payroll)
     assert mixed.is_hidden()
     rig.root.rename(rig.folder / "away")
     if left != "nothing":
         (rig.root / ("payroll" if left == "a stray folder" else "")).mkdir(parents=True)
+    if left == "a stray link":
+        (rig.root / "current.log").symlink_to("app-20240703.log")
     mixed.restart()
     assert mixed.is_hidden()
 

@@ -3,10 +3,9 @@
 import math
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
@@ -15,6 +14,7 @@ from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
 from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.folder import growth, rotation
+from hydration_core.storage.folder.changes import Changes
 from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.storage.folder.reading import key_of
@@ -22,8 +22,6 @@ from hydration_core.storage.folder.volumes import MountedFolder
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
 _LIVE_SECONDS = 7 * 86_400
-# A change may have come during the listing if it is this recent, since a file server's clock can lag by hours.
-_RECENT_SECONDS = 86_400
 # Of one page. A rotation compresses the last copy, makes a new one, and may compress that.
 _TRIES = 4
 
@@ -35,11 +33,9 @@ class ArchiveFolder(MountedFolder):
         super().__init__(path, prefix, follow_links, landmarks)
         # A page was given out that shows an original or its copy in mid-rotation. For the caller to reset.
         self.has_listed_a_rotation = False
-        # A whole rotation can put lines where a listing has already been. It then changes the file or the folder
-        # that they came from, so this is set when a listing meets a recent change. For the caller to reset.
+        # A whole rotation may have put lines where the listing had already been. For the caller to reset too.
         self.may_have_missed_a_rotation = False
-        # What each folder held when it was scanned for the present page.
-        self._scanned: dict[str, set[tuple[str, int]]] = {}
+        self._changes = Changes()
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
 
@@ -50,19 +46,23 @@ class ArchiveFolder(MountedFolder):
         while page := self._next(pages):
             # A volume may have gone while the page was listed.
             self._require_present()
-            is_torn = not shallow and self._has_changed_since_scan()
-            outdated = set() if shallow else copying.outdated(page.objects)
+            # One that went meanwhile may be under a name that the page lacks.
+            there = [each for each in page.objects if each.etag != UNKNOWN_VERSION or self.has(each.key)]
+            if shallow:
+                yield Page(there, page.folders, page.more)
+                continue
+            is_torn = len(there) < len(page.objects) or self._changes.is_page_torn()
+            outdated = copying.outdated(page.objects)
             if outdated and (tries == _TRIES or min(outdated) <= after):
                 self.has_listed_a_rotation = True
-            # One that went while the page was listed may be under a name that the page lacks.
-            there = [each for each in page.objects if each.etag != UNKNOWN_VERSION or self.has(each.key)]
-            if (is_torn or outdated or len(there) < len(page.objects)) and tries < _TRIES:
-                pages, tries = super().pages(prefix, shallow=shallow, after=after), tries + 1
+            if (is_torn or outdated) and tries < _TRIES:
+                pages, tries = super().pages(prefix, shallow=False, after=after), tries + 1
                 continue
-            page.objects = there
-            copying.remember(page.objects)
-            after, tries = page.objects[-1].key if page.objects else after, 1
-            yield page
+            is_one_moment = not (after or page.more or is_torn or self._changes.has_large_folder)
+            self.may_have_missed_a_rotation |= self._changes.is_in_use and not is_one_moment
+            copying.remember(there)
+            after, tries = there[-1].key if there else after, 1
+            yield Page(there, more=page.more)
 
     def has(self, key: str) -> bool:
         """False only if nothing has that name. An error does not show that."""
@@ -118,26 +118,12 @@ class ArchiveFolder(MountedFolder):
         return stored
 
     def _next(self, pages: Iterator[Page]) -> Page | None:
-        self._scanned = {}
+        self._changes.begin_page()
         return next(pages, None)
 
-    def _has_changed_since_scan(self) -> bool:
-        def is_as_it_was(folder: str) -> bool:
-            with suppress(OSError), os.scandir(self._path(folder)) as entries:
-                return _names_and_inodes(entries) == self._scanned[folder]
-            return False
-
-        return self.may_have_missed_a_rotation and not all(map(is_as_it_was, self._scanned))
-
     def _scan(self, folder: str) -> Iterator[os.DirEntry[str]]:
-        entries = super()._scan(folder)
-        first = list(islice(entries, PAGE_SIZE))
-        yield from chain(first, entries)
+        yield from self._changes.scanning(self._path(folder), super()._scan(folder))
         self._require_mounted(folder)
-        # A larger one spans pages, and is slow to scan again.
-        if len(first) < PAGE_SIZE:
-            self._scanned[folder] = _names_and_inodes(first)
-        self.may_have_missed_a_rotation |= self.seconds_unchanged(folder) < _RECENT_SECONDS
 
     def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
         if entry.is_symlink() and os.path.exists(entry) and self._is_forbidden(key):
@@ -147,7 +133,7 @@ class ArchiveFolder(MountedFolder):
     def _described(self, key: str, status: os.stat_result) -> StoredObject:
         if self._is_forbidden(key):
             return StoredObject(key, UNKNOWN_VERSION, 1)
-        self.may_have_missed_a_rotation |= time.time() - status.st_ctime < _RECENT_SECONDS
+        self._changes.note(status)
         real, archive = self._real(key), self._real_folder(self._prefix)
         own_key = self._prefix + key_of(real.removeprefix(archive))[:-1] if real.startswith(archive) else None
         stored = msgspec.structs.replace(
@@ -189,7 +175,3 @@ class ArchiveFolder(MountedFolder):
             return self._resolve(key)
         path, start = self._path(key), key.rfind("/") + 1
         return f"{self._real_folder(key[:start])}{os.path.basename(path)}/"
-
-
-def _names_and_inodes(entries: Iterable[os.DirEntry[str]]) -> set[tuple[str, int]]:
-    return {(each.name, each.inode()) for each in entries}

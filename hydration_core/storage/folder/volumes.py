@@ -9,6 +9,11 @@ from hydration_core.storage.folder import mounts
 from hydration_core.storage.folder.landmarks import Landmark, inode_at, link_at, links_to_folders
 from hydration_core.storage.folder.reading import FolderStorage, key_of
 
+_FOR_A_LOST_VOLUME = (
+    "rename the folder, submit a new job and rename it back; "
+    "or mount another volume with files there, and submit one"
+)
+
 
 class MountedFolder(FolderStorage):
     def __init__(
@@ -71,14 +76,10 @@ class MountedFolder(FolderStorage):
         folder, path = landmark.folder, self._path(landmark.folder)
         inode = inode_at(path)
         if not (inode and inode == self._recognised.get(folder)) and not landmark.is_at(path):
-            when = (
-                ""
-                if folder == self._prefix
-                else " while nothing has that name, or once its new volume has files"
-            )
+            remedy = "submit a new job" if folder == self._prefix else _FOR_A_LOST_VOLUME
             raise UnavailableError(
                 f"storage {self.url}: its folder {folder or '/'} is not the one that the service saw there. "
-                f"Mount that. If it is gone for good, submit a new job{when}"
+                f"Mount that. If it is gone for good, {remedy}"
             )
         self._recognised[folder] = inode
 

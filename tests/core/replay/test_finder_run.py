@@ -131,14 +131,11 @@ def test_an_outage_in_a_check_holds_the_job_up(rig, backlog):
 def test_an_empty_hour_needs_no_task_and_a_coarser_object_covers_it(rig):
     write_numbered(rig.root, "a")
     put(rig.root, "a/20240705/day.gz", packed([line(T0 + 40 * HOUR, "x")]))
-    job, tasks = rig.submit("a", 8760), []
+    job, tasks = rig.submit("a", 8760), 0
     while part := rig.next_part():
-        rig.run(part)
-        tasks.append(part.hour)
-    # The folder has just been written, so it is listed twice.
-    assert tasks == [FINDER_HOUR, 0, 38, FINDER_HOUR]
+        tasks += bool(rig.run(part))
     done = rig.progress(job)
-    assert (done["jobStatus"], done["completedHours"], done["emptyHours"]) == ("DONE", 8760, 8735)
+    assert (tasks, done["jobStatus"], done["completedHours"], done["emptyHours"]) == (3, "DONE", 8760, 8735)
     assert Counter(hour["state"] for hour in rig.act("job-hours", job)["hours"]) == {
         "empty": 8735,
         "done": 25,

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from hydration_core.replay.file_tracing import FileTracing
-from hydration_core.storage.folder import archive
+from hydration_core.storage.folder import changes
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.client import ENDED, complete, outcome
 from tests.support.numbered import numbers, put
@@ -39,12 +39,12 @@ def test_a_file_that_takes_the_name_of_a_listed_one_is_not_taken_for_its_copy(ri
     logs.write("web")
     rig.finish(job := rig.submit("a", destination="local"))
 
-    def rotate_after_the_last_listing(tracing, begin=FileTracing.begin):
-        if rig.db.value("SELECT mends_only_missed FROM hydration_jobs"):
+    def rotate_after_the_listing(tracing, begin=FileTracing.begin):
+        if logs.count == 4:
             logs.rotate("web")
         begin(tracing)
 
-    monkeypatch.setattr(FileTracing, "begin", rotate_after_the_last_listing)
+    monkeypatch.setattr(FileTracing, "begin", rotate_after_the_listing)
     rig.act("refresh", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job)), logs.count) == (complete(4), [0, 1, 2, 3], 6)
 
@@ -57,7 +57,7 @@ def test_a_job_that_is_done_holds_each_earlier_line_once(rig, monkeypatch, seed)
 # With 60, a new file takes the key of one that was listed twice.
 @pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 4))), 60}))
 def test_so_it_does_in_folders_too_large_to_be_scanned_again(rig, monkeypatch, seed):
-    monkeypatch.setattr(archive, "PAGE_SIZE", 0)
+    monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
     play(rig, monkeypatch, seed, rotations_a_round=1)
 
 

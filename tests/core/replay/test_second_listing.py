@@ -1,5 +1,6 @@
 """A whole rotation that passes while a folder is listed, and puts lines where the listing has already been."""
 
+import gzip
 import json
 import shutil
 import time
@@ -7,7 +8,7 @@ import time
 import pytest
 
 from cli.main import hydration
-from hydration_core.storage.folder import archive
+from hydration_core.storage.folder import archive, changes
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
@@ -20,7 +21,7 @@ WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../ol
 @pytest.fixture(autouse=True)
 def large_folders(monkeypatch):
     """A change in a small one has its page listed again at once."""
-    monkeypatch.setattr(archive, "PAGE_SIZE", 0)
+    monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
 
 
 def two_logs(root):
@@ -51,7 +52,7 @@ def rotate_behind_listing(monkeypatch, log, how, listings_before=0):
 
 @pytest.mark.parametrize("how", WAYS)
 def test_a_page_of_small_folders_misses_no_file(tmp_path, monkeypatch, how):
-    monkeypatch.setattr(archive, "PAGE_SIZE", 1000)
+    monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 1000)
     rotate_behind_listing(monkeypatch, two_logs(tmp_path), how)
     (page,) = archive.ArchiveFolder(str(tmp_path), "a/", follow_links=False).pages("a/", shallow=False)
     assert [each.key.rpartition("/")[2] for each in page.objects if each.size].count("app.log.1") == 1
@@ -109,6 +110,9 @@ def test_the_second_listing_reads_no_file_again_that_has_only_grown(rig, log, re
 def test_a_rotation_after_a_first_listing_fails_nothing_and_repeats_nothing(rig, log, receiver, how, is_read):
     job = rig.listed("a", destination="otlp")
     if is_read:
+        # It has the job list once more at its end.
+        rig.act("pause", job)
+        rig.act("resume", job)
         rig.run(rig.next_part())
         append(log, 3)
     rotate(log.parent, how)
@@ -123,13 +127,13 @@ def test_a_file_that_is_rotated_out_of_the_archive_unread_fails_the_job(rig, log
     assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
 
 
-def test_a_filed_object_that_goes_to_another_volume_is_held_once(rig, receiver):
+def test_a_filed_object_that_goes_to_another_volume_is_held_once(rig):
     write_numbered(rig.root, "a/hot")
-    job = rig.listed("a", destination="otlp")
-    rig.run(rig.next_part())
+    rig.finish(job := rig.submit("a", destination="local"))
     shutil.copytree(rig.root / "a/hot", rig.root / "a/cold")
     shutil.rmtree(rig.root / "a/hot")
-    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(10), list(range(10)))
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(10), list(range(10)))
 
 
 @pytest.mark.parametrize("times", [1, 100])
@@ -146,8 +150,31 @@ def test_a_file_that_goes_while_its_folder_is_listed_fails_no_job(rig, log, monk
     assert outcome(rig.finish(rig.submit("a"))) == complete(3) and gone
 
 
-@pytest.mark.parametrize(("hours_quiet", "listings"), [(23, 2), (25, 1)])
-def test_a_folder_that_has_not_changed_for_a_day_is_listed_once(rig, log, monkeypatch, hours_quiet, listings):
+def test_no_listing_follows_the_reads_of_a_job_that_needs_none(rig):
+    """It would take a file that is unpacked meanwhile for a new one."""
+    write_numbered(rig.root, "a", hours=2)
+    job = rig.started("a", 2, destination="local")
+    (packed,) = (rig.root / "a/20240703/10").iterdir()
+    packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
+    packed.unlink()
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(20), list(range(20)))
+
+
+def test_files_that_keep_going_before_their_read_end_the_job(rig, log, monkeypatch):
+    chunks, reads = FolderStorage.chunks, []
+
+    def renaming(storage, stored):
+        if stored.key.startswith("a/web/"):
+            reads.append((rig.root / stored.key).rename(log.with_name(f"x{len(reads)}")))
+        return chunks(storage, stored)
+
+    monkeypatch.setattr(FolderStorage, "chunks", renaming)
+    assert "deleted after it was listed" in rig.finish(rig.submit("a"))["errorMsg"] and len(reads) == 6
+
+
+@pytest.mark.parametrize(("hours_quiet", "small", "listings"), [(23, 0, 2), (25, 0, 1), (0, 9, 1)])
+def test_a_folder_that_is_quiet_or_small_is_listed_once(rig, log, monkeypatch, hours_quiet, small, listings):
+    monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", small)
     pages, calls = archive.ArchiveFolder.pages, []
     job = rig.submit("a", destination="local")
     monkeypatch.setattr(time, "time", lambda now=time.time: now() + hours_quiet * 3600)

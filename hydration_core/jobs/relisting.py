@@ -1,0 +1,65 @@
+"""Why a job lists its archive again. Every listing takes new objects, and follows files that have moved.
+
+`mends` names the present listing, and `closing` one that is owed after the reads, by which objects it has read again:
+
+    new      none. Only in `closing`
+    failed   those that have failed because they moved, or because their listing knew too little
+    moved    those that have changed and moved. Only in `mends`, for the second pass of a listing for the changed
+    changed  all that have changed
+"""
+
+from hydration_core.db.database import Database, Row
+from hydration_core.jobs import finder, leases, objects, store
+from hydration_core.jobs.leases import Lease
+from hydration_core.jobs.model import Job
+
+# Each may add files that are gone again before their read.
+_MOST_LISTINGS_FOR_FAILED = 5
+_FOR_FAILED = (
+    "UPDATE hydration_jobs SET closing = 'failed' WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed'"
+)
+
+
+def is_to_mend(mends: str, row: Row) -> bool:
+    """Takes a row from `objects.known`. Whether the listing looks for a change in that object."""
+    has_moved = row["first_key"] is not None and not row["is_damaged"]
+    if mends == "failed":
+        return row["state"] == "failed" and (has_moved or row["is_to_list_again"])
+    return mends == "changed" or has_moved
+
+
+def ask_for_changed(db: Database, lease: Lease) -> None:
+    with db.transaction():
+        leases.require_held(db, lease)
+        db.rows(
+            "UPDATE hydration_jobs SET closing = 'changed', rereads_grown_files = true WHERE id = %(job)s",
+            job=lease.job.id,
+        )
+
+
+def ask_for_second_pass(db: Database, lease: Lease) -> None:
+    """Only a first listing needs one, or one for the changed, and only if no closing listing will do the same."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        db.rows(
+            """UPDATE hydration_jobs SET needs_second_pass = true WHERE id = %(job)s AND CASE
+                WHEN mends = 'changed' THEN closing IS DISTINCT FROM 'changed'
+                ELSE listed_at IS NULL AND closing IS NULL END""",
+            job=lease.job.id,
+        )
+
+
+def ask_for_failed(db: Database, lease: Lease, to_list_again: int | None) -> None:
+    """For a part that has met a changed object. With its number, any later version of it will do."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        if to_list_again is not None:
+            objects.mark_to_list_again(db, lease, to_list_again)
+        db.rows(f"{_FOR_FAILED} AND listings_for_failed < {_MOST_LISTINGS_FOR_FAILED}", job=lease.job.id)
+        # It may have finished.
+        finder.reopen(db, store.get(db, lease.job.id))
+
+
+def ask_for_freed_key(db: Database, job: Job) -> None:
+    """While an object had the key, the listing passed over any other file there. Call it under the job's lock."""
+    db.rows(_FOR_FAILED, job=job.id)
