@@ -81,11 +81,10 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
             if row := objects.known(db, job, [Found(copy, None)]).get(copy.key):
                 objects.mend(db, job, [(copy, row)], with_grown_files=True)
             owner = moves.owner_of(db, job, copy.key)
-            is_copy_read = owner and owner[:2] != original[:2] and owner.stored.etag == copy.etag
-            if is_copy_read and moves.is_as_it_was(db, job, original):
+            if owner and _covers(owner, original, copy, copied) and moves.is_as_it_was(db, job, original):
                 objects.empty(db, job, original)
                 if not original.is_displaced:
-                    relisting.ask_for_freed_key(db, job)
+                    relisting.ask_for_freed_key(db, lease)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:
@@ -125,3 +124,18 @@ def offer_next(db: Database, job: Job) -> tuple[bool, list[Offer]]:
 def _has_waiting_parts(db: Database, job: Job) -> bool:
     sql = "SELECT true FROM parts WHERE job_id = %(job)s AND state = 'waiting' AND NOT cold LIMIT 1"
     return bool(db.value(sql, job=job.id))
+
+
+def _covers(
+    owner: moves.KnownFile,
+    original: moves.KnownFile,
+    copy: StoredObject,
+    copied: list[tuple[moves.KnownFile, StoredObject]],
+) -> bool:
+    """Another object has the copy's key, and its version is the copy, or a longer start of it than the original."""
+    if owner[:2] == original[:2]:
+        return False
+    if owner.stored.etag == copy.etag:
+        return True
+    is_start = any(each[:2] == owner[:2] and other == copy for each, other in copied)
+    return is_start and owner.stored.size >= original.stored.size

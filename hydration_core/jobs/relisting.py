@@ -11,7 +11,6 @@
 from hydration_core.db.database import Database, Row
 from hydration_core.jobs import finder, leases, objects, store
 from hydration_core.jobs.leases import Lease
-from hydration_core.jobs.model import Job
 
 # Each may add files that are gone again before their read.
 _MOST_LISTINGS_FOR_FAILED = 5
@@ -60,6 +59,8 @@ def ask_for_failed(db: Database, lease: Lease, to_list_again: int | None) -> Non
         finder.reopen(db, store.get(db, lease.job.id))
 
 
-def ask_for_freed_key(db: Database, job: Job) -> None:
-    """While an object had the key, the listing passed over any other file there. Call it under the job's lock."""
-    db.rows(_FOR_FAILED, job=job.id)
+def ask_for_freed_key(db: Database, lease: Lease) -> None:
+    """While an object had the key, the listing passed over any other file there."""
+    with db.transaction():
+        leases.require_held(db, lease)
+        db.rows(_FOR_FAILED, job=lease.job.id)

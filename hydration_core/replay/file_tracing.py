@@ -40,7 +40,8 @@ class FileTracing:
         ]
         if left := [own[each.key] for each in strangers if _is_rotated_in(own.get(each.key), each)]:
             self._in_postgres(moves.record_departures, left)
-        further_paths = self._follow_moves([each for each in strangers if each.size])
+        first_key = min(each.stored.key for each in listed)
+        further_paths = self._follow_moves([each for each in strangers if each.size], first_key)
         listed = self._one_for_each_file(
             [each for each in listed if each.stored.key not in further_paths], own
         )
@@ -48,6 +49,7 @@ class FileTracing:
             (file, each.stored) for each in ticking(listed) for file in self._left.take_held_by(each.stored)
         ]
         if self._copied:
+            self._list_again_for_freed_keys([file for file, _ in self._copied], first_key)
             self._in_postgres(moves.record_copies, self._copied)
         return listed
 
@@ -79,7 +81,7 @@ class FileTracing:
         is_unchanged = (known.stored.etag, known.stored.inode) == (stored.etag, stored.inode)
         return is_unchanged or self._folder.holds(stored.key, known.stored)
 
-    def _follow_moves(self, strangers: list[StoredObject]) -> set[str]:
+    def _follow_moves(self, strangers: list[StoredObject], first_key: str) -> set[str]:
         """Returns the keys that are further paths to a file which the job has."""
         moved, further_paths = dict[KnownFile, StoredObject](), set[str]()
         for stored, suspects in zip(strangers, self._suspects(strangers), strict=True):
@@ -92,8 +94,17 @@ class FileTracing:
             ):
                 moved[file] = stored
         if moved:
+            self._list_again_for_freed_keys(list(moved), first_key)
             self._in_postgres(moves.record, list(moved.items()))
         return further_paths
+
+    def _list_again_for_freed_keys(self, moving: list[KnownFile], first_key: str) -> None:
+        """One that is still to be read keeps its key, so an earlier page passed over the new file there."""
+        keys = [key for file in moving if (key := file.stored.key) < first_key and self._folder.has(key)]
+        at_key = self._in_postgres(moves.with_keys, keys)
+        owners = {file[:2] for files in at_key.values() for file in files if not file.is_displaced}
+        if any(file[:2] in owners for file in moving):
+            self._in_postgres(relisting.ask_for_freed_key)
 
     def _suspects(self, strangers: list[StoredObject]) -> list[list[KnownFile]]:
         """For each, the job's files that it may be: by its inode, or by the link that led to it."""

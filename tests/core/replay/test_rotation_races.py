@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 from hydration_core.replay.file_tracing import FileTracing
-from hydration_core.storage.folder import changes
+from hydration_core.storage.base import in_pages
+from hydration_core.storage.folder import changes, copying, reading
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.client import ENDED, complete, outcome
 from tests.support.numbered import numbers, put
@@ -33,20 +34,48 @@ class Logs:
         list(rotation_steps(self.top / service, self._rotations[service], self._copies, self._delays, old))
 
 
+def rotate_after_a_listing(monkeypatch, logs):
+    """Once, before the listed files are compared with the job's."""
+    begin, services = FileTracing.begin, ["web"]
+
+    def rotating(tracing):
+        while services:
+            logs.rotate(services.pop())
+        begin(tracing)
+
+    monkeypatch.setattr(FileTracing, "begin", rotating)
+
+
 def test_a_file_that_takes_the_name_of_a_listed_one_is_not_taken_for_its_copy(rig, monkeypatch):
     logs = Logs(rig.root / "a", copies=False, delays=True, old="../old/app.log.{0}")
     logs.rotate("web")
     logs.write("web")
     rig.finish(job := rig.submit("a", destination="local"))
-
-    def rotate_after_the_listing(tracing, begin=FileTracing.begin):
-        if logs.count == 4:
-            logs.rotate("web")
-        begin(tracing)
-
-    monkeypatch.setattr(FileTracing, "begin", rotate_after_the_listing)
+    rotate_after_a_listing(monkeypatch, logs)
     rig.act("refresh", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job)), logs.count) == (complete(4), [0, 1, 2, 3], 6)
+
+
+def test_a_file_that_has_grown_and_goes_just_after_its_listing_is_held_once(rig, monkeypatch):
+    monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
+    logs = Logs(rig.root / "a", copies=True, delays=True, old="app.log.{0}")
+    logs.write("web")
+    logs.rotate("web")
+    logs.write("web")
+    rig.finish(job := rig.submit("a", destination="local"))
+    logs.write("web")
+    rotate_after_a_listing(monkeypatch, logs)
+    rig.act("refresh", job)
+    ended, held = rig.finish(job), numbers(rig.logs(job))
+    assert (outcome(ended), held[:8]) == (complete(len(set(held))), list(range(8)))
+
+
+def test_a_new_file_is_found_under_the_key_of_one_that_was_listed_twice(rig):
+    for name in ("app.log", "kept"):
+        append(put(rig.root, f"a/{name}", b""), 0, 1)
+    job = rig.listed("a", destination="local")
+    append(put(rig.root, "a/app.log", b""), 2, 3)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(4), [0, 1, 2, 3])
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 8))))
@@ -54,10 +83,12 @@ def test_a_job_that_is_done_holds_each_earlier_line_once(rig, monkeypatch, seed)
     play(rig, monkeypatch, seed, rotations_a_round=3)
 
 
-# With 60, a new file takes the key of one that was listed twice.
-@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 4))), 60}))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 8))))
 def test_so_it_does_in_folders_too_large_to_be_scanned_again(rig, monkeypatch, seed):
     monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
+    if seed // 4 % 2:
+        monkeypatch.setattr(reading, "in_pages", lambda entries, *_: in_pages(entries, 2, 2))
+        monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
     play(rig, monkeypatch, seed, rotations_a_round=1)
 
 
