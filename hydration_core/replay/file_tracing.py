@@ -45,6 +45,8 @@ class FileTracing:
         listed = self._one_for_each_file(
             [each for each in listed if each.stored.key not in further_paths], own
         )
+        if strangers:
+            self._add_newly_left()
         self._copied = [
             (file, each.stored) for each in ticking(listed) for file in self._left.take_held_by(each.stored)
         ]
@@ -65,6 +67,17 @@ class FileTracing:
         elif self._folder.may_have_missed_a_rotation:
             self._in_postgres(relisting.ask_for_second_pass)
         self._folder.has_listed_a_rotation = self._folder.may_have_missed_a_rotation = False
+
+    def _add_newly_left(self) -> None:
+        """A rotation may have passed since `begin`. This listing may also have given its file a new version."""
+        for file in self._as_they_are_now(self._left.take_newly_left()):
+            self._left.add_if_left(file)
+
+    def _as_they_are_now(self, files: list[KnownFile]) -> list[KnownFile]:
+        """Less those that have moved."""
+        at_key = self._in_postgres(moves.with_keys, [each.stored.key for each in files])
+        places = {each[:2] for each in files}
+        return [each for found in at_key.values() for each in found if each[:2] in places]
 
     def _with_fingerprint(self, found: Found, known: KnownFile | None) -> Found:
         """A listing gives one only to live files. A job needs it for all, since a quiet log is rotated too."""
@@ -100,10 +113,10 @@ class FileTracing:
 
     def _list_again_for_freed_keys(self, moving: list[KnownFile], first_key: str) -> None:
         """One that is still to be read keeps its key, so an earlier page passed over the new file there."""
-        keys = [key for file in moving if (key := file.stored.key) < first_key and self._folder.has(key)]
-        at_key = self._in_postgres(moves.with_keys, keys)
-        owners = {file[:2] for files in at_key.values() for file in files if not file.is_displaced}
-        if any(file[:2] in owners for file in moving):
+        passed = [
+            each for each in moving if each.stored.key < first_key and self._folder.has(each.stored.key)
+        ]
+        if any(not each.is_displaced for each in self._as_they_are_now(passed)):
             self._in_postgres(relisting.ask_for_freed_key)
 
     def _suspects(self, strangers: list[StoredObject]) -> list[list[KnownFile]]:

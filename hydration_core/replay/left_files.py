@@ -1,5 +1,7 @@
 """A job's files that are no longer under their keys. A copy of one is known by its content, whatever its name."""
 
+from collections import deque
+
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import growth, rotation
@@ -7,6 +9,8 @@ from hydration_core.storage.folder.archive import ArchiveFolder
 
 # Of files that share a long header, each listed one is compared with so many.
 _MOST_ALIKE = 20
+# So many of those that rotation may yet copy or compress are looked at again, for each page with a new file.
+_MOST_WATCHED = 5000
 
 
 class LeftFiles:
@@ -14,6 +18,7 @@ class LeftFiles:
         self._folder = folder
         # By how many of their first bytes are known, and then by the mark of those.
         self._by_start: dict[int, dict[int, list[KnownFile]]] = {}
+        self._watched: deque[KnownFile] = deque(maxlen=_MOST_WATCHED)
 
     def add_if_left(self, file: KnownFile) -> None:
         stored = file.stored
@@ -24,6 +29,14 @@ class LeftFiles:
         if file.is_displaced or not self._folder.holds(stored.key, stored):
             length, mark = growth.start_of(stored.size, stored.fingerprint)
             self._by_start.setdefault(length, {}).setdefault(mark, []).append(file)
+        elif not rotation.is_packed(stored.key):
+            self._watched.append(file)
+
+    def take_newly_left(self) -> list[KnownFile]:
+        """Those that were still in place when they were offered, as they were then."""
+        left = {file for file in self._watched if not self._folder.holds(file.stored.key, file.stored)}
+        self._watched = deque((file for file in self._watched if file not in left), _MOST_WATCHED)
+        return sorted(left, key=lambda file: file[:2])
 
     def take_held_by(self, stored: StoredObject) -> list[KnownFile]:
         """Those of which this file has all that the job listed."""

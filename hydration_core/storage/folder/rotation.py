@@ -32,9 +32,13 @@ _NUMBERED = re.compile(r".+\.[0-9]{1,4}(?:\.[a-z][a-z0-9]*)?")
 T = TypeVar("T")
 
 
+def is_packed(key: str) -> bool:
+    return key.endswith(_PACKED)
+
+
 def may_reuse_name(stored: StoredObject) -> bool:
     """Not that of a packed object that is filed by its time: another file there is a new version of it."""
-    is_filed_object = stored.period_start_ms is not None and stored.key.endswith(_PACKED)
+    is_filed_object = stored.period_start_ms is not None and is_packed(stored.key)
     return not is_filed_object or bool(_NUMBERED.fullmatch(stored.key))
 
 

@@ -83,7 +83,8 @@ def test_a_job_that_is_done_holds_each_earlier_line_once(rig, monkeypatch, seed)
     play(rig, monkeypatch, seed, rotations_a_round=3)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 8))))
+# With 45, a later page frees a key. With 303 and 356, a copy is made in mid-listing.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 8))), 45, 303, 356}))
 def test_so_it_does_in_folders_too_large_to_be_scanned_again(rig, monkeypatch, seed):
     monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
     if seed // 4 % 2:
