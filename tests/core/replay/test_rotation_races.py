@@ -58,7 +58,7 @@ def test_a_file_that_takes_the_name_of_a_listed_one_is_not_taken_for_its_copy(ri
 
 def test_a_file_that_has_grown_and_goes_just_after_its_listing_is_held_once(rig, monkeypatch):
     monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
-    logs = Logs(rig.root / "a", copies=True, delays=True, old="app.log.{0}")
+    logs = Logs(rig.root / "a", copies=True, delays=True, old="../0-old/app.log.{0}")
     logs.write("web")
     logs.rotate("web")
     logs.write("web")
