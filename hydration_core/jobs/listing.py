@@ -23,12 +23,14 @@ from hydration_core.jobs.model import Job, Offer
 from hydration_core.storage.base import StoredObject
 
 _END = """
-    UPDATE hydration_jobs SET listing = CASE WHEN needs_second_pass THEN %(fresh)s END, needs_second_pass = false,
-        mends = CASE WHEN needs_second_pass AND mends = 'changed' THEN 'moved' END,
-        listing_waits = false, listed_at = now(), evidence = evidence + 1
+    UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), evidence = evidence + 1,
+        mends = CASE WHEN needs_second_pass THEN mends END
     WHERE id = %(job)s"""
+_BEGIN_SECOND_PASS = """
+    UPDATE hydration_jobs SET needs_second_pass = false,
+        mends = CASE mends WHEN 'changed' THEN 'moved' ELSE 'failed' END
+    WHERE id = %(job)s AND needs_second_pass AND listing IS NULL"""
 _MENDING = "SELECT mends, rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND mends IS NOT NULL"
-_FRESH = msgspec.json.encode(Progress()).decode()
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
 
@@ -36,6 +38,7 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
     """Starts a listing, unless one is under way."""
     with db.transaction():
         leases.require_held(db, lease)
+        db.rows(_BEGIN_SECOND_PASS, job=lease.job.id)
         text = db.value(
             """UPDATE hydration_jobs SET listing = coalesce(listing, %(fresh)s),
                 mends = coalesce(mends, CASE WHEN %(is_closing)s THEN nullif(closing, 'new') END),
@@ -43,7 +46,7 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
                 closing = CASE WHEN NOT %(is_closing)s THEN closing END
             WHERE id = %(job)s RETURNING listing""",
             job=lease.job.id,
-            fresh=_FRESH,
+            fresh=msgspec.json.encode(Progress()).decode(),
             is_closing=is_closing,
         )
     return msgspec.json.decode(text, type=Progress)
@@ -100,7 +103,7 @@ def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tu
             text = msgspec.json.encode(progress).decode()
             db.rows(_GO_ON, job=job.id, text=text, waits=progress.only_checks_are_left)
         else:
-            db.rows(_END, job=job.id, fresh=_FRESH)
+            db.rows(_END, job=job.id)
             checks.count(db, job)
         if progress.only_checks_are_left:
             db.rows("UPDATE hydration_jobs SET listed_hours = total_hours WHERE id = %(job)s", job=job.id)

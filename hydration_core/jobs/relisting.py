@@ -3,9 +3,12 @@
 `mends` names the present listing, and `closing` one that is owed after the reads, by which objects it has read again:
 
     new      none. Only in `closing`
-    failed   those that have failed because they moved, or because their listing knew too little
+    failed   those that have failed because they moved, or because their listing knew too little. Also for
+             the second pass of a first listing
     moved    those that have changed and moved. Only in `mends`, for the second pass of a listing for the changed
     changed  all that have changed
+
+One that mends also takes back the lines of a file that has left, if the job has its copy.
 """
 
 from hydration_core.db.database import Database, Row
@@ -43,7 +46,7 @@ def ask_for_second_pass(db: Database, lease: Lease) -> None:
         db.rows(
             """UPDATE hydration_jobs SET needs_second_pass = true WHERE id = %(job)s AND CASE
                 WHEN mends = 'changed' THEN closing IS DISTINCT FROM 'changed'
-                ELSE listed_at IS NULL AND closing IS NULL END""",
+                ELSE listed_at IS NULL AND coalesce(closing, 'new') = 'new' END""",
             job=lease.job.id,
         )
 

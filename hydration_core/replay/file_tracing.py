@@ -45,7 +45,7 @@ class FileTracing:
         listed = self._one_for_each_file(
             [each for each in listed if each.stored.key not in further_paths], own
         )
-        if strangers:
+        if any(each.size for each in strangers):
             self._add_newly_left()
         self._copied = [
             (file, each.stored) for each in ticking(listed) for file in self._left.take_held_by(each.stored)

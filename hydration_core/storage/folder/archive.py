@@ -64,6 +64,9 @@ class ArchiveFolder(MountedFolder):
             after, tries = there[-1].key if there else after, 1
             yield Page(there, more=page.more)
 
+    def as_it_is(self, key: str) -> StoredObject:
+        return self._describe(key)
+
     def has(self, key: str) -> bool:
         """False only if nothing has that name. An error does not show that."""
         try:

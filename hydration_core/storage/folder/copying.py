@@ -31,6 +31,7 @@ _MOST_NAMESAKES = 20
 
 class Files(Protocol):
     def holds(self, key: str, version: StoredObject) -> bool: ...
+    def as_it_is(self, key: str) -> StoredObject: ...
     def starts(self, stored: StoredObject) -> list[bytes]: ...
     def seconds_unchanged(self, key: str) -> float: ...
 
@@ -46,7 +47,9 @@ class Copying:
         """Returns once no file of the page is being rotated: the keys of the originals and copies that were."""
         own, keys = {each.key for each in page}, set[str]()
         for original, copy in _pairs([*self._earlier, *page]):
-            if (original.key in own or copy.key in own) and self._waits_out(original, copy):
+            if original.key not in own and copy.key not in own:
+                continue
+            if self._has_ended_between(original, copy) or (original.size and self._waits_out(original, copy)):
                 keys |= {original.key, copy.key}
         self._earlier = deque((each for each in self._earlier if each.key not in keys), _LIVE_FILES_KEPT)
         return keys
@@ -54,6 +57,18 @@ class Copying:
     def remember(self, page: list[StoredObject]) -> None:
         """Call it for a page that is final. A copy may lie in another folder, and so on another page."""
         self._earlier.extend(each for each in page if each.fingerprint is not None)
+
+    def _has_ended_between(self, original: StoredObject, copy: StoredObject) -> bool:
+        """The copy was listed unfinished, and its original only after that had been emptied."""
+        emptied_ms = original.modified_ms or 0
+        if original.key < copy.key or _PACKED.search(copy.key) or emptied_ms < (copy.modified_ms or 0):
+            return False
+        whole = self._files.as_it_is(copy.key)
+        if whole.size <= max(copy.size, original.size) or (whole.modified_ms or 0) > emptied_ms:
+            return False
+        # A live log with such a name goes on growing.
+        time.sleep(_NEXT_STEP_SECONDS)
+        return self._files.as_it_is(copy.key).size <= whole.size
 
     def _waits_out(self, original: StoredObject, copy: StoredObject) -> bool:
         """True once the original is gone or emptied. False if the other is no copy, or is there to stay."""
@@ -92,7 +107,7 @@ class Copying:
 
 
 def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObject]]:
-    """Each file that has lines, with one that is named as its rotated copy would be."""
+    """Each file, with one that is named as its rotated copy would be."""
     at_key = {each.key: each for each in files}
     named: dict[str, list[StoredObject]] = {}
     for each in files:
@@ -107,4 +122,4 @@ def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObje
             originals = [beside] if beside else named.get(before, [])[-_MOST_NAMESAKES:]
         else:
             continue
-        yield from ((each, copy) for each in originals if each.size)
+        yield from ((each, copy) for each in originals)

@@ -8,7 +8,9 @@ import time
 import pytest
 
 from cli.main import hydration
-from hydration_core.storage.folder import archive, changes
+from hydration_core.jobs import listing
+from hydration_core.storage.base import in_pages
+from hydration_core.storage.folder import archive, changes, copying, reading
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
@@ -170,6 +172,67 @@ def test_files_that_keep_going_before_their_read_end_the_job(rig, log, monkeypat
 
     monkeypatch.setattr(FolderStorage, "chunks", renaming)
     assert "deleted after it was listed" in rig.finish(rig.submit("a"))["errorMsg"] and len(reads) == 6
+
+
+@pytest.fixture
+def pages_of_one(monkeypatch):
+    monkeypatch.setattr(reading, "in_pages", lambda entries, *_: in_pages(entries, 1, 1))
+
+
+@pytest.mark.parametrize("is_recent", [False, True])
+def test_a_file_that_is_read_and_then_packed_onto_a_later_page_is_held_once(
+    rig, log, pages_of_one, monkeypatch, is_recent
+):
+    for name in ("x/a", "x/b", "z/a"):
+        put(rig.root, f"a/{name}", b"")
+    advance = listing.advance
+
+    def advancing(db, lease, progress, is_slow):
+        is_past_log = progress.stretches and progress.stretches[0].after == "a/web/app.log"
+        is_wanted, offers = advance(db, lease, progress, True)
+        if progress.stretches and log.exists():
+            rig.dispatcher.publish(offers)
+            rig.work()
+            offers = []
+            if is_past_log:
+                put(rig.root, "a/z/app.log.1.gz", gzip.compress(log.read_bytes()))
+                log.unlink()
+        return is_wanted, offers
+
+    monkeypatch.setattr(listing, "advance", advancing)
+    end_ms = int(time.time() * 1000) - HOUR if is_recent else T0 + HOUR
+    job = rig.submit("a", startTsMs=T0, endTsMs=end_ms, destination="local")
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job)), log.exists()) == (complete(3), [0, 1, 2], False)
+
+
+@pytest.mark.parametrize("is_apart", [False, True])
+def test_a_copy_that_ends_between_its_listing_and_its_originals_is_read_whole(
+    rig, log, monkeypatch, request, is_apart
+):
+    if is_apart:
+        request.getfixturevalue("pages_of_one")
+    else:
+        monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 1000)
+    monkeypatch.setattr(copying, "_NEXT_STEP_SECONDS", 0)
+    whole, describe = log.read_bytes(), FolderStorage._describe
+    copy = put(rig.root, "a/old/app.log.1", whole.splitlines(keepends=True)[0])
+
+    def ending(storage, key):
+        if key == "a/web/app.log" and log.stat().st_size:
+            copy.write_bytes(whole)
+            log.write_bytes(b"")
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", ending)
+    job = rig.submit("a", destination="local")
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])
+
+
+def test_ending_a_listing_twice_leaves_its_second_pass(rig, log, monkeypatch):
+    advance = listing.advance
+    monkeypatch.setattr(listing, "advance", lambda *args: advance(*args) and advance(*args))
+    rotate_behind_listing(monkeypatch, log, "nocreate")
+    assert outcome(rig.finish(rig.submit("a"))) == complete(3)
 
 
 @pytest.mark.parametrize(("hours_quiet", "small", "listings"), [(23, 0, 2), (25, 0, 1), (0, 9, 1)])
