@@ -110,9 +110,11 @@ def test_a_retry_reads_a_grown_file_again_if_the_end_of_settling_was_still_to_do
 def test_a_file_that_was_rotated_before_it_was_read_is_found_by_a_retry(rig, new_key, pack):
     path = put(rig.root, "a/app.log", plain(0))
     job = rig.listed("a", destination="local")
-    moved = put(rig.root, new_key, pack(plain(0)) if pack else b"")
-    path.rename(rig.folder / "aside" if pack else moved)
+    # It is out of the archive for now, or the job would find it by itself.
+    aside = path.rename(rig.folder / "aside")
+    moved = put(rig.root, new_key, b"")
     assert rig.finish(job)["failedObjects"] == 1
+    moved.write_bytes(pack(plain(0))) if pack else aside.rename(moved)
     rig.act("retry", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(1), [0])
 
