@@ -182,6 +182,22 @@ def test_so_is_one_that_read_such_a_folder_through_a_link(rig, change):
     assert (rig.call("job-logs", job, token=token).status_code, rig.ok("list-jobs", token=token)) == (400, [])
 
 
+@pytest.mark.parametrize("holds", ["", "20240703"], ids=["nothing", "an empty folder"])
+def test_a_job_reads_no_other_folder_than_its_link_led_to_at_submit(rig, holds):
+    write_numbered(rig.root, "hr")
+    (rig.folder / "disk/web" / holds).mkdir(parents=True)
+    (link := rig.root / "web").symlink_to(rig.folder / "disk/web")
+    job = rig.submit("web", destination="local")
+    link.unlink()
+    link.symlink_to("hr")
+    rig.work()
+    assert "its folder web/ is not the one" in rig.progress(job)["waitingFor"]
+    link.unlink()
+    link.symlink_to(rig.folder / "disk/web")
+    write_numbered(rig.folder / "disk", "web", lines=3)
+    assert rig.finish(job)["deliveredLines"] == 3
+
+
 def test_a_team_cannot_make_a_job_follow_links_that_its_archive_does_not(rig):
     write_numbered(rig.root, "web")
     rig.configure(rest="[archives.web]\nfollow_links = true")

@@ -42,6 +42,8 @@ class Landmark(msgspec.Struct, frozen=True):
     files: list[Witness]
     # Where it leads, if it is a link inside the archive.
     link: str | None = None
+    # For an archive's folder that has no files to be known by: its path with no link in it.
+    real_path: str | None = None
 
     @classmethod
     def of(cls, folder: str, path: str, link: str | None = None) -> "Landmark":
@@ -57,6 +59,8 @@ class Landmark(msgspec.Struct, frozen=True):
         return cls(folder, inode_at(path), files, link)
 
     def is_at(self, path: str) -> bool:
+        if self.real_path:
+            return self.real_path == real_path_of(path)
         if self.inode and self.inode == inode_at(path):
             is_telling = self.inode > _LAST_SHARED_INODE or not self.files
             return is_telling or any(_is_in(path, each) for each in self.files)
@@ -71,7 +75,12 @@ class Landmark(msgspec.Struct, frozen=True):
 
 
 def link_at(path: str) -> str | None:
-    return os.path.realpath(path) if os.path.islink(path.rstrip("/")) else None
+    return real_path_of(path) if os.path.islink(path.rstrip("/")) else None
+
+
+def real_path_of(path: str) -> str:
+    """Spelt as a key is, so that it can be stored."""
+    return key_of(os.path.realpath(path))
 
 
 def links_to_folders(top: str) -> list[str]:

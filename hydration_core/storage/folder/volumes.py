@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.errors import EmptyFolderError
 from hydration_core.storage.folder import mounts
-from hydration_core.storage.folder.landmarks import Landmark, inode_at, link_at, links_to_folders
+from hydration_core.storage.folder.landmarks import (
+    Landmark,
+    inode_at,
+    link_at,
+    links_to_folders,
+    real_path_of,
+)
 from hydration_core.storage.folder.reading import FolderStorage, key_of
 
 _FOR_A_LOST_VOLUME = (
@@ -28,24 +34,26 @@ class MountedFolder(FolderStorage):
 
     @property
     def real_folder(self) -> str:
-        return key_of(self._resolve(self._prefix))
+        return real_path_of(self._path(self._prefix))
 
     def landmarks_here(self, earlier: Sequence[Landmark]) -> list[Landmark]:
-        """Of the archive's folder, unless nothing tells it from a mount point, and of the volumes inside it.
+        """Of the archive's folder, and of the volumes inside it.
 
         Those of the `earlier` ones stay that have only a mount point in their place.
         """
         path, real = self._path(self._prefix), self._resolve(self._prefix)
         volumes = [each for each in earlier if each.folder != self._prefix]
+        # It may be a mount point. But a link that is pointed elsewhere may lead to another team's folder.
+        by_path = Landmark(self._prefix, 0, [], real_path=self.real_folder)
         if real.startswith(mounts.not_mounted()) or self._is_bare(self._prefix):
-            return volumes
+            return [by_path, *volumes]
         lost = list(filter(self._is_lost, volumes))
         below = [f"{self._prefix}{key_of(each)}/" for each in mounts.mounted_below(path)]
         top, *volumes = (Landmark.of(folder, self._path(folder)) for folder in (self._prefix, *below))
         for link in links_to_folders(path) if self._follow_links else []:
             if not self._resolve(folder := f"{self._prefix}{key_of(link)}/").startswith(real):
                 volumes.append(Landmark.of(folder, self._path(folder), link_at(self._path(folder))))
-        return lost + ([top, *volumes] if top.files else volumes)
+        return [*lost, top if top.files else by_path, *volumes]
 
     def _is_lost(self, volume: Landmark) -> bool:
         """One that is merely emptied keeps its inode. A writer may have left files on its mount point."""

@@ -106,6 +106,13 @@ def test_also_after_a_writer_has_used_its_mount_point_and_the_whole_archive_was_
     assert all("its folder a/disk/ is not the one" in rig.progress(job)["waitingFor"] for job in jobs)
 
 
+def test_a_link_may_lead_to_a_folder_whose_name_is_not_unicode(rig):
+    rig.configure(rest="[archives.a]\nfollow_links = true")
+    put(rig.root, "a/x", lines([line(T0, "x", n=0)]))
+    (rig.root / "a/web").symlink_to(put(rig.folder, "caf\udce9/x", lines([line(T0, "x", n=1)])).parent)
+    assert outcome(rig.finish(rig.submit("a"))) == complete(2)
+
+
 def test_a_deploy_that_points_a_further_link_elsewhere_holds_up_no_job(rig):
     rig.configure(rest="[archives.a]\nfollow_links = true")
     put(rig.root, "a/apps/x", lines([line(T0, "x", n=0)]))
