@@ -59,7 +59,7 @@ class Survey:
         if links:
             self._memory.learn_listing(top, links)
             self._look_at(path_of(storage, name) for name in links.by_name)
-        self.has_unknown_links = not self._memory.has_listed(top)
+        self.has_unknown_links = not (links or self._memory.has_listed(top))
         names = self._memory.links_in(top) | set(links.by_name if links else ())
         for name in names:
             unseen = self._seen[top]._replace(parts=(*self._seen[top].parts, name))
