@@ -63,10 +63,14 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         objects.add(db, job, [each for each in wanted if each.why])
         skips.note(db, job, [each for each in new if each.skip])
         checks.note_candidates(db, job, wanted)
+        if not (mending := db.row(_MENDING, job=job.id)):
+            return
         old = [(each.stored, known[each.stored.key]) for each in found if each.stored.key in known]
-        if old and (mending := db.row(_MENDING, job=job.id)):
-            old = [(stored, row) for stored, row in old if relisting.is_to_mend(mending["mends"], row)]
-            objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
+        old = [(stored, row) for stored, row in old if relisting.is_to_mend(mending["mends"], row)]
+        objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
+        if mending["mends"] == "changed":
+            for file in moves.replaced_unread(db, job, [each.stored.key for each in found]):
+                objects.empty(db, job, file)
 
 
 def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFile, StoredObject]]) -> None:
@@ -86,8 +90,6 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
             owner = moves.owner_of(db, job, copy.key)
             if owner and _covers(owner, original, copy, copied) and moves.is_as_it_was(db, job, original):
                 objects.empty(db, job, original)
-                if not original.is_displaced:
-                    relisting.ask_for_freed_key(db, lease)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

@@ -27,7 +27,8 @@ _COLUMNS = "hour, number, is_displaced, key, etag, size, period_start_ms, inode,
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
     SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (
-        SELECT {_COLUMNS} FROM objects WHERE key_id(job_id, {{0}}) = key_id(%(job)s, wanted.name) AND {{0}} IS NOT NULL
+        SELECT {_COLUMNS}, state, cursor FROM objects
+        WHERE key_id(job_id, {{0}}) = key_id(%(job)s, wanted.name) AND {{0}} IS NOT NULL
         ORDER BY hour, number
     ) AS known"""
 
@@ -43,11 +44,11 @@ _MOVE = """
     UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s, is_displaced = false
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
 
-# Left to be mended is one that delivered nothing, or whose own content was at fault: the new file may be its repair.
+# Left to be mended is one whose own content was at fault: the new file may be its repair.
 _DEPART = """
     UPDATE objects SET is_displaced = true
-    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s AND coalesce(rejected_lines, 0) = 0
-        AND (state = 'read' OR (state = 'failed' AND cursor > 0 AND NOT is_damaged))"""
+    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s
+        AND coalesce(rejected_lines, 0) = 0 AND NOT is_damaged"""
 
 
 def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:
@@ -98,6 +99,12 @@ def record_departures(db: Database, lease: Lease, files: list[KnownFile]) -> Non
         leases.require_held(db, lease)
         for file in files:
             db.rows(_DEPART, job=lease.job.id, hour=file.hour, number=file.number)
+
+
+def replaced_unread(db: Database, job: Job, keys: list[str]) -> list[KnownFile]:
+    """Objects that failed before their first record, and whose keys other files have taken."""
+    sql = _WITH.format("key") + " WHERE is_displaced AND state = 'failed' AND cursor = 0"
+    return list(map(_file_of, db.rows(sql, job=job.id, names=keys)))
 
 
 def files_with(

@@ -17,9 +17,9 @@ from hydration_core.jobs.leases import Lease
 
 # Each may add files that are gone again before their read.
 _MOST_LISTINGS_FOR_FAILED = 5
-_FOR_FAILED = (
-    "UPDATE hydration_jobs SET closing = 'failed' WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed'"
-)
+_FOR_FAILED = f"""
+    UPDATE hydration_jobs SET closing = 'failed'
+    WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed' AND listings_for_failed < {_MOST_LISTINGS_FOR_FAILED}"""
 
 
 def is_to_mend(mends: str, row: Row) -> bool:
@@ -57,13 +57,6 @@ def ask_for_failed(db: Database, lease: Lease, to_list_again: int | None) -> Non
         leases.require_held(db, lease)
         if to_list_again is not None:
             objects.mark_to_list_again(db, lease, to_list_again)
-        db.rows(f"{_FOR_FAILED} AND listings_for_failed < {_MOST_LISTINGS_FOR_FAILED}", job=lease.job.id)
+        db.rows(_FOR_FAILED, job=lease.job.id)
         # It may have finished.
         finder.reopen(db, store.get(db, lease.job.id))
-
-
-def ask_for_freed_key(db: Database, lease: Lease) -> None:
-    """While an object had the key, the listing passed over any other file there."""
-    with db.transaction():
-        leases.require_held(db, lease)
-        db.rows(_FOR_FAILED, job=lease.job.id)

@@ -38,10 +38,9 @@ class FileTracing:
         strangers = [
             each.stored for each in listed if not self._continues(own.get(each.stored.key), each.stored)
         ]
-        if left := [own[each.key] for each in strangers if _is_rotated_in(own.get(each.key), each)]:
+        if left := [own[each.key] for each in strangers if self._is_rotated_in(own.get(each.key), each)]:
             self._in_postgres(moves.record_departures, left)
-        first_key = min(each.stored.key for each in listed)
-        further_paths = self._follow_moves([each for each in strangers if each.size], first_key)
+        further_paths = self._follow_moves([each for each in strangers if each.size])
         listed = self._one_for_each_file(
             [each for each in listed if each.stored.key not in further_paths], own
         )
@@ -51,7 +50,6 @@ class FileTracing:
             (file, each.stored) for each in ticking(listed) for file in self._left.take_held_by(each.stored)
         ]
         if self._copied:
-            self._list_again_for_freed_keys([file for file, _ in self._copied], first_key)
             self._in_postgres(moves.record_copies, self._copied)
         return listed
 
@@ -94,7 +92,13 @@ class FileTracing:
         is_unchanged = (known.stored.etag, known.stored.inode) == (stored.etag, stored.inode)
         return is_unchanged or self._folder.holds(stored.key, known.stored)
 
-    def _follow_moves(self, strangers: list[StoredObject], first_key: str) -> set[str]:
+    def _is_rotated_in(self, known: KnownFile | None, stranger: StoredObject) -> bool:
+        """It is a new log under the name of one that the job has. Of a file that is forbidden, nothing is known."""
+        if known is None or not rotation.may_reuse_name(known.stored):
+            return False
+        return stranger.fingerprint is not None or not stranger.size or not self._folder.has(stranger.key)
+
+    def _follow_moves(self, strangers: list[StoredObject]) -> set[str]:
         """Returns the keys that are further paths to a file which the job has."""
         moved, further_paths = dict[KnownFile, StoredObject](), set[str]()
         for stored, suspects in zip(strangers, self._suspects(strangers), strict=True):
@@ -107,17 +111,8 @@ class FileTracing:
             ):
                 moved[file] = stored
         if moved:
-            self._list_again_for_freed_keys(list(moved), first_key)
             self._in_postgres(moves.record, list(moved.items()))
         return further_paths
-
-    def _list_again_for_freed_keys(self, moving: list[KnownFile], first_key: str) -> None:
-        """One that is still to be read keeps its key, so an earlier page passed over the new file there."""
-        passed = [
-            each for each in moving if each.stored.key < first_key and self._folder.has(each.stored.key)
-        ]
-        if any(not each.is_displaced for each in self._as_they_are_now(passed)):
-            self._in_postgres(relisting.ask_for_freed_key)
 
     def _suspects(self, strangers: list[StoredObject]) -> list[list[KnownFile]]:
         """For each, the job's files that it may be: by its inode, or by the link that led to it."""
@@ -151,9 +146,3 @@ class FileTracing:
 
 def _shares_inode(file: KnownFile, stored: StoredObject) -> bool:
     return not file.is_displaced and file.stored.inode == stored.inode and file.stored.key != stored.key
-
-
-def _is_rotated_in(known: KnownFile | None, stranger: StoredObject) -> bool:
-    """It is a new log under the name of one that the job has. Of a file that cannot be opened, nothing is known."""
-    is_seen = stranger.fingerprint is not None or not stranger.size
-    return known is not None and is_seen and rotation.may_reuse_name(known.stored)

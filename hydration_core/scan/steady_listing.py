@@ -19,14 +19,25 @@ def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Ite
     if not isinstance(folder, ArchiveFolder):
         yield from steps
         return
-    listed = list(chain.from_iterable(steps))
+    listed, left = list(chain.from_iterable(steps)), list[Found]()
     for _ in range(_MOST_LISTINGS - 1 if folder.may_have_missed_a_rotation else 0):
         earlier, listed = listed, list(chain.from_iterable(archive.list_in_steps(span, Progress())))
-        if _has_kept_all(earlier, listed):
+        if not (left := _left_their_keys(folder, earlier, listed)):
             break
-    yield listed
+    yield listed + _not_renamed(folder, left, listed)
 
 
-def _has_kept_all(earlier: list[Found], later: list[Found]) -> bool:
-    sizes = {(each.stored.key, each.stored.inode): each.stored.size for each in later}
-    return all(sizes.get((each.stored.key, each.stored.inode), 0) >= each.stored.size for each in earlier)
+def _left_their_keys(folder: ArchiveFolder, earlier: list[Found], later: list[Found]) -> list[Found]:
+    versions = {(each.stored.key, each.stored.inode, each.stored.etag) for each in later}
+    changed = (
+        each for each in earlier if (each.stored.key, each.stored.inode, each.stored.etag) not in versions
+    )
+    return [each for each in changed if not folder.holds(each.stored.key, each.stored)]
+
+
+def _not_renamed(folder: ArchiveFolder, left: list[Found], listed: list[Found]) -> list[Found]:
+    """The last listing may have missed where these went. So they are read as they were, and fail by name."""
+    keys = {each.stored.inode: each.stored.key for each in listed} if left else {}
+    return [
+        each for each in left if not folder.holds(keys.get(each.stored.inode, each.stored.key), each.stored)
+    ]

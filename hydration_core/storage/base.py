@@ -1,6 +1,6 @@
 """What every storage does."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 import msgspec
@@ -119,14 +119,19 @@ class WritableStorage(Storage, Protocol):
         """Deletes every key under it."""
 
 
-def in_pages(entries: Iterable[StoredObject | str | None], first: int, later: int) -> Iterator[Page]:
-    """Takes objects and folders in order, and None before each retry."""
+def in_pages(
+    entries: Iterable[StoredObject | str | None],
+    first: int,
+    later: int,
+    is_joined: Callable[[Page, StoredObject | str], bool] | None = None,
+) -> Iterator[Page]:
+    """Takes objects and folders in order, and None before each retry. What `is_joined` to a full page is added."""
     page, room = Page(), first
     for entry in entries:
         if entry is None:
             yield Page(more=True)
             continue
-        if not room:
+        if room <= 0 and not (is_joined and is_joined(page, entry)):
             yield Page(page.objects, page.folders, more=True)
             page, room = Page(), later
         if isinstance(entry, str):

@@ -19,11 +19,14 @@ from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.storage.folder.reading import key_of
 from hydration_core.storage.folder.volumes import MountedFolder
+from hydration_core.ticks import tick
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.
 _LIVE_SECONDS = 7 * 86_400
 # Of one page. A rotation compresses the last copy, makes a new one, and may compress that.
 _TRIES = 4
+# Of a page whose own files are rotated while it is listed. One run may rotate hundreds of logs in turn.
+MOST_TRIES = 500
 
 
 class ArchiveFolder(MountedFolder):
@@ -35,31 +38,42 @@ class ArchiveFolder(MountedFolder):
         self.has_listed_a_rotation = False
         # A whole rotation may have put lines where the listing had already been. For the caller to reset too.
         self.may_have_missed_a_rotation = False
+        # Those of the listing that took the latest page.
         self._changes = Changes()
         # Files that are listed or read in turn share their folder.
         self._real_folder = lru_cache(maxsize=64)(self._resolve)
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         """A page is listed again if a rotation passed meanwhile, or once one that it shows has ended."""
-        copying, tries = Copying(self), 1
+        copying, changes, tries = Copying(self), Changes(), 1
         pages = super().pages(prefix, shallow=shallow, after=after, first=first)
-        while page := self._next(pages):
+        while page := self._next(pages, changes, after):
             # A volume may have gone while the page was listed.
             self._require_present()
             # One that went meanwhile may be under a name that the page lacks.
-            there = [each for each in page.objects if each.etag != UNKNOWN_VERSION or self.has(each.key)]
+            gone = {
+                each.key for each in page.objects if each.etag == UNKNOWN_VERSION and not self.has(each.key)
+            }
+            there = [each for each in page.objects if each.key not in gone]
             if shallow:
                 yield Page(there, page.folders, page.more)
                 continue
-            is_torn = len(there) < len(page.objects) or self._changes.is_page_torn()
+            gained, left = changes.in_series()
+            is_torn = bool(gone or gained or left) or changes.is_page_torn()
+            rotated = min([*left, *filter(self._has_gone_by_rotation, gone)], default=None)
+            if rotated and tries == MOST_TRIES:
+                raise UnavailableError(
+                    f"{rotated} and the files beside it are renamed faster than their folder can be listed"
+                )
             outdated = copying.outdated(page.objects)
-            if outdated and (tries == _TRIES or min(outdated) <= after):
+            if outdated and (tries >= _TRIES or min(outdated) <= after):
                 self.has_listed_a_rotation = True
-            if (is_torn or outdated) and tries < _TRIES:
+            if rotated or ((is_torn or outdated) and tries < _TRIES):
+                tick()
                 pages, tries = super().pages(prefix, shallow=False, after=after), tries + 1
                 continue
-            is_one_moment = not (after or page.more or is_torn or self._changes.has_large_folder)
-            self.may_have_missed_a_rotation |= self._changes.is_in_use and not is_one_moment
+            is_one_moment = not (after or page.more or is_torn or changes.has_large_folder)
+            self.may_have_missed_a_rotation |= changes.is_in_use and not is_one_moment
             copying.remember(there)
             after, tries = there[-1].key if there else after, 1
             yield Page(there, more=page.more)
@@ -120,12 +134,22 @@ class ArchiveFolder(MountedFolder):
                 return msgspec.structs.replace(stored, fingerprint=growth.fingerprint(file, stored.size))
         return stored
 
-    def _next(self, pages: Iterator[Page]) -> Page | None:
-        self._changes.begin_page()
+    def _next(self, pages: Iterator[Page], changes: Changes, after: str) -> Page | None:
+        self._changes = changes
+        changes.begin_page(after)
         return next(pages, None)
 
+    def _is_joined(self, page: Page, entry: StoredObject | str) -> bool:
+        """Between two pages, app.log.9 could become app.log.10, which sorts before it."""
+        series = isinstance(entry, StoredObject) and rotation.series_of(entry.key)
+        return bool(series and page.objects) and series == rotation.series_of(page.objects[-1].key)
+
+    def _has_gone_by_rotation(self, key: str) -> bool:
+        """Unlike a writer's temporary file, it may have been rotated before, behind an earlier listing."""
+        return bool(rotation.series_of(key)) or any(self.has(key + each) for each in rotation.PACKED)
+
     def _scan(self, folder: str) -> Iterator[os.DirEntry[str]]:
-        yield from self._changes.scanning(self._path(folder), super()._scan(folder))
+        yield from self._changes.scan(folder, self._path(folder))
         self._require_mounted(folder)
 
     def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
@@ -136,7 +160,7 @@ class ArchiveFolder(MountedFolder):
     def _described(self, key: str, status: os.stat_result) -> StoredObject:
         if self._is_forbidden(key):
             return StoredObject(key, UNKNOWN_VERSION, 1)
-        self._changes.note(status)
+        self._changes.note(key, status)
         real, archive = self._real(key), self._real_folder(self._prefix)
         own_key = self._prefix + key_of(real.removeprefix(archive))[:-1] if real.startswith(archive) else None
         stored = msgspec.structs.replace(

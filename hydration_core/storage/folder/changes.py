@@ -1,49 +1,106 @@
-"""Whether a whole rotation can have put lines where a listing had already been."""
+"""Whether a rotation has overtaken a listing, and so may have put lines where that had already been."""
 
 import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from typing import NamedTuple
+
+from hydration_core.storage.folder.reading import key_of
+from hydration_core.storage.folder.rotation import series_of
 
 # A change may have come during the listing if it is this recent, since a file server's clock can lag by hours.
 _RECENT_SECONDS = 86_400
 # A folder with more spans pages, and is slow to scan again.
 MOST_ENTRIES_COMPARED = 1000
 
+# Names, each with its inode.
+Entries = set[tuple[str, int]]
+
+
+class Numbered(NamedTuple):
+    """A folder's numbered files, as its scan showed them."""
+
+    path: str
+    # When the folder had last changed, by the file server's clock. A file that is renamed later has no earlier time.
+    changed_ns: int
+    entries: Entries
+
 
 class Changes:
+    """Follows the pages of one listing."""
+
     def __init__(self) -> None:
         # A rotation changes the file or the folder that the lines came from. So without this, none has passed.
         self.is_in_use = False
-        self.begin_page()
+        # By key, for the folders that the listing has not left.
+        self._numbered: dict[str, Numbered] = {}
+        self.begin_page("")
 
-    def begin_page(self) -> None:
+    def begin_page(self, after: str) -> None:
         self.has_large_folder = False
-        # By path, what each folder held when it was scanned for this page.
-        self._scanned: dict[str, set[tuple[str, int]]] = {}
+        # By path, what each small folder held when it was scanned for this page.
+        self._scanned: dict[str, Entries] = {}
+        # The page's files that have changed since their folder's scan, or just before it.
+        self._touched: list[str] = []
+        self._numbered = {
+            key: each for key, each in self._numbered.items() if key > after or after.startswith(key)
+        }
 
-    def note(self, status: os.stat_result) -> None:
-        self.is_in_use |= time.time() - status.st_ctime < _RECENT_SECONDS
+    def note(self, key: str, status: os.stat_result) -> None:
+        self._note_use(status)
+        numbered = self._numbered.get(_folder_of(key))
+        if numbered and status.st_ctime_ns >= numbered.changed_ns:
+            self._touched.append(key)
 
-    def scanning(self, path: str, entries: Iterator[os.DirEntry[str]]) -> Iterator[os.DirEntry[str]]:
-        first = list(islice(entries, MOST_ENTRIES_COMPARED))
-        yield from chain(first, entries)
-        self.note(os.stat(path))
+    def scan(self, folder: str, path: str) -> Iterator[os.DirEntry[str]]:
+        """It may give an entry twice."""
+        numbered = self._numbered[folder] = Numbered(path, os.stat(path).st_ctime_ns, set())
+        with os.scandir(path) as entries:
+            first = list(islice(entries, MOST_ENTRIES_COMPARED))
+            for entry in chain(first, entries):
+                if series_of(entry.name):
+                    numbered.entries.add((entry.name, entry.inode()))
+                yield entry
+        self._note_use(status := os.stat(path))
         if len(first) < MOST_ENTRIES_COMPARED:
             self._scanned[path] = _names_and_inodes(first)
-        else:
-            self.has_large_folder = True
+            return
+        self.has_large_folder = True
+        # A scan may pass over a file that is renamed meanwhile, under both of its names.
+        if status.st_ctime_ns != numbered.changed_ns:
+            with os.scandir(path) as entries:
+                yield from entries
 
     def is_page_torn(self) -> bool:
-        """A folder has changed since it was scanned for this page."""
-        return self.is_in_use and not all(map(self._is_as_it_was, self._scanned))
+        """A small folder has changed since it was scanned for this page."""
+        return self.is_in_use and any(_entries_now(path) != held for path, held in self._scanned.items())
 
-    def _is_as_it_was(self, path: str) -> bool:
-        with suppress(OSError), os.scandir(path) as entries:
-            return _names_and_inodes(entries) == self._scanned[path]
-        return False
+    def in_series(self) -> tuple[list[str], list[str]]:
+        """The keys that the page's series have gained since their folder's scan, and those that a file has left."""
+        gained, left = list[str](), list[str]()
+        touched = set(filter(None, map(series_of, self._touched if self.is_in_use else [])))
+        for folder in set(map(_folder_of, touched)):
+            path, _, before = self._numbered[folder]
+            now = _entries_now(path)
+            for keys, entries in (gained, now - before), (left, before - now):
+                keys += [key for name, _ in entries if series_of(key := folder + key_of(name)) in touched]
+        return gained, left
+
+    def _note_use(self, status: os.stat_result) -> None:
+        self.is_in_use |= time.time() - status.st_ctime < _RECENT_SECONDS
 
 
-def _names_and_inodes(entries: Iterable[os.DirEntry[str]]) -> set[tuple[str, int]]:
+def _folder_of(key: str) -> str:
+    return key[: key.rfind("/") + 1]
+
+
+def _entries_now(path: str) -> Entries:
+    with suppress(OSError), os.scandir(path) as entries:
+        return _names_and_inodes(entries)
+    return set()
+
+
+def _names_and_inodes(entries: Iterable[os.DirEntry[str]]) -> Entries:
     return {(each.name, each.inode()) for each in entries}

@@ -28,7 +28,10 @@ class FolderStorage:
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         self._require_present()
-        yield from in_pages(self._walk(prefix, shallow, after), first, PAGE_SIZE)
+        yield from in_pages(self._walk(prefix, shallow, after), first, PAGE_SIZE, self._is_joined)
+
+    def _is_joined(self, page: Page, entry: StoredObject | str) -> bool:
+        return False
 
     def _require_present(self) -> None:
         if not os.path.isdir(self._root):
@@ -41,13 +44,13 @@ class FolderStorage:
     def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
         folder = prefix[: prefix.rfind("/") + 1]
         try:
-            keys = [
+            keys = {
                 listed
                 for entry in self._scan(folder)
                 if (key := folder + key_of(entry.name)).startswith(prefix)
                 # What is behind us, file or folder, needs no look. "0" is the character after "/".
                 and (listed := key if key + "0" <= after else self._listed_as(key, entry))
-            ]
+            }
         except (FileNotFoundError, NotADirectoryError):
             self._require_present()
             return

@@ -19,7 +19,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_PACKED = (".gz", ".zst", ".bz2", ".xz", ".lz4", ".snappy", ".zip", ".parquet", ".avro")
+PACKED = (".gz", ".zst", ".bz2", ".xz", ".lz4", ".snappy", ".zip", ".parquet", ".avro")
 _OPENERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
     b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
     b"BZh": bz2.BZ2File,
@@ -28,12 +28,19 @@ _OPENERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
 }
 _BYTES_PER_TICK = 8 << 20
 _NUMBERED = re.compile(r".+\.[0-9]{1,4}(?:\.[a-z][a-z0-9]*)?")
+_IN_SERIES = re.compile(r"(.*[^/][-._])[0-9]{1,4}(?:\.[a-z][a-z0-9]*){0,2}")
 
 T = TypeVar("T")
 
 
 def is_packed(key: str) -> bool:
-    return key.endswith(_PACKED)
+    return key.endswith(PACKED)
+
+
+def series_of(key: str) -> str | None:
+    """What stands before its number, as in app.log.1 or app-1.log.gz. Rotation passes a file from one to the next."""
+    match = _IN_SERIES.fullmatch(key)
+    return match[1] if match else None
 
 
 def may_reuse_name(stored: StoredObject) -> bool:

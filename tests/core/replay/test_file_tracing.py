@@ -141,7 +141,7 @@ def test_a_last_listing_waits_for_a_rotation_and_repeats_no_line(rig, receiver, 
 
 @pytest.mark.parametrize(("old", "steps_done"), [("app.log.{0}", 1), ("../old/app.{0}.log", 0)])
 def test_a_rotation_that_spans_two_pages_gets_one_more_listing(rig, monkeypatch, old, steps_done):
-    monkeypatch.setattr(reading, "in_pages", lambda entries, *_: in_pages(entries, 1, 1))
+    monkeypatch.setattr(reading, "in_pages", lambda entries, _, __, *rest: in_pages(entries, 1, 1, *rest))
     append(log := put(rig.root, "a/web/app.log", b""), *range(6))
     steps = rotation_steps(log.parent, 1, copies=True, delays=True, old=old)
     list(islice(steps, steps_done))

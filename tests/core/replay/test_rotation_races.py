@@ -80,20 +80,19 @@ def test_a_new_file_is_found_under_the_key_of_one_that_was_listed_twice(rig):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 8))))
 def test_a_job_that_is_done_holds_each_earlier_line_once(rig, monkeypatch, seed):
-    play(rig, monkeypatch, seed, rotations_a_round=3)
+    play(rig, monkeypatch, seed)
 
 
-# With 45, a later page frees a key. With 303 and 356, a copy is made in mid-listing.
-@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 8))), 45, 303, 356}))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 16))))
 def test_so_it_does_in_folders_too_large_to_be_scanned_again(rig, monkeypatch, seed):
     monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
     if seed // 4 % 2:
-        monkeypatch.setattr(reading, "in_pages", lambda entries, *_: in_pages(entries, 2, 2))
+        monkeypatch.setattr(reading, "in_pages", lambda entries, _, __, *rest: in_pages(entries, 2, 2, *rest))
         monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
-    play(rig, monkeypatch, seed, rotations_a_round=1)
+    play(rig, monkeypatch, seed)
 
 
-def play(rig, monkeypatch, seed, rotations_a_round):
+def play(rig, monkeypatch, seed):
     rng, services, rotations_left = random.Random(seed), ["api", "web"], 0
     old = rng.choice(["app.log.{0}", "../0-old/SERVICE.log.{0}", "../z-old/SERVICE.log-2024070{1}"])
     logs = Logs(rig.root / "a", copies=seed % 2, delays=seed // 2 % 2, old=old)
@@ -113,7 +112,7 @@ def play(rig, monkeypatch, seed, rotations_a_round):
     monkeypatch.setattr(FolderStorage, "_describe", lambda *args: may_rotate(0.05) or describe(*args))
     job = rig.submit("a", destination="local")
     for _ in range(3):
-        earlier, rotations_left = logs.count, rotations_a_round
+        earlier, rotations_left = logs.count, 3
         while rig.status(job) not in ENDED:
             rig.run(part) if (part := rig.next_part()) else rig.skip_waits()
             may_rotate(0.1)

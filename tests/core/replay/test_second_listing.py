@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 import time
+from itertools import count
 
 import pytest
 
@@ -176,7 +177,7 @@ def test_files_that_keep_going_before_their_read_end_the_job(rig, log, monkeypat
 
 @pytest.fixture
 def pages_of_one(monkeypatch):
-    monkeypatch.setattr(reading, "in_pages", lambda entries, *_: in_pages(entries, 1, 1))
+    monkeypatch.setattr(reading, "in_pages", lambda entries, _, __, *rest: in_pages(entries, 1, 1, *rest))
 
 
 @pytest.mark.parametrize("is_recent", [False, True])
@@ -256,3 +257,50 @@ def test_a_scan_loses_no_line(tmp_path, monkeypatch, capfd, how, listings_before
         hydration(["scan", str(tmp_path), "a", *span, "--processes", "1"])
     printed = [json.loads(each) for each in capfd.readouterr().out.splitlines()]
     assert (ended.value.code, sorted(each["facets"]["n"] for each in printed), turns) == (0, [0, 1, 2], [])
+
+
+def test_a_scan_whose_every_listing_is_overtaken_fails_by_name(tmp_path, monkeypatch, capfd):
+    log, describe, numbers_written = two_logs(tmp_path), FolderStorage._describe, count(3)
+
+    def rotating(storage, key):
+        if key == "a/old/other.log" and (n := next(numbers_written)) < 7:
+            rotate(log.parent, f"rename ../old/app.log-2024070{n}")
+            append(log, n)
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", rotating)
+    with pytest.raises(SystemExit) as ended:
+        hydration(["scan", str(tmp_path), "a", "--from", str(T0), "--to", str(T0 + HOUR), "--processes", "1"])
+    assert (ended.value.code, "a/web/app.log: replaced" in capfd.readouterr().err) == (1, True)
+
+
+def test_a_second_pass_takes_a_file_that_has_the_key_of_one_whose_read_has_begun(rig, log, monkeypatch):
+    """That read ends well, so nothing else asks for another listing."""
+    oldest = put(rig.root, "a/old/app.log.2", b"")
+    append(oldest, 3)
+    rotate_behind_listing(monkeypatch, log, "nocreate")
+    begin, chunks, opened = listing.begin, FolderStorage.chunks, {}
+
+    def beginning(db, lease, is_closing):
+        if not log.exists() and not opened:
+            opened["a/old/app.log.2"] = oldest.read_bytes()
+            oldest.with_suffix(".1").replace(oldest)
+        return begin(db, lease, is_closing)
+
+    def reading_on(storage, stored):
+        was_open = len(opened.get(stored.key, b"")) == stored.size
+        return (each for each in [opened[stored.key]]) if was_open else chunks(storage, stored)
+
+    monkeypatch.setattr(listing, "begin", beginning)
+    monkeypatch.setattr(FolderStorage, "chunks", reading_on)
+    job = rig.submit("a", destination="local")
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(4), [0, 1, 2, 3])
+
+
+def test_a_file_that_is_overwritten_unread_is_held_once_after_a_retry(rig, log):
+    job = rig.listed("a", destination="local")
+    log.write_bytes(b"")
+    append(log, 7)
+    assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
+    rig.act("retry", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(2), [0, 7])
