@@ -22,7 +22,7 @@ from hydration_core.formats.shapes.reading import Reading
 from hydration_core.formats.times.clock import Clock, Time
 from hydration_core.formats.times.in_fields import may_hold_time
 from hydration_core.formats.times.in_text import TextTimes
-from hydration_core.formats.unpacking import unpack
+from hydration_core.formats.unpacking import Watch, unpack
 from hydration_core.record import Record
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
@@ -41,6 +41,7 @@ class ObjectReader:
         self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
     ) -> None:
         self.recognised = Recognised(settings)
+        self.watch_unpacked: Watch = iter
         # Bytes of text: how many have been unpacked, and how many of those are in the parts so far.
         self.unpacked_bytes = self.framed_bytes = 0
         start_ms, end_ms = stored.period_start_ms, stored.period_end_ms
@@ -92,7 +93,7 @@ class ObjectReader:
         def is_out_of_range(names: tuple[str, ...], spans: dict[str, Period]) -> bool:
             return wanted is not None and self._is_out_of_range(names, spans, wanted)
 
-        for member in unpack(self._source, self._errors, is_out_of_range):
+        for member in unpack(self._source, self._errors, is_out_of_range, self.watch_unpacked):
             if isinstance(member, SkippedRows):
                 self._dating.passed += member.count
                 yield iter(())

@@ -3,7 +3,7 @@
 Inside, a layer that ends early raises after its last readable byte. Here that becomes an entry in ReadErrors.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 
 from msgspec.structs import replace
@@ -23,22 +23,29 @@ _MAX_NESTING = 2
 # A tar with no files is only its end marker, which most writers pad to a record.
 _EMPTY_TAR_SIZES = (1024, 10240)
 
+# Takes chunks, and gives the same.
+Watch = Callable[[Iterator[bytes]], Iterator[bytes]]
+
 
 def unpack(
-    stored: ObjectBytes, errors: ReadErrors, is_out_of_range: IsOutOfRange
+    stored: ObjectBytes, errors: ReadErrors, is_out_of_range: IsOutOfRange, watch: Watch = iter
 ) -> Iterator[Member | SkippedRows]:
     """Each member is text or OTLP protobuf. What is neither, or is damaged, goes into `errors`.
 
     While a member is read, `errors` names it, and `errors.stopped` says whether that member ended early.
+    What the object's outermost compression holds goes through `watch`.
     """
-    return _Unpacking(stored, errors, is_out_of_range).members()
+    return _Unpacking(stored, errors, is_out_of_range, watch).members()
 
 
 class _Unpacking:
-    def __init__(self, stored: ObjectBytes, errors: ReadErrors, is_out_of_range: IsOutOfRange) -> None:
+    def __init__(
+        self, stored: ObjectBytes, errors: ReadErrors, is_out_of_range: IsOutOfRange, watch: Watch
+    ) -> None:
         self._stored = stored
         self._errors = errors
         self._is_out_of_range = is_out_of_range
+        self._watch = watch
         self._storage_error: HydrationError | None = None
         # Whether reading has come to where the storage failed.
         self._has_storage_ended = False
@@ -71,6 +78,8 @@ class _Unpacking:
                 return
             if layers == compression.MAX_LAYERS:
                 raise DamageError(f"compressed more than {compression.MAX_LAYERS} times over")
+            if not depth and not layers:
+                plain = self._watch(plain)
             stream, name, layers = self._stream(plain), name.rpartition(".")[0], layers + 1
         file = replace(file, container=container)
         if container in ("tar", "zip") and depth == _MAX_NESTING:

@@ -143,4 +143,4 @@ def _covers(
     if owner.stored.etag == copy.etag:
         return True
     is_start = any(each[:2] == owner[:2] and other == copy for each, other in copied)
-    return is_start and owner.stored.size >= original.stored.size
+    return is_start and owner.text_size >= original.text_size

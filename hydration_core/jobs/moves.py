@@ -1,9 +1,10 @@
-"""Following a job's files as they are renamed, copied or compressed under another key."""
+"""Following a job's files as they are renamed, copied, compressed or decompressed under another key."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from hydration_core.db.database import Database, Row
 from hydration_core.jobs import leases
@@ -21,9 +22,16 @@ class KnownFile(NamedTuple):
     stored: StoredObject
     # Another file has that key now.
     is_displaced: bool
+    # If it is compressed, and was read whole: the same, as it would be decompressed.
+    unpacked: StoredObject | None = None
+
+    @property
+    def text_size(self) -> int:
+        return (self.unpacked or self.stored).size
 
 
-_COLUMNS = "hour, number, is_displaced, key, etag, size, period_start_ms, inode, fingerprint"
+_COLUMNS = """hour, number, is_displaced, key, etag, size, period_start_ms, inode, fingerprint,
+    unpacked_size, unpacked_fingerprint"""
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
     SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (
@@ -118,4 +126,6 @@ def files_with(
 
 
 def _file_of(row: Row) -> KnownFile:
-    return KnownFile(row["hour"], row["number"], msgspec.convert(row, StoredObject), row["is_displaced"])
+    stored, size = msgspec.convert(row, StoredObject), row["unpacked_size"]
+    unpacked = replace(stored, size=size, fingerprint=row["unpacked_fingerprint"]) if size else None
+    return KnownFile(row["hour"], row["number"], stored, row["is_displaced"], unpacked)

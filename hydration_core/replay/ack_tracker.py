@@ -47,7 +47,10 @@ class Mark(msgspec.Struct):
     is_damaged: bool = False
     # Of the records since the mark before, those with no time of their own that were out of range.
     undated_outside: int = 0
+    # As in Bookmark.
     ends: Ends = _UNKNOWN_ENDS
+    unpacked_size: int | None = None
+    unpacked_fingerprint: int | None = None
 
 
 class AckTracker:
@@ -192,6 +195,8 @@ class AckTracker:
             ahead=[(first, end) for first, end in old.ahead if end > cursor],
             read_bytes=max(old.read_bytes, mark.read_bytes),
             undated_lines_outside=old.undated_lines_outside + mark.undated_outside,
+            unpacked_size=mark.unpacked_size,
+            unpacked_fingerprint=mark.unpacked_fingerprint,
             **mark.ends._asdict(),
         )
         counters.total_lines += new.cursor - old.cursor

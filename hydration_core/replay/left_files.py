@@ -12,12 +12,15 @@ _MOST_ALIKE = 20
 # So many of those that rotation may yet copy or compress are looked at again, for each page with a new file.
 _MOST_WATCHED = 5000
 
+# A file, with its bytes as they are stored, or decompressed.
+Sought = tuple[KnownFile, StoredObject]
+
 
 class LeftFiles:
     def __init__(self, folder: ArchiveFolder) -> None:
         self._folder = folder
         # By how many of their first bytes are known, and then by the mark of those.
-        self._by_start: dict[int, dict[int, list[KnownFile]]] = {}
+        self._by_start: dict[int, dict[int, list[Sought]]] = {}
         self._watched: deque[KnownFile] = deque(maxlen=_MOST_WATCHED)
 
     def add_if_left(self, file: KnownFile) -> None:
@@ -27,8 +30,9 @@ class LeftFiles:
         if stored.fingerprint is None or is_in_place:
             return
         if file.is_displaced or not self._folder.holds(stored.key, stored):
-            length, mark = growth.start_of(stored.size, stored.fingerprint)
-            self._by_start.setdefault(length, {}).setdefault(mark, []).append(file)
+            for form in filter(None, (stored, file.unpacked)):
+                length, mark = growth.start_of(form.size, form.fingerprint or 0)
+                self._by_start.setdefault(length, {}).setdefault(mark, []).append((file, form))
         elif not rotation.is_packed(stored.key):
             self._watched.append(file)
 
@@ -44,11 +48,11 @@ class LeftFiles:
         for start in self._folder.starts(stored) if self._by_start and stored.size else []:
             for length, by_mark in self._by_start.items():
                 alike = by_mark.get(growth.start_mark(start[:length]), [])
-                for file in alike[:_MOST_ALIKE]:
-                    if _may_be_same(file.stored, stored) and self._folder.listed_holds(stored, file.stored):
+                for file, form in alike[:_MOST_ALIKE]:
+                    if _may_be_same(form, stored) and self._folder.listed_holds(stored, form):
                         held.append(file)
-                        alike.remove(file)
-        return held
+                        alike.remove((file, form))
+        return list(dict.fromkeys(held))
 
 
 def _may_be_same(one: StoredObject, other: StoredObject) -> bool:

@@ -143,6 +143,11 @@ class PartRun:
                 self.tracker.mark(replace(reached, undated_outside=block.undated_outside))
                 tick()
             ends = watcher.ends(self._spec.span.start_ms)
+            reached = replace(
+                reached,
+                unpacked_size=watcher.unpacked.size,
+                unpacked_fingerprint=watcher.unpacked.fingerprint,
+            )
             self.tracker.mark(replace(reached, read_bytes=stored.size, state="read", ends=ends))
             self._consumer.end_object(is_whole=True)
         except UnreadableError as error:

@@ -13,6 +13,7 @@ from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import Record
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder.growth import Sampler
 from hydration_core.time_range import Period
 
 # What a check fetches at first. Of an object that is no larger, it sees the end too.
@@ -37,12 +38,16 @@ class EndsWatcher:
         self._to_remember = to_remember
         self._reader: _WatchedReader | None = None
         self._size = 0
+        # Of the latest object, if it is a compressed file: by this a job knows it once it is decompressed.
+        self.unpacked = Sampler()
 
     def open(
         self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
     ) -> ObjectReader:
-        self._size = stored.size
+        self._size, self.unpacked = stored.size, Sampler()
         self._reader = _WatchedReader(stored, source, settings, errors)
+        if stored.fingerprint is not None:
+            self._reader.watch_unpacked = self.unpacked.watch
         return self._reader
 
     def ends(self, range_start_ms: int) -> Ends:

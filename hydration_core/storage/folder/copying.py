@@ -1,9 +1,10 @@
-"""Waits for logrotate while it copies or compresses a file, since both files then hold the same lines."""
+"""Waits while a file is copied, compressed or decompressed, since both files then hold the same lines."""
 
 import re
 import time
 from collections import deque
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Protocol
 
 from hydration_core.errors import UnavailableError
@@ -99,27 +100,28 @@ class Copying:
 
     def _may_be_copy(self, original: StoredObject, copy: StoredObject) -> bool:
         """Two live logs may share a long header. A compressor gives nothing until it has filled a block."""
-        if not _PACKED.search(copy.key):
-            return not copy.size or self._files.holds(original.key, copy)
-        start, *_ = self._files.starts(original) or [b""]
-        _, unpacked = self._files.starts(copy) or [b"", b""]
-        return start.startswith(unpacked)
+        if not self._text_at_start(original).startswith(self._text_at_start(copy)):
+            return False
+        return bool(_PACKED.search(copy.key)) or not copy.size or self._files.holds(original.key, copy)
+
+    def _text_at_start(self, stored: StoredObject) -> bytes:
+        as_stored, unpacked = self._files.starts(stored) or [b"", b""]
+        return unpacked if _PACKED.search(stored.key) else as_stored
 
 
 def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObject]]:
-    """Each file, with one that is named as its rotated copy would be."""
+    """Each file, with one that is named as its copy would be: rotated, or with another compression."""
     at_key = {each.key: each for each in files}
     named: dict[str, list[StoredObject]] = {}
+    forms: dict[str, list[StoredObject]] = {}
     for each in files:
         named.setdefault(each.key.rpartition("/")[2], []).append(each)
+        forms.setdefault(_PACKED.sub("", each.key), []).append(each)
     for copy in files:
-        name = copy.key.rpartition("/")[2]
-        if (plain := _PACKED.sub("", copy.key)) != copy.key:
-            originals = [at_key[plain]] if plain in at_key else []
-        elif added := _ADDED.fullmatch(name):
+        if not _PACKED.search(copy.key) and (added := _ADDED.fullmatch(name := copy.key.rpartition("/")[2])):
             before = added[1] + (added[2] or "")
             beside = at_key.get(copy.key.removesuffix(name) + before)
             originals = [beside] if beside else named.get(before, [])[-_MOST_NAMESAKES:]
-        else:
-            continue
-        yield from ((each, copy) for each in originals)
+            yield from ((each, copy) for each in originals)
+    for alike in forms.values():
+        yield from permutations(alike, 2)

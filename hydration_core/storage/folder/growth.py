@@ -3,7 +3,7 @@
 import codecs
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import BinaryIO
 
@@ -21,7 +21,27 @@ def fingerprint(file: BinaryIO, size: int) -> int:
 
 def fingerprint_by(read: Read, size: int) -> int:
     length = min(size, SAMPLE_BYTES)
-    return start_mark(read(length, 0)) << 32 | zlib.crc32(read(length, size - length))
+    return _fingerprint_of(read(length, 0), read(length, size - length))
+
+
+def _fingerprint_of(start: bytes, end: bytes) -> int:
+    return start_mark(start) << 32 | zlib.crc32(end)
+
+
+class Sampler:
+    """Takes the size and the fingerprint of bytes as they pass. Both are None until all have."""
+
+    size: int | None = None
+    fingerprint: int | None = None
+
+    def watch(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        size, start, end = 0, b"", b""
+        for chunk in chunks:
+            size += len(chunk)
+            start += chunk[: SAMPLE_BYTES - len(start)]
+            end = (end + chunk[-SAMPLE_BYTES:])[-SAMPLE_BYTES:]
+            yield chunk
+        self.size, self.fingerprint = size, _fingerprint_of(start, end)
 
 
 def start_mark(start: bytes) -> int:

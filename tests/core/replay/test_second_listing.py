@@ -154,12 +154,9 @@ def test_a_file_that_goes_while_its_folder_is_listed_fails_no_job(rig, log, monk
 
 
 def test_no_listing_follows_the_reads_of_a_job_that_needs_none(rig):
-    """It would take a file that is unpacked meanwhile for a new one."""
     write_numbered(rig.root, "a", hours=2)
     job = rig.started("a", 2, destination="local")
-    (packed,) = (rig.root / "a/20240703/10").iterdir()
-    packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
-    packed.unlink()
+    append(put(rig.root, "a/20240703/10/late.json", b""), 20)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(20), list(range(20)))
 
 

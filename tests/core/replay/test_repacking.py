@@ -1,0 +1,108 @@
+"""Compressed files that are decompressed, or compressed anew, while a job watches them."""
+
+import gzip
+import json
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from hydration_core.storage.folder import copying
+from tests.support.client import complete, outcome
+from tests.support.numbered import T0, line, numbers, put
+from tests.support.rotation import PACK
+
+# More than the chunks in which it is read and decompressed.
+LINES = 700
+TEXT = "".join(json.dumps(line(T0, f"{n**99}" * 4, n=n)) + "\n" for n in range(LINES)).encode()
+
+
+def read_whole(rig, name, data, destination="local"):
+    path = put(rig.root, f"a/{name}", data)
+    put(rig.root, "a/_SUCCESS", b"")
+    rig.finish(job := rig.submit("a", destination=destination))
+    return path, job
+
+
+def refreshed(rig, job):
+    rig.act("refresh", job)
+    return outcome(rig.finish(job)), numbers(rig.logs(job))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("app.log.1.gz", "app.log.1"),
+        ("app.log.1.xz", "case/evidence.txt"),
+        ("app.log.1.gz", "app.log.1.zst"),
+        ("app.log.1.bz2", "app.log.1.gz"),
+        ("app.log.1.gz", "app.log.1.gz"),
+        ("20240703/10/part-0.json.gz", "20240703/10/part-0.json"),
+    ],
+)
+def test_a_file_in_another_compression_is_held_once(rig, before, after):
+    pack = PACK[before.rpartition(".")[2]]
+    # Two members, of which the last alone says nothing of the whole.
+    path, job = read_whole(rig, before, pack(TEXT[:-100]) + pack(TEXT[-100:]))
+    path.unlink()
+    put(rig.root, f"a/{after}", PACK.get(after.rpartition(".")[2], bytes)(TEXT))
+    assert refreshed(rig, job) == (complete(LINES), list(range(LINES)))
+
+
+def test_so_is_one_that_goes_back_and_forth(rig):
+    packed, job = read_whole(rig, "app.log.gz", gzip.compress(TEXT))
+    for name, data in ("app.log", TEXT), ("app.log.gz", gzip.compress(TEXT, 1)), ("app.log", TEXT):
+        packed.unlink()
+        packed = put(rig.root, f"a/{name}", data)
+        assert refreshed(rig, job) == (complete(LINES), list(range(LINES)))
+
+
+def test_so_is_one_whose_original_goes_later(rig, monkeypatch):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
+    packed, job = read_whole(rig, "app.log.gz", gzip.compress(TEXT))
+    put(rig.root, "a/app.log", TEXT)
+    assert refreshed(rig, job)[0] == complete(2 * LINES)
+    packed.unlink()
+    assert refreshed(rig, job) == (complete(LINES), list(range(LINES)))
+
+
+def test_a_file_with_only_its_start_takes_none_of_its_lines_away(rig):
+    packed, job = read_whole(rig, "app.log.gz", gzip.compress(TEXT))
+    packed.unlink()
+    put(rig.root, "a/app.log", b"".join(TEXT.splitlines(keepends=True)[:-1]))
+    assert sorted(set(refreshed(rig, job)[1])) == list(range(LINES))
+
+
+def test_lines_that_cannot_be_removed_are_counted_as_repeated(rig, receiver):
+    packed, job = read_whole(rig, "app.log.gz", gzip.compress(TEXT), "otlp")
+    packed.unlink()
+    put(rig.root, "a/app.log", TEXT)
+    rig.act("refresh", job)
+    ended = rig.finish(job)
+    assert (outcome(ended), ended["repeatedLines"], len(receiver.lines)) == (
+        complete(LINES),
+        LINES,
+        2 * LINES,
+    )
+
+
+@pytest.mark.parametrize("name", ["app.log", "app.log.bz2"])
+def test_a_listing_waits_until_the_original_is_gone(rig, receiver, monkeypatch, name):
+    packed = put(rig.root, "a/app.log.gz", gzip.compress(TEXT))
+    data = PACK.get(name.rpartition(".")[2], bytes)(TEXT)
+    copy = put(rig.root, f"a/{name}", data[: len(data) // 2])
+
+    def finish(seconds):
+        copy.write_bytes(data)
+        packed.unlink(missing_ok=True)
+
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 60)
+    monkeypatch.setattr(
+        copying, "time", SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=finish)
+    )
+    monkeypatch.setattr(
+        "hydration_core.storage.folder.archive.ArchiveFolder.seconds_unchanged",
+        lambda _, key: 3600 if key.endswith(".gz") else 0,
+    )
+    job = rig.submit("a", destination="otlp")
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(LINES), list(range(LINES)))
