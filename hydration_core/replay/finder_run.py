@@ -28,6 +28,8 @@ Publish = Callable[[list[Offer]], None]
 
 # A listing that takes longer than this lets its first hours start, and then leaves the worker to them.
 SLOW_SECONDS = 1.0
+# Finding its place again takes long in a huge folder. A turn then lasts so many times as long, so that few are needed.
+TURN_PER_START = 2
 _OBJECTS_PER_WRITE = 1000
 _CHECKS_PER_WRITE = 256
 
@@ -45,7 +47,7 @@ class FinderRun:
         self._in_postgres = renewer.retry_while_postgres_is_down
         storage = archive.storage
         self._tracing = FileTracing(storage, renewer) if isinstance(storage, ArchiveFolder) else None
-        self._started_at = time.monotonic()
+        self._started_at, self._shortest_turn_seconds = time.monotonic(), 0.0
 
     def run(self) -> None:
         while True:
@@ -63,13 +65,13 @@ class FinderRun:
         if self._lease.deaths >= MOST_DEATHS:
             raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
         progress = self._in_postgres(listing.begin, is_closing)
-        had_objects_to_read = not progress.only_checks_are_left
+        had_objects_to_read, begun_at = not progress.only_checks_are_left, time.monotonic()
         for number, step in enumerate(self._steps(progress)):
             if number == 0:
                 if self._tracing:
                     self._tracing.begin()
-                # Finding its place again can take seconds in a huge folder, which must not use up every turn.
                 self._started_at = time.monotonic()
+                self._shortest_turn_seconds = TURN_PER_START * (self._started_at - begun_at)
             if self._tracing:
                 self._tracing.list_again_after_rotation()
             found = iter(step)
@@ -145,6 +147,8 @@ class FinderRun:
 
     def _end_a_long_turn(self) -> None:
         seconds = time.monotonic() - self._started_at
+        if seconds < self._shortest_turn_seconds:
+            return
         if seconds > self._lease.seconds or (
             seconds > SLOW_SECONDS
             and self._in_postgres(lambda db, lease: finder.holds_up_reads(db, lease.job))

@@ -3,6 +3,7 @@
 import os
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -188,6 +189,7 @@ def test_a_folder_that_is_not_mounted_is_an_outage(rig, is_listed):
 @pytest.mark.parametrize("turns", [0, 1])
 def test_an_empty_mount_point_is_an_outage_at_any_page_of_the_listing(rig, monkeypatch, turns):
     monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(finder_run, "TURN_PER_START", 0)
     monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)
     write_numbered(rig.root, "a", objects=1010, lines=1)
     finder = PartId(job := rig.submit("a"), FINDER_HOUR, 0)
@@ -204,6 +206,7 @@ def test_an_empty_mount_point_is_an_outage_at_any_page_of_the_listing(rig, monke
 def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
     monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 20)
     monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(finder_run, "TURN_PER_START", 0)
     monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)
     written = write_numbered(rig.root, "a", hours=2, objects=530, lines=1)
     job = rig.submit("a", 2)
@@ -211,6 +214,28 @@ def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
         rig.run(rig.next_part())
     assert rig.progress(job)["listedHours"] == 0
     assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written
+
+
+def test_a_listing_that_is_slow_to_find_its_place_takes_few_turns(rig, monkeypatch):
+    """By a clock on which that takes 10 s, and a page 1 s. Each turn's first page has 1,000 keys."""
+    clock, turns, advance = SimpleNamespace(now=0), [], finder_run.listing.advance
+
+    def beginning(tracing):
+        turns.append(clock.now)
+        clock.now += 10
+
+    def advancing(*args):
+        clock.now += 1
+        return advance(*args)
+
+    monkeypatch.setattr(finder_run, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(finder_run.FileTracing, "begin", beginning)
+    monkeypatch.setattr(finder_run.FileTracing, "list_again_after_rotation", lambda _: None)
+    monkeypatch.setattr(finder_run.listing, "advance", advancing)
+    monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)
+    monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 1)
+    write_numbered(rig.root, "a", objects=1049, lines=1)
+    assert (outcome(rig.finish(rig.submit("a"))), turns) == (complete(1049), [0, 30])
 
 
 def test_the_finder_gives_up_its_worker_only_while_no_other_reads_for_the_job(rig):
