@@ -151,6 +151,7 @@ class ArchiveFolder(MountedFolder):
     def _scan(self, folder: str) -> Iterator[os.DirEntry[str]]:
         yield from self._changes.scan(folder, self._path(folder))
         self._require_mounted(folder)
+        self._require_files_if_unseen_link(folder)
 
     def _listed_as(self, key: str, entry: os.DirEntry[str]) -> str | None:
         if entry.is_symlink() and os.path.exists(entry) and self._is_forbidden(key):

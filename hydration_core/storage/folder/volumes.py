@@ -80,6 +80,18 @@ class MountedFolder(FolderStorage):
         if self._not_mounted and self._resolve(folder).startswith(self._not_mounted):
             raise UnavailableError(f"storage {self.url}: nothing is mounted on its folder {folder or '/'}")
 
+    def _require_files_if_unseen_link(self, folder: str) -> None:
+        """A link that lies too deep for the submit to look at has no landmark, so only its files speak for it."""
+        top, path = self._path(self._prefix), self._path(folder)
+        if not (self._landmarks and self._follow_links and link_at(path) and self._is_bare(folder)):
+            return
+        is_inside = self._resolve(folder).startswith(self._resolve(self._prefix))
+        if not is_inside and path[len(top) : -1] not in links_to_folders(top):
+            raise UnavailableError(
+                f"storage {self.url}: its link {folder} leads to an empty folder. Mount that. "
+                "If it is to be empty, put an empty file in it"
+            )
+
     def _require_recognised(self, landmark: Landmark) -> None:
         folder, path = landmark.folder, self._path(landmark.folder)
         inode = inode_at(path)

@@ -67,6 +67,21 @@ def test_nor_does_one_that_a_link_leads_to(rig, link):
     assert f"its folder {link}/ is not the one" in rig.progress(job)["waitingFor"]
 
 
+@pytest.mark.parametrize("is_deep", [False, True])
+def test_an_empty_folder_is_waited_for_behind_a_link_that_is_too_deep_for_a_submit(rig, monkeypatch, is_deep):
+    monkeypatch.setattr(landmarks, "_MOST_FOLDERS_FOR_LINKS", 1 if is_deep else 2)
+    rig.configure(rest="[archives.a]\nfollow_links = true")
+    put(rig.root, "a/hosts/x", lines([line(T0, "x", n=0)]))
+    job = rig.submit("a")
+    (rig.folder / "nas").mkdir()
+    (rig.root / "a/hosts/web").symlink_to(rig.folder / "nas")
+    rig.work()
+    if is_deep:
+        assert "its link a/hosts/web/ leads to an empty folder" in rig.progress(job)["waitingFor"]
+        put(rig.folder, "nas/.keep", b"")
+    assert outcome(rig.finish(job)) == complete(1)
+
+
 @pytest.fixture(params=["mounted", "linked"])
 def known_volume(rig, monkeypatch, request):
     """A job has read it. The table of mounts then forgets it."""
