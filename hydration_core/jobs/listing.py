@@ -69,7 +69,7 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
         old = [(stored, row) for stored, row in old if relisting.is_to_mend(mending["mends"], row)]
         objects.mend(db, job, old, with_grown_files=mending["rereads_grown_files"])
         if mending["mends"] == "changed":
-            for file in moves.replaced_unread(db, job, [each.stored.key for each in found]):
+            for file in moves.replaced(db, job, [each.stored.key for each in found]):
                 objects.empty(db, job, file)
 
 

@@ -35,8 +35,8 @@ _COLUMNS = """hour, number, is_displaced, key, etag, size, period_start_ms, inod
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
     SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (
-        SELECT {_COLUMNS}, state, cursor FROM objects
-        WHERE key_id(job_id, {{0}}) = key_id(%(job)s, wanted.name) AND {{0}} IS NOT NULL
+        SELECT {_COLUMNS} FROM objects
+        WHERE key_id(job_id, {{0}}) = key_id(%(job)s, wanted.name) AND {{0}} IS NOT NULL AND {{1}}
         ORDER BY hour, number
     ) AS known"""
 
@@ -48,15 +48,21 @@ _LISTED_BEFORE = f"""
     ORDER BY hour, number LIMIT 1000"""
 
 _MOVE = """
-    UPDATE objects SET is_displaced = true WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
-    UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s, is_displaced = false
+    UPDATE objects SET is_displaced = true, is_overwritten = false WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
+    UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s,
+        is_displaced = false, is_overwritten = false
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
 
 # Left to be mended is one whose own content was at fault: the new file may be its repair.
 _DEPART = """
-    UPDATE objects SET is_displaced = true
+    UPDATE objects SET is_displaced = true, is_overwritten = state <> 'read',
+        is_to_list_again = is_to_list_again OR %(is_rewritten)s
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s
         AND coalesce(rejected_lines, 0) = 0 AND NOT is_damaged"""
+
+# Its fault showed only after its key was taken. Or it has given nothing, and any later version will do.
+_IS_REPLACED = """is_overwritten AND (
+    is_damaged OR rejected_lines > 0 OR (state = 'failed' AND cursor = 0 AND is_to_list_again))"""
 
 
 def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:
@@ -101,18 +107,20 @@ def owner_of(db: Database, job: Job, key: str) -> KnownFile | None:
     )
 
 
-def record_departures(db: Database, lease: Lease, files: list[KnownFile]) -> None:
-    """Takes objects whose keys new files have taken. Their lines stay. Safe to repeat."""
+def record_departures(db: Database, lease: Lease, files: dict[KnownFile, bool]) -> None:
+    """Takes objects whose keys new files have taken. Their lines stay. Safe to repeat.
+
+    With each comes whether it was rewritten, and not rotated: if it is unread, the new file will then do.
+    """
     with db.transaction():
         leases.require_held(db, lease)
-        for file in files:
-            db.rows(_DEPART, job=lease.job.id, hour=file.hour, number=file.number)
+        for file, is_rewritten in files.items():
+            db.rows(_DEPART, job=lease.job.id, hour=file.hour, number=file.number, is_rewritten=is_rewritten)
 
 
-def replaced_unread(db: Database, job: Job, keys: list[str]) -> list[KnownFile]:
-    """Objects that failed before their first record, and whose keys other files have taken."""
-    sql = _WITH.format("key") + " WHERE is_displaced AND state = 'failed' AND cursor = 0"
-    return list(map(_file_of, db.rows(sql, job=job.id, names=keys)))
+def replaced(db: Database, job: Job, keys: list[str]) -> list[KnownFile]:
+    """The objects of which the file that has taken the key is a new version after all."""
+    return list(map(_file_of, db.rows(_WITH.format("key", _IS_REPLACED), job=job.id, names=keys)))
 
 
 def files_with(
@@ -120,7 +128,7 @@ def files_with(
 ) -> dict[str, list[KnownFile]]:
     known: dict[str, list[KnownFile]] = {}
     if wanted := list(set(names)):
-        for row in db.rows(_WITH.format(column), job=job.id, names=wanted):
+        for row in db.rows(_WITH.format(column, "true"), job=job.id, names=wanted):
             known.setdefault(row[column], []).append(_file_of(row))
     return known
 

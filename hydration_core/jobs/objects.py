@@ -30,7 +30,7 @@ _REPLACE = f"""
         UPDATE objects SET replaced_etag = coalesce(objects.replaced_etag, objects.etag), state = 'pending',
             reader_version = CASE WHEN {_WAS_NEVER_OPENED} THEN {NO_READER} ELSE objects.reader_version END,
             error = NULL, is_damaged = false, is_to_list_again = false,
-            unpacked_size = NULL, unpacked_fingerprint = NULL,
+            is_overwritten = false, unpacked_size = NULL, unpacked_fingerprint = NULL,
             ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint, new.inode)
         FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
         WHERE {{}}

@@ -3,8 +3,8 @@
 `mends` names the present listing, and `closing` one that is owed after the reads, by which objects it has read again:
 
     new      none. Only in `closing`
-    failed   those that have failed because they moved, or because their listing knew too little. Also for
-             the second pass of a first listing
+    failed   those that have failed because they moved, or for which any later version will do: their listing
+             knew too little, or a retry asks for it. Also for the second pass of a first listing
     moved    those that have changed and moved. Only in `mends`, for the second pass of a listing for the changed
     changed  all that have changed
 

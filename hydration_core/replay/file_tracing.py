@@ -38,8 +38,10 @@ class FileTracing:
         strangers = [
             each.stored for each in listed if not self._continues(own.get(each.stored.key), each.stored)
         ]
-        if left := [own[each.key] for each in strangers if self._is_rotated_in(own.get(each.key), each)]:
-            self._in_postgres(moves.record_departures, left)
+        if taken := [each for each in strangers if self._is_rotated_in(own.get(each.key), each)]:
+            self._in_postgres(
+                moves.record_departures, {own[each.key]: self._is_no_log(each) for each in taken}
+            )
         further_paths = self._follow_moves([each for each in strangers if each.size])
         listed = self._one_for_each_file(
             [each for each in listed if each.stored.key not in further_paths], own
@@ -47,7 +49,9 @@ class FileTracing:
         if any(each.size for each in strangers):
             self._add_newly_left()
         self._copied = [
-            (file, each.stored) for each in ticking(listed) for file in self._left.take_held_by(each.stored)
+            (file, each.stored)
+            for each in ticking(listed)
+            for file in self._left.copies.take_held_by(each.stored)
         ]
         if self._copied:
             self._in_postgres(moves.record_copies, self._copied)
@@ -98,6 +102,10 @@ class FileTracing:
             return False
         return stranger.fingerprint is not None or not stranger.size or not self._folder.has(stranger.key)
 
+    def _is_no_log(self, stored: StoredObject) -> bool:
+        """Compressed, and with no number: rotation moves no file away from such a key."""
+        return not rotation.series_of(stored.key) and any(self._folder.starts(stored)[1:])
+
     def _follow_moves(self, strangers: list[StoredObject]) -> set[str]:
         """Returns the keys that are further paths to a file which the job has."""
         moved, further_paths = dict[KnownFile, StoredObject](), set[str]()
@@ -126,7 +134,7 @@ class FileTracing:
         if file.stored.key == stored.link_key:
             return self._continues(file, stored)
         has_left = not self._folder.holds(file.stored.key, file.stored)
-        return has_left and self._folder.listed_holds(stored, file.stored)
+        return has_left and bool(self._folder.listed_holds(stored, [file.stored]))
 
     def _one_for_each_file(self, listed: list[Found], own: dict[str, KnownFile]) -> list[Found]:
         """Of the paths that call for a file, the one that the job has, or else the first. All checks stay."""

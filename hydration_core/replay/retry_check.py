@@ -8,12 +8,11 @@ from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.jobs import addresses, ending, objects
 from hydration_core.jobs.model import Job, ListedObject
-from hydration_core.jobs.moves import KnownFile
-from hydration_core.replay.left_files import LeftFiles
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject, first_page
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.storage.folder.copies import Copies
 
 _MOST_OBJECTS = 20
 _SECONDS = 3
@@ -85,7 +84,7 @@ def _may_have_moved(archive: Archive, stored: StoredObject) -> bool:
 
 def _pages_that_hold(archive: Archive, stored: StoredObject) -> Iterator[bool]:
     assert isinstance(archive.storage, ArchiveFolder)
-    left = LeftFiles(archive.storage)
-    left.add_if_left(KnownFile(0, 0, stored, is_displaced=True))
+    copies = Copies[StoredObject](archive.storage)
+    copies.seek(stored, stored)
     for page in archive.storage.pages(archive.source.prefix, shallow=False):
-        yield any(each.inode == stored.inode or left.take_held_by(each) for each in page.objects)
+        yield any(each.inode == stored.inode or copies.take_held_by(each) for each in page.objects)

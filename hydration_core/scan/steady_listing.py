@@ -6,7 +6,9 @@ from itertools import chain
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
+from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.storage.folder.copies import Copies
 from hydration_core.time_range import TimeRange
 
 # In a large folder, some file may be rotated during each.
@@ -19,25 +21,27 @@ def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Ite
     if not isinstance(folder, ArchiveFolder):
         yield from steps
         return
-    listed, left = list(chain.from_iterable(steps)), list[Found]()
+    listed, lost = list(chain.from_iterable(steps)), list[Found]()
     for _ in range(_MOST_LISTINGS - 1 if folder.may_have_missed_a_rotation else 0):
         earlier, listed = listed, list(chain.from_iterable(archive.list_in_steps(span, Progress())))
-        if not (left := _left_their_keys(folder, earlier, listed)):
+        left = [each for each in _not_in(listed, earlier) if not folder.holds(each.stored.key, each.stored)]
+        lost = _without_copy(folder, left, _not_in(earlier, listed))
+        if not left:
             break
-    yield listed + _not_renamed(folder, left, listed)
+    # The last listing may have missed where these went. So they are read as they were, and fail by name.
+    yield listed + lost
 
 
-def _left_their_keys(folder: ArchiveFolder, earlier: list[Found], later: list[Found]) -> list[Found]:
-    versions = {(each.stored.key, each.stored.inode, each.stored.etag) for each in later}
-    changed = (
-        each for each in earlier if (each.stored.key, each.stored.inode, each.stored.etag) not in versions
-    )
-    return [each for each in changed if not folder.holds(each.stored.key, each.stored)]
+def _not_in(listing: list[Found], files: list[Found]) -> list[Found]:
+    versions = {(each.stored.key, each.stored.inode, each.stored.etag) for each in listing}
+    return [each for each in files if (each.stored.key, each.stored.inode, each.stored.etag) not in versions]
 
 
-def _not_renamed(folder: ArchiveFolder, left: list[Found], listed: list[Found]) -> list[Found]:
-    """The last listing may have missed where these went. So they are read as they were, and fail by name."""
-    keys = {each.stored.inode: each.stored.key for each in listed} if left else {}
-    return [
-        each for each in left if not folder.holds(keys.get(each.stored.inode, each.stored.key), each.stored)
-    ]
+def _without_copy(folder: ArchiveFolder, left: list[Found], new: list[Found]) -> list[Found]:
+    """Only live logs count. No listing misses a file that was rotated before, so such a one was deleted."""
+    live = [each for each in left if each.stored.fingerprint and not rotation.is_packed(each.stored.key)]
+    copies = Copies[Found](folder)
+    for each in live:
+        copies.seek(each, each.stored)
+    found = {file for each in new for file in copies.take_held_by(each.stored)}
+    return [each for each in live if each not in found]

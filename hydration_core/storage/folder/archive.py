@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import BinaryIO
 
 import msgspec
@@ -45,7 +45,7 @@ class ArchiveFolder(MountedFolder):
 
     def pages(self, prefix: str, *, shallow: bool, after: str = "", first: int = PAGE_SIZE) -> Iterator[Page]:
         """A page is listed again if a rotation passed meanwhile, or once one that it shows has ended."""
-        copying, changes, tries = Copying(self), Changes(), 1
+        copying, changes, tries, first_keys = Copying(self), Changes(), 1, set[str]()
         pages = super().pages(prefix, shallow=shallow, after=after, first=first)
         while page := self._next(pages, changes, after):
             # A volume may have gone while the page was listed.
@@ -58,9 +58,12 @@ class ArchiveFolder(MountedFolder):
             if shallow:
                 yield Page(there, page.folders, page.more)
                 continue
-            gained, left = changes.in_series()
-            is_torn = bool(gone or gained or left) or changes.is_page_torn()
-            rotated = min([*left, *filter(self._has_gone_by_rotation, gone)], default=None)
+            first_keys = {each.key for each in page.objects} if tries == 1 else first_keys
+            series = changes.in_series(gone)
+            is_torn = bool(gone or series.gained or series.left) or changes.is_page_torn()
+            # A busy writer's later files do not count, or the page would never be done.
+            compressed = filter(self._is_compressed_now, first_keys & {*gone, *series.left})
+            rotated = min([*series.renumbered, *compressed], default=None)
             if rotated and tries == MOST_TRIES:
                 raise UnavailableError(
                     f"{rotated} and the files beside it are renamed faster than their folder can be listed"
@@ -104,21 +107,12 @@ class ArchiveFolder(MountedFolder):
 
     def holds(self, key: str, version: StoredObject) -> bool:
         """Whether the file at `key` is that version, or starts with its bytes, which it may have compressed."""
-        present = self._describe(key)
-        if present.etag == version.etag and version.inode in (None, present.inode):
-            return True
-        if version.fingerprint is None or not present.size or present.etag == UNKNOWN_VERSION:
-            return False
-        with suppress(UnreadableError), self._open(present) as file:
-            if present.size >= version.size and growth.fingerprint(file, version.size) == version.fingerprint:
-                return True
-            unpacked = rotation.once_unpacked(file, lambda read: growth.fingerprint_by(read, version.size))
-            return unpacked == version.fingerprint
-        return False
+        return bool(self._held(key, [version]))
 
-    def listed_holds(self, listed: StoredObject, version: StoredObject) -> bool:
-        """As `holds`, of a file as it was listed. False once a rotation has put another under its key."""
-        return self.holds(listed.key, version) and self.holds(listed.key, listed)
+    def listed_holds(self, listed: StoredObject, versions: list[StoredObject]) -> list[StoredObject]:
+        """Those that a file `holds` as it was listed. None once a rotation has put another under its key."""
+        held = self._held(listed.key, versions) if versions else []
+        return held if held and self.holds(listed.key, listed) else []
 
     def starts(self, stored: StoredObject) -> list[bytes]:
         """Its first bytes as they are, and decompressed."""
@@ -134,6 +128,21 @@ class ArchiveFolder(MountedFolder):
                 return msgspec.structs.replace(stored, fingerprint=growth.fingerprint(file, stored.size))
         return stored
 
+    def _held(self, key: str, versions: list[StoredObject]) -> list[StoredObject]:
+        present = self._describe(key)
+        held = [
+            each for each in versions if each.etag == present.etag and each.inode in (None, present.inode)
+        ]
+        others = [each for each in versions if each not in held and each.fingerprint is not None]
+        if others and present.size and present.etag != UNKNOWN_VERSION:
+            with suppress(UnreadableError), self._open(present) as file:
+                as_stored = growth.held_by(partial(os.pread, file.fileno()), others)
+                packed = [each for each in others if each not in as_stored]
+                held += as_stored + (
+                    rotation.once_unpacked(file, lambda read: growth.held_by(read, packed)) or []
+                )
+        return held
+
     def _next(self, pages: Iterator[Page], changes: Changes, after: str) -> Page | None:
         self._changes = changes
         changes.begin_page(after)
@@ -144,9 +153,8 @@ class ArchiveFolder(MountedFolder):
         series = isinstance(entry, StoredObject) and rotation.series_of(entry.key)
         return bool(series and page.objects) and series == rotation.series_of(page.objects[-1].key)
 
-    def _has_gone_by_rotation(self, key: str) -> bool:
-        """Unlike a writer's temporary file, it may have been rotated before, behind an earlier listing."""
-        return bool(rotation.series_of(key)) or any(self.has(key + each) for each in rotation.PACKED)
+    def _is_compressed_now(self, key: str) -> bool:
+        return any(self.has(key + each) for each in rotation.PACKED)
 
     def _scan(self, folder: str) -> Iterator[os.DirEntry[str]]:
         yield from self._changes.scan(folder, self._path(folder))

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
-from hydration_core.storage.folder.reading import key_of
-from hydration_core.storage.folder.rotation import series_of
+from hydration_core.storage.folder.reading import key_of, name_of
+from hydration_core.storage.folder.rotation import number_of, series_of
 
 # A change may have come during the listing if it is this recent, since a file server's clock can lag by hours.
 _RECENT_SECONDS = 86_400
@@ -27,6 +27,32 @@ class Numbered(NamedTuple):
     changed_ns: int
     entries: Entries
 
+    def may_lack(self, name: str, status: os.stat_result) -> bool:
+        """Only another scan can tell. That is slow, so this rules out all that it can."""
+        if status.st_ctime_ns <= self.changed_ns:
+            # Within one tick of the clock, the order is unknown.
+            return status.st_ctime_ns == self.changed_ns
+        # A series' first file may be made anew, and get the inode of the one before it.
+        is_new_first = name.endswith((".0", ".1")) and status.st_mtime_ns >= self.changed_ns
+        is_other = is_new_first or (name, status.st_ino) not in self.entries
+        return is_other and os.stat(self.path).st_ctime_ns != self.changed_ns
+
+    def is_older(self, name: str) -> bool:
+        """It was not written since. So it is no new file that has a deleted one's inode."""
+        with suppress(OSError):
+            return os.stat(os.path.join(self.path, name)).st_mtime_ns <= self.changed_ns
+        # It has moved on again.
+        return True
+
+
+class InSeries(NamedTuple):
+    """What has become of a page's numbered series since their folders were scanned, by key."""
+
+    gained: list[str]
+    left: list[str]
+    # Of those that were left: its file has another number now.
+    renumbered: list[str]
+
 
 class Changes:
     """Follows the pages of one listing."""
@@ -42,7 +68,7 @@ class Changes:
         self.has_large_folder = False
         # By path, what each small folder held when it was scanned for this page.
         self._scanned: dict[str, Entries] = {}
-        # The page's files that have changed since their folder's scan, or just before it.
+        # The page's numbered files that may not be those which their folder's scan showed.
         self._touched: list[str] = []
         self._numbered = {
             key: each for key, each in self._numbered.items() if key > after or after.startswith(key)
@@ -51,7 +77,7 @@ class Changes:
     def note(self, key: str, status: os.stat_result) -> None:
         self._note_use(status)
         numbered = self._numbered.get(_folder_of(key))
-        if numbered and status.st_ctime_ns >= numbered.changed_ns:
+        if numbered and series_of(key) and numbered.may_lack(name_of(key.rpartition("/")[2]), status):
             self._touched.append(key)
 
     def scan(self, folder: str, path: str) -> Iterator[os.DirEntry[str]]:
@@ -77,16 +103,24 @@ class Changes:
         """A small folder has changed since it was scanned for this page."""
         return self.is_in_use and any(_entries_now(path) != held for path, held in self._scanned.items())
 
-    def in_series(self) -> tuple[list[str], list[str]]:
-        """The keys that the page's series have gained since their folder's scan, and those that a file has left."""
-        gained, left = list[str](), list[str]()
-        touched = set(filter(None, map(series_of, self._touched if self.is_in_use else [])))
-        for folder in set(map(_folder_of, touched)):
-            path, _, before = self._numbered[folder]
-            now = _entries_now(path)
-            for keys, entries in (gained, now - before), (left, before - now):
-                keys += [key for name, _ in entries if series_of(key := folder + key_of(name)) in touched]
-        return gained, left
+    def in_series(self, gone: set[str]) -> InSeries:
+        """Takes the page's keys that had no file when they were looked at."""
+        result = InSeries([], [], [])
+        touched = set(map(series_of, [*self._touched, *gone] if self.is_in_use else []))
+        for folder in {_folder_of(each) for each in touched if each}:
+            numbered = self._numbered[folder]
+            now = _entries_now(numbered.path)
+            gained, left = (
+                {inode: key for name, inode in entries if series_of(key := folder + key_of(name)) in touched}
+                for entries in (now - numbered.entries, numbered.entries - now)
+            )
+            result.gained.extend(gained.values())
+            result.left.extend(left.values())
+            for inode in gained.keys() & left.keys():
+                old, new = left[inode], gained[inode]
+                if number_of(old) != number_of(new) and numbered.is_older(name_of(new[len(folder) :])):
+                    result.renumbered.append(old)
+        return result
 
     def _note_use(self, status: os.stat_result) -> None:
         self.is_in_use |= time.time() - status.st_ctime < _RECENT_SECONDS

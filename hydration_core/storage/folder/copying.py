@@ -100,9 +100,9 @@ class Copying:
 
     def _may_be_copy(self, original: StoredObject, copy: StoredObject) -> bool:
         """Two live logs may share a long header. A compressor gives nothing until it has filled a block."""
-        if not self._text_at_start(original).startswith(self._text_at_start(copy)):
-            return False
-        return bool(_PACKED.search(copy.key)) or not copy.size or self._files.holds(original.key, copy)
+        if not _PACKED.search(copy.key):
+            return not copy.size or self._files.holds(original.key, copy)
+        return self._text_at_start(original).startswith(self._text_at_start(copy))
 
     def _text_at_start(self, stored: StoredObject) -> bytes:
         as_stored, unpacked = self._files.starts(stored) or [b"", b""]

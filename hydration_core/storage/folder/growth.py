@@ -4,8 +4,10 @@ import codecs
 import os
 import zlib
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import BinaryIO
+
+from hydration_core.storage.base import StoredObject
 
 SAMPLE_BYTES = 1024
 _LONGEST_REST_BYTES = 2**20
@@ -16,12 +18,24 @@ Read = Callable[[int, int], bytes]
 
 def fingerprint(file: BinaryIO, size: int) -> int:
     """Of the first and the last of its first `size` bytes, which appending leaves as they are."""
-    return fingerprint_by(partial(os.pread, file.fileno()), size)
-
-
-def fingerprint_by(read: Read, size: int) -> int:
     length = min(size, SAMPLE_BYTES)
-    return _fingerprint_of(read(length, 0), read(length, size - length))
+    return _fingerprint_of(os.pread(file.fileno(), length, 0), os.pread(file.fileno(), length, size - length))
+
+
+def held_by(read: Read, versions: list[StoredObject]) -> list[StoredObject]:
+    """Those with whose bytes a file starts. It reads forwards, since going back decompresses it anew."""
+    start, held = read(SAMPLE_BYTES, 0) if versions else b"", []
+    end_at = cache(
+        lambda size: read(SAMPLE_BYTES, size - SAMPLE_BYTES) if size > SAMPLE_BYTES else start[:size]
+    )
+    for each in sorted(versions, key=lambda each: each.size):
+        length, mark = start_of(each.size, each.fingerprint or 0)
+        if (
+            start_mark(start[:length]) == mark
+            and _fingerprint_of(start[:length], end_at(each.size)) == each.fingerprint
+        ):
+            held.append(each)
+    return held
 
 
 def _fingerprint_of(start: bytes, end: bytes) -> int:

@@ -28,7 +28,7 @@ _OPENERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
 }
 _BYTES_PER_TICK = 8 << 20
 _NUMBERED = re.compile(r".+\.[0-9]{1,4}(?:\.[a-z][a-z0-9]*)?")
-_IN_SERIES = re.compile(r"(.*[^/][-._])[0-9]{1,4}(?:\.[a-z][a-z0-9]*){0,2}")
+_IN_SERIES = re.compile(r"(.*[^/][-._])([0-9]{1,4})(?:\.[a-z][a-z0-9]*){0,2}")
 
 T = TypeVar("T")
 
@@ -41,6 +41,11 @@ def series_of(key: str) -> str | None:
     """What stands before its number, as in app.log.1 or app-1.log.gz. Rotation passes a file from one to the next."""
     match = _IN_SERIES.fullmatch(key)
     return match[1] if match else None
+
+
+def number_of(key: str) -> str | None:
+    match = _IN_SERIES.fullmatch(key)
+    return match[2] if match else None
 
 
 def may_reuse_name(stored: StoredObject) -> bool:

@@ -7,7 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from hydration_core.storage.folder import copying
+from hydration_core.jobs import listing
+from hydration_core.jobs.moves import KnownFile
+from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder import copying, rotation
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
 from tests.support.rotation import PACK
@@ -106,3 +109,26 @@ def test_a_listing_waits_until_the_original_is_gone(rig, receiver, monkeypatch, 
     )
     job = rig.submit("a", destination="otlp")
     assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(LINES), list(range(LINES)))
+
+
+def test_a_file_is_decompressed_once_for_all_that_have_left_and_share_its_start(rig, monkeypatch):
+    start = b"".join(TEXT.splitlines(keepends=True)[:9])
+    paths = [
+        put(rig.root, f"a/{name}.gz", gzip.compress(start + json.dumps(line(T0, name * 9)).encode()))
+        for name in ("b", "cc", "ddd", "eeee", "z")
+    ]
+    rig.finish(job := rig.submit("a", destination="local"))
+    for each in paths[:-1]:
+        each.unlink()
+    opened, once_unpacked = [], rotation.once_unpacked
+    monkeypatch.setattr(rotation, "once_unpacked", lambda *args: opened.append(args) or once_unpacked(*args))
+    rig.act("refresh", job)
+    # The other time is for its start alone.
+    assert (outcome(rig.finish(job)), len(opened)) == (complete(50), 2)
+
+
+def test_a_part_of_its_text_does_not_cover_a_file_that_is_smaller_when_compressed():
+    copy = StoredObject("a/app.log", "whole", 900)
+    packed = KnownFile(0, 0, StoredObject("a/app.log.gz", "packed", 100), False, unpacked=copy)
+    part = KnownFile(0, 1, StoredObject("a/part", "part", 500), False)
+    assert not listing._covers(part, packed, copy, [(packed, copy), (part, copy)])

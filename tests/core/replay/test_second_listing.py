@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shutil
 import time
 from itertools import count
@@ -9,7 +10,9 @@ from itertools import count
 import pytest
 
 from cli.main import hydration
+from hydration_core.finding.archive import Archive
 from hydration_core.jobs import listing
+from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.storage.base import in_pages
 from hydration_core.storage.folder import archive, changes, copying, reading
 from hydration_core.storage.folder.reading import FolderStorage
@@ -36,6 +39,10 @@ def two_logs(root):
 @pytest.fixture
 def log(rig):
     return two_logs(rig.root)
+
+
+def settling(rig):
+    return rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
 
 
 def rotate_behind_listing(monkeypatch, log, how, listings_before=0):
@@ -84,7 +91,7 @@ def test_nor_does_that_of_a_refresh(rig, log, monkeypatch, how, is_known):
 
 @pytest.mark.parametrize("how", WAYS)
 def test_nor_does_the_one_that_ends_settling(rig, log, monkeypatch, how):
-    job = rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
+    job = settling(rig)
     rig.work()
     append(log, 3)
     turns = rotate_behind_listing(monkeypatch, log, how)
@@ -301,3 +308,69 @@ def test_a_file_that_is_overwritten_unread_is_held_once_after_a_retry(rig, log):
     assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
     rig.act("retry", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(2), [0, 7])
+
+
+def test_one_that_is_rotated_out_of_the_archive_unread_fails_a_job_that_settles(rig, log):
+    job = settling(rig)
+    log.rename(rig.folder / "away")
+    append(log, 3)
+    rig.work()
+    pass_time(rig, 901)
+    assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
+
+
+def test_one_that_drops_off_the_end_of_its_series_unread_fails_a_retry_too(rig, log):
+    append(put(rig.root, "a/web/app.log.1", b""), 3)
+    job = settling(rig)
+    rotate(log.parent, "rename app.log.1")
+    append(log, 4)
+    rig.work()
+    pass_time(rig, 901)
+    assert "a/web/app.log.1: replaced" in rig.finish(job)["errorMsg"]
+    rig.act("retry", job)
+    assert "a/web/app.log.1: replaced" in rig.finish(job)["errorMsg"]
+
+
+def test_a_damaged_file_that_is_repaired_during_its_read_is_held_once(rig, monkeypatch):
+    append(plain := put(rig.folder, "plain", b""), *range(200))
+    stored_whole = gzip.compress(plain.read_bytes(), 0)
+    path = put(rig.root, "a/export.json.gz", stored_whole[: len(stored_whole) // 2])
+    job, chunks, first_version = settling(rig), FolderStorage.chunks, path.read_bytes()
+    part = rig.next_part()
+    path.write_bytes(gzip.compress(plain.read_bytes()))
+    pass_time(rig, 21)
+
+    def reading_on(storage, stored):
+        was_open = stored.size == len(first_version)
+        return (each for each in [first_version]) if was_open else chunks(storage, stored)
+
+    monkeypatch.setattr(FolderStorage, "chunks", reading_on)
+    rig.run(part)
+    pass_time(rig, 901)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(200), list(range(200)))
+
+
+def test_a_quiet_file_that_takes_a_key_and_goes_at_once_takes_no_lines_away(rig, log, monkeypatch):
+    rig.finish(job := rig.submit("a", destination="local"))
+    log.unlink()
+    append(log, 3)
+    os.utime(log, (time.time() - 30 * 86_400,) * 2)
+    begin = FileTracing.begin
+    monkeypatch.setattr(
+        FileTracing, "begin", lambda tracing: (log.exists() and rotate(log.parent, "gz")) or begin(tracing)
+    )
+    rig.act("refresh", job)
+    rig.finish(job)
+    assert numbers(rig.logs(job)) == [0, 1, 2, 3]
+
+
+def test_a_scan_that_finds_every_rotated_log_does_not_fail(tmp_path, monkeypatch, capfd):
+    logs, list_in_steps = [put(tmp_path, f"a/{n}/app.log", b"") for n in range(5)], Archive.list_in_steps
+    for n, each in enumerate(logs):
+        append(each, n)
+    monkeypatch.setattr(
+        Archive, "list_in_steps", lambda *args: rotate(logs.pop().parent, "gz") or list_in_steps(*args)
+    )
+    with pytest.raises(SystemExit) as ended:
+        hydration(["scan", str(tmp_path), "a", "--from", str(T0), "--to", str(T0 + HOUR), "--processes", "1"])
+    assert (ended.value.code, len(capfd.readouterr().out.splitlines()), len(logs)) == (0, 5, 1)

@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import time
 from contextlib import nullcontext
 from itertools import count
 
@@ -133,15 +134,48 @@ def test_a_series_that_never_holds_still_is_an_outage(tmp_path, monkeypatch):
         listed(tmp_path)
 
 
-def test_a_series_that_only_gains_files_is_none(tmp_path, monkeypatch):
+def finish_a_temporary_file(folder, n):
+    put(folder, f"part-{n + 1}.log.tmp", b"-")
+    put(folder, f"part-{n}.log.tmp", b"-").rename(folder / f"part-{n}.log")
+
+
+def compress_the_last(folder, n):
+    compress(put(folder, f"part-{n}.log", b"-"))
+    put(folder, f"part-{n + 1}.log", b"-")
+
+
+def take_one_and_add_one(folder, n):
+    """As a queue, in which a new file gets the inode of a deleted one."""
+    path = put(folder, f"part-{n}.log", b"-").rename(folder / f"part-{n + 1}.log")
+    os.utime(path, (time.time() + 9,) * 2)
+
+
+@pytest.mark.parametrize("write", [finish_a_temporary_file, compress_the_last, take_one_and_add_one])
+def test_a_busy_writer_of_numbered_files_is_none(tmp_path, monkeypatch, write):
     monkeypatch.setattr(archive, "MOST_TRIES", 4)
-    first, describe, numbers = put(tmp_path, "a/part-0.log", b"-"), FolderStorage._describe, count(1)
+    put(tmp_path, "a/part-0.log", b"-")
+    write(tmp_path / "a", 1)
+    describe, numbers = FolderStorage._describe, count(2)
 
     def writing(storage, key):
         if key == "a/part-0.log":
-            put(tmp_path, f"a/part-{(n := next(numbers))}.log", str(n).encode())
-            first.touch()
+            write(tmp_path / "a", next(numbers))
         return describe(storage, key)
 
     monkeypatch.setattr(FolderStorage, "_describe", writing)
-    assert [each.key for each in listed(tmp_path)] == [f"a/part-{n}.log" for n in range(4)]
+    assert listed(tmp_path)[0].key == "a/part-0.log" and next(numbers) == 6
+
+
+@pytest.mark.parametrize("is_changing", [False, True])
+def test_files_that_are_only_appended_to_cost_no_further_scan(tmp_path, monkeypatch, is_changing):
+    logs = [put(tmp_path, f"a/host{n}-2024-07-03.log", b"-") for n in range(20)]
+    while min(each.stat().st_ctime_ns for each in logs) <= (tmp_path / "a").stat().st_ctime_ns:
+        for each in logs:
+            each.write_bytes(b"more")
+    scans, entries_now = [], changes._entries_now
+    monkeypatch.setattr(changes, "_entries_now", lambda path: scans.append(path) or entries_now(path))
+    pages = ArchiveFolder(str(tmp_path), "a/", follow_links=False).pages("a/", shallow=False)
+    count_listed = sum(
+        len(page.objects) for n, page in enumerate(pages) if not is_changing or put(tmp_path, f"a/{n}", b"")
+    )
+    assert (count_listed, scans) == (20, [])
