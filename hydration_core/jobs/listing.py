@@ -21,6 +21,7 @@ from hydration_core.jobs import (
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job, Offer
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder import rotation
 
 _END = """
     UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), evidence = evidence + 1,
@@ -138,7 +139,7 @@ def _covers(
     copied: list[tuple[moves.KnownFile, StoredObject]],
 ) -> bool:
     """Another object has the copy's key, and its version is the copy, or a longer start of it than the original."""
-    if owner[:2] == original[:2]:
+    if owner[:2] == original[:2] or rotation.is_much_later(owner.stored, copy):
         return False
     if owner.stored.etag == copy.etag:
         return True

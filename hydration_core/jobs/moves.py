@@ -30,7 +30,7 @@ class KnownFile(NamedTuple):
         return (self.unpacked or self.stored).size
 
 
-_COLUMNS = """hour, number, is_displaced, key, etag, size, period_start_ms, inode, fingerprint,
+_COLUMNS = """hour, number, is_displaced, key, etag, size, modified_ms, period_start_ms, inode, fingerprint,
     unpacked_size, unpacked_fingerprint"""
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
@@ -48,7 +48,8 @@ _LISTED_BEFORE = f"""
     ORDER BY hour, number LIMIT 1000"""
 
 _MOVE = """
-    UPDATE objects SET is_displaced = true, is_overwritten = false WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
+    UPDATE objects SET is_displaced = true, is_overwritten = is_overwritten AND NOT %(is_other_key)s
+    WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
     UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s,
         is_displaced = false, is_overwritten = false
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
@@ -63,6 +64,9 @@ _DEPART = """
 # Its fault showed only after its key was taken. Or it has given nothing, and any later version will do.
 _IS_REPLACED = """is_overwritten AND (
     is_damaged OR rejected_lines > 0 OR (state = 'failed' AND cursor = 0 AND is_to_list_again))"""
+
+# Failed, and the file that has its key now will not be taken for a new version of it.
+HAS_LEFT_UNREAD = "state = 'failed' AND is_displaced AND NOT (is_overwritten AND (is_damaged OR cursor = 0))"
 
 
 def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:
@@ -84,7 +88,8 @@ def record(db: Database, lease: Lease, moves: list[tuple[KnownFile, StoredObject
     with db.transaction():
         leases.require_held(db, lease)
         for old, new in moves:
-            db.rows(_MOVE, job=lease.job.id, hour=old.hour, number=old.number, key=new.key, inode=new.inode)
+            one = {"job": lease.job.id, "hour": old.hour, "number": old.number}
+            db.rows(_MOVE, key=new.key, inode=new.inode, is_other_key=new.key != old.stored.key, **one)
 
 
 def record_copies(db: Database, lease: Lease, copied: list[tuple[KnownFile, StoredObject]]) -> None:

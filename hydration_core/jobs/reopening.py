@@ -38,7 +38,7 @@ def _reopen_parts(parts: str, steps: list[str]) -> str:
         "read unread": _change_objects(
             f"""UPDATE parts SET state = 'waiting', failed_objects = 0, cold_objects = 0, cold = false
             WHERE {parts} AND failed_objects + cold_objects > 0 RETURNING hour, objects""",
-            "state = 'pending', error = NULL, is_to_list_again = true",
+            "state = 'pending', error = NULL, is_to_list_again = state = 'failed'",
             "state <> 'read'",
         ),
     }

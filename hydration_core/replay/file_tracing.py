@@ -13,6 +13,7 @@ from hydration_core.replay.left_files import LeftFiles
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.storage.folder.series import series_of
 from hydration_core.ticks import ticking
 
 
@@ -48,14 +49,18 @@ class FileTracing:
         )
         if any(each.size for each in strangers):
             self._add_newly_left()
-        self._copied = [
-            (file, each.stored)
-            for each in ticking(listed)
-            for file in self._left.copies.take_held_by(each.stored)
+        copied = [
+            (file, each.stored) for each in ticking(listed) for file in self._take_copied(each.stored, own)
         ]
+        continuing = own.keys() - {each.key for each in strangers}
+        continued = [(own[each.stored.key], each.stored) for each in listed if each.stored.key in continuing]
+        as_old = self._with_old_times(copied + continued)
+        self._copied = [(file, as_old.get(stored, stored)) for file, stored in copied]
         if self._copied:
             self._in_postgres(moves.record_copies, self._copied)
-        return listed
+        return [
+            replace(each, stored=as_old[each.stored]) if each.stored in as_old else each for each in listed
+        ]
 
     def drop_originals(self) -> None:
         """Call it once the traced files are recorded. The job may have read a copy while its original was there."""
@@ -69,6 +74,30 @@ class FileTracing:
         elif self._folder.may_have_missed_a_rotation:
             self._in_postgres(relisting.ask_for_second_pass)
         self._folder.has_listed_a_rotation = self._folder.may_have_missed_a_rotation = False
+
+    def _take_copied(self, stored: StoredObject, own: dict[str, KnownFile]) -> list[KnownFile]:
+        """A compressed file does not grow. So a longer one that the job has beside it merely starts alike."""
+        owner = own.get(stored.key)
+        return [
+            file
+            for file in self._left.copies.take_held_by(stored)
+            if not (file.unpacked and owner and owner[:2] != file[:2]) or self._is_all_of(file, stored)
+        ]
+
+    def _with_old_times(
+        self, holding: list[tuple[KnownFile, StoredObject]]
+    ) -> dict[StoredObject, StoredObject]:
+        """A late copy with nothing new keeps its original's time, so that its lines keep theirs."""
+        return {
+            stored: replace(stored, modified_ms=file.stored.modified_ms)
+            for file, stored in holding
+            if stored.etag != file.stored.etag
+            and rotation.is_much_later(stored, file.stored)
+            and self._is_all_of(file, stored)
+        }
+
+    def _is_all_of(self, file: KnownFile, holder: StoredObject) -> bool:
+        return holder.size == file.stored.size or self._folder.ends_at(holder, file.text_size)
 
     def _add_newly_left(self) -> None:
         """A rotation may have passed since `begin`. This listing may also have given its file a new version."""
@@ -103,8 +132,9 @@ class FileTracing:
         return stranger.fingerprint is not None or not stranger.size or not self._folder.has(stranger.key)
 
     def _is_no_log(self, stored: StoredObject) -> bool:
-        """Compressed, and with no number: rotation moves no file away from such a key."""
-        return not rotation.series_of(stored.key) and any(self._folder.starts(stored)[1:])
+        """Compressed, and in no series: rotation moves no file away from such a key."""
+        is_packed = rotation.is_packed(stored.key) or any(self._folder.starts(stored)[1:])
+        return is_packed and not series_of(stored.key)
 
     def _follow_moves(self, strangers: list[StoredObject]) -> set[str]:
         """Returns the keys that are further paths to a file which the job has."""

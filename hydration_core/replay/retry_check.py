@@ -6,7 +6,7 @@ from contextlib import suppress
 from hydration_core.background import Stream, call_in_background
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
-from hydration_core.jobs import addresses, ending, objects
+from hydration_core.jobs import addresses, ending, moves, objects
 from hydration_core.jobs.model import Job, ListedObject
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.service import Service
@@ -24,6 +24,7 @@ def why_in_vain(service: Service, job: Job) -> str | None:
     if job.cold_objects or ending.has_open_parts(db, job):
         return None
     failed = objects.first_of_job(db, job, "state = 'failed'", _MOST_OBJECTS + 1)
+    left = objects.first_of_job(db, job, moves.HAS_LEFT_UNREAD, _MOST_OBJECTS)
     rejected, resends = [], False
     if job.rejected_lines:
         rejected = objects.first_of_job(db, job, "rejected_lines IS DISTINCT FROM 0", _MOST_OBJECTS + 1)
@@ -34,7 +35,7 @@ def why_in_vain(service: Service, job: Job) -> str | None:
         archive = call_in_background(
             lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.landmarks)
         )
-        causes = [_lasting_failure(archive, each) for each in failed]
+        causes = [(_departure if each in left else _lasting_failure)(archive, each) for each in failed]
         if resends:
             causes += [_absence(archive, stored) for stored, _ in rejected]
         elif job.rejected_lines:
@@ -53,6 +54,15 @@ def _lasting_failure(archive: Archive, failed: ListedObject) -> str | None:
             "or change the archive's settings and submit a new job"
         )
     return None
+
+
+def _departure(archive: Archive, left: ListedObject) -> str | None:
+    if _may_have_moved(archive, left.stored):
+        return None
+    return (
+        f"the file that was {left.stored.key} is gone, and another has its name: "
+        "put it back under any name and retry, or submit a new job to go without it"
+    )
 
 
 def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject]) -> str | None:

@@ -39,7 +39,7 @@ def _not_in(listing: list[Found], files: list[Found]) -> list[Found]:
 
 def _without_copy(folder: ArchiveFolder, left: list[Found], new: list[Found]) -> list[Found]:
     """Only live logs count. No listing misses a file that was rotated before, so such a one was deleted."""
-    live = [each for each in left if each.stored.fingerprint and not rotation.is_packed(each.stored.key)]
+    live = [each for each in left if each.stored.fingerprint and not rotation.is_rotated(each.stored.key)]
     copies = Copies[Found](folder)
     for each in live:
         copies.seek(each, each.stored)

@@ -18,6 +18,7 @@ from hydration_core.storage.folder.changes import Changes
 from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.storage.folder.reading import key_of
+from hydration_core.storage.folder.series import series_of
 from hydration_core.storage.folder.volumes import MountedFolder
 from hydration_core.ticks import tick
 
@@ -114,6 +115,12 @@ class ArchiveFolder(MountedFolder):
         held = self._held(listed.key, versions) if versions else []
         return held if held and self.holds(listed.key, listed) else []
 
+    def ends_at(self, stored: StoredObject, size: int) -> bool:
+        """Takes a file that holds so many bytes. Whether it has no more, as it is or decompressed."""
+        with suppress(UnreadableError), self._open(stored) as file:
+            return stored.size == size or rotation.once_unpacked(file, lambda read: read(1, size)) == b""
+        return False
+
     def starts(self, stored: StoredObject) -> list[bytes]:
         """Its first bytes as they are, and decompressed."""
         with suppress(UnreadableError), self._open(stored) as file:
@@ -150,8 +157,8 @@ class ArchiveFolder(MountedFolder):
 
     def _is_joined(self, page: Page, entry: StoredObject | str) -> bool:
         """Between two pages, app.log.9 could become app.log.10, which sorts before it."""
-        series = isinstance(entry, StoredObject) and rotation.series_of(entry.key)
-        return bool(series and page.objects) and series == rotation.series_of(page.objects[-1].key)
+        series = isinstance(entry, StoredObject) and series_of(entry.key)
+        return bool(series and page.objects) and series == series_of(page.objects[-1].key)
 
     def _is_compressed_now(self, key: str) -> bool:
         return any(self.has(key + each) for each in rotation.PACKED)

@@ -5,10 +5,9 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import NamedTuple
 
 from hydration_core.storage.folder.reading import key_of, name_of
-from hydration_core.storage.folder.rotation import number_of, series_of
+from hydration_core.storage.folder.series import Numbered, Shift, series_of
 
 # A change may have come during the listing if it is this recent, since a file server's clock can lag by hours.
 _RECENT_SECONDS = 86_400
@@ -17,41 +16,6 @@ MOST_ENTRIES_COMPARED = 1000
 
 # Names, each with its inode.
 Entries = set[tuple[str, int]]
-
-
-class Numbered(NamedTuple):
-    """A folder's numbered files, as its scan showed them."""
-
-    path: str
-    # When the folder had last changed, by the file server's clock. A file that is renamed later has no earlier time.
-    changed_ns: int
-    entries: Entries
-
-    def may_lack(self, name: str, status: os.stat_result) -> bool:
-        """Only another scan can tell. That is slow, so this rules out all that it can."""
-        if status.st_ctime_ns <= self.changed_ns:
-            # Within one tick of the clock, the order is unknown.
-            return status.st_ctime_ns == self.changed_ns
-        # A series' first file may be made anew, and get the inode of the one before it.
-        is_new_first = name.endswith((".0", ".1")) and status.st_mtime_ns >= self.changed_ns
-        is_other = is_new_first or (name, status.st_ino) not in self.entries
-        return is_other and os.stat(self.path).st_ctime_ns != self.changed_ns
-
-    def is_older(self, name: str) -> bool:
-        """It was not written since. So it is no new file that has a deleted one's inode."""
-        with suppress(OSError):
-            return os.stat(os.path.join(self.path, name)).st_mtime_ns <= self.changed_ns
-        # It has moved on again.
-        return True
-
-
-class InSeries(NamedTuple):
-    """What has become of a page's numbered series since their folders were scanned, by key."""
-
-    gained: list[str]
-    left: list[str]
-    # Of those that were left: its file has another number now.
-    renumbered: list[str]
 
 
 class Changes:
@@ -77,17 +41,17 @@ class Changes:
     def note(self, key: str, status: os.stat_result) -> None:
         self._note_use(status)
         numbered = self._numbered.get(_folder_of(key))
-        if numbered and series_of(key) and numbered.may_lack(name_of(key.rpartition("/")[2]), status):
+        if numbered and series_of(key) and numbered.may_be_other(_name_in(key), status):
             self._touched.append(key)
 
     def scan(self, folder: str, path: str) -> Iterator[os.DirEntry[str]]:
         """It may give an entry twice."""
-        numbered = self._numbered[folder] = Numbered(path, os.stat(path).st_ctime_ns, set())
+        numbered = self._numbered[folder] = Numbered(path, os.stat(path).st_ctime_ns, time.time_ns(), {})
         with os.scandir(path) as entries:
             first = list(islice(entries, MOST_ENTRIES_COMPARED))
             for entry in chain(first, entries):
-                if series_of(entry.name):
-                    numbered.entries.add((entry.name, entry.inode()))
+                if series := series_of(entry.name):
+                    numbered.inodes.setdefault(series, {})[entry.name] = entry.inode()
                 yield entry
         self._note_use(status := os.stat(path))
         if len(first) < MOST_ENTRIES_COMPARED:
@@ -103,23 +67,20 @@ class Changes:
         """A small folder has changed since it was scanned for this page."""
         return self.is_in_use and any(_entries_now(path) != held for path, held in self._scanned.items())
 
-    def in_series(self, gone: set[str]) -> InSeries:
-        """Takes the page's keys that had no file when they were looked at."""
-        result = InSeries([], [], [])
-        touched = set(map(series_of, [*self._touched, *gone] if self.is_in_use else []))
-        for folder in {_folder_of(each) for each in touched if each}:
+    def in_series(self, gone: set[str]) -> Shift:
+        """Of the page's series, by key. Takes the keys that had no file when they were looked at."""
+        result = Shift([], [], [])
+        touched: dict[str, set[str]] = {}
+        for key in [*self._touched, *gone] if self.is_in_use else []:
+            if series := series_of(_name_in(key)):
+                touched.setdefault(_folder_of(key), set()).add(series)
+        for folder, all_series in touched.items():
             numbered = self._numbered[folder]
-            now = _entries_now(numbered.path)
-            gained, left = (
-                {inode: key for name, inode in entries if series_of(key := folder + key_of(name)) in touched}
-                for entries in (now - numbered.entries, numbered.entries - now)
-            )
-            result.gained.extend(gained.values())
-            result.left.extend(left.values())
-            for inode in gained.keys() & left.keys():
-                old, new = left[inode], gained[inode]
-                if number_of(old) != number_of(new) and numbered.is_older(name_of(new[len(folder) :])):
-                    result.renumbered.append(old)
+            if shifted := set(filter(numbered.may_have_shifted, all_series)):
+                for keys, names in zip(
+                    result, numbered.shift_in(shifted, _entries_now(numbered.path)), strict=True
+                ):
+                    keys.extend(folder + key_of(name) for name in names)
         return result
 
     def _note_use(self, status: os.stat_result) -> None:
@@ -128,6 +89,10 @@ class Changes:
 
 def _folder_of(key: str) -> str:
     return key[: key.rfind("/") + 1]
+
+
+def _name_in(key: str) -> str:
+    return name_of(key.rpartition("/")[2])
 
 
 def _entries_now(path: str) -> Entries:

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import math
 import re
 import sys
 import zlib
@@ -27,8 +28,8 @@ _OPENERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
     b"\x28\xb5\x2f\xfd": zstd.ZstdFile,
 }
 _BYTES_PER_TICK = 8 << 20
+_MONTH_MS = 30 * 86_400_000
 _NUMBERED = re.compile(r".+\.[0-9]{1,4}(?:\.[a-z][a-z0-9]*)?")
-_IN_SERIES = re.compile(r"(.*[^/][-._])([0-9]{1,4})(?:\.[a-z][a-z0-9]*){0,2}")
 
 T = TypeVar("T")
 
@@ -37,15 +38,14 @@ def is_packed(key: str) -> bool:
     return key.endswith(PACKED)
 
 
-def series_of(key: str) -> str | None:
-    """What stands before its number, as in app.log.1 or app-1.log.gz. Rotation passes a file from one to the next."""
-    match = _IN_SERIES.fullmatch(key)
-    return match[1] if match else None
+def is_rotated(key: str) -> bool:
+    """By its name, it is no live log."""
+    return is_packed(key) or bool(_NUMBERED.fullmatch(key))
 
 
-def number_of(key: str) -> str | None:
-    match = _IN_SERIES.fullmatch(key)
-    return match[2] if match else None
+def is_much_later(copy: StoredObject, original: StoredObject) -> bool:
+    """Lines that state no year take it from their file's time, so in such a copy they may get another."""
+    return (copy.modified_ms or 0) - (original.modified_ms or math.inf) > _MONTH_MS
 
 
 def may_reuse_name(stored: StoredObject) -> bool:

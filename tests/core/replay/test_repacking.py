@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import time
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from hydration_core.jobs import listing
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import copying, rotation
+from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
 from tests.support.rotation import PACK
@@ -132,3 +134,44 @@ def test_a_part_of_its_text_does_not_cover_a_file_that_is_smaller_when_compresse
     packed = KnownFile(0, 0, StoredObject("a/app.log.gz", "packed", 100), False, unpacked=copy)
     part = KnownFile(0, 1, StoredObject("a/part", "part", 500), False)
     assert not listing._covers(part, packed, copy, [(packed, copy), (part, copy)])
+
+
+@pytest.mark.parametrize("is_beside", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after"), [("syslog.gz", "syslog"), ("syslog.gz", "syslog.xz"), ("syslog", "syslog.gz")]
+)
+def test_lines_with_no_year_keep_theirs_in_a_late_copy(rig, monkeypatch, before, after, is_beside):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
+    text = "".join(f"Jul  3 10:00:{n:02} web sshd[7]: session {n} opened\n" for n in range(20)).encode()
+
+    def write(name):
+        return put(rig.root, f"a/{name}", PACK.get(name.rpartition(".")[2], bytes)(text))
+
+    os.utime(original := write(before), (T0 / 1000 + 86_400,) * 2)
+    rig.finish(job := rig.submit("a", destination="local"))
+    write(after)
+    for step in [lambda: None] * is_beside + [original.unlink, lambda: None]:
+        step()
+        rig.act("refresh", job)
+        assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 20)
+
+
+def test_a_deleted_file_keeps_its_lines_beside_a_longer_one_that_starts_alike(rig):
+    first, second = TEXT.splitlines(keepends=True)[:2]
+    put(rig.root, "a/web/cron.log.1.gz", gzip.compress(first + second))
+    deleted, job = read_whole(rig, "cron.log.1.gz", gzip.compress(first))
+    deleted.unlink()
+    assert refreshed(rig, job) == (complete(3), [0, 0, 1])
+
+
+@pytest.mark.parametrize("is_seen_empty", [False, True])
+def test_an_export_that_is_rewritten_again_and_again_is_held_once(rig, is_seen_empty):
+    lines = TEXT.splitlines(keepends=True)
+    export = put(rig.root, "a/export.json.gz", gzip.compress(lines[9]))
+    job = rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
+    for data in [b""] * is_seen_empty + [gzip.compress(b"".join(lines[:count])) for count in (2, 3)]:
+        export.write_bytes(data)
+        rig.work()
+        pass_time(rig, 21)
+    pass_time(rig, 901)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])

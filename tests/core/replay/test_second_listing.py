@@ -319,16 +319,33 @@ def test_one_that_is_rotated_out_of_the_archive_unread_fails_a_job_that_settles(
     assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
 
 
-def test_one_that_drops_off_the_end_of_its_series_unread_fails_a_retry_too(rig, log):
-    append(put(rig.root, "a/web/app.log.1", b""), 3)
+def test_one_that_drops_off_the_end_of_its_series_unread_is_needed_for_a_retry(rig, log):
+    append(oldest := put(rig.root, "a/web/app.log.1", b""), 3)
     job = settling(rig)
+    oldest.rename(rig.folder / "away")
     rotate(log.parent, "rename app.log.1")
     append(log, 4)
     rig.work()
     pass_time(rig, 901)
     assert "a/web/app.log.1: replaced" in rig.finish(job)["errorMsg"]
+    assert "the file that was a/web/app.log.1 is gone" in rig.call("retry", {"jobId": job}).text
+    (rig.folder / "away").rename(rig.root / "a/found")
     rig.act("retry", job)
-    assert "a/web/app.log.1: replaced" in rig.finish(job)["errorMsg"]
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(5), [0, 1, 2, 3, 4])
+
+
+def test_a_retry_drops_no_log_that_no_error_has_named(rig, log):
+    append(put(rig.root, "a/web/b.log", b""), 3)
+    job = rig.listed("a", destination="local")
+    rig.db.rows(
+        """UPDATE hydration_jobs SET status = 'FAILED', failed_objects = 1;
+        UPDATE parts SET failed_objects = 1 WHERE hour = 0;
+        UPDATE objects SET state = 'failed' WHERE key = 'a/web/b.log'"""
+    )
+    log.rename(rig.folder / "away")
+    append(log, 4)
+    rig.act("retry", job)
+    assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
 
 
 def test_a_damaged_file_that_is_repaired_during_its_read_is_held_once(rig, monkeypatch):
@@ -364,13 +381,22 @@ def test_a_quiet_file_that_takes_a_key_and_goes_at_once_takes_no_lines_away(rig,
     assert numbers(rig.logs(job)) == [0, 1, 2, 3]
 
 
-def test_a_scan_that_finds_every_rotated_log_does_not_fail(tmp_path, monkeypatch, capfd):
-    logs, list_in_steps = [put(tmp_path, f"a/{n}/app.log", b"") for n in range(5)], Archive.list_in_steps
+@pytest.mark.parametrize("name", ["app.log", "app.log.7"])
+def test_a_scan_that_loses_no_live_log_does_not_fail(tmp_path, monkeypatch, capfd, name):
+    """Before each listing, a log is compressed, or one that was rotated long ago is deleted."""
+    logs, list_in_steps = [put(tmp_path, f"a/{n}/{name}", b"") for n in range(5)], Archive.list_in_steps
     for n, each in enumerate(logs):
         append(each, n)
-    monkeypatch.setattr(
-        Archive, "list_in_steps", lambda *args: rotate(logs.pop().parent, "gz") or list_in_steps(*args)
-    )
+
+    def listing_after_a_change(*args):
+        if name == "app.log":
+            rotate(logs.pop().parent, "gz")
+        else:
+            logs.pop().unlink()
+        return list_in_steps(*args)
+
+    monkeypatch.setattr(Archive, "list_in_steps", listing_after_a_change)
     with pytest.raises(SystemExit) as ended:
         hydration(["scan", str(tmp_path), "a", "--from", str(T0), "--to", str(T0 + HOUR), "--processes", "1"])
-    assert (ended.value.code, len(capfd.readouterr().out.splitlines()), len(logs)) == (0, 5, 1)
+    printed = len(capfd.readouterr().out.splitlines())
+    assert (ended.value.code, printed, len(logs)) == (0, 5 if name == "app.log" else 1, 1)

@@ -28,15 +28,15 @@ class Series:
     """Numbered files, each of which has a size of its own. None is ever deleted."""
 
     def __init__(self, folder, name, step, sizes):
-        self._folder, self._name, self._step, self._sizes = folder, name, step, sizes
+        self._folder, self._name, self.step, self._sizes = folder, name, step, sizes
         self._numbers = []
 
     def rotate(self):
         """As logrotate does with a step of 1, and Log4j with one of -1."""
-        first = 1 if self._step > 0 else 104
+        first = 1 if self.step > 0 else 104
         for number in reversed(self._numbers):
-            self._path(number).rename(self._path(number + self._step))
-        self._numbers.append(first + self._step * len(self._numbers))
+            self._path(number).rename(self._path(number + self.step))
+        self._numbers.append(first + self.step * len(self._numbers))
         put(self._folder, self._name.format(first), str(size := next(self._sizes)).encode().ljust(size))
 
     def _path(self, number):
@@ -55,7 +55,8 @@ def listed(root, is_resumed=False):
     return objects
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 60))))
+# With 3556, a file that was written after its folder last changed moves in a page's fourth try.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("PROPERTY_SEEDS", 60))), 3556}))
 def test_no_number_of_rotations_hides_a_numbered_file(tmp_path, monkeypatch, seed):
     rng, sizes, describe = random.Random(seed), count(10), FolderStorage._describe
     names = rng.sample(["api.log.{}", "db-{}.log", "old/web.log.{}.gz", "web.{}.log.gz"], 2)
@@ -63,7 +64,8 @@ def test_no_number_of_rotations_hides_a_numbered_file(tmp_path, monkeypatch, see
     for name in ("0", "1", "b", "c", "old/0", "x"):
         put(tmp_path, f"a/{name}", b"-")
     for series in all_series:
-        for _ in range(rng.choice([1, 4, 8])):
+        # Log4j moves none until it has two.
+        for _ in range(rng.choice([1 if series.step > 0 else 2, 4, 8])):
             series.rotate()
     earlier, rotations = set(range(10, next(sizes))), [rng.choice(all_series) for _ in range(8)]
 
@@ -166,16 +168,19 @@ def test_a_busy_writer_of_numbered_files_is_none(tmp_path, monkeypatch, write):
     assert listed(tmp_path)[0].key == "a/part-0.log" and next(numbers) == 6
 
 
-@pytest.mark.parametrize("is_changing", [False, True])
-def test_files_that_are_only_appended_to_cost_no_further_scan(tmp_path, monkeypatch, is_changing):
-    logs = [put(tmp_path, f"a/host{n}-2024-07-03.log", b"-") for n in range(20)]
+@pytest.mark.parametrize("change", ["none", "add", "rewrite"])
+def test_files_that_are_not_rotated_cost_no_further_scan(tmp_path, monkeypatch, change):
+    logs = [put(tmp_path, f"a/host{n:02}-2024-07-03.log", b"-") for n in range(20)]
     while min(each.stat().st_ctime_ns for each in logs) <= (tmp_path / "a").stat().st_ctime_ns:
         for each in logs:
             each.write_bytes(b"more")
     scans, entries_now = [], changes._entries_now
     monkeypatch.setattr(changes, "_entries_now", lambda path: scans.append(path) or entries_now(path))
-    pages = ArchiveFolder(str(tmp_path), "a/", follow_links=False).pages("a/", shallow=False)
-    count_listed = sum(
-        len(page.objects) for n, page in enumerate(pages) if not is_changing or put(tmp_path, f"a/{n}", b"")
-    )
-    assert (count_listed, scans) == (20, [])
+    keys = []
+    for page in ArchiveFolder(str(tmp_path), "a/", follow_links=False).pages("a/", shallow=False):
+        keys += [each.key for each in page.objects]
+        if change != "none" and page.more:
+            new = put(tmp_path, f"a/{len(keys)}", b"-")
+            if change == "rewrite":
+                new.replace(logs[len(keys) + 1])
+    assert (len(keys), scans) == (20, [])
