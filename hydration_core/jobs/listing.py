@@ -90,7 +90,7 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
                 objects.mend(db, job, [(copy, row)], with_grown_files=True)
             owner = moves.owner_of(db, job, copy.key)
             if owner and _covers(owner, original, copy, copied) and moves.is_as_it_was(db, job, original):
-                objects.empty(db, job, original)
+                _drop_for(db, lease, original, owner)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:
@@ -132,6 +132,15 @@ def _has_waiting_parts(db: Database, job: Job) -> bool:
     return bool(db.value(sql, job=job.id))
 
 
+def _drop_for(db: Database, lease: Lease, original: moves.KnownFile, copy: moves.KnownFile) -> None:
+    """The lines of a late copy may have got another year, which only its read shows."""
+    is_late = rotation.is_much_later(copy.stored, original.stored)
+    if not is_late or (copy.matches or 0) >= (original.matches or 0):
+        objects.empty(db, lease.job, original)
+    elif copy.matches is None:
+        relisting.ask_for_failed(db, lease, None)
+
+
 def _covers(
     owner: moves.KnownFile,
     original: moves.KnownFile,
@@ -139,7 +148,7 @@ def _covers(
     copied: list[tuple[moves.KnownFile, StoredObject]],
 ) -> bool:
     """Another object has the copy's key, and its version is the copy, or a longer start of it than the original."""
-    if owner[:2] == original[:2] or rotation.is_much_later(owner.stored, copy):
+    if owner[:2] == original[:2]:
         return False
     if owner.stored.etag == copy.etag:
         return True

@@ -24,6 +24,8 @@ class KnownFile(NamedTuple):
     is_displaced: bool
     # If it is compressed, and was read whole: the same, as it would be decompressed.
     unpacked: StoredObject | None = None
+    # How many of its lines matched, if it was read whole.
+    matches: int | None = None
 
     @property
     def text_size(self) -> int:
@@ -31,7 +33,7 @@ class KnownFile(NamedTuple):
 
 
 _COLUMNS = """hour, number, is_displaced, key, etag, size, modified_ms, period_start_ms, inode, fingerprint,
-    unpacked_size, unpacked_fingerprint"""
+    first_key, unpacked_size, unpacked_fingerprint, CASE WHEN state = 'read' THEN filtered_lines END AS matches"""
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
     SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (
@@ -66,7 +68,8 @@ _IS_REPLACED = """is_overwritten AND (
     is_damaged OR rejected_lines > 0 OR (state = 'failed' AND cursor = 0 AND is_to_list_again))"""
 
 # Failed, and the file that has its key now will not be taken for a new version of it.
-HAS_LEFT_UNREAD = "state = 'failed' AND is_displaced AND NOT (is_overwritten AND (is_damaged OR cursor = 0))"
+HAS_LEFT_UNREAD = """state = 'failed' AND is_displaced
+    AND NOT (is_overwritten AND (is_damaged OR coalesce(rejected_lines, 0) > 0 OR cursor = 0))"""
 
 
 def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:
@@ -141,4 +144,4 @@ def files_with(
 def _file_of(row: Row) -> KnownFile:
     stored, size = msgspec.convert(row, StoredObject), row["unpacked_size"]
     unpacked = replace(stored, size=size, fingerprint=row["unpacked_fingerprint"]) if size else None
-    return KnownFile(row["hour"], row["number"], stored, row["is_displaced"], unpacked)
+    return KnownFile(row["hour"], row["number"], stored, row["is_displaced"], unpacked, row["matches"])

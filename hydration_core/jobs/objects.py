@@ -55,8 +55,8 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
     """Those of them that the job has, by key."""
     rows = db.rows(
         """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag, size, modified_ms, state, first_key, is_damaged, is_to_list_again, rejected_lines
-            FROM objects WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
+            SELECT key, etag, size, state, first_key, is_damaged, is_to_list_again, rejected_lines FROM objects
+            WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
         job=job.id,
         keys=[each.stored.key for each in found],
@@ -119,7 +119,7 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
         (stored, row)
         for stored, row in listed
         if row["state"] in ("read", "failed", "cold")
-        and (_is_other_version(stored, row) or (row["first_key"] and row["state"] == "failed"))
+        and (stored.etag != row["etag"] or (row["first_key"] and row["state"] == "failed"))
         and (with_grown_files or not _has_only_grown(stored, row))
     ]
     if ended:
@@ -215,12 +215,6 @@ def from_row(row: Row, job: Job) -> ListedObject:
     if not (row["cursor"] or row["ahead"]):
         row["filtered_lines"] = 0
     return ListedObject(msgspec.convert(row, StoredObject), msgspec.convert(row, Bookmark))
-
-
-def _is_other_version(stored: StoredObject, row: Row) -> bool:
-    """A late copy is one too, once it has been given its original's time."""
-    has_older_time = stored.inode and rotation.is_much_later(msgspec.convert(row, StoredObject), stored)
-    return stored.etag != row["etag"] or bool(has_older_time)
 
 
 def _has_only_grown(stored: StoredObject, row: Row) -> bool:

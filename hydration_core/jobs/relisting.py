@@ -52,7 +52,7 @@ def ask_for_second_pass(db: Database, lease: Lease) -> None:
 
 
 def ask_for_failed(db: Database, lease: Lease, to_list_again: int | None) -> None:
-    """For a part that has met a changed object. With its number, any later version of it will do."""
+    """For a listing after the reads. With the number of one of the part's objects, any later version of it will do."""
     with db.transaction():
         leases.require_held(db, lease)
         if to_list_again is not None:

@@ -3,6 +3,8 @@
 An inode only suggests it, since it is used again and differs between devices. The folder decides.
 """
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from hydration_core.finding.found import Found
@@ -50,11 +52,17 @@ class FileTracing:
         if any(each.size for each in strangers):
             self._add_newly_left()
         copied = [
-            (file, each.stored) for each in ticking(listed) for file in self._take_copied(each.stored, own)
+            (file, each.stored)
+            for each in ticking(listed)
+            for file in self._left.copies.take_held_by(
+                each.stored, partial(self._may_be_copy, each.stored, own)
+            )
         ]
-        continuing = own.keys() - {each.key for each in strangers}
-        continued = [(own[each.stored.key], each.stored) for each in listed if each.stored.key in continuing]
-        as_old = self._with_old_times(copied + continued)
+        # A listing that mends nothing may have moved them to their copies.
+        moved = {key for key, file in own.items() if file.stored.first_key} - {each.key for each in strangers}
+        as_old = self._with_old_times(
+            copied + [(own[each.stored.key], each.stored) for each in listed if each.stored.key in moved]
+        )
         self._copied = [(file, as_old.get(stored, stored)) for file, stored in copied]
         if self._copied:
             self._in_postgres(moves.record_copies, self._copied)
@@ -75,14 +83,10 @@ class FileTracing:
             self._in_postgres(relisting.ask_for_second_pass)
         self._folder.has_listed_a_rotation = self._folder.may_have_missed_a_rotation = False
 
-    def _take_copied(self, stored: StoredObject, own: dict[str, KnownFile]) -> list[KnownFile]:
+    def _may_be_copy(self, holder: StoredObject, own: dict[str, KnownFile], file: KnownFile) -> bool:
         """A compressed file does not grow. So a longer one that the job has beside it merely starts alike."""
-        owner = own.get(stored.key)
-        return [
-            file
-            for file in self._left.copies.take_held_by(stored)
-            if not (file.unpacked and owner and owner[:2] != file[:2]) or self._is_all_of(file, stored)
-        ]
+        owner = own.get(holder.key)
+        return not (file.unpacked and owner and owner[:2] != file[:2]) or self._is_all_of(file, holder)
 
     def _with_old_times(
         self, holding: list[tuple[KnownFile, StoredObject]]

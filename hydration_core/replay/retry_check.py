@@ -97,4 +97,6 @@ def _pages_that_hold(archive: Archive, stored: StoredObject) -> Iterator[bool]:
     copies = Copies[StoredObject](archive.storage)
     copies.seek(stored, stored)
     for page in archive.storage.pages(archive.source.prefix, shallow=False):
-        yield any(each.inode == stored.inode or copies.take_held_by(each) for each in page.objects)
+        # A new file often gets a deleted one's inode, so that counts only where nothing else is known.
+        has_inode = stored.fingerprint is None and any(each.inode == stored.inode for each in page.objects)
+        yield has_inode or any(map(copies.take_held_by, page.objects))

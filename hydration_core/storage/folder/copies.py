@@ -1,5 +1,6 @@
 """Knows a file's copy by its content, whatever its name."""
 
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from hydration_core.storage.base import StoredObject
@@ -24,7 +25,7 @@ class Copies(Generic[T]):
             length, mark = growth.start_of(version.size, version.fingerprint)
             self._by_start.setdefault(length, {}).setdefault(mark, []).append((file, version))
 
-    def take_held_by(self, listed: StoredObject) -> list[T]:
+    def take_held_by(self, listed: StoredObject, accepts: Callable[[T], bool] = lambda _: True) -> list[T]:
         """The sought files of which this one has every byte."""
         found = []
         for start in self._folder.starts(listed) if self._by_start and listed.size else []:
@@ -33,7 +34,7 @@ class Copies(Generic[T]):
                 sought = [each for each in alike[:_MOST_ALIKE] if _may_be_same(each[1], listed)]
                 held = self._folder.listed_holds(listed, [version for _, version in sought])
                 for file, version in sought:
-                    if version in held:
+                    if version in held and accepts(file):
                         found.append(file)
                         alike.remove((file, version))
         return list(dict.fromkeys(found))

@@ -5,7 +5,9 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-_IN_SERIES = re.compile(r"(.*[^/][-._])([0-9]{1,4})(?:\.[a-z][a-z0-9]*){0,2}")
+# Not a date's day.
+_IN_SERIES = re.compile(r"(.*[^/][-._])(?<![0-9]{4}[-._][0-9]{2}[-._])([0-9]{1,4})(?:\.[a-z][a-z0-9]*){0,2}")
+_FIRST = re.compile(r"\.[01](?:\.[a-z]+)?\Z")
 
 
 def series_of(key: str) -> str | None:
@@ -44,7 +46,7 @@ class Numbered(NamedTuple):
         if status.st_ctime_ns < self.changed_ns:
             return False
         # A series' first file may be made anew, and get the inode of the one before it.
-        is_new_first = name.endswith((".0", ".1")) and status.st_mtime_ns >= self.changed_ns
+        is_new_first = bool(_FIRST.search(name)) and status.st_mtime_ns >= self.changed_ns
         return is_new_first or status.st_ino != self.inodes.get(series_of(name) or "", {}).get(name)
 
     def may_have_shifted(self, series: str) -> bool:
@@ -76,6 +78,9 @@ class Numbered(NamedTuple):
     def _is_older(self, name: str) -> bool:
         """It was not written since the scan. So it is no new file that has a deleted one's inode."""
         with suppress(OSError):
-            return os.stat(os.path.join(self.path, name)).st_mtime_ns <= max(self.changed_ns, self.scanned_ns)
+            status = os.stat(os.path.join(self.path, name))
+            # The two clocks may differ, so this machine's counts only for a file that was renamed after its last write.
+            is_renamed = status.st_ctime_ns > status.st_mtime_ns
+            return status.st_mtime_ns <= max(self.changed_ns, self.scanned_ns if is_renamed else 0)
         # It has moved on again.
         return True

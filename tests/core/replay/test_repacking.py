@@ -11,7 +11,7 @@ import pytest
 from hydration_core.jobs import listing
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.folder import copying, rotation
+from hydration_core.storage.folder import changes, copying, rotation
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
@@ -20,6 +20,14 @@ from tests.support.rotation import PACK
 # More than the chunks in which it is read and decompressed.
 LINES = 700
 TEXT = "".join(json.dumps(line(T0, f"{n**99}" * 4, n=n)) + "\n" for n in range(LINES)).encode()
+NO_YEAR = "".join(f"Jul  3 10:00:{n:02} web sshd[7]: session {n} opened\n" for n in range(20)).encode()
+NEXT_DAY = T0 / 1000 + 86_400
+
+
+def write(rig, name, text, modified=None):
+    path = put(rig.root, f"a/{name}", PACK.get(name.rpartition(".")[2], bytes)(text))
+    os.utime(path, modified and (modified, modified))
+    return path
 
 
 def read_whole(rig, name, data, destination="local"):
@@ -142,18 +150,67 @@ def test_a_part_of_its_text_does_not_cover_a_file_that_is_smaller_when_compresse
 )
 def test_lines_with_no_year_keep_theirs_in_a_late_copy(rig, monkeypatch, before, after, is_beside):
     monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
-    text = "".join(f"Jul  3 10:00:{n:02} web sshd[7]: session {n} opened\n" for n in range(20)).encode()
-
-    def write(name):
-        return put(rig.root, f"a/{name}", PACK.get(name.rpartition(".")[2], bytes)(text))
-
-    os.utime(original := write(before), (T0 / 1000 + 86_400,) * 2)
+    original = write(rig, before, NO_YEAR, NEXT_DAY)
     rig.finish(job := rig.submit("a", destination="local"))
-    write(after)
+    write(rig, after, NO_YEAR)
     for step in [lambda: None] * is_beside + [original.unlink, lambda: None]:
         step()
         rig.act("refresh", job)
         assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 20)
+
+
+def test_also_where_a_listing_that_mends_nothing_finds_the_copy(rig):
+    original = write(rig, "syslog", NO_YEAR, NEXT_DAY)
+    rig.finish(job := rig.submit("a", destination="local"))
+    write(rig, "syslog.gz", NO_YEAR)
+    original.unlink()
+    for closing in ("new", "changed"):
+        rig.act("refresh", job)
+        rig.db.rows(
+            "UPDATE hydration_jobs SET mends = nullif(%(closing)s, 'new'), closing = NULL", closing=closing
+        )
+        assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 20)
+
+
+def test_a_time_that_is_corrected_counts(rig):
+    write(rig, "syslog", NO_YEAR, NEXT_DAY - 365 * 86_400)
+    job = rig.submit("a", destination="local")
+    assert rig.finish(job)["deliveredLines"] == 0
+    write(rig, "syslog", NO_YEAR, NEXT_DAY)
+    rig.act("refresh", job)
+    assert rig.finish(job)["deliveredLines"] == 20
+
+
+def test_a_late_copy_with_more_lines_has_its_own_time(rig):
+    original = write(rig, "syslog", NO_YEAR.replace(b"Jul  3", b"May  3"), NEXT_DAY - 60 * 86_400)
+    job = rig.submit("a", destination="local")
+    assert rig.finish(job)["deliveredLines"] == 0
+    write(rig, "syslog.1.gz", original.read_bytes() + NO_YEAR, NEXT_DAY)
+    original.unlink()
+    rig.act("refresh", job)
+    assert (rig.finish(job)["totalLines"], len(rig.logs(job))) == (40, 20)
+
+
+def test_a_late_copy_whose_lines_state_their_year_is_not_sent_again(rig, receiver, monkeypatch):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
+    original = write(rig, "app.log.gz", TEXT, NEXT_DAY)
+    rig.finish(job := rig.submit("a", destination="otlp"))
+    write(rig, "app.log", TEXT)
+    for step in (lambda: None, original.unlink):
+        step()
+        rig.act("refresh", job)
+        ended = rig.finish(job)
+    assert (outcome(ended), len(receiver.lines)) == (complete(LINES), 2 * LINES)
+
+
+def test_a_late_copy_is_held_once_if_its_original_goes_before_it_is_read(rig, monkeypatch):
+    monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
+    original = write(rig, "app.log.gz", TEXT, NEXT_DAY)
+    rig.finish(job := rig.submit("a", destination="local"))
+    write(rig, "kept/evidence", TEXT)
+    advance = listing.advance
+    monkeypatch.setattr(listing, "advance", lambda *args: original.unlink(missing_ok=True) or advance(*args))
+    assert refreshed(rig, job) == (complete(LINES), list(range(LINES)))
 
 
 def test_a_deleted_file_keeps_its_lines_beside_a_longer_one_that_starts_alike(rig):
@@ -162,12 +219,14 @@ def test_a_deleted_file_keeps_its_lines_beside_a_longer_one_that_starts_alike(ri
     deleted, job = read_whole(rig, "cron.log.1.gz", gzip.compress(first))
     deleted.unlink()
     assert refreshed(rig, job) == (complete(3), [0, 0, 1])
+    put(rig.root, "a/z/cron.log.1", first)
+    assert refreshed(rig, job) == (complete(3), [0, 0, 1])
 
 
-@pytest.mark.parametrize("is_seen_empty", [False, True])
-def test_an_export_that_is_rewritten_again_and_again_is_held_once(rig, is_seen_empty):
+@pytest.mark.parametrize(("name", "is_seen_empty"), [("export", False), ("export-2024-07-03", True)])
+def test_an_export_that_is_rewritten_again_and_again_is_held_once(rig, name, is_seen_empty):
     lines = TEXT.splitlines(keepends=True)
-    export = put(rig.root, "a/export.json.gz", gzip.compress(lines[9]))
+    export = put(rig.root, f"a/{name}.json.gz", gzip.compress(lines[9]))
     job = rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
     for data in [b""] * is_seen_empty + [gzip.compress(b"".join(lines[:count])) for count in (2, 3)]:
         export.write_bytes(data)

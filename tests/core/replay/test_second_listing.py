@@ -400,3 +400,13 @@ def test_a_scan_that_loses_no_live_log_does_not_fail(tmp_path, monkeypatch, capf
         hydration(["scan", str(tmp_path), "a", "--from", str(T0), "--to", str(T0 + HOUR), "--processes", "1"])
     printed = len(capfd.readouterr().out.splitlines())
     assert (ended.value.code, printed, len(logs)) == (0, 5 if name == "app.log" else 1, 1)
+
+
+def test_a_retry_is_refused_though_another_file_has_the_lost_ones_inode(rig, log):
+    append(oldest := put(rig.root, "a/web/app.log.1", b""), 3)
+    job = rig.listed("a", destination="local")
+    oldest.rename(reused := log.with_name("reused")).write_bytes(b"")
+    rotate(log.parent, "rename app.log.1")
+    append(reused.rename(log), 4)
+    assert "a/web/app.log.1: replaced" in rig.finish(job)["errorMsg"]
+    assert "the file that was a/web/app.log.1 is gone" in rig.call("retry", {"jobId": job}).text

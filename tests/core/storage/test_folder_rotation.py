@@ -121,6 +121,22 @@ def test_nor_does_a_move_that_the_scan_of_its_folder_passes_over(tmp_path, monke
     assert [each.key for each in listed(tmp_path)] == ["a/0", "a/app.log-20240703.gz"]
 
 
+@pytest.mark.parametrize("name", ["app.log.{}", "app.{}.log"])
+def test_nor_does_a_new_first_file_with_the_inode_of_the_last(tmp_path, monkeypatch, name):
+    put(tmp_path, "a/0", b"-")
+    first, describe = put(tmp_path, f"a/{name.format(1)}", b"old"), FolderStorage._describe
+    second = first.with_name(f"{name.format(2)}.gz")
+
+    def rotating(storage, key):
+        if not second.exists():
+            second.write_bytes(gzip.compress(b"old"))
+            first.write_bytes(b"new")
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", rotating)
+    assert [each.key for each in listed(tmp_path)] == ["a/0", f"a/{first.name}", f"a/{second.name}"]
+
+
 def test_a_series_that_never_holds_still_is_an_outage(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "MOST_TRIES", 4)
     (series := Series(tmp_path / "a", "app.log.{}", 1, count(10))).rotate()
@@ -148,12 +164,17 @@ def compress_the_last(folder, n):
 
 def take_one_and_add_one(folder, n):
     """As a queue, in which a new file gets the inode of a deleted one."""
-    path = put(folder, f"part-{n}.log", b"-").rename(folder / f"part-{n + 1}.log")
-    os.utime(path, (time.time() + 9,) * 2)
+    path, before = put(folder, f"part-{n}.log", b"-"), folder.stat().st_ctime_ns
+    path = path.rename(folder / f"part-{n + 1}.log")
+    path.write_bytes(b"+")
+    while path.stat().st_mtime_ns <= before:
+        path.write_bytes(b"+")
 
 
 @pytest.mark.parametrize("write", [finish_a_temporary_file, compress_the_last, take_one_and_add_one])
 def test_a_busy_writer_of_numbered_files_is_none(tmp_path, monkeypatch, write):
+    """The file server's clock lags."""
+    monkeypatch.setattr(time, "time_ns", lambda now=time.time_ns: now() + 5 * 10**9)
     monkeypatch.setattr(archive, "MOST_TRIES", 4)
     put(tmp_path, "a/part-0.log", b"-")
     write(tmp_path / "a", 1)
@@ -170,7 +191,7 @@ def test_a_busy_writer_of_numbered_files_is_none(tmp_path, monkeypatch, write):
 
 @pytest.mark.parametrize("change", ["none", "add", "rewrite"])
 def test_files_that_are_not_rotated_cost_no_further_scan(tmp_path, monkeypatch, change):
-    logs = [put(tmp_path, f"a/host{n:02}-2024-07-03.log", b"-") for n in range(20)]
+    logs = [put(tmp_path, f"a/host{n:02}-7.log", b"-") for n in range(20)]
     while min(each.stat().st_ctime_ns for each in logs) <= (tmp_path / "a").stat().st_ctime_ns:
         for each in logs:
             each.write_bytes(b"more")
