@@ -1,6 +1,7 @@
 import pytest
 
 from hydration_core.storage import patience
+from hydration_core.storage.folder import changes
 from tests.support.s3 import S3Server
 
 
@@ -14,3 +15,9 @@ def server(monkeypatch, quick_retries):
     with S3Server() as running:
         monkeypatch.setenv("AWS_ENDPOINT_URL", running.url)
         yield running
+
+
+@pytest.fixture
+def large_folders(monkeypatch):
+    """A change in a small one has its page listed again at once."""
+    monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)

@@ -4,11 +4,15 @@ import bz2
 import gzip
 import json
 import lzma
+import time
 
 from hydration_core.formats.compression import zstd
+from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.numbered import T0, line, put
 
 PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
+# For `rotate_behind_listing`.
+WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1", "nocreate"]
 
 
 def append(path, *ns):
@@ -56,3 +60,28 @@ def rotation_steps(folder, number, copies, delays, old):
     yield
     if not delays:
         yield from compress(rotated)
+
+
+def two_logs(root):
+    append(put(root, "a/old/other.log", b""), 0)
+    append(log := put(root, "a/web/app.log", b""), 1, 2)
+    return log
+
+
+def settling(rig):
+    return rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
+
+
+def rotate_behind_listing(monkeypatch, log, how, listings_before=0):
+    """With `nocreate`, before the log's folder is listed. Otherwise between that and the look at the log."""
+    describe, turns = FolderStorage._describe, [True] + [False] * listings_before
+
+    def rotating(storage, key):
+        if key == ("a/old/other.log" if how == "nocreate" else "a/web/app.log") and turns and turns.pop():
+            rotate(log.parent, "rename ../old/app.log.1" if how == "nocreate" else how)
+            if how != "nocreate":
+                log.touch()
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", rotating)
+    return turns

@@ -15,7 +15,7 @@ from hydration_core.storage.folder import changes, copying, rotation
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
-from tests.support.rotation import PACK
+from tests.support.rotation import PACK, settling
 
 # More than the chunks in which it is read and decompressed.
 LINES = 700
@@ -227,7 +227,7 @@ def test_a_deleted_file_keeps_its_lines_beside_a_longer_one_that_starts_alike(ri
 def test_an_export_that_is_rewritten_again_and_again_is_held_once(rig, name, is_seen_empty):
     lines = TEXT.splitlines(keepends=True)
     export = put(rig.root, f"a/{name}.json.gz", gzip.compress(lines[9]))
-    job = rig.listed("a", startTsMs=T0, endTsMs=int(time.time() * 1000), destination="local")
+    job = settling(rig)
     for data in [b""] * is_seen_empty + [gzip.compress(b"".join(lines[:count])) for count in (2, 3)]:
         export.write_bytes(data)
         rig.work()
