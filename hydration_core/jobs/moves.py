@@ -56,20 +56,21 @@ _MOVE = """
         is_displaced = false, is_overwritten = false
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
 
-# Left to be mended is one whose own content was at fault: the new file may be its repair.
-_DEPART = """
+# Its own content was at fault, so a new file under its key may be its repair.
+_IS_FAULTY = "(is_damaged OR coalesce(rejected_lines, 0) > 0)"
+
+_DEPART = f"""
     UPDATE objects SET is_displaced = true, is_overwritten = state <> 'read',
         is_to_list_again = is_to_list_again OR %(is_rewritten)s
-    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s
-        AND coalesce(rejected_lines, 0) = 0 AND NOT is_damaged"""
+    WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s AND NOT {_IS_FAULTY}"""
 
 # Its fault showed only after its key was taken. Or it has given nothing, and any later version will do.
-_IS_REPLACED = """is_overwritten AND (
-    is_damaged OR rejected_lines > 0 OR (state = 'failed' AND cursor = 0 AND is_to_list_again))"""
+_IS_REPLACED = f"is_overwritten AND ({_IS_FAULTY} OR (state = 'failed' AND cursor = 0 AND is_to_list_again))"
 
 # Failed, and the file that has its key now will not be taken for a new version of it.
-HAS_LEFT_UNREAD = """state = 'failed' AND is_displaced
-    AND NOT (is_overwritten AND (is_damaged OR coalesce(rejected_lines, 0) > 0 OR cursor = 0))"""
+HAS_LEFT_UNREAD = (
+    f"state = 'failed' AND is_displaced AND NOT (is_overwritten AND ({_IS_FAULTY} OR cursor = 0))"
+)
 
 
 def with_keys(db: Database, lease: Lease, keys: Iterable[str]) -> dict[str, list[KnownFile]]:

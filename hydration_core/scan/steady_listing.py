@@ -21,15 +21,18 @@ def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Ite
     if not isinstance(folder, ArchiveFolder):
         yield from steps
         return
-    listed, lost = list(chain.from_iterable(steps)), list[Found]()
-    for _ in range(_MOST_LISTINGS - 1 if folder.may_have_missed_a_rotation else 0):
+    listed = list(chain.from_iterable(steps))
+    if not folder.may_have_missed_a_rotation:
+        yield listed
+        return
+    for _ in range(_MOST_LISTINGS - 1):
         earlier, listed = listed, list(chain.from_iterable(archive.list_in_steps(span, Progress())))
         left = [each for each in _not_in(listed, earlier) if not folder.holds(each.stored.key, each.stored)]
-        lost = _without_copy(folder, left, _not_in(earlier, listed))
         if not left:
-            break
+            yield listed
+            return
     # The last listing may have missed where these went. So they are read as they were, and fail by name.
-    yield listed + lost
+    yield listed + _without_copy(folder, left, _not_in(earlier, listed))
 
 
 def _not_in(listing: list[Found], files: list[Found]) -> list[Found]:

@@ -17,7 +17,7 @@ from hydration_core.storage.folder import growth, rotation
 from hydration_core.storage.folder.changes import Changes
 from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark
-from hydration_core.storage.folder.reading import key_of
+from hydration_core.storage.folder.reading import folder_of, key_of
 from hydration_core.storage.folder.series import series_of
 from hydration_core.storage.folder.volumes import MountedFolder
 from hydration_core.ticks import tick
@@ -192,7 +192,7 @@ class ArchiveFolder(MountedFolder):
     def _open(self, stored: StoredObject) -> Iterator[BinaryIO]:
         if not os.path.exists(self._path(stored.key)):
             self._require_present()
-            if self._is_bare(folder := stored.key[: stored.key.rfind("/") + 1]):
+            if self._is_bare(folder := folder_of(stored.key)):
                 raise UnavailableError(
                     f"storage {self.url} has nothing in its folder {folder}, where {stored.key} was: is it mounted?"
                 )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
-from hydration_core.storage.folder.reading import key_of, name_of
+from hydration_core.storage.folder.reading import folder_of, key_of, name_of
 from hydration_core.storage.folder.series import Numbered, Shift, series_of
 
 # A change may have come during the listing if it is this recent, since a file server's clock can lag by hours.
@@ -40,7 +40,7 @@ class Changes:
 
     def note(self, key: str, status: os.stat_result) -> None:
         self._note_use(status)
-        numbered = self._numbered.get(_folder_of(key))
+        numbered = self._numbered.get(folder_of(key))
         if numbered and series_of(key) and numbered.may_be_other(_name_in(key), status):
             self._touched.append(key)
 
@@ -73,7 +73,7 @@ class Changes:
         touched: dict[str, set[str]] = {}
         for key in [*self._touched, *gone] if self.is_in_use else []:
             if series := series_of(_name_in(key)):
-                touched.setdefault(_folder_of(key), set()).add(series)
+                touched.setdefault(folder_of(key), set()).add(series)
         for folder, all_series in touched.items():
             numbered = self._numbered[folder]
             if shifted := set(filter(numbered.may_have_shifted, all_series)):
@@ -85,10 +85,6 @@ class Changes:
 
     def _note_use(self, status: os.stat_result) -> None:
         self.is_in_use |= time.time() - status.st_ctime < _RECENT_SECONDS
-
-
-def _folder_of(key: str) -> str:
-    return key[: key.rfind("/") + 1]
 
 
 def _name_in(key: str) -> str:

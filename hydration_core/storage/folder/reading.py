@@ -42,7 +42,7 @@ class FolderStorage:
             yield from entries
 
     def _walk(self, prefix: str, shallow: bool, after: str) -> Iterator[StoredObject | str]:
-        folder = prefix[: prefix.rfind("/") + 1]
+        folder = folder_of(prefix)
         try:
             keys = {
                 listed
@@ -123,6 +123,10 @@ class FolderStorage:
 
     def _path(self, key: str) -> str:
         return self._root + name_of(key)
+
+
+def folder_of(key: str) -> str:
+    return key[: key.rfind("/") + 1]
 
 
 def name_of(key: str) -> str:
