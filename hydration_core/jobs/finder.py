@@ -36,7 +36,7 @@ class Step(NamedTuple):
 
 # Objects that Glacier is restoring would hold the checks up for hours.
 _STATE = """
-    SELECT now(), listed_at, listing IS NOT NULL OR needs_second_pass AS is_listing, listing_waits, closing,
+    SELECT now(), listed_at, listing IS NOT NULL OR needs_another_pass AS is_listing, listing_waits, closing,
         evidence > evidence_weighed AS has_news,
         (SELECT true FROM candidates WHERE job_id = %(job)s LIMIT 1) AS has_candidates,
         (SELECT true FROM parts WHERE job_id = %(job)s AND hour >= 0 AND state <> 'finished' LIMIT 1) AS is_open,

@@ -25,12 +25,12 @@ from hydration_core.storage.folder import rotation
 
 _END = """
     UPDATE hydration_jobs SET listing = NULL, listing_waits = false, listed_at = now(), evidence = evidence + 1,
-        mends = CASE WHEN needs_second_pass THEN mends END
+        mends = CASE WHEN needs_another_pass THEN mends END
     WHERE id = %(job)s"""
-_BEGIN_SECOND_PASS = """
-    UPDATE hydration_jobs SET needs_second_pass = false,
-        mends = CASE mends WHEN 'changed' THEN 'moved' ELSE 'failed' END
-    WHERE id = %(job)s AND needs_second_pass AND listing IS NULL"""
+_BEGIN_ANOTHER_PASS = """
+    UPDATE hydration_jobs SET needs_another_pass = false, passes = passes + 1,
+        mends = CASE WHEN mends IN ('changed', 'moved') THEN 'moved' ELSE 'failed' END
+    WHERE id = %(job)s AND needs_another_pass AND listing IS NULL"""
 _MENDING = "SELECT mends, rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND mends IS NOT NULL"
 _GO_ON = "UPDATE hydration_jobs SET listing = %(text)s, listing_waits = %(waits)s WHERE id = %(job)s"
 
@@ -39,7 +39,7 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
     """Starts a listing, unless one is under way."""
     with db.transaction():
         leases.require_held(db, lease)
-        db.rows(_BEGIN_SECOND_PASS, job=lease.job.id)
+        db.rows(_BEGIN_ANOTHER_PASS, job=lease.job.id)
         text = db.value(
             """UPDATE hydration_jobs SET listing = coalesce(listing, %(fresh)s),
                 mends = coalesce(mends, CASE WHEN %(is_closing)s THEN nullif(closing, 'new') END),

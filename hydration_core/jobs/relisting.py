@@ -4,22 +4,30 @@
 
     new      none. Only in `closing`
     failed   those that have failed because they moved, or for which any later version will do: their listing
-             knew too little, or a retry asks for it. Also for the second pass of a first listing
-    moved    those that have changed and moved. Only in `mends`, for the second pass of a listing for the changed
+             knew too little, or a retry asks for it. Also for a further pass of any other listing
+    moved    those that have changed and moved. Only in `mends`, for a further pass of a listing for the changed
     changed  all that have changed
 
 One that mends also takes back the lines of a file that has left, if the job has its copy.
 """
 
+import json
+
 from hydration_core.db.database import Database, Row
 from hydration_core.jobs import finder, leases, objects, store
 from hydration_core.jobs.leases import Lease
+from hydration_core.storage.folder.changes import MOST_PASSES, LastChanges, has_changed, latest_of
 
 # Each may add files that are gone again before their read.
 _MOST_LISTINGS_FOR_FAILED = 5
 _FOR_FAILED = f"""
     UPDATE hydration_jobs SET closing = 'failed'
     WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed' AND listings_for_failed < {_MOST_LISTINGS_FOR_FAILED}"""
+_PASSES = "SELECT listed_at, mends, closing, passes, last_changes FROM hydration_jobs WHERE id = %(job)s"
+_NOTE_PASS = """
+    UPDATE hydration_jobs SET needs_another_pass = needs_another_pass OR %(asks)s,
+        passes = %(passes)s, last_changes = %(last_changes)s
+    WHERE id = %(job)s"""
 
 
 def is_to_mend(mends: str, row: Row) -> bool:
@@ -39,15 +47,20 @@ def ask_for_changed(db: Database, lease: Lease) -> None:
         )
 
 
-def ask_for_second_pass(db: Database, lease: Lease) -> None:
-    """Only a first listing needs one, or one for the changed, and only if no closing listing will do the same."""
+def ask_for_another_pass(db: Database, lease: Lease, last_changes: LastChanges) -> None:
+    """A first listing needs a second, as does one for the changed. Any pass needs another if a folder has changed."""
     with db.transaction():
         leases.require_held(db, lease)
+        (job,) = db.rows(_PASSES, job=lease.job.id)
+        is_first = job["mends"] == "changed" or job["listed_at"] is None
+        passes = 1 if is_first else job["passes"]
+        is_called_for = is_first or has_changed(last_changes, since=job["last_changes"])
         db.rows(
-            """UPDATE hydration_jobs SET needs_second_pass = true WHERE id = %(job)s AND CASE
-                WHEN mends = 'changed' THEN closing IS DISTINCT FROM 'changed'
-                ELSE listed_at IS NULL AND coalesce(closing, 'new') = 'new' END""",
+            _NOTE_PASS,
             job=lease.job.id,
+            asks=is_called_for and passes < MOST_PASSES and not _closing_will_do(job),
+            passes=passes,
+            last_changes=json.dumps(latest_of(last_changes, job["last_changes"])),
         )
 
 
@@ -60,3 +73,11 @@ def ask_for_failed(db: Database, lease: Lease, to_list_again: int | None) -> Non
         db.rows(_FOR_FAILED, job=lease.job.id)
         # It may have finished.
         finder.reopen(db, store.get(db, lease.job.id))
+
+
+def _closing_will_do(job: Row) -> bool:
+    """A listing is owed after the reads, and it does all that another pass would."""
+    if job["mends"] in ("changed", "moved"):
+        return bool(job["closing"] == "changed")
+    # A first listing may show a file and its copy, which only one that mends sorts out.
+    return job["closing"] is not None and not (job["listed_at"] is None and job["closing"] == "new")

@@ -80,7 +80,7 @@ class FileTracing:
         if self._folder.has_listed_a_rotation:
             self._in_postgres(relisting.ask_for_changed)
         elif self._folder.may_have_missed_a_rotation:
-            self._in_postgres(relisting.ask_for_second_pass)
+            self._in_postgres(relisting.ask_for_another_pass, self._folder.last_changes)
         self._folder.has_listed_a_rotation = self._folder.may_have_missed_a_rotation = False
 
     def _may_be_copy(self, holder: StoredObject, own: dict[str, KnownFile], file: KnownFile) -> bool:

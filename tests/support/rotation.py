@@ -13,6 +13,9 @@ from tests.support.numbered import T0, line, put
 PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
 # For `rotate_behind_listing`.
 WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1", "nocreate"]
+# For `move_behind_listings`.
+MOVES = ["rename", "copy", "compress", "with its folder"]
+_STAGES = 6
 
 
 def append(path, *ns):
@@ -85,3 +88,43 @@ def rotate_behind_listing(monkeypatch, log, how, listings_before=0):
 
     monkeypatch.setattr(FolderStorage, "_describe", rotating)
     return turns
+
+
+def next_tick():
+    """A file system's clock goes in steps of up to 10 ms."""
+    time.sleep(0.011)
+
+
+def stages(root):
+    """Folders through which files pass, from the last to the first. Returns the last."""
+    return [put(root, f"a/{stage}/.keep", b"") for stage in range(_STAGES)][-1].parent
+
+
+def move_behind_listings(monkeypatch, last, how, times, n=0):
+    """Writes lines n and n + 1 to the last stage. Each listing has just scanned the one before when they go there."""
+    describe, moves_left = FolderStorage._describe, [_STAGES - 1 - move for move in range(1, times + 1)]
+    append(log := put(last, f"batch-{n}/app.log", b""), n, n + 1)
+
+    def moving(storage, key):
+        nonlocal log
+        if moves_left and key == f"a/{moves_left[0]}/.keep":
+            next_tick()
+            log = _move(log, last.parent / str(moves_left.pop(0)) / log.parent.name, how)
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", moving)
+    return moves_left
+
+
+def _move(log, folder, how):
+    if how == "with its folder":
+        return log.parent.rename(folder) / log.name
+    folder.mkdir()
+    if how == "rename":
+        return log.rename(folder / log.name)
+    if how == "compress" and log.suffix != ".gz":
+        moved = put(folder, f"{log.name}.gz", gzip.compress(log.read_bytes()))
+    else:
+        moved = put(folder, log.name, log.read_bytes())
+    log.unlink()
+    return moved

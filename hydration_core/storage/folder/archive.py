@@ -14,7 +14,7 @@ from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
 from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.folder import growth, rotation
-from hydration_core.storage.folder.changes import Changes
+from hydration_core.storage.folder.changes import Changes, LastChanges, latest_of
 from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.storage.folder.reading import folder_of, key_of
@@ -39,6 +39,8 @@ class ArchiveFolder(MountedFolder):
         self.has_listed_a_rotation = False
         # A whole rotation may have put lines where the listing had already been. For the caller to reset too.
         self.may_have_missed_a_rotation = False
+        # Of all the folders that it has listed.
+        self.last_changes: LastChanges = {}
         # Those of the listing that took the latest page.
         self._changes = Changes()
         # Files that are listed or read in turn share their folder.
@@ -76,6 +78,7 @@ class ArchiveFolder(MountedFolder):
                 tick()
                 pages, tries = super().pages(prefix, shallow=False, after=after), tries + 1
                 continue
+            self.last_changes = latest_of(self.last_changes, changes.last_changes())
             is_one_moment = not (after or page.more or is_torn or changes.has_large_folder)
             self.may_have_missed_a_rotation |= changes.is_in_use and not is_one_moment
             copying.remember(there)

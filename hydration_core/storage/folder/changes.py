@@ -13,9 +13,22 @@ from hydration_core.storage.folder.series import Numbered, Shift, series_of
 _RECENT_SECONDS = 86_400
 # A folder with more spans pages, and is slow to scan again.
 MOST_ENTRIES_COMPARED = 1000
+# Of one listing. A writer may change a folder during each.
+MOST_PASSES = 4
 
 # Names, each with its inode.
 Entries = set[tuple[str, int]]
+# By device, since each has a clock of its own: when a folder on it had last changed, in nanoseconds.
+LastChanges = dict[str, int]
+
+
+def has_changed(now: LastChanges, *, since: LastChanges) -> bool:
+    """A file that is moved behind a pass changes the folder that it leaves, which the pass is still to see."""
+    return latest_of(now, since) != since
+
+
+def latest_of(one: LastChanges, other: LastChanges) -> LastChanges:
+    return {device: max(one.get(device, 0), other.get(device, 0)) for device in one | other}
 
 
 class Changes:
@@ -62,6 +75,16 @@ class Changes:
         if status.st_ctime_ns != numbered.changed_ns:
             with os.scandir(path) as entries:
                 yield from entries
+
+    def last_changes(self) -> LastChanges:
+        """Of the page's folders. Call it once its files have been looked at."""
+        result: LastChanges = {}
+        for numbered in self._numbered.values():
+            # One that has gone has changed the folder above it.
+            with suppress(OSError):
+                self._note_use(status := os.stat(numbered.path))
+                result = latest_of(result, {str(status.st_dev): status.st_ctime_ns})
+        return result
 
     def is_page_torn(self) -> bool:
         """A small folder has changed since it was scanned for this page."""

@@ -1,48 +1,97 @@
 """Rotations that pass while a scan lists a folder."""
 
 import json
+import os
 from itertools import count
 
 import pytest
 
 from cli.main import hydration
 from hydration_core.finding.archive import Archive
+from hydration_core.storage.folder.changes import MOST_PASSES
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.numbered import HOUR, T0, put
-from tests.support.rotation import WAYS, append, rotate, rotate_behind_listing, two_logs
+from tests.support.rotation import (
+    MOVES,
+    WAYS,
+    append,
+    move_behind_listings,
+    next_tick,
+    rotate,
+    rotate_behind_listing,
+    stages,
+    two_logs,
+)
 
 pytestmark = pytest.mark.usefixtures("large_folders")
 
 
+@pytest.fixture
+def scan(tmp_path, capfd):
+    """Gives the exit code, the lines' numbers and the errors."""
+
+    def run():
+        with pytest.raises(SystemExit) as ended:
+            hydration(
+                ["scan", str(tmp_path), "a", "--from", str(T0), "--to", str(T0 + HOUR), "--processes", "1"]
+            )
+        out, errors = capfd.readouterr()
+        return ended.value.code, sorted(json.loads(each)["facets"]["n"] for each in out.splitlines()), errors
+
+    return run
+
+
 @pytest.mark.parametrize("how", WAYS)
 @pytest.mark.parametrize("listings_before", [0, 1])
-def test_a_scan_loses_no_line(tmp_path, monkeypatch, capfd, how, listings_before):
+def test_a_scan_loses_no_line(tmp_path, monkeypatch, scan, how, listings_before):
     turns = rotate_behind_listing(monkeypatch, two_logs(tmp_path), how, listings_before)
-    span = ["--from", str(T0), "--to", str(T0 + HOUR)]
-    with pytest.raises(SystemExit) as ended:
-        hydration(["scan", str(tmp_path), "a", *span, "--processes", "1"])
-    printed = [json.loads(each) for each in capfd.readouterr().out.splitlines()]
-    assert (ended.value.code, sorted(each["facets"]["n"] for each in printed), turns) == (0, [0, 1, 2], [])
+    assert (scan()[:2], turns) == ((0, [0, 1, 2]), [])
 
 
-def test_a_scan_whose_every_listing_is_overtaken_fails_by_name(tmp_path, monkeypatch, capfd):
+@pytest.mark.parametrize("how", MOVES)
+@pytest.mark.parametrize("times", range(2, MOST_PASSES))
+def test_nor_a_file_that_is_moved_behind_one_pass_after_another(tmp_path, monkeypatch, scan, how, times):
+    moves_left = move_behind_listings(monkeypatch, stages(tmp_path), how, times)
+    assert (scan()[:2], moves_left) == ((0, [0, 1]), [])
+
+
+@pytest.mark.parametrize("days_old", [0, 30])
+def test_nor_an_old_copy_that_is_moved_behind_the_last_pass_of_a_busy_folder(
+    tmp_path, monkeypatch, scan, days_old
+):
+    last, describe, passes = stages(tmp_path), FolderStorage._describe, count(1)
+    append(old := put(last, "app.log.7", b""), 0, 1)
+    os.utime(old, (old.stat().st_mtime - days_old * 86_400,) * 2)
+
+    def busy(storage, key):
+        if key == "a/0/.keep":
+            next_tick()
+            put(last, f"new-{(number := next(passes))}", b"")
+            if number == MOST_PASSES:
+                old.rename(tmp_path / "a/0/app.log.7")
+        return describe(storage, key)
+
+    monkeypatch.setattr(FolderStorage, "_describe", busy)
+    assert (scan()[:2], old.exists()) == ((0, [0, 1]), False)
+
+
+def test_a_scan_whose_every_listing_is_overtaken_fails_by_name(tmp_path, monkeypatch, scan):
     log, describe, numbers_written = two_logs(tmp_path), FolderStorage._describe, count(3)
 
     def rotating(storage, key):
-        if key == "a/old/other.log" and (n := next(numbers_written)) < 7:
-            rotate(log.parent, f"rename ../old/app.log-2024070{n}")
+        if key == "a/old/other.log":
+            rotate(log.parent, f"rename ../old/app.log-2024070{(n := next(numbers_written))}")
             append(log, n)
         return describe(storage, key)
 
     monkeypatch.setattr(FolderStorage, "_describe", rotating)
-    with pytest.raises(SystemExit) as ended:
-        hydration(["scan", str(tmp_path), "a", "--from", str(T0), "--to", str(T0 + HOUR), "--processes", "1"])
-    assert (ended.value.code, "a/web/app.log: replaced" in capfd.readouterr().err) == (1, True)
+    code, _, errors = scan()
+    assert (code, "a/web/app.log: replaced" in errors) == (1, True)
 
 
 @pytest.mark.parametrize("name", ["app.log", "app.log.7"])
-def test_a_scan_that_loses_no_live_log_does_not_fail(tmp_path, monkeypatch, capfd, name):
-    """Before each listing, a log is compressed, or one that was rotated long ago is deleted."""
+def test_a_scan_that_loses_no_live_log_does_not_fail(tmp_path, monkeypatch, scan, name):
+    """Before each of four listings, a log is compressed, or one that was rotated long ago is deleted."""
     logs, list_in_steps = [put(tmp_path, f"a/{n}/{name}", b"") for n in range(5)], Archive.list_in_steps
     for n, each in enumerate(logs):
         append(each, n)
@@ -50,12 +99,10 @@ def test_a_scan_that_loses_no_live_log_does_not_fail(tmp_path, monkeypatch, capf
     def listing_after_a_change(*args):
         if name == "app.log":
             rotate(logs.pop().parent, "gz")
-        else:
+        elif logs[1:]:
             logs.pop().unlink()
         return list_in_steps(*args)
 
     monkeypatch.setattr(Archive, "list_in_steps", listing_after_a_change)
-    with pytest.raises(SystemExit) as ended:
-        hydration(["scan", str(tmp_path), "a", "--from", str(T0), "--to", str(T0 + HOUR), "--processes", "1"])
-    printed = len(capfd.readouterr().out.splitlines())
-    assert (ended.value.code, printed, len(logs)) == (0, 5 if name == "app.log" else 1, 1)
+    code, printed, _ = scan()
+    assert (code, len(printed), len(logs)) == (0, 5 if name == "app.log" else 1, 1)
