@@ -21,7 +21,8 @@ from hydration_core.service import Service
 
 # Time spent paused or failed is no part of an outage, and earlier messages are gone.
 _WAKE = f"""{tallies.FORGET}
-    UPDATE hydration_jobs SET status = 'HYDRATING', not_before = '-infinity', updated_at = now() WHERE id = %(job)s;
+    UPDATE hydration_jobs SET status = 'HYDRATING', not_before = '-infinity', further_passes = 0, updated_at = now()
+    WHERE id = %(job)s;
     UPDATE parts SET offered_at = NULL, not_before = now(), deaths = 0, setbacks = 0, stuck_since = NULL,
         error = NULL, error_words = NULL, waiting_for = CASE WHEN cold THEN waiting_for END, waiting_for_words = NULL
     WHERE job_id = %(job)s AND state = 'waiting';"""

@@ -28,7 +28,7 @@ _END = """
         mends = CASE WHEN needs_another_pass THEN mends END
     WHERE id = %(job)s"""
 _BEGIN_ANOTHER_PASS = """
-    UPDATE hydration_jobs SET needs_another_pass = false, passes = passes + 1,
+    UPDATE hydration_jobs SET needs_another_pass = false, further_passes = further_passes + 1,
         mends = CASE WHEN mends IN ('changed', 'moved') THEN 'moved' ELSE 'failed' END
     WHERE id = %(job)s AND needs_another_pass AND listing IS NULL"""
 _MENDING = "SELECT mends, rereads_grown_files FROM hydration_jobs WHERE id = %(job)s AND mends IS NOT NULL"
@@ -44,6 +44,7 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
             """UPDATE hydration_jobs SET listing = coalesce(listing, %(fresh)s),
                 mends = coalesce(mends, CASE WHEN %(is_closing)s THEN nullif(closing, 'new') END),
                 listings_for_failed = listings_for_failed + coalesce(%(is_closing)s AND closing = 'failed', false)::int,
+                further_passes = CASE WHEN %(is_closing)s AND closing = 'new' THEN 0 ELSE further_passes END,
                 closing = CASE WHEN NOT %(is_closing)s THEN closing END
             WHERE id = %(job)s RETURNING listing""",
             job=lease.job.id,

@@ -53,7 +53,7 @@ _MOVE = """
     UPDATE objects SET is_displaced = true, is_overwritten = is_overwritten AND NOT %(is_other_key)s
     WHERE key_id(job_id, key) = key_id(%(job)s, %(key)s);
     UPDATE objects SET first_key = coalesce(first_key, key), key = %(key)s, inode = %(inode)s,
-        is_displaced = false, is_overwritten = false
+        has_moved = true, is_displaced = false, is_overwritten = false
     WHERE job_id = %(job)s AND hour = %(hour)s AND number = %(number)s"""
 
 # Its own content was at fault, so a new file under its key may be its repair.

@@ -29,7 +29,7 @@ _REPLACE = f"""
     WITH changed AS (
         UPDATE objects SET replaced_etag = coalesce(objects.replaced_etag, objects.etag), state = 'pending',
             reader_version = CASE WHEN {_WAS_NEVER_OPENED} THEN {NO_READER} ELSE objects.reader_version END,
-            error = NULL, is_damaged = false, is_to_list_again = false,
+            error = NULL, is_damaged = false, is_to_list_again = false, has_moved = false,
             is_overwritten = false, unpacked_size = NULL, unpacked_fingerprint = NULL,
             ({_VERSION}) = (new.etag, new.size, new.modified_ms, new.fingerprint, new.inode)
         FROM json_populate_recordset(NULL::objects, %(objects)s) AS new
@@ -55,7 +55,8 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
     """Those of them that the job has, by key."""
     rows = db.rows(
         """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag, size, state, first_key, is_damaged, is_to_list_again, rejected_lines FROM objects
+            SELECT key, etag, size, state, first_key, has_moved, is_damaged, is_to_list_again, rejected_lines
+            FROM objects
             WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
         job=job.id,

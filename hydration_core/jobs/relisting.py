@@ -23,19 +23,21 @@ _MOST_LISTINGS_FOR_FAILED = 5
 _FOR_FAILED = f"""
     UPDATE hydration_jobs SET closing = 'failed'
     WHERE id = %(job)s AND closing IS DISTINCT FROM 'changed' AND listings_for_failed < {_MOST_LISTINGS_FOR_FAILED}"""
-_PASSES = "SELECT listed_at, mends, closing, passes, last_changes FROM hydration_jobs WHERE id = %(job)s"
-_NOTE_PASS = """
-    UPDATE hydration_jobs SET needs_another_pass = needs_another_pass OR %(asks)s,
-        passes = %(passes)s, last_changes = %(last_changes)s
-    WHERE id = %(job)s"""
+_LAST_CHANGES = "SELECT last_changes FROM hydration_jobs WHERE id = %(job)s"
+_ANOTHER_PASS = f"""
+    UPDATE hydration_jobs SET needs_another_pass = true WHERE id = %(job)s
+        AND (listed_at IS NULL OR mends = 'changed' OR (%(has_changed)s AND further_passes < {MOST_PASSES - 1}))
+        AND CASE WHEN mends IN ('changed', 'moved') THEN closing IS DISTINCT FROM 'changed'
+            ELSE coalesce(closing, 'new') = 'new' END;
+    UPDATE hydration_jobs SET last_changes = %(last_changes)s WHERE id = %(job)s"""
 
 
 def is_to_mend(mends: str, row: Row) -> bool:
     """Takes a row from `objects.known`. Whether the listing looks for a change in that object."""
-    has_moved = row["first_key"] is not None and not row["is_damaged"]
+    was_ever_moved = row["first_key"] is not None and not row["is_damaged"]
     if mends == "failed":
-        return row["state"] == "failed" and (has_moved or row["is_to_list_again"])
-    return mends == "changed" or has_moved
+        return row["state"] == "failed" and (was_ever_moved or row["is_to_list_again"])
+    return mends == "changed" or (was_ever_moved and (row["has_moved"] or row["state"] == "failed"))
 
 
 def ask_for_changed(db: Database, lease: Lease) -> None:
@@ -48,19 +50,18 @@ def ask_for_changed(db: Database, lease: Lease) -> None:
 
 
 def ask_for_another_pass(db: Database, lease: Lease, last_changes: LastChanges) -> None:
-    """A first listing needs a second, as does one for the changed. Any pass needs another if a folder has changed."""
+    """A first listing needs a second, as does one for the changed. Any pass needs another if a folder has changed.
+
+    None does if a closing listing will do the same.
+    """
     with db.transaction():
         leases.require_held(db, lease)
-        (job,) = db.rows(_PASSES, job=lease.job.id)
-        is_first = job["mends"] == "changed" or job["listed_at"] is None
-        passes = 1 if is_first else job["passes"]
-        is_called_for = is_first or has_changed(last_changes, since=job["last_changes"])
+        seen = db.value(_LAST_CHANGES, job=lease.job.id)
         db.rows(
-            _NOTE_PASS,
+            _ANOTHER_PASS,
             job=lease.job.id,
-            asks=is_called_for and passes < MOST_PASSES and not _closing_will_do(job),
-            passes=passes,
-            last_changes=json.dumps(latest_of(last_changes, job["last_changes"])),
+            has_changed=has_changed(last_changes, since=seen),
+            last_changes=json.dumps(latest_of(last_changes, seen)),
         )
 
 
@@ -73,11 +74,3 @@ def ask_for_failed(db: Database, lease: Lease, to_list_again: int | None) -> Non
         db.rows(_FOR_FAILED, job=lease.job.id)
         # It may have finished.
         finder.reopen(db, store.get(db, lease.job.id))
-
-
-def _closing_will_do(job: Row) -> bool:
-    """A listing is owed after the reads, and it does all that another pass would."""
-    if job["mends"] in ("changed", "moved"):
-        return bool(job["closing"] == "changed")
-    # A first listing may show a file and its copy, which only one that mends sorts out.
-    return job["closing"] is not None and not (job["listed_at"] is None and job["closing"] == "new")

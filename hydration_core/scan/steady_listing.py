@@ -6,11 +6,13 @@ from itertools import chain
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
-from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.changes import MOST_PASSES, has_changed
 from hydration_core.storage.folder.copies import Copies
 from hydration_core.time_range import TimeRange
+
+# Files may go on leaving while it looks for those that have left.
+_MOST_PASSES_FOR_LOST = 2 * MOST_PASSES
 
 
 def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Iterator[list[Found]]:
@@ -30,18 +32,22 @@ def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Ite
 def _steadied(
     folder: ArchiveFolder, listed: list[Found], list_again: Callable[[], list[Found]]
 ) -> list[Found]:
-    for _ in range(MOST_PASSES - 1):
+    # By file, the last pass that had it.
+    last_seen: dict[Found, int] = {}
+    lost: list[Found] = []
+    for passes in range(2, _MOST_PASSES_FOR_LOST + 1):
         last_changes, earlier, listed = folder.last_changes, listed, list_again()
         left = [each for each in _not_in(listed, earlier) if not folder.holds(each.stored.key, each.stored)]
         if not left and not has_changed(folder.last_changes, since=last_changes):
             return listed
-    if not (lost := _without_copy(folder, left, _not_in(earlier, listed))):
-        return listed
-    # They were deleted, or the last pass has missed where they went.
-    keys = {each.stored.key for each in listed}
-    new = [each for each in list_again() if each.stored.key not in keys]
-    # A live log is then read as it was, and so fails by name. Old copies are deleted all the time.
-    return listed + new + list(filter(_is_live, _without_copy(folder, lost, new)))
+        last_seen |= dict.fromkeys(left, passes - 1)
+        if passes >= MOST_PASSES:
+            # One that so many passes in a row have lacked was deleted.
+            sought = [each for each, seen in last_seen.items() if passes - seen < MOST_PASSES]
+            if not (lost := _without_copy(folder, sought, listed)):
+                break
+    # These are read as they were, and so fail by name.
+    return listed + lost
 
 
 def _not_in(listing: list[Found], files: list[Found]) -> list[Found]:
@@ -49,13 +55,12 @@ def _not_in(listing: list[Found], files: list[Found]) -> list[Found]:
     return [each for each in files if (each.stored.key, each.stored.inode, each.stored.etag) not in versions]
 
 
-def _without_copy(folder: ArchiveFolder, left: list[Found], new: list[Found]) -> list[Found]:
+def _without_copy(folder: ArchiveFolder, left: list[Found], listed: list[Found]) -> list[Found]:
+    """Those that the listing has neither under another name, nor as a copy."""
+    unchanged = {(each.stored.inode, each.stored.etag) for each in listed}
+    left = [each for each in left if (each.stored.inode, each.stored.etag) not in unchanged]
     copies = Copies[Found](folder)
     for each in left:
         copies.seek(each, each.stored)
-    found = {file for each in new for file in copies.take_held_by(each.stored)}
+    found = {file for each in listed for file in copies.take_held_by(each.stored)}
     return [each for each in left if each not in found]
-
-
-def _is_live(found: Found) -> bool:
-    return found.stored.fingerprint is not None and not rotation.is_rotated(found.stored.key)

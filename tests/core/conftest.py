@@ -1,7 +1,8 @@
 import pytest
 
 from hydration_core.storage import patience
-from hydration_core.storage.folder import changes
+from hydration_core.storage.base import in_pages
+from hydration_core.storage.folder import changes, reading
 from tests.support.s3 import S3Server
 
 
@@ -21,3 +22,8 @@ def server(monkeypatch, quick_retries):
 def large_folders(monkeypatch):
     """A change in a small one has its page listed again at once."""
     monkeypatch.setattr(changes, "MOST_ENTRIES_COMPARED", 0)
+
+
+@pytest.fixture
+def pages_of_one(monkeypatch):
+    monkeypatch.setattr(reading, "in_pages", lambda entries, _, __, *rest: in_pages(entries, 1, 1, *rest))

@@ -6,6 +6,7 @@ import json
 import lzma
 import time
 
+from hydration_core.finding.archive import Archive
 from hydration_core.formats.compression import zstd
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.numbered import T0, line, put
@@ -13,7 +14,7 @@ from tests.support.numbered import T0, line, put
 PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
 # For `rotate_behind_listing`.
 WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1", "nocreate"]
-# For `move_behind_listings`.
+# For `move`.
 MOVES = ["rename", "copy", "compress", "with its folder"]
 _STAGES = 6
 
@@ -90,36 +91,59 @@ def rotate_behind_listing(monkeypatch, log, how, listings_before=0):
     return turns
 
 
-def next_tick():
-    """A file system's clock goes in steps of up to 10 ms."""
-    time.sleep(0.011)
-
-
 def stages(root):
     """Folders through which files pass, from the last to the first. Returns the last."""
     return [put(root, f"a/{stage}/.keep", b"") for stage in range(_STAGES)][-1].parent
 
 
-def move_behind_listings(monkeypatch, last, how, times, n=0):
-    """Writes lines n and n + 1 to the last stage. Each listing has just scanned the one before when they go there."""
-    describe, moves_left = FolderStorage._describe, [_STAGES - 1 - move for move in range(1, times + 1)]
-    append(log := put(last, f"batch-{n}/app.log", b""), n, n + 1)
+def during_passes(monkeypatch, act):
+    """Calls `act(pass, stage)` once a listing has scanned that stage. Returns a list that has an item for each pass."""
+    passes, describe, list_in_steps = [], FolderStorage._describe, Archive.list_in_steps
 
-    def moving(storage, key):
-        nonlocal log
-        if moves_left and key == f"a/{moves_left[0]}/.keep":
-            next_tick()
-            log = _move(log, last.parent / str(moves_left.pop(0)) / log.parent.name, how)
+    def listing(archive, span, progress, **options):
+        if not progress.stretches[0].after:
+            passes.append(set())
+        return list_in_steps(archive, span, progress, **options)
+
+    def describing(storage, key):
+        if key.endswith("/.keep") and key not in passes[-1]:
+            passes[-1].add(key)
+            act(len(passes), int(key.split("/")[1]))
         return describe(storage, key)
 
-    monkeypatch.setattr(FolderStorage, "_describe", moving)
+    monkeypatch.setattr(Archive, "list_in_steps", listing)
+    monkeypatch.setattr(FolderStorage, "_describe", describing)
+    return passes
+
+
+def stir(folder):
+    """As a writer does that makes temporary files."""
+    _next_tick()
+    put(folder, "temporary", b"").unlink()
+
+
+def move_behind_passes(monkeypatch, last, how, numbers, *, name="app.log", n=0, is_busy=False):
+    """Writes lines n and n + 1 to the last stage. In each of those passes, they go to the stage just scanned."""
+    append(log := put(last, f"batch-{n}/{name}", b""), n, n + 1)
+    moves_left = list(numbers)
+
+    def moving(number, stage):
+        nonlocal log
+        if is_busy and not stage:
+            stir(last)
+        if moves_left[:1] == [number] and stage == int(log.parts[-3]) - 1:
+            log = move(log, last.parent / str(stage) / log.parent.name, how)
+            moves_left.pop(0)
+
+    during_passes(monkeypatch, moving)
     return moves_left
 
 
-def _move(log, folder, how):
+def move(log, folder, how):
+    _next_tick()
     if how == "with its folder":
         return log.parent.rename(folder) / log.name
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     if how == "rename":
         return log.rename(folder / log.name)
     if how == "compress" and log.suffix != ".gz":
@@ -128,3 +152,8 @@ def _move(log, folder, how):
         moved = put(folder, log.name, log.read_bytes())
     log.unlink()
     return moved
+
+
+def _next_tick():
+    """A file system's clock goes in steps of up to 10 ms."""
+    time.sleep(0.011)

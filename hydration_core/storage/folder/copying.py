@@ -48,7 +48,9 @@ class Copying:
         """Returns once no file of the page is being rotated: the keys of the originals and copies that were."""
         own, keys = {each.key for each in page}, set[str]()
         for original, copy in _pairs([*self._earlier, *page]):
-            if original.key not in own and copy.key not in own:
+            # A file that was renamed since an earlier page is known by its inode.
+            is_renamed = original.inode is not None and original.inode == copy.inode
+            if original.key not in own and (copy.key not in own or is_renamed):
                 continue
             if self._has_ended_between(original, copy) or (original.size and self._waits_out(original, copy)):
                 keys |= {original.key, copy.key}

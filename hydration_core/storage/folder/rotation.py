@@ -38,11 +38,6 @@ def is_packed(key: str) -> bool:
     return key.endswith(PACKED)
 
 
-def is_rotated(key: str) -> bool:
-    """By its name, it is no live log."""
-    return is_packed(key) or bool(_NUMBERED.fullmatch(key))
-
-
 def is_much_later(copy: StoredObject, original: StoredObject) -> bool:
     """Lines that state no year take it from their file's time, so in such a copy they may get another."""
     return (copy.modified_ms or 0) - (original.modified_ms or math.inf) > _MONTH_MS

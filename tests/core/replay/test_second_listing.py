@@ -9,8 +9,7 @@ import pytest
 
 from hydration_core.jobs import listing
 from hydration_core.replay.file_tracing import FileTracing
-from hydration_core.storage.base import in_pages
-from hydration_core.storage.folder import archive, changes, copying, reading
+from hydration_core.storage.folder import archive, changes, copying
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
@@ -108,11 +107,6 @@ def test_no_listing_follows_the_reads_of_a_job_that_needs_none(rig):
     job = rig.started("a", 2, destination="local")
     append(put(rig.root, "a/20240703/10/late.json", b""), 20)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(20), list(range(20)))
-
-
-@pytest.fixture
-def pages_of_one(monkeypatch):
-    monkeypatch.setattr(reading, "in_pages", lambda entries, _, __, *rest: in_pages(entries, 1, 1, *rest))
 
 
 @pytest.mark.parametrize("is_recent", [False, True])

@@ -1,13 +1,13 @@
 """Rotations that pass while a scan lists a folder."""
 
 import json
-import os
 from itertools import count
 
 import pytest
 
 from cli.main import hydration
 from hydration_core.finding.archive import Archive
+from hydration_core.storage.folder import archive
 from hydration_core.storage.folder.changes import MOST_PASSES
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.numbered import HOUR, T0, put
@@ -15,11 +15,13 @@ from tests.support.rotation import (
     MOVES,
     WAYS,
     append,
-    move_behind_listings,
-    next_tick,
+    during_passes,
+    move,
+    move_behind_passes,
     rotate,
     rotate_behind_listing,
     stages,
+    stir,
     two_logs,
 )
 
@@ -49,30 +51,41 @@ def test_a_scan_loses_no_line(tmp_path, monkeypatch, scan, how, listings_before)
 
 
 @pytest.mark.parametrize("how", MOVES)
-@pytest.mark.parametrize("times", range(2, MOST_PASSES))
-def test_nor_a_file_that_is_moved_behind_one_pass_after_another(tmp_path, monkeypatch, scan, how, times):
-    moves_left = move_behind_listings(monkeypatch, stages(tmp_path), how, times)
+@pytest.mark.parametrize("passes", [(1, 2), (1, 2, 3), (2, 3, 4)])
+def test_nor_a_file_that_is_moved_behind_one_pass_after_another(tmp_path, monkeypatch, scan, how, passes):
+    moves_left = move_behind_passes(monkeypatch, stages(tmp_path), how, passes)
     assert (scan()[:2], moves_left) == ((0, [0, 1]), [])
 
 
-@pytest.mark.parametrize("days_old", [0, 30])
-def test_nor_an_old_copy_that_is_moved_behind_the_last_pass_of_a_busy_folder(
-    tmp_path, monkeypatch, scan, days_old
+@pytest.mark.parametrize("name", ["app.log", "app.log.7"])
+@pytest.mark.parametrize("passes", [(4,), (3, 4), (4, 5, 6)])
+@pytest.mark.parametrize("live_seconds", [0, 3600])
+def test_nor_one_that_a_busy_folders_last_pass_has_lost(
+    tmp_path, monkeypatch, scan, name, passes, live_seconds
 ):
-    last, describe, passes = stages(tmp_path), FolderStorage._describe, count(1)
-    append(old := put(last, "app.log.7", b""), 0, 1)
-    os.utime(old, (old.stat().st_mtime - days_old * 86_400,) * 2)
+    monkeypatch.setattr(archive, "_LIVE_SECONDS", live_seconds)
+    moves_left = move_behind_passes(monkeypatch, stages(tmp_path), "rename", passes, name=name, is_busy=True)
+    assert (scan()[:2], moves_left) == ((0, [0, 1]), [])
 
-    def busy(storage, key):
-        if key == "a/0/.keep":
-            next_tick()
-            put(last, f"new-{(number := next(passes))}", b"")
-            if number == MOST_PASSES:
-                old.rename(tmp_path / "a/0/app.log.7")
-        return describe(storage, key)
 
-    monkeypatch.setattr(FolderStorage, "_describe", busy)
-    assert (scan()[:2], old.exists()) == ((0, [0, 1]), False)
+@pytest.mark.parametrize("how", ["rename", "compress"])
+@pytest.mark.parametrize("moved_in", range(1, MOST_PASSES))
+def test_a_busy_folder_fails_no_scan_for_a_file_that_is_moved_ahead_or_deleted(
+    tmp_path, monkeypatch, scan, how, moved_in
+):
+    last = stages(tmp_path)
+    append(log := put(tmp_path, "a/1/app.log", b""), 0, 1)
+    append(deleted := put(tmp_path, "a/1/other.log", b""), 2)
+
+    def busy(number, stage):
+        if stage == 2:
+            stir(last)
+            if number == moved_in:
+                move(log, last, how)
+                deleted.unlink()
+
+    passes = during_passes(monkeypatch, busy)
+    assert (scan()[:2], len(passes)) == ((0, [0, 1]), moved_in + MOST_PASSES)
 
 
 def test_a_scan_whose_every_listing_is_overtaken_fails_by_name(tmp_path, monkeypatch, scan):
@@ -80,7 +93,7 @@ def test_a_scan_whose_every_listing_is_overtaken_fails_by_name(tmp_path, monkeyp
 
     def rotating(storage, key):
         if key == "a/old/other.log":
-            rotate(log.parent, f"rename ../old/app.log-2024070{(n := next(numbers_written))}")
+            rotate(log.parent, f"rename ../old/app.log-202407{(n := next(numbers_written)):02}")
             append(log, n)
         return describe(storage, key)
 
