@@ -3,7 +3,7 @@ BIN := .venv/bin
 FAULT_TESTS := tests/faults tests/upgrade tests/cli/stack/test_up.py tests/core/replay/test_file_tracing.py \
 	tests/core/replay/test_second_listing.py tests/core/replay/test_rotation_races.py \
 	tests/core/replay/test_repacking.py tests/core/replay/test_unread_files.py tests/core/scan/test_steady_listing.py \
-	tests/core/formats/test_limits.py tests/api/test_openapi.py
+	tests/core/replay/test_further_passes.py tests/core/formats/test_limits.py tests/api/test_openapi.py
 
 .PHONY: help demo up test test-faults test-backends test-browser test-deploy lint chaos bench lock
 

@@ -43,10 +43,14 @@ class Spelt(NamedTuple):
 
 def dates_in(key: str, start: int = 0) -> Iterator[Spelt]:
     while day := _DAY.search(key, start):
-        start = day.end()
-        if day["Y"] and (spelt := _with_time(key, day)):
+        if not day["Y"]:
+            start = day.end()
+        elif spelt := _with_time(key, day):
             start = max(end for _, end in spelt.places.values())
             yield spelt
+        else:
+            # What passed for a day may start a year, as in 2024/07/20240703/.
+            start = day.start("d")
 
 
 def day_named_in(key: str) -> Period | None:
@@ -63,7 +67,10 @@ def _with_time(key: str, day: re.Match[str]) -> Spelt | None:
     ).match(key, end)
     inline = None
     if day["folders"]:
-        if not (_YEAR_FOLDER.fullmatch(label) and _AFTER_DAY_FOLDER.match(key, end)):
+        # Firehose adds its hours' folders straight to a prefix, with or without a slash.
+        is_after_prefix = in_folders and not is_short and "=" not in label
+        is_year = _YEAR_FOLDER.fullmatch(label) or _DATE_LABEL.fullmatch(label) or is_after_prefix
+        if not (is_year and _AFTER_DAY_FOLDER.match(key, end)):
             return None
         is_filed = key[end] == "/"
     else:
