@@ -10,7 +10,7 @@ from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.route import Listed
-from hydration_core.finding.zones import Samples
+from hydration_core.finding.zones import Samples, Shown, in_utc
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
@@ -30,7 +30,8 @@ class RootEnds(msgspec.Struct):
     last_key_ms: int = 0
     count: int = 0
     is_named_by_day: bool = False
-    zone_samples: Samples = msgspec.field(default_factory=Samples)
+    earliest: Samples = msgspec.field(default_factory=Samples)
+    latest: Samples = msgspec.field(default_factory=lambda: Samples(keeps_latest=True))
 
     @property
     def states_a_span(self) -> bool:
@@ -53,10 +54,10 @@ class ArchiveEnds:
         """A few recent objects that are not cold."""
         return [stored for *_, stored in self._newest]
 
-    def span(self, offsets: dict[str, int]) -> Period | None:
-        """Takes, by root, how far its keys are ahead of UTC."""
+    def span(self, earliest: dict[str, list[Shown]], latest: dict[str, list[Shown]]) -> Period | None:
+        """Takes, by root, what its samples have shown."""
         periods = [
-            root.period.shifted(-offsets.get(name, 0))
+            in_utc(root.period, earliest.get(name, []), latest.get(name, []))
             for name, root in self.roots.items()
             if root.states_a_span
         ]
@@ -94,7 +95,8 @@ class ArchiveEnds:
         root.period = root.period.joined(date.period)
         root.count += 1
         if name != _OTHER_ROOTS:
-            root.zone_samples.offer(stored, dated, date.period)
+            root.earliest.offer(stored, dated, date.period)
+            root.latest.offer(stored, dated, date.period)
 
 
 def _in_words(key: str, dated: DatedKey) -> str:

@@ -64,7 +64,8 @@ class Judge:
 
     def _judge(self, stored: StoredObject, dated: DatedKey, root: str) -> Found | None:
         """By itself. What is in no known layout also depends on the others in its root."""
-        if not (dated.naming or dated.overlaps(self._to_list)):
+        is_known = not dated.naming or dated.lasts_ms
+        if is_known and not dated.overlaps(dated.window_for(self._to_list)):
             return None
         date = dated.nearest(self._range)
         if dated.overlaps(self._to_read):
@@ -75,7 +76,10 @@ class Judge:
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
         # Checks settle the hours' folders near the range, which are too many to read.
         is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
-        may_stay_open = dated.naming not in (None, Naming.CLOSED) and not is_near_hour
+        if is_known:
+            may_stay_open = dated.overlaps(dated.window_for(self._to_read))
+        else:
+            may_stay_open = dated.naming is not Naming.CLOSED and not is_near_hour
         is_needed = may_be_shifted or dated.is_only_named
         may_last = (may_be_shifted or may_stay_open) and not _is_modified_before(
             stored, self._to_read.start_ms

@@ -62,7 +62,7 @@ class DatedKey(msgspec.Struct, frozen=True):
     # What its folders say that it may hold, whatever finer time its name has: that may be when it was opened.
     filed_period: Period | None
     may_be_in_host_zone: bool
-    # Set unless its layout is known.
+    # Set unless it is in the folders of a known layout.
     naming: Naming | None
     # What follows the date in a name that states only a day or an hour, and has no id. Two writers would clash
     # over such names, so the files that share this follow each other.
@@ -72,6 +72,11 @@ class DatedKey(msgspec.Struct, frozen=True):
     def is_only_named(self) -> bool:
         return not self.main.is_filed
 
+    @property
+    def lasts_ms(self) -> int:
+        """How long its known writer may keep an object open beyond the key's period."""
+        return self.main.layout.lasts_hours * HOUR_MS if self.main.layout else 0
+
     def with_period(self, stored: StoredObject) -> StoredObject:
         """The object as the reader gets it."""
         start_ms, end_ms = self.records_period or (None, None)
@@ -79,6 +84,10 @@ class DatedKey(msgspec.Struct, frozen=True):
 
     def nearest(self, period: Period) -> KeyDate:
         return min(self.applying, key=lambda each: each.reach.distance_to(period))
+
+    def window_for(self, period: Period) -> Period:
+        """In which such keys lie, if their objects can last into that period."""
+        return Period(period.start_ms - self.lasts_ms, period.end_ms) if self.lasts_ms else period
 
     def overlaps(self, period: Period) -> bool:
         is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)
@@ -99,7 +108,7 @@ class KeyDates:
         if not dates:
             return None
         main, applying = _main_and_applying(key, dates)
-        naming = None if main.layout else Naming.FOLDER if main.is_filed else layouts.naming_of(key)
+        naming = _naming(key, main)
         root, writer = _root_and_writer(key, main, applying[0])
         may_be_in_host_zone = not self._is_zone_known and (
             any(each.layout and each.layout.host_zone for each in dates)
@@ -169,6 +178,12 @@ def _main_and_applying(key: str, dates: list[KeyDate]) -> tuple[KeyDate, list[Ke
         if not any(each.period.holds(other.period) for other in applying):
             applying = [other for other in applying if not other.period.holds(each.period)] + [each]
     return main, applying
+
+
+def _naming(key: str, main: KeyDate) -> Naming | None:
+    if main.layout:
+        return Naming.OPENED if main.layout.lasts_hours else None
+    return Naming.FOLDER if main.is_filed else layouts.naming_of(key)
 
 
 def _root_and_writer(key: str, main: KeyDate, finer: KeyDate) -> tuple[str, str]:

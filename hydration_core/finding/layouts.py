@@ -28,6 +28,7 @@ class Layout:
         host_zone: bool = False,
         under: str = "",
         then: str = "",
+        lasts_hours: int = 0,
     ) -> None:
         self.name = name
         self.steps = steps
@@ -37,6 +38,8 @@ class Layout:
         # Text that must stand before the date, and a pattern for what must follow it.
         self.under = under
         self.then = then
+        # Its writer can be set to keep an object open for up to so long, whatever period the key states.
+        self.lasts_hours = lasts_hours
         self.pattern = _compile(steps[0] + "".join(f"\0{step}" for step in steps[1:]), then)
 
 
@@ -60,19 +63,19 @@ LAYOUTS = (
     Layout("OpenTelemetry exporter", "year=%Y/month=%m/day=%d/", "hour=%H/", "minute=%M/", host_zone=True),
     Layout("Azure", "y=%Y/m=%m/d=%d/", "h=%H/", always_utc=True),
     Layout("Security Lake", "eventDay=%Y%m%d/", always_utc=True),
-    Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX),
-    Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX),
+    Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=31 * 24),
+    Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=12),
 )
 
 
 class Naming(Enum):
-    """What a date means that is in no known layout."""
+    """What a date means that does not say for how long its object lasts."""
 
     # It may be a version, or when a file that lasted for months was opened or closed.
     UNKNOWN = auto()
     # The writer closes its objects within minutes, and they hold nothing later than their names.
     CLOSED = auto()
-    # The writer names each object as it opens it, and mostly closes it within minutes.
+    # The writer names each object as it opens it, and mostly closes it soon. Fluentd does after its timekey.
     OPENED = auto()
     # It has folders of its own, but the writer may make one only for each week or month.
     FOLDER = auto()

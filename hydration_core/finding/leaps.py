@@ -78,7 +78,8 @@ class Leaps:
         route, last, date = self._route, root.last, root.last.main
         if root.is_restore or last.overlaps(route.to_read):
             return Leap()
-        is_far = not last.overlaps(route.to_list)
+        window = last.window_for(route.to_list)
+        is_far = not last.overlaps(window)
         if is_far and date.is_filed and (levels := levels_of(root.key, date)):
             is_known = all(each.main.layout for each in root.on_page)
             has_months = len(levels[0].siblings.groupindex) < DAY
@@ -95,7 +96,7 @@ class Leaps:
         if route.to_ends:
             return self._towards_last_key(root, keys)
         if is_far and last.naming is not Naming.UNKNOWN:
-            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(route.to_list))
+            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(window))
         return self._put_off(root, keys)
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:

@@ -1,4 +1,4 @@
-"""A root in no known layout. Its dates may be when a file was opened or closed, or versions."""
+"""A root in no known layout, or of Fluentd's names. Its dates may be when a file was opened or closed, or versions."""
 
 from collections.abc import Iterator
 

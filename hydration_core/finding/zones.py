@@ -1,5 +1,7 @@
 """How far a root's keys are from UTC, as the starts of a few of its objects show. It only places spans and charts."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from hydration_core.finding.key_dates import DatedKey
@@ -16,35 +18,68 @@ _SLACK_MS = 5 * 60_000
 
 
 class Samples(msgspec.Struct):
-    """Objects of one root, each with another period in its key."""
+    """Of one root, the first object of each of its earliest periods, or of its latest."""
 
+    keeps_latest: bool = False
     by_period: dict[Period, StoredObject] = {}
 
     def wants(self, period: Period) -> bool:
-        return len(self.by_period) < _SAMPLES and period not in self.by_period
+        return period not in self.by_period and period in self._kept_with(period)
 
     def offer(self, stored: StoredObject, dated: DatedKey, period: Period) -> None:
         layout = dated.main.layout
         is_utc = layout is not None and layout.always_utc and not dated.may_be_in_host_zone
         if not is_utc and not stored.cold and self.wants(period):
-            self.by_period[period] = stored
+            self.by_period = {each: self.by_period.get(each, stored) for each in self._kept_with(period)}
+
+    def _kept_with(self, period: Period) -> list[Period]:
+        return sorted([*self.by_period, period], reverse=self.keeps_latest)[:_SAMPLES]
 
 
-def offset_ms(starts: list[tuple[Period, int]]) -> int:
-    """Takes keys' periods, each with the time of its object's first record. 0 unless they all agree."""
-    if not starts or all(_fits(period, first_ms, 0) for period, first_ms in starts):
+class Shown(NamedTuple):
+    """What the check of a sample has shown."""
+
+    key_period: Period
+    # From its first record to the last that the check saw.
+    records: Period
+
+    @property
+    def lead_ms(self) -> int:
+        return self.key_period.start_ms - self.records.start_ms
+
+    def fits(self, offset_ms: int) -> bool:
+        start_ms, end_ms = self.key_period
+        return start_ms - _SLACK_MS <= self.records.start_ms + offset_ms < max(end_ms, start_ms + _SLACK_MS)
+
+
+def offset_ms(shown: list[Shown]) -> int | None:
+    """How far the keys are ahead of UTC. None unless the samples all agree."""
+    if not shown:
+        return None
+    is_daily = any(end_ms - start_ms > 2 * HOUR_MS for (start_ms, end_ms), _ in shown)
+    if not is_daily and all(each.fits(0) for each in shown):
         return 0
-    leads = [period.start_ms - first_ms for period, first_ms in starts]
-    exact = round(max(leads) / _QUARTER_MS) * _QUARTER_MS
-    whole_hours = -(-(max(leads) - _SLACK_MS) // HOUR_MS) * HOUR_MS
-    is_busy = len(leads) > 1 and all(abs(lead - exact) <= _SLACK_MS for lead in leads)
+    longest_ms = max(each.lead_ms for each in shown)
+    exact = round(longest_ms / _QUARTER_MS) * _QUARTER_MS
+    # A writer starts at any moment of its first period.
+    telling = sorted(shown)[1 - _SAMPLES :]
+    is_busy = len(shown) > 1 and all(abs(each.lead_ms - exact) <= _SLACK_MS for each in telling)
     # A quiet writer's first record can lie anywhere in a day, so then a day's key tells nothing.
-    if not is_busy and any(period.end_ms - period.start_ms > 2 * HOUR_MS for period, _ in starts):
-        return 0
-    offset = exact if is_busy else whole_hours
-    agree = all(_fits(period, first_ms, offset) for period, first_ms in starts)
-    return offset if agree and abs(offset) <= WIDEST_ZONE_MS else 0
+    if is_daily and not is_busy:
+        return None
+    rounded_up = [-(-(longest_ms - _SLACK_MS) // step) * step for step in (HOUR_MS, HOUR_MS // 2)]
+    for offset in [exact] if is_busy else rounded_up:
+        if abs(offset) <= WIDEST_ZONE_MS and all(each.fits(offset) for each in shown):
+            return offset
+    return None
 
 
-def _fits(period: Period, first_ms: int, offset: int) -> bool:
-    return period.start_ms - _SLACK_MS <= first_ms + offset < max(period.end_ms, period.start_ms + _SLACK_MS)
+def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
+    """A root's span. Each end has its own offset, since the clocks may have changed between them."""
+    offsets = [each for each in (offset_ms(earliest), offset_ms(latest)) if each is not None] or [0]
+    span = Period(keys.start_ms - offsets[0], keys.end_ms - offsets[-1])
+    # Where no offset shows, it still holds the records that were seen, unless no zone explains their times.
+    for each in (*earliest, *latest):
+        if keys.widened(WIDEST_ZONE_MS).holds(each.records):
+            span = span.joined(each.records)
+    return span

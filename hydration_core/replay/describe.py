@@ -12,11 +12,12 @@ from hydration_core.fields import field_names
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import ArchiveEnds
+from hydration_core.finding.zones import Shown, offset_ms
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.index.folder import IndexFolder
 from hydration_core.record import HOUR_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.replay.zone_offsets import zone_offsets
+from hydration_core.replay.zone_checks import check_samples
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
@@ -87,28 +88,29 @@ def describe(source: Source, name: str, index: WritableStorageSettings | None = 
 
 def _note_keys(found: Outline, archive: Archive, index: WritableStorageSettings | None) -> ArchiveEnds:
     """If time runs out, `found` still gets what was seen."""
-    seen, offsets = ArchiveEnds(), dict[str, int]()
+    seen, earliest, latest = ArchiveEnds(), dict[str, list[Shown]](), dict[str, list[Shown]]()
     try:
         with suppress(EmptyFolderError):
             for page in archive.list_ends():
                 seen.take(page)
-        offsets = zone_offsets(archive, {name: root.zone_samples for name, root in seen.roots.items()})
+        earliest = check_samples(archive, {name: root.earliest for name, root in seen.roots.items()})
+        latest = check_samples(archive, {name: root.latest for name, root in seen.roots.items()})
     finally:
         found.layout, found.key_hours = ", ".join(seen.layouts) or None, seen.key_hours
-        if span := seen.span(offsets):
+        if span := seen.span(earliest, latest):
             found.first_hour_ts_ms, found.last_hour_ts_ms = (
                 ms - ms % HOUR_MS for ms in (span.start_ms, span.end_ms - 1)
             )
     if index:
         # The index knows its objects by their keys' times. Roots in several zones leave no one shift.
-        shifts = {offsets.get(name, 0) for name in seen.roots}
+        shifts = {offset_ms(earliest.get(name, [])) or 0 for name in seen.roots}
         _note_index(found, IndexFolder(index, archive), shifts.pop() if len(shifts) == 1 else 0)
     return seen
 
 
-def _note_index(found: Outline, folder: IndexFolder, offset_ms: int) -> None:
+def _note_index(found: Outline, folder: IndexFolder, shift_ms: int) -> None:
     try:
-        found.indexed_spans = [Span(*period.shifted(-offset_ms)) for period in folder.covered()]
+        found.indexed_spans = [Span(*period.shifted(-shift_ms)) for period in folder.covered()]
     except HydrationError as error:
         found.errors.append(f"the index's {error}")
 

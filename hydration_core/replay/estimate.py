@@ -11,11 +11,11 @@ from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.route import Stretch
-from hydration_core.finding.zones import Samples
+from hydration_core.finding.zones import Samples, offset_ms
 from hydration_core.index.listing import search_with
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.replay.zone_offsets import MOST_ROOTS, zone_offsets
+from hydration_core.replay.zone_checks import MOST_ROOTS, check_samples
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.source import Source
 from hydration_core.storage_settings import WritableStorageSettings
@@ -65,7 +65,8 @@ def estimate(
     search, by_key, offsets = search_with(index, archive, span, filters), list[Found](), Counter[str]()
     with suppress(TimeUpError), time_limit(LISTING_SECONDS):
         by_key += ticking(search.by_key())
-        offsets.update(zone_offsets(archive, _samples(archive, by_key + search.to_check)))
+        for root, shown in check_samples(archive, _samples(archive, by_key + search.to_check)).items():
+            offsets[root] = offset_ms(shown) or 0
         result.complete = True
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
     reach, result.skipped_objects = Reach.of(span, source.settings), search.skipped_objects

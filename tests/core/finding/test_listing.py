@@ -14,6 +14,7 @@ from tests.support.numbered import HOUR, T0
 
 ONE_HOUR = TimeRange(T0, T0 + HOUR)
 TEMPLATES = [*HOURLY, *DAILY, "app.log-%Y%m%d.gz", "logs-%Y-%m-%d/pod/{id}"]
+AFTER_A_PREFIX = ["logs%Y/%m/%d/%H/s-1-%Y-%m-%d-%H-00-05-{id}", "dt=%Y/%m/%d/{id}", "%Y/%m/%Y%m%d%H_{n}.gz"]
 # What lies in a far folder, or among far names of its own year, is passed over.
 STRAYS = ["notes.log", "2023backup/a", "2023notes", "zebra/a", "dt=later/a", "2031/%Y/%m/%d/%H/a"]
 STRAYS += ["%Y/notes.log", "%Y/03-old/a", "%Y/%m/a", "%Y/%m.tar", "%Y%m%d/%H/other", "%Y-%m-%d.log"]
@@ -30,9 +31,9 @@ def found(archive, span, restarting=False):
     return sorted(seen, key=lambda each: each[0])
 
 
-@pytest.mark.parametrize("seed", range(len(TEMPLATES) * 2))
-def test_small_pages_with_leaps_find_what_one_whole_page_does(seed):
-    rng, template = random.Random(seed), TEMPLATES[seed % len(TEMPLATES)]
+@pytest.mark.parametrize(("seed", "template"), list(enumerate(TEMPLATES * 2 + AFTER_A_PREFIX * 2)))
+def test_small_pages_with_leaps_find_what_one_whole_page_does(seed, template):
+    rng = random.Random(seed)
     start = T0 + rng.choice([0, 182 * DAY, -2 * DAY]) + rng.randrange(-30, 30) * HOUR
     span, keys = TimeRange(start, start + rng.choice([1, HOUR, 40 * DAY])), []
     for root in ("", "web/", "web/x/"):
@@ -206,7 +207,16 @@ def test_both_ends_of_a_long_root_are_found_in_few_listings(template):
     ends = ArchiveEnds()
     for page in archive.list_ends():
         ends.take(page)
-    span = ends.span({})
+    span = ends.span({}, {})
     assert span.start_ms // DAY == midnight // DAY - 1499 and midnight < span.end_ms <= midnight + DAY
     assert ends.samples[0].key == f"a/{key_at(template, midnight)}"
     assert len(ends.layouts) == 1 and "YYYY" in ends.layouts[0] and archive.storage.listings <= 15
+
+
+@pytest.mark.parametrize("days", [3, 7, 30])
+@pytest.mark.parametrize("days_in", [2, 2.9])
+def test_no_leap_passes_the_objects_of_a_long_timekey(days, days_in):
+    opened = [T0 - int(days_in * DAY) + period * days * DAY for period in range(-100, 30)]
+    keys = [key_at(DAILY[3], ms, n) for ms in opened for n in range(5)]
+    listed = found(archive_of(keys, page_size=50, remote=True), ONE_HOUR)
+    assert set(keys[500:505]) <= {key[2:] for key, _ in listed} <= set(keys[500:510])

@@ -93,6 +93,24 @@ def test_a_weeks_or_a_months_files_are_found_under_the_folder_of_one_day(
     assert sorted(each.message for each in records) == ["0", "1", "2"] and len(keys) <= 6
 
 
+@pytest.mark.parametrize(
+    ("template", "length", "into"),
+    [("%Y%m%d%H_{n}.log", 6 * HOUR, 4 * HOUR), ("%Y%m%d_{n}.log", 7 * DAY, 4 * DAY)],
+)
+@pytest.mark.parametrize("timezone", [None, "UTC"])
+def test_a_long_timekeys_object_is_found_beside_a_late_chunk(template, length, into, timezone, monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    objects = {}
+    for opened in range(-into - 9 * length, 9 * length, length):
+        during = [line("in time", ms) for ms in range(opened, opened + length, HOUR)]
+        objects[key_at(template, T0 + opened, 0)] = lines(during)
+        objects[key_at(template, T0 + opened, 1)] = lines([line("late", opened + into // 2)])
+    archive = archive_of(objects, timezone=timezone)
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 2000 * DAY)
+    records, keys = search_and_read(archive)
+    assert [each.message for each in records] == ["in time"] and len(keys) <= 6
+
+
 def test_a_months_file_is_found_among_daily_ones_in_dated_folders():
     objects = {
         key_at("dt=%Y-%m-%d/app.log", T0 + day * DAY): lines([line("x", day * DAY - 1)])

@@ -1,0 +1,67 @@
+"""An archive's span is in true UTC, whatever zone its keys are in. A job on it gets every line."""
+
+import os
+import random
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from hydration_core.replay import describe
+from tests.support.archives import lines
+from tests.support.filing import DAY, MINUTE, key_at
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR
+
+HOURLY, DAILY = "%Y%m%d%H_{n}.log", "%Y%m%d_{n}.log"
+LOGSTASH = "ls.s3.{id}-1111-4222-8333-444455556666.%Y-%m-%dT%H.%M.part0.txt"
+ZONES = ["UTC", "Asia/Tokyo", "Asia/Kolkata", "Europe/Berlin", "America/Los_Angeles", "Pacific/Auckland"]
+
+
+def ms_at(text):
+    return int(datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp() * 1000)
+
+
+def span_of(monkeypatch, template, zone, times):
+    """Each key's lines are one object."""
+    held = {}
+    for ms in times:
+        offset = datetime.fromtimestamp(ms / 1000, ZoneInfo(zone)).utcoffset()
+        key = key_at(template, ms + offset.total_seconds() * 1000, ms // MINUTE * ("{id}" in template))
+        held.setdefault(key, []).append({"ts": ms, "message": "x"})
+    archive = archive_of({key: lines(records) for key, records in held.items()})
+    monkeypatch.setattr(describe, "Archive", lambda _: archive)
+    found = describe.outline(archive.source, "a")
+    return found.first_hour_ts_ms, found.last_hour_ts_ms + HOUR
+
+
+@pytest.mark.parametrize(
+    ("template", "zone", "written", "shown"),
+    [
+        (HOURLY, "Asia/Tokyo", "07-03T10 07-03T14", "07-03T10 07-03T14"),
+        (HOURLY, "Asia/Kolkata", "07-03T10 07-03T14", "07-03T09 07-03T15"),
+        (DAILY, "Asia/Tokyo", "07-03T16 07-07T14", "07-03T15 07-07T15"),
+        (DAILY, "America/Los_Angeles", "07-03T16 07-07T06", "07-03T07 07-07T07"),
+        (HOURLY, "Europe/Berlin", "10-25T10 10-29T14", "10-25T10 10-29T14"),
+        (LOGSTASH, "America/New_York", "11-01T10 11-05T14", "11-01T10 11-05T14"),
+    ],
+)
+def test_it_is_that_of_the_first_and_the_last_key_in_utc(monkeypatch, template, zone, written, shown):
+    """Of a large object, a check sees only the start."""
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    written, shown = (tuple(ms_at(f"2024-{each}") for each in ends.split()) for ends in (written, shown))
+    assert span_of(monkeypatch, template, zone, range(*written, 30 * MINUTE)) == shown
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 40))))
+def test_it_holds_every_line_of_a_quiet_writer_too(monkeypatch, seed):
+    rng = random.Random(seed)
+    template, zone = rng.choice([HOURLY, DAILY, LOGSTASH]), rng.choice(ZONES)
+    start = ms_at(rng.choice(["2024-03-06", "2024-03-27", "2024-07-03", "2024-10-23"])) + rng.randrange(
+        5 * DAY
+    )
+    length = rng.choice([HOUR, DAY, 6 * DAY])
+    times = sorted(start + rng.randrange(length) for _ in range(rng.choice([1, 10, 300])))
+    first_ms, end_ms = span_of(monkeypatch, template, zone, times)
+    most_ms = 2 * DAY if template == DAILY else 3 * HOUR
+    assert times[0] - most_ms < first_ms <= times[0] <= times[-1] < end_ms < times[-1] + most_ms
