@@ -51,9 +51,11 @@ class Judge:
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
-        found = self._judge(stored, dated, self._root_for_checks(dated))
-        if dated.naming:
-            yield from self._open_roots.setdefault(name, NamedRoot()).take(found, dated, self._reach)
+        named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
+        has_long_timekey = bool(named and dated.lasts_ms and named.has_only_gaps(dated.main.period))
+        found = self._judge(stored, dated, self._root_for_checks(dated), has_long_timekey)
+        if named:
+            yield from named.take(found, dated, self._reach)
         elif found:
             yield found
 
@@ -62,9 +64,11 @@ class Judge:
         for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
             yield from self._open_roots.pop(name).close()
 
-    def _judge(self, stored: StoredObject, dated: DatedKey, root: str) -> Found | None:
+    def _judge(
+        self, stored: StoredObject, dated: DatedKey, root: str, has_long_timekey: bool
+    ) -> Found | None:
         """By itself. What is in no known layout also depends on the others in its root."""
-        is_known = not dated.naming or dated.lasts_ms
+        is_known = dated.naming is None or dated.lasts_ms > 0
         if is_known and not dated.overlaps(dated.window_for(self._to_list)):
             return None
         date = dated.nearest(self._range)
@@ -77,7 +81,7 @@ class Judge:
         # Checks settle the hours' folders near the range, which are too many to read.
         is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
         if is_known:
-            may_stay_open = dated.overlaps(dated.window_for(self._to_read))
+            may_stay_open = has_long_timekey and dated.overlaps(dated.window_for(self._to_read))
         else:
             may_stay_open = dated.naming is not Naming.CLOSED and not is_near_hour
         is_needed = may_be_shifted or dated.is_only_named

@@ -87,7 +87,7 @@ class DatedKey(msgspec.Struct, frozen=True):
 
     def window_for(self, period: Period) -> Period:
         """In which such keys lie, if their objects can last into that period."""
-        return Period(period.start_ms - self.lasts_ms, period.end_ms) if self.lasts_ms else period
+        return Period(period.start_ms - self.lasts_ms, period.end_ms)
 
     def overlaps(self, period: Period) -> bool:
         is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)

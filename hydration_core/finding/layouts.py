@@ -38,7 +38,7 @@ class Layout:
         # Text that must stand before the date, and a pattern for what must follow it.
         self.under = under
         self.then = then
-        # Its writer can be set to keep an object open for up to so long, whatever period the key states.
+        # Its writer can be set to keep an object open for so much longer than the key's period.
         self.lasts_hours = lasts_hours
         self.pattern = _compile(steps[0] + "".join(f"\0{step}" for step in steps[1:]), then)
 
@@ -63,7 +63,7 @@ LAYOUTS = (
     Layout("OpenTelemetry exporter", "year=%Y/month=%m/day=%d/", "hour=%H/", "minute=%M/", host_zone=True),
     Layout("Azure", "y=%Y/m=%m/d=%d/", "h=%H/", always_utc=True),
     Layout("Security Lake", "eventDay=%Y%m%d/", always_utc=True),
-    Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=31 * 24),
+    Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=6 * 24),
     Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=12),
 )
 

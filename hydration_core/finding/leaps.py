@@ -78,8 +78,7 @@ class Leaps:
         route, last, date = self._route, root.last, root.last.main
         if root.is_restore or last.overlaps(route.to_read):
             return Leap()
-        window = last.window_for(route.to_list)
-        is_far = not last.overlaps(window)
+        is_far = not last.overlaps(last.window_for(route.to_list))
         if is_far and date.is_filed and (levels := levels_of(root.key, date)):
             is_known = all(each.main.layout for each in root.on_page)
             has_months = len(levels[0].siblings.groupindex) < DAY
@@ -96,7 +95,8 @@ class Leaps:
         if route.to_ends:
             return self._towards_last_key(root, keys)
         if is_far and last.naming is not Naming.UNKNOWN:
-            return Leap() if self._is_among_neighbours(root) else Leap(keys.past_far_names(window))
+            past_far_names = keys.past_far_names(route.to_list, last.lasts_ms)
+            return Leap() if self._is_among_neighbours(root) else Leap(past_far_names)
         return self._put_off(root, keys)
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:

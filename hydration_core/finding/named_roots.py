@@ -9,6 +9,7 @@ from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import Naming
 from hydration_core.record import HOUR_MS
+from hydration_core.time_range import Period
 
 # So few objects prove no habit of naming.
 FEW_OBJECTS = 20
@@ -72,6 +73,15 @@ class NamedRoot(msgspec.Struct, array_like=True):
     undecided: list[Name] = []
     sides: dict[str, Side] = {}
     bands: dict[str, Band] = {}
+    # Of Fluentd's names: where the latest one's period ends, and whether one has begun where another ended.
+    latest_end_ms: int | None = None
+    has_adjoining: bool = False
+
+    def has_only_gaps(self, period: Period) -> bool:
+        """Takes the next key's period. Two that adjoin show that the timekey is no longer than they are."""
+        self.has_adjoining |= period.start_ms == self.latest_end_ms
+        self.latest_end_ms = period.end_ms
+        return not self.has_adjoining
 
     def take(self, found: Found | None, dated: DatedKey, reach: Reach) -> Iterator[Found]:
         """Takes None for an object that its time of modification rules out. Yields those whose verdict is known."""

@@ -37,8 +37,11 @@ class SortedKeys:
     def after(self, date: Date) -> str:
         return self._spell(date) + LAST_CHARACTER
 
-    def past_far_names(self, window: Period) -> str:
-        """It stops wherever a name could lie that starts with a year, or with one of the window's months."""
+    def past_far_names(self, window: Period, lasts_ms: int) -> str:
+        """It stops wherever a name could lie that starts with a year, or with one of the window's months.
+
+        It also stops `lasts_ms` before the window.
+        """
         year, month = self._date.date[:MONTH]
         # An hour more, since the clocks may change.
         first, last = map(self.date_at, window.widened(HOUR_MS))
@@ -49,7 +52,8 @@ class SortedKeys:
         if first[:MONTH] <= (year, month) <= last[:MONTH]:
             stops += [self.after((year, month, day)) for day in (9, 19, 29, 31)]
         stop = min(each for each in stops if each > self._key)
-        return min(stop, self.before(first)) if self._date.period.start_ms < window.start_ms else stop
+        nearest = self.before(self.date_at(window.start_ms - HOUR_MS - lasts_ms))
+        return min(stop, nearest) if self._date.period.start_ms < window.start_ms else stop
 
     def towards_last_key(self, page_ms: int, has_keys_after: Callable[[str], bool]) -> str:
         """The end of this year, or else about a page before the root's last key, found by halving."""

@@ -18,6 +18,15 @@ _DAY = re.compile(
     r"(?P<d>(?(folders)[0-3]?|[0-3])[0-9])",
     re.IGNORECASE,
 )
+_MONTH_NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_UP_TO_31 = "(?:0?[1-9]|[12][0-9]|3[01])"
+# In either order. Folders with lone digits are more often tenants or shards.
+_DAY_AND_MONTH = re.compile(
+    rf"(?<![0-9])(?:{_UP_TO_31}(?P<mark>[-_.]){_UP_TO_31}(?P=mark)|(?P<folders>(?:(?=[0-9]{{2}}){_UP_TO_31}/){{2}})"
+    rf"|{_UP_TO_31}[-_./]?{_MONTH_NAME}[-_./]?|(?<![a-z]){_MONTH_NAME}[-_./]?{_UP_TO_31}[-_./])\Z",
+    re.IGNORECASE,
+)
+_LONGEST_DAY_AND_MONTH = len("30-september-")
 _YEAR_FOLDER = re.compile("(?:(?:year|y|yr|yyyy)=)?", re.IGNORECASE)
 _AFTER_DAY_FOLDER = re.compile(r"/|\.[a-z]")
 # Under any other label, such as export_date=, the date may be that of an export or a load.
@@ -45,7 +54,7 @@ def dates_in(key: str, start: int = 0) -> Iterator[Spelt]:
     while day := _DAY.search(key, start):
         if not day["Y"]:
             start = day.end()
-        elif spelt := _with_time(key, day):
+        elif not _ends_a_date(key, start, day) and (spelt := _with_time(key, day)):
             start = max(end for _, end in spelt.places.values())
             yield spelt
         else:
@@ -59,6 +68,13 @@ def day_named_in(key: str) -> Period | None:
     return period_of(dates[-1].date[:DAY], UTC) if dates else None
 
 
+def _ends_a_date(key: str, start: int, day: re.Match[str]) -> bool:
+    """Whether the year may be the last part of a date, so that a time follows it, as in 03-07-2024-05-10."""
+    before = _DAY_AND_MONTH.search(key, max(start, day.start() - _LONGEST_DAY_AND_MONTH), day.start())
+    is_run_together = not (day["mark"] or day["folders"])
+    return before is not None and not (before["folders"] and is_run_together)
+
+
 def _with_time(key: str, day: re.Match[str]) -> Spelt | None:
     end, label = day.end(), key[key.rfind("/", 0, day.start()) + 1 : day.start()]
     is_short = len(day["m"] + day["d"]) < 4
@@ -67,9 +83,8 @@ def _with_time(key: str, day: re.Match[str]) -> Spelt | None:
     ).match(key, end)
     inline = None
     if day["folders"]:
-        # Firehose adds its hours' folders straight to a prefix, with or without a slash.
-        is_after_prefix = in_folders and not is_short and "=" not in label
-        is_year = _YEAR_FOLDER.fullmatch(label) or _DATE_LABEL.fullmatch(label) or is_after_prefix
+        # Firehose adds its folders straight to a prefix, with or without a slash, and repeats the date in the name.
+        is_year = _YEAR_FOLDER.fullmatch(label) or f"-{day['Y']}-{day['m']}-{day['d']}-" in key[end:]
         if not (is_year and _AFTER_DAY_FOLDER.match(key, end)):
             return None
         is_filed = key[end] == "/"

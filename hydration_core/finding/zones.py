@@ -11,7 +11,7 @@ from hydration_core.time_range import Period
 
 WIDEST_ZONE_MS = 14 * HOUR_MS
 
-_SAMPLES = 3
+SAMPLES = 3
 _QUARTER_MS = HOUR_MS // 4
 # How far from the start of its key's period a busy writer's first record lies.
 _SLACK_MS = 5 * 60_000
@@ -22,6 +22,7 @@ class Samples(msgspec.Struct):
 
     keeps_latest: bool = False
     by_period: dict[Period, StoredObject] = {}
+    are_exact: bool = False
 
     def wants(self, period: Period) -> bool:
         return period not in self.by_period and period in self._kept_with(period)
@@ -31,9 +32,10 @@ class Samples(msgspec.Struct):
         is_utc = layout is not None and layout.always_utc and not dated.may_be_in_host_zone
         if not is_utc and not stored.cold and self.wants(period):
             self.by_period = {each: self.by_period.get(each, stored) for each in self._kept_with(period)}
+            self.are_exact = layout is not None and bool(layout.then)
 
     def _kept_with(self, period: Period) -> list[Period]:
-        return sorted([*self.by_period, period], reverse=self.keeps_latest)[:_SAMPLES]
+        return sorted([*self.by_period, period], reverse=self.keeps_latest)[:SAMPLES]
 
 
 class Shown(NamedTuple):
@@ -42,6 +44,8 @@ class Shown(NamedTuple):
     key_period: Period
     # From its first record to the last that the check saw.
     records: Period
+    # As Fluentd's does, the key states the records' time, and this object is its period's first.
+    is_exact: bool
 
     @property
     def lead_ms(self) -> int:
@@ -56,13 +60,14 @@ def offset_ms(shown: list[Shown]) -> int | None:
     """How far the keys are ahead of UTC. None unless the samples all agree."""
     if not shown:
         return None
-    is_daily = any(end_ms - start_ms > 2 * HOUR_MS for (start_ms, end_ms), _ in shown)
-    if not is_daily and all(each.fits(0) for each in shown):
+    is_daily = any(each.key_period.end_ms - each.key_period.start_ms > 2 * HOUR_MS for each in shown)
+    # Most days in a zone west of UTC start within the same day in UTC.
+    if all(map(_passes_for_utc, shown)) and not (is_daily and shown[0].is_exact):
         return 0
     longest_ms = max(each.lead_ms for each in shown)
     exact = round(longest_ms / _QUARTER_MS) * _QUARTER_MS
     # A writer starts at any moment of its first period.
-    telling = sorted(shown)[1 - _SAMPLES :]
+    telling = sorted(shown)[1 - SAMPLES :]
     is_busy = len(shown) > 1 and all(abs(each.lead_ms - exact) <= _SLACK_MS for each in telling)
     # A quiet writer's first record can lie anywhere in a day, so then a day's key tells nothing.
     if is_daily and not is_busy:
@@ -77,9 +82,18 @@ def offset_ms(shown: list[Shown]) -> int | None:
 def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
     """A root's span. Each end has its own offset, since the clocks may have changed between them."""
     offsets = [each for each in (offset_ms(earliest), offset_ms(latest)) if each is not None] or [0]
-    span = Period(keys.start_ms - offsets[0], keys.end_ms - offsets[-1])
+    at_start, at_end = offsets[0], offsets[-1]
+    # Keys that state the upload seem further ahead than they are, which must not cut the end off.
+    if at_end and latest and not latest[0].is_exact:
+        at_end = min(at_end, max(each.lead_ms for each in latest) + _SLACK_MS)
+    span = Period(keys.start_ms - at_start, keys.end_ms - at_end)
     # Where no offset shows, it still holds the records that were seen, unless no zone explains their times.
     for each in (*earliest, *latest):
         if keys.widened(WIDEST_ZONE_MS).holds(each.records):
             span = span.joined(each.records)
     return span
+
+
+def _passes_for_utc(shown: Shown) -> bool:
+    """A key may state the upload, which comes some minutes after the first record."""
+    return shown.fits(0) or (not shown.is_exact and 0 < shown.lead_ms < HOUR_MS - _SLACK_MS)

@@ -11,7 +11,7 @@ from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.route import Stretch
-from hydration_core.finding.zones import Samples, offset_ms
+from hydration_core.finding.zones import SAMPLES, Samples, offset_ms
 from hydration_core.index.listing import search_with
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
@@ -115,7 +115,9 @@ def _samples(archive: Archive, listed: list[Found]) -> dict[str, Samples]:
     for found in listed:
         if found.period and (found.root in samples or len(samples) < MOST_ROOTS):
             of_root = samples.setdefault(found.root, Samples())
-            if of_root.wants(found.period) and (dated := archive.key_dates.read(found.stored.key)):
+            # The first are those in range. Further off, the clocks may have changed.
+            is_wanted = len(of_root.by_period) < SAMPLES and of_root.wants(found.period)
+            if is_wanted and (dated := archive.key_dates.read(found.stored.key)):
                 of_root.offer(found.stored, dated, found.period)
     return samples
 

@@ -21,6 +21,6 @@ def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, li
     results = check_all(archive, (stored for *_, stored in asked))
     for (root, period, _), start in zip(asked, results, strict=True):
         if isinstance(start, Start) and start.first_ms is not None:
-            last_ms = max(start.first_ms, start.last_ms or 0)
-            shown.setdefault(root, []).append(Shown(period, Period(start.first_ms, last_ms + 1)))
+            records = Period(start.first_ms, max(start.first_ms, start.last_ms or 0) + 1)
+            shown.setdefault(root, []).append(Shown(period, records, samples[root].are_exact))
     return shown

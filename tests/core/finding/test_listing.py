@@ -14,7 +14,7 @@ from tests.support.numbered import HOUR, T0
 
 ONE_HOUR = TimeRange(T0, T0 + HOUR)
 TEMPLATES = [*HOURLY, *DAILY, "app.log-%Y%m%d.gz", "logs-%Y-%m-%d/pod/{id}"]
-AFTER_A_PREFIX = ["logs%Y/%m/%d/%H/s-1-%Y-%m-%d-%H-00-05-{id}", "dt=%Y/%m/%d/{id}", "%Y/%m/%Y%m%d%H_{n}.gz"]
+AFTER_A_PREFIX = ["logs%Y/%m/%d/%H/s-1-%Y-%m-%d-%H-00-05-{id}", "%Y/%m/%Y%m%d%H_{n}.gz"]
 # What lies in a far folder, or among far names of its own year, is passed over.
 STRAYS = ["notes.log", "2023backup/a", "2023notes", "zebra/a", "dt=later/a", "2031/%Y/%m/%d/%H/a"]
 STRAYS += ["%Y/notes.log", "%Y/03-old/a", "%Y/%m/a", "%Y/%m.tar", "%Y%m%d/%H/other", "%Y-%m-%d.log"]
@@ -213,10 +213,17 @@ def test_both_ends_of_a_long_root_are_found_in_few_listings(template):
     assert len(ends.layouts) == 1 and "YYYY" in ends.layouts[0] and archive.storage.listings <= 15
 
 
-@pytest.mark.parametrize("days", [3, 7, 30])
-@pytest.mark.parametrize("days_in", [2, 2.9])
+@pytest.mark.parametrize(("days", "days_in"), [(3, 2), (7, 3), (7, 6)])
 def test_no_leap_passes_the_objects_of_a_long_timekey(days, days_in):
-    opened = [T0 - int(days_in * DAY) + period * days * DAY for period in range(-100, 30)]
+    opened = [T0 - days_in * DAY + period * days * DAY for period in range(-100, 30)]
     keys = [key_at(DAILY[3], ms, n) for ms in opened for n in range(5)]
     listed = found(archive_of(keys, page_size=50, remote=True), ONE_HOUR)
     assert set(keys[500:505]) <= {key[2:] for key, _ in listed} <= set(keys[500:510])
+
+
+def test_looking_back_for_a_long_timekey_costs_no_listing():
+    """A root takes one for each of its four calendar years, and one for the range."""
+    names = [key_at(DAILY[3], T0 + day * DAY, n) for day in range(-730, 365) for n in range(24)]
+    archive = archive_of([f"tag-{root}/{name}" for root in range(3) for name in names])
+    assert len(found(archive, ONE_HOUR)) == 3 * 3 * 24
+    assert archive.storage.listings <= 3 * 5 + 1

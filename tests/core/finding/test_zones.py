@@ -28,8 +28,14 @@ def span_of(monkeypatch, template, zone, times):
     for ms in times:
         offset = datetime.fromtimestamp(ms / 1000, ZoneInfo(zone)).utcoffset()
         key = key_at(template, ms + offset.total_seconds() * 1000, ms // MINUTE * ("{id}" in template))
-        held.setdefault(key, []).append({"ts": ms, "message": "x"})
-    archive = archive_of({key: lines(records) for key, records in held.items()})
+        held.setdefault(key, []).append(ms)
+    return span_of_objects(monkeypatch, held)
+
+
+def span_of_objects(monkeypatch, times_by_key):
+    archive = archive_of(
+        {key: lines([{"ts": ms, "message": "x"} for ms in times]) for key, times in times_by_key.items()}
+    )
     monkeypatch.setattr(describe, "Archive", lambda _: archive)
     found = describe.outline(archive.source, "a")
     return found.first_hour_ts_ms, found.last_hour_ts_ms + HOUR
@@ -65,3 +71,26 @@ def test_it_holds_every_line_of_a_quiet_writer_too(monkeypatch, seed):
     first_ms, end_ms = span_of(monkeypatch, template, zone, times)
     most_ms = 2 * DAY if template == DAILY else 3 * HOUR
     assert times[0] - most_ms < first_ms <= times[0] <= times[-1] < end_ms < times[-1] + most_ms
+
+
+@pytest.mark.parametrize("hours_ahead", [0, 9, -7])
+@pytest.mark.parametrize("minute", range(1, 15, 3))
+def test_keys_that_state_the_upload_cut_no_line_off(monkeypatch, hours_ahead, minute):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    opened = range(ms_at("2024-07-03T08") + minute * MINUTE, ms_at("2024-07-03T14:35"), 15 * MINUTE)
+    held = {
+        key_at("%Y/%m/%d/%H/{n}", ms + 15 * MINUTE + hours_ahead * HOUR, ms): [ms, ms + 14 * MINUTE]
+        for ms in opened
+    }
+    first_ms, end_ms = span_of_objects(monkeypatch, held)
+    # In another zone, a late upload looks like a quiet writer's who is an hour further east.
+    starts = [ms_at("2024-07-03T08"), *[ms_at("2024-07-03T07")] * bool(hours_ahead)]
+    assert first_ms in starts and end_ms == ms_at("2024-07-03T15")
+
+
+def test_a_file_that_is_written_each_morning_shows_no_zone(monkeypatch):
+    days, held = range(ms_at("2024-07-03"), ms_at("2024-07-09"), DAY), {}
+    for ms in days:
+        held[key_at("dt=%Y-%m-%d/backup.log", ms)] = [ms + 9 * HOUR]
+        held[key_at("dt=%Y-%m-%d/web.log", ms)] = range(ms, ms + DAY, HOUR)
+    assert span_of_objects(monkeypatch, held) == (days.start, days.stop)

@@ -111,6 +111,17 @@ def test_a_long_timekeys_object_is_found_beside_a_late_chunk(template, length, i
     assert [each.message for each in records] == ["in time"] and len(keys) <= 6
 
 
+@pytest.mark.parametrize(
+    ("template", "length", "read"), [("%Y%m%d%H_0.log", HOUR, 3), ("%Y%m%d_0.log", DAY, 1)]
+)
+def test_a_timekey_as_long_as_the_keys_period_costs_no_further_read(template, length, read, monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    opened = range(-T0 % length - 40 * length, 40 * length, length)
+    archive = archive_of({key_at(template, T0 + ms): lines([line("x", ms)]) for ms in opened}, timezone="UTC")
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 2000 * DAY)
+    assert len(search_and_read(archive)[1]) == read
+
+
 def test_a_months_file_is_found_among_daily_ones_in_dated_folders():
     objects = {
         key_at("dt=%Y-%m-%d/app.log", T0 + day * DAY): lines([line("x", day * DAY - 1)])
