@@ -44,7 +44,8 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
             """UPDATE hydration_jobs SET listing = coalesce(listing, %(fresh)s),
                 mends = coalesce(mends, CASE WHEN %(is_closing)s THEN nullif(closing, 'new') END),
                 listings_for_failed = listings_for_failed + coalesce(%(is_closing)s AND closing = 'failed', false)::int,
-                further_passes = CASE WHEN %(is_closing)s AND closing = 'new' THEN 0 ELSE further_passes END,
+                further_passes = CASE WHEN %(is_closing)s AND closing <> 'changed' AND listings_for_failed = 0
+                    THEN 0 ELSE further_passes END,
                 closing = CASE WHEN NOT %(is_closing)s THEN closing END
             WHERE id = %(job)s RETURNING listing""",
             job=lease.job.id,

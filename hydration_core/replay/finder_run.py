@@ -69,7 +69,7 @@ class FinderRun:
         for number, step in enumerate(self._steps(progress)):
             if number == 0:
                 if self._tracing:
-                    self._tracing.begin()
+                    self._tracing.copies.begin()
                 self._started_at = time.monotonic()
                 self._shortest_turn_seconds = TURN_PER_START * (self._started_at - begun_at)
             if self._tracing:
@@ -78,7 +78,7 @@ class FinderRun:
             while some := list(islice(found, _OBJECTS_PER_WRITE)):
                 self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
                 if self._tracing:
-                    self._tracing.drop_originals()
+                    self._tracing.copies.drop_originals()
                 tick()
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))

@@ -6,6 +6,7 @@ from itertools import chain
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
+from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.changes import MOST_PASSES, has_changed
 from hydration_core.storage.folder.copies import Copies
@@ -34,17 +35,22 @@ def _steadied(
 ) -> list[Found]:
     # By file, the last pass that had it.
     last_seen: dict[Found, int] = {}
-    lost: list[Found] = []
+    first, lost = listed, list[Found]()
     for passes in range(2, _MOST_PASSES_FOR_LOST + 1):
         last_changes, earlier, listed = folder.last_changes, listed, list_again()
-        left = [each for each in _not_in(listed, earlier) if not folder.holds(each.stored.key, each.stored)]
+        keys = {each.stored.key for each in listed}
+        left = [
+            each
+            for each in _not_in(listed, earlier)
+            if each.stored.key not in keys or not folder.holds(each.stored.key, each.stored)
+        ]
         if not left and not has_changed(folder.last_changes, since=last_changes):
             return listed
         last_seen |= dict.fromkeys(left, passes - 1)
         if passes >= MOST_PASSES:
             # One that so many passes in a row have lacked was deleted.
             sought = [each for each, seen in last_seen.items() if passes - seen < MOST_PASSES]
-            if not (lost := _without_copy(folder, sought, listed)):
+            if not (lost := _without_copy(folder, _not_renamed(sought, listed), _not_in(first, listed))):
                 break
     # These are read as they were, and so fail by name.
     return listed + lost
@@ -55,12 +61,21 @@ def _not_in(listing: list[Found], files: list[Found]) -> list[Found]:
     return [each for each in files if (each.stored.key, each.stored.inode, each.stored.etag) not in versions]
 
 
-def _without_copy(folder: ArchiveFolder, left: list[Found], listed: list[Found]) -> list[Found]:
-    """Those that the listing has neither under another name, nor as a copy."""
+def _not_renamed(left: list[Found], listed: list[Found]) -> list[Found]:
+    """A quiet file has no fingerprint to know its compressed copy by, so its name has to do."""
     unchanged = {(each.stored.inode, each.stored.etag) for each in listed}
-    left = [each for each in left if (each.stored.inode, each.stored.etag) not in unchanged]
+    unpacked = {each.stored.key.rpartition(".")[0] for each in listed if rotation.is_packed(each.stored.key)}
+    return [
+        each
+        for each in left
+        if (each.stored.inode, each.stored.etag) not in unchanged
+        and (each.stored.fingerprint is not None or each.stored.key not in unpacked)
+    ]
+
+
+def _without_copy(folder: ArchiveFolder, left: list[Found], new: list[Found]) -> list[Found]:
     copies = Copies[Found](folder)
     for each in left:
         copies.seek(each, each.stored)
-    found = {file for each in listed for file in copies.take_held_by(each.stored)}
+    found = {file for each in new for file in copies.take_held_by(each.stored)}
     return [each for each in left if each not in found]

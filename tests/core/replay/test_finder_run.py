@@ -11,6 +11,7 @@ from hydration_core.finding.late import Start
 from hydration_core.jobs import checks, listing, store, weighing
 from hydration_core.jobs.model import FINDER_HOUR, PartId
 from hydration_core.replay import finder_run
+from hydration_core.replay.copy_tracing import CopyTracing
 from tests.support.client import complete, hydrate_body, outcome
 from tests.support.filing import a_range, filed
 from tests.support.numbered import (
@@ -229,7 +230,7 @@ def test_a_listing_that_is_slow_to_find_its_place_takes_few_turns(rig, monkeypat
         return advance(*args)
 
     monkeypatch.setattr(finder_run, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    monkeypatch.setattr(finder_run.FileTracing, "begin", beginning)
+    monkeypatch.setattr(CopyTracing, "begin", beginning)
     monkeypatch.setattr(finder_run.FileTracing, "list_again_after_rotation", lambda _: None)
     monkeypatch.setattr(finder_run.listing, "advance", advancing)
     monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)

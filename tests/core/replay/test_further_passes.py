@@ -9,6 +9,7 @@ from hydration_core.jobs import listing
 from hydration_core.replay import finder_run
 from hydration_core.storage.folder import copying
 from hydration_core.storage.folder.changes import MOST_PASSES, has_changed
+from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, numbers, put
@@ -82,16 +83,21 @@ def test_and_the_listing_that_ends_settling(rig, last, monkeypatch):
     assert (outcome(rig.progress(job)), moves_left) == (complete(2), [])
 
 
-def test_and_a_closing_listing_after_a_busy_first_one(rig, last, monkeypatch):
+@pytest.mark.parametrize("has_failed_read", [False, True])
+def test_and_a_closing_listing_after_a_busy_first_one(rig, last, monkeypatch, has_failed_read):
+    append(log := put(rig.root, "a/1/other.log", b""), 2)
+
     def busy(number, stage):
         if stage == 0 and number <= MOST_PASSES:
             stir(last)
+        if (number, stage) == (MOST_PASSES, 5) and has_failed_read:
+            move(log, last.parent / "2", "rename")
         if (number, stage) == (MOST_PASSES + 1, 0):
             append(arrived := put(last, "app.log", b""), 0, 1)
             move(arrived, last.parent / "0", "rename")
 
     during_passes(monkeypatch, busy)
-    assert outcome(rig.finish(submit(rig, is_recent=True))) == complete(2)
+    assert outcome(rig.finish(submit(rig, is_recent=True))) == complete(3)
 
 
 def test_though_each_page_is_another_workers_turn(rig, last, monkeypatch, pages_of_one):
@@ -121,6 +127,28 @@ def test_a_file_that_is_read_and_then_moved_ahead_to_another_volume_is_held_once
     during_passes(monkeypatch, busy)
     job = submit(rig, is_recent)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job)), log.exists()) == (complete(2), [0, 1], False)
+
+
+@pytest.mark.parametrize("how", ["rename", "compress"])
+@pytest.mark.parametrize("stage", [0, 4])
+def test_so_is_one_whose_move_ends_just_after_its_half_made_copy_is_listed(
+    rig, last, monkeypatch, reads_after_each_page, how, stage
+):
+    append(log := put(last, "app.log", b""), *range(10))
+    log = move(log, last.parent / "2", how)
+    rig.finish(job := rig.submit("a", destination="local"))
+    data, key, describe = log.read_bytes(), f"a/{stage}/{log.name}", FolderStorage._describe
+    put(rig.root, key, data[: len(data) // 2])
+
+    def ending(storage, listed):
+        stored = describe(storage, listed)
+        if listed == key and log.exists():
+            move(log, last.parent / str(stage), "copy")
+        return stored
+
+    monkeypatch.setattr(FolderStorage, "_describe", ending)
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(10), list(range(10)))
 
 
 def test_a_refresh_reads_a_moved_file_that_keeps_growing_again_only_once(

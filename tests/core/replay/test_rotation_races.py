@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from hydration_core.replay.file_tracing import FileTracing
+from hydration_core.replay.copy_tracing import CopyTracing
 from hydration_core.storage.base import in_pages
 from hydration_core.storage.folder import changes, copying, reading
 from hydration_core.storage.folder.reading import FolderStorage
@@ -36,14 +36,14 @@ class Logs:
 
 def rotate_after_a_listing(monkeypatch, logs):
     """Once, before the listed files are compared with the job's."""
-    begin, services = FileTracing.begin, ["web"]
+    begin, services = CopyTracing.begin, ["web"]
 
     def rotating(tracing):
         while services:
             logs.rotate(services.pop())
         begin(tracing)
 
-    monkeypatch.setattr(FileTracing, "begin", rotating)
+    monkeypatch.setattr(CopyTracing, "begin", rotating)
 
 
 def test_a_file_that_takes_the_name_of_a_listed_one_is_not_taken_for_its_copy(rig, monkeypatch):

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from hydration_core.jobs import listing
-from hydration_core.replay.file_tracing import FileTracing
+from hydration_core.replay.copy_tracing import CopyTracing
 from hydration_core.storage.folder import archive, changes, copying
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.api.test_recent import pass_time
@@ -182,9 +182,9 @@ def test_a_quiet_file_that_takes_a_key_and_goes_at_once_takes_no_lines_away(rig,
     log.unlink()
     append(log, 3)
     os.utime(log, (time.time() - 30 * 86_400,) * 2)
-    begin = FileTracing.begin
+    begin = CopyTracing.begin
     monkeypatch.setattr(
-        FileTracing, "begin", lambda tracing: (log.exists() and rotate(log.parent, "gz")) or begin(tracing)
+        CopyTracing, "begin", lambda tracing: (log.exists() and rotate(log.parent, "gz")) or begin(tracing)
     )
     rig.act("refresh", job)
     rig.finish(job)

@@ -88,6 +88,40 @@ def test_a_busy_folder_fails_no_scan_for_a_file_that_is_moved_ahead_or_deleted(
     assert (scan()[:2], len(passes)) == ((0, [0, 1]), moved_in + MOST_PASSES)
 
 
+def test_nor_for_quiet_files_that_are_compressed_one_after_another(tmp_path, monkeypatch, scan):
+    monkeypatch.setattr(archive, "_LIVE_SECONDS", 0)
+    last = stages(tmp_path)
+    logs = [put(last, f"{name}.log", b"") for name in "abcdefghij"]
+    for n, each in enumerate(logs):
+        append(each, n)
+    passes = during_passes(monkeypatch, lambda _, stage: stage or move(logs.pop(), last, "compress"))
+    assert (scan()[:2], len(passes)) == ((0, list(range(10))), MOST_PASSES)
+
+
+def test_a_file_that_is_away_while_the_last_pass_comes_by_is_found(tmp_path, monkeypatch, scan):
+    last = stages(tmp_path)
+    append(log := put(tmp_path, "a/3/app.log", b""), 0)
+
+    def busy(number, stage):
+        stir(last)
+        if (number, stage) == (MOST_PASSES, 1):
+            move(log, tmp_path / "a/0", "rename")
+        if (number, stage) == (MOST_PASSES, 5):
+            move(tmp_path / "a/0/app.log", log.parent, "rename")
+
+    during_passes(monkeypatch, busy)
+    assert scan()[:2] == (0, [0])
+
+
+def test_a_deleted_file_has_no_other_opened_in_search_of_it(tmp_path, monkeypatch, scan):
+    last = stages(tmp_path)
+    append(put(last, "kept.log", b""), 0)
+    append(deleted := put(last, "deleted.log", b""), 1)
+    monkeypatch.setattr(archive.ArchiveFolder, "starts", lambda _, stored: pytest.fail(stored.key))
+    during_passes(monkeypatch, lambda number, _: deleted.unlink(True) if number == 2 else stir(last))
+    assert scan()[:2] == (0, [0])
+
+
 def test_a_scan_whose_every_listing_is_overtaken_fails_by_name(tmp_path, monkeypatch, scan):
     log, describe, numbers_written = two_logs(tmp_path), FolderStorage._describe, count(3)
 
