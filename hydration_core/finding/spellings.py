@@ -18,7 +18,10 @@ _DAY = re.compile(
     r"(?P<d>(?(folders)[0-3]?|[0-3])[0-9])",
     re.IGNORECASE,
 )
-_MONTH_NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_MONTH_NAME = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
 _UP_TO_31 = "(?:0?[1-9]|[12][0-9]|3[01])"
 # In either order. Folders with lone digits are more often tenants or shards.
 _DAY_AND_MONTH = re.compile(
