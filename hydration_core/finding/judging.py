@@ -52,8 +52,7 @@ class Judge:
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
-        has_long_timekey = bool(named and dated.lasts_ms and named.has_only_gaps(dated.main.period))
-        found = self._judge(stored, dated, self._root_for_checks(dated), has_long_timekey)
+        found = self._judge(stored, dated, self._root_for_checks(dated), named)
         if named:
             yield from named.take(found, dated, self._reach)
         elif found:
@@ -65,7 +64,7 @@ class Judge:
             yield from self._open_roots.pop(name).close()
 
     def _judge(
-        self, stored: StoredObject, dated: DatedKey, root: str, has_long_timekey: bool
+        self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None
     ) -> Found | None:
         """By itself. What is in no known layout also depends on the others in its root."""
         is_known = dated.naming is None or dated.lasts_ms > 0
@@ -81,6 +80,7 @@ class Judge:
         # Checks settle the hours' folders near the range, which are too many to read.
         is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
         if is_known:
+            has_long_timekey = named is not None and named.has_only_gaps(dated.main.period)
             may_stay_open = has_long_timekey and dated.overlaps(dated.window_for(self._to_read))
         else:
             may_stay_open = dated.naming is not Naming.CLOSED and not is_near_hour

@@ -63,7 +63,7 @@ LAYOUTS = (
     Layout("OpenTelemetry exporter", "year=%Y/month=%m/day=%d/", "hour=%H/", "minute=%M/", host_zone=True),
     Layout("Azure", "y=%Y/m=%m/d=%d/", "h=%H/", always_utc=True),
     Layout("Security Lake", "eventDay=%Y%m%d/", always_utc=True),
-    Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=6 * 24),
+    Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=7 * 24),
     Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=12),
 )
 

@@ -18,18 +18,6 @@ _DAY = re.compile(
     r"(?P<d>(?(folders)[0-3]?|[0-3])[0-9])",
     re.IGNORECASE,
 )
-_MONTH_NAME = (
-    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
-_UP_TO_31 = "(?:0?[1-9]|[12][0-9]|3[01])"
-# In either order. Folders with lone digits are more often tenants or shards.
-_DAY_AND_MONTH = re.compile(
-    rf"(?<![0-9])(?:{_UP_TO_31}(?P<mark>[-_.]){_UP_TO_31}(?P=mark)|(?P<folders>(?:(?=[0-9]{{2}}){_UP_TO_31}/){{2}})"
-    rf"|{_UP_TO_31}[-_./]?{_MONTH_NAME}[-_./]?|(?<![a-z]){_MONTH_NAME}[-_./]?{_UP_TO_31}[-_./])\Z",
-    re.IGNORECASE,
-)
-_LONGEST_DAY_AND_MONTH = len("30-september-")
 _YEAR_FOLDER = re.compile("(?:(?:year|y|yr|yyyy)=)?", re.IGNORECASE)
 _AFTER_DAY_FOLDER = re.compile(r"/|\.[a-z]")
 # Under any other label, such as export_date=, the date may be that of an export or a load.
@@ -57,7 +45,7 @@ def dates_in(key: str, start: int = 0) -> Iterator[Spelt]:
     while day := _DAY.search(key, start):
         if not day["Y"]:
             start = day.end()
-        elif not _ends_a_date(key, start, day) and (spelt := _with_time(key, day)):
+        elif spelt := _with_time(key, day):
             start = max(end for _, end in spelt.places.values())
             yield spelt
         else:
@@ -69,13 +57,6 @@ def day_named_in(key: str) -> Period | None:
     """The last one. It shows which year a line means, or which order, but not what the object holds."""
     dates = list(dates_in(key))
     return period_of(dates[-1].date[:DAY], UTC) if dates else None
-
-
-def _ends_a_date(key: str, start: int, day: re.Match[str]) -> bool:
-    """Whether the year may be the last part of a date, so that a time follows it, as in 03-07-2024-05-10."""
-    before = _DAY_AND_MONTH.search(key, max(start, day.start() - _LONGEST_DAY_AND_MONTH), day.start())
-    is_run_together = not (day["mark"] or day["folders"])
-    return before is not None and not (before["folders"] and is_run_together)
 
 
 def _with_time(key: str, day: re.Match[str]) -> Spelt | None:
