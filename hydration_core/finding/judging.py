@@ -7,9 +7,9 @@ import msgspec
 
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.key_dates import ANY_ID, DatedKey, KeyDates, prefix_of
+from hydration_core.finding.key_dates import ANY_ID, DatedKey, KeyDate, KeyDates, prefix_of
 from hydration_core.finding.layouts import Naming, holds_logs
-from hydration_core.finding.named_roots import NamedRoot
+from hydration_core.finding.named_roots import FEW_OBJECTS, NamedRoot
 from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
@@ -67,8 +67,7 @@ class Judge:
         self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None
     ) -> Found | None:
         """By itself. What is in no known layout also depends on the others in its root."""
-        is_known = dated.naming is None or dated.lasts_ms > 0
-        if is_known and not dated.overlaps(dated.window_for(self._to_list)):
+        if not self._may_matter(dated, named):
             return None
         date = dated.nearest(self._range)
         if dated.overlaps(self._to_read):
@@ -77,18 +76,32 @@ class Judge:
         if _is_modified_before(stored, self._range.start_ms - _LONGEST_UPLOAD_MS):
             return None
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
-        # Checks settle the hours' folders near the range, which are too many to read.
-        is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
-        if is_known:
-            has_long_timekey = named is not None and named.has_only_gaps(dated.main.period)
-            may_stay_open = has_long_timekey and dated.overlaps(dated.window_for(self._to_read))
-        else:
-            may_stay_open = dated.naming is not Naming.CLOSED and not is_near_hour
+        may_stay_open = self._may_stay_open(dated, date, named)
         is_needed = may_be_shifted or dated.is_only_named
         may_last = (may_be_shifted or may_stay_open) and not _is_modified_before(
             stored, self._to_read.start_ms
         )
         return Found(dated.with_period(stored), None, root, date.period, is_needed, may_last)
+
+    def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:
+        if named and not dated.lasts_ms:
+            return True
+        # A root's first few objects prove no habit, so they may be those of a timekey of any length.
+        if named and named.count < FEW_OBJECTS and dated.main.period.start_ms < self._range.start_ms:
+            return True
+        return dated.overlaps(dated.window_for(self._to_list))
+
+    def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
+        """Takes its date that is nearest to the range."""
+        if named is None:
+            return False
+        if dated.lasts_ms:
+            is_near = dated.overlaps(dated.window_for(self._to_list))
+            has_long_timekey = is_near and named.has_only_gaps(dated.main.period)
+            return has_long_timekey and dated.overlaps(dated.window_for(self._to_read))
+        # Checks settle the hours' folders near the range, which are too many to read.
+        is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
+        return dated.naming is not Naming.CLOSED and not is_near_hour
 
     def _root_for_checks(self, dated: DatedKey) -> str:
         """An id that comes again names a writer and not a file, and that writer's objects may last longer."""

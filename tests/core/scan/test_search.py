@@ -122,6 +122,19 @@ def test_a_timekey_as_long_as_the_keys_period_costs_no_further_read(template, le
     assert len(search_and_read(archive)[1]) == read
 
 
+@pytest.mark.parametrize("days", [14, 30])
+def test_among_few_objects_a_timekey_may_have_any_length(days):
+    opened = range((2 - 9 * days) * DAY, 9 * days * DAY, days * DAY)
+    archive = archive_of(
+        {
+            key_at("%Y%m%d_0.log", T0 + ms): lines([line("x", ms + day * DAY) for day in range(days)])
+            for ms in opened
+        }
+    )
+    records, keys = search_and_read(archive)
+    assert len(records) == 1 and len(keys) <= 2
+
+
 def test_a_months_file_is_found_among_daily_ones_in_dated_folders():
     objects = {
         key_at("dt=%Y-%m-%d/app.log", T0 + day * DAY): lines([line("x", day * DAY - 1)])
