@@ -20,6 +20,10 @@ DIGITS = {
     "M": "[0-5][0-9]",
     "S": "[0-5][0-9]",
 }
+MONTH_NAME = (
+    "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
 
 # Where each unit's digits stand in a key.
 Places = dict[str, tuple[int, int]]

@@ -2,18 +2,14 @@
 
 import re
 
-from hydration_core.finding.dates import HOUR
+from hydration_core.finding.dates import HOUR, MONTH_NAME
 from hydration_core.finding.spellings import Spelt
 
-_MONTH_NAME = (
-    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _UP_TO_31 = "(?:0?[1-9]|[12][0-9]|3[01])"
-# In either order. Folders with lone digits are more often tenants or shards.
+# In either order.
 _DAY_AND_MONTH = re.compile(
-    rf"(?<![0-9])(?:{_UP_TO_31}(?P<mark>[-_.]){_UP_TO_31}(?P=mark)|(?<![^/=])(?:(?=[0-9]{{2}}){_UP_TO_31}/){{2}}"
-    rf"|{_UP_TO_31}(?:st|nd|rd|th)?[-_./]?{_MONTH_NAME}[-_./]?|(?<![a-z]){_MONTH_NAME}[-_./]?{_UP_TO_31}[-_./])\Z",
+    rf"(?<![0-9])(?:{_UP_TO_31}(?P<mark>[-_.]){_UP_TO_31}(?P=mark)|(?<![^/=])(?P<folders>(?:{_UP_TO_31}/){{2}})"
+    rf"|{_UP_TO_31}(?:st|nd|rd|th)?[-_./]?{MONTH_NAME}[-_./]?|(?<![a-z]){MONTH_NAME}[-_./]?{_UP_TO_31}[-_./])\Z",
     re.IGNORECASE,
 )
 _LONGEST_DAY_AND_MONTH = len("30th-september-")
@@ -29,6 +25,9 @@ def may_be_time_of_day(key: str, top: int, spelt: Spelt) -> bool:
         return False
     before = _DAY_AND_MONTH.search(key, max(top, year[0] - _LONGEST_DAY_AND_MONTH), year[0])
     if not before or _PRIVATE_ADDRESS.search(key, top, year[0]):
+        return False
+    # Lone digits before an hour's folder, as in 12/3/2024/07/03/10/, are tenants: no writer has a folder a second.
+    if before["folders"] and len(before["folders"]) < len("12/03/") and len(spelt.date) == HOUR:
         return False
     # 07/03/20240703 repeats its folders' date.
     return not (before[0].endswith("/") and year[1] == month[0])

@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from hydration_core.finding.dates import MONTH_NAME
 from hydration_core.formats.times.zones import NAME, REGION
 
-MONTH = (
-    "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 WEEKDAY = "(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR = r"(?:19|2[0-2])\d\d"
@@ -31,14 +28,16 @@ DATES = (
     DateSpelling("2024-07-03", rf"({_YEAR})[-/.](\d\d?)[-/.](\d\d?)", ("ymd",)),
     DateSpelling("07/03/2024", rf"(\d\d?)[-/.](\d\d?)[-/.]({_YEAR})", ("mdy", "dmy")),
     DateSpelling("24/07/03", r"(\d\d?)[-/.](\d\d?)[-/.](\d\d?)(?![\d:])", ("ymd", "mdy", "dmy")),
-    DateSpelling("03/Jul/2024", rf"{_DAY}[-/. ]{{0,2}}({MONTH})[-/., ]{{0,2}}({_YEAR}|\d\d(?!:))", ("dmy",)),
-    DateSpelling("2024-Jul-03", rf"({_YEAR})[-/ ]({MONTH})[-/ ]{{1,2}}(\d\d?)", ("ymd",)),
-    DateSpelling("Jul 3, 2024", rf"({MONTH})[-/. ]{{1,3}}{_DAY}[-/, ]{{1,2}}({_YEAR})", ("mdy",)),
+    DateSpelling(
+        "03/Jul/2024", rf"{_DAY}[-/. ]{{0,2}}({MONTH_NAME})[-/., ]{{0,2}}({_YEAR}|\d\d(?!:))", ("dmy",)
+    ),
+    DateSpelling("2024-Jul-03", rf"({_YEAR})[-/ ]({MONTH_NAME})[-/ ]{{1,2}}(\d\d?)", ("ymd",)),
+    DateSpelling("Jul 3, 2024", rf"({MONTH_NAME})[-/. ]{{1,3}}{_DAY}[-/, ]{{1,2}}({_YEAR})", ("mdy",)),
     DateSpelling("20240703", rf"[IWEF]?({_YEAR})(\d\d)(\d\d)", ("ymd",)),
     DateSpelling("I240703", r"[IWEF](\d\d)(\d\d)(\d\d)", ("ymd",)),
     DateSpelling("240703", rf"{_AT_START}(\d\d)(\d\d)(\d\d)", ("ymd", "mdy", "dmy")),
-    DateSpelling("Jul  3", rf"({MONTH})[-/. ]{{1,3}}{_DAY}", ("md",)),
-    DateSpelling("03 Jul", rf"{_DAY}[-/ ]({MONTH})", ("dm",)),
+    DateSpelling("Jul  3", rf"({MONTH_NAME})[-/. ]{{1,3}}{_DAY}", ("md",)),
+    DateSpelling("03 Jul", rf"{_DAY}[-/ ]({MONTH_NAME})", ("dm",)),
     DateSpelling("I0703", r"[IWEF](\d\d)(\d\d)", ("md",)),
     DateSpelling("07-03", rf"{_AT_START}(\d\d)[-/.](\d\d)", ("md", "dm")),
 )

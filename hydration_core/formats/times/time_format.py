@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from hydration_core.formats.times.spellings import MONTH, WEEKDAY
+from hydration_core.finding.dates import MONTH_NAME
+from hydration_core.formats.times.spellings import WEEKDAY
 
 # The value that accepts the key's time for lines whose own cannot be read.
 NONE = "none"
@@ -13,8 +14,8 @@ _DIRECTIVES = {
     "Y": r"(?P<year>\d{4})",
     "y": r"(?P<year>\d\d)",
     "m": r"(?P<month>1[0-2]|0?[1-9])",
-    "b": rf"(?P<month>{MONTH})",
-    "B": rf"(?P<month>{MONTH})",
+    "b": rf"(?P<month>{MONTH_NAME})",
+    "B": rf"(?P<month>{MONTH_NAME})",
     "d": r"(?P<day>3[01]|[12]\d|0?[1-9])",
     "e": r"(?P<day>3[01]|[12]\d|0?[1-9])",
     "j": r"(?P<day_of_year>\d{1,3})",

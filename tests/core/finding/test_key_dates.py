@@ -131,6 +131,7 @@ def test_years_ids_and_offsets_are_no_dates(key):
             "dt=07/23/2024/10/05/a",
             "03-07-2024101500.log",
         ),
+        *("7/3/2024/10/05/a", "web/23/7/2024/9/5/a", "7/3/2024/10/05.log"),
     ],
 )
 def test_a_time_after_a_date_with_its_year_last_is_no_month_and_day(key):
