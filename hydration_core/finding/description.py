@@ -43,7 +43,7 @@ class ArchiveEnds:
     def __init__(self) -> None:
         self.roots: dict[str, RootEnds] = {}
         self._layouts: dict[str, None] = {}
-        self._newest: list[tuple[int, str, StoredObject]] = []
+        self._newest: list[tuple[tuple[int, int, str], StoredObject]] = []
 
     @property
     def layouts(self) -> list[str]:
@@ -52,7 +52,7 @@ class ArchiveEnds:
     @property
     def samples(self) -> list[StoredObject]:
         """A few recent objects that are not cold."""
-        return [stored for *_, stored in self._newest]
+        return [stored for _, stored in self._newest]
 
     def span(self, earliest: dict[str, list[Shown]], latest: dict[str, list[Shown]]) -> Period | None:
         """Takes, by root, what its samples have shown."""
@@ -80,8 +80,9 @@ class ArchiveEnds:
             else:
                 self._layouts[_UNDATED] = None
             if not stored.cold:
-                self._newest.append((dated.applying[-1].period.start_ms if dated else 0, stored.key, stored))
-        self._newest = sorted(self._newest, key=lambda each: each[:2], reverse=True)[:_SAMPLES]
+                key_ms = dated.applying[-1].period.start_ms if dated else 0
+                self._newest.append(((key_ms, stored.modified_ms or 0, stored.key), stored))
+        self._newest = sorted(self._newest, key=lambda each: each[0], reverse=True)[:_SAMPLES]
 
     def _take_dated(self, stored: StoredObject, dated: DatedKey) -> None:
         date = dated.nearest(dated.main.period)

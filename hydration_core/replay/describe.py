@@ -1,5 +1,6 @@
 """An archive's layout, its first and last hour, and how a sample of its objects is read."""
 
+import time
 from collections import deque
 from contextlib import closing, suppress
 from itertools import islice
@@ -18,6 +19,7 @@ from hydration_core.index.folder import IndexFolder
 from hydration_core.record import HOUR_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_checks import check_samples
+from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
@@ -42,7 +44,7 @@ class Span(msgspec.Struct, rename="camel"):
 
 
 class Outline(msgspec.Struct, rename="camel"):
-    """What the keys show, which is no log content."""
+    """What keys and times show, which is no log content."""
 
     archive_name: str
     layout: str | None = None
@@ -63,9 +65,11 @@ class Description(Outline, rename="camel"):
 
 
 def outline(source: Source, name: str, index: WritableStorageSettings | None = None) -> Outline:
-    found = Outline(name)
+    found, archive = Outline(name), Archive(source)
     with suppress(TimeUpError), time_limit(SAMPLING_SECONDS):
-        _note_keys(found, Archive(source), index)
+        for stored in _note_keys(found, archive, index).samples:
+            with suppress(UnreadableError):
+                _note_end(found, archive, stored)
         found.complete = True
     return found
 
@@ -78,8 +82,8 @@ def describe(source: Source, name: str, index: WritableStorageSettings | None = 
             found.errors.append("the newest objects are in cold storage, so none was read")
         for stored in seen.samples:
             try:
-                if _note_start(found, archive, stored) and stored.size <= _MOST_BYTES_READ_WHOLE:
-                    _read_whole(archive, stored)
+                _note_start(found, archive, stored)
+                _note_end(found, archive, stored)
             except UnreadableError as error:
                 found.errors.append(str(error))
         found.complete = True
@@ -115,8 +119,8 @@ def _note_index(found: Outline, folder: IndexFolder, shift_ms: int) -> None:
         found.errors.append(f"the index's {error}")
 
 
-def _note_start(found: Description, archive: Archive, stored: StoredObject) -> bool:
-    """Whether the object goes on, with no fault so far. Raises UnreadableError."""
+def _note_start(found: Description, archive: Archive, stored: StoredObject) -> None:
+    """Raises UnreadableError."""
     opened: list[ObjectReader] = []
 
     def open_object(*arguments: Any) -> ObjectReader:
@@ -134,19 +138,26 @@ def _note_start(found: Description, archive: Archive, stored: StoredObject) -> b
             if block.end >= RECORDS_READ:
                 if problem := opened[0].problem_so_far():
                     raise UnreadableError(f"{stored.key}: in its first {block.end:,} records, {problem}")
-                return True
-    return False
+                return
 
 
-def _read_whole(archive: Archive, stored: StoredObject) -> None:
-    """Raises UnreadableError for what only the rest shows, such as a cut, if it gets there in time."""
-    reader = Reader(archive, ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False)
+def _note_end(found: Outline, archive: Archive, stored: StoredObject) -> None:
+    """An object may outlast its key's period. Raises UnreadableError for what only its whole shows, such as a cut."""
+    if stored.size > _MOST_BYTES_READ_WHOLE:
+        return
+    watcher, now_ms = EndsWatcher(), time.time_ns() // 10**6
+    reader = Reader(
+        archive, ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False, open_object=watcher.open
+    )
     with (
         suppress(TimeUpError),
         time_limit(_WHOLE_READ_SECONDS),
         closing(reader.read([(stored, 0)])) as objects,
     ):
         deque(next(objects)[1], maxlen=0)
+        last_ms = watcher.ends(now_ms).last_ms
+        if last_ms and found.last_hour_ts_ms and found.last_hour_ts_ms < last_ms <= now_ms:
+            found.last_hour_ts_ms = last_ms - last_ms % HOUR_MS
 
 
 def _note_records(found: Description, records: list[Record]) -> None:

@@ -36,6 +36,7 @@ def span_of_objects(monkeypatch, times_by_key):
     archive = archive_of(
         {key: lines([{"ts": ms, "message": "x"} for ms in times]) for key, times in times_by_key.items()}
     )
+    archive.storage.modified_ms = {f"a/{key}": times[-1] for key, times in times_by_key.items()}
     monkeypatch.setattr(describe, "Archive", lambda _: archive)
     found = describe.outline(archive.source, "a")
     return found.first_hour_ts_ms, found.last_hour_ts_ms + HOUR
@@ -94,3 +95,31 @@ def test_a_file_that_is_written_each_morning_shows_no_zone(monkeypatch):
         held[key_at("dt=%Y-%m-%d/backup.log", ms)] = [ms + 9 * HOUR]
         held[key_at("dt=%Y-%m-%d/web.log", ms)] = range(ms, ms + DAY, HOUR)
     assert span_of_objects(monkeypatch, held) == (days.start, days.stop)
+
+
+@pytest.mark.parametrize(
+    ("template", "length", "hours_ahead"),
+    [("%Y/%m/%d/%H/%M/00-object{id}", 25 * MINUTE, 0), (HOURLY, 6 * HOUR, 9), (DAILY, 7 * DAY, 0)],
+)
+def test_it_ends_with_the_last_record_of_an_object_that_outlasts_its_key(
+    monkeypatch, template, length, hours_ahead
+):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    start = ms_at("2024-07-03")
+    opened = range(start, start + 8 * length, length)
+    held = {key_at(template, ms + hours_ahead * HOUR): range(ms, ms + length, length // 5) for ms in opened}
+    last_ms = opened.stop - length // 5
+    assert span_of_objects(monkeypatch, held) == (start, last_ms - last_ms % HOUR + HOUR)
+
+
+def test_the_last_of_a_timekeys_many_chunks_ends_it(monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    start = ms_at("2024-07-03")
+    held = {key_at(HOURLY, start, n): [start + n * 30 * MINUTE] for n in range(12)}
+    assert span_of_objects(monkeypatch, held) == (start, start + 6 * HOUR)
+
+
+def test_a_last_record_in_the_future_does_not_stretch_it(monkeypatch):
+    start = ms_at("2024-07-03T10")
+    held = {"20240703/10/a": [start, start + MINUTE, ms_at("2099-01-01")]}
+    assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
