@@ -9,7 +9,7 @@ from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import ANY_ID, DatedKey, KeyDate, KeyDates, prefix_of
 from hydration_core.finding.layouts import Naming, holds_logs
-from hydration_core.finding.named_roots import FEW_OBJECTS, NamedRoot
+from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
@@ -84,12 +84,10 @@ class Judge:
         return Found(dated.with_period(stored), None, root, date.period, is_needed, may_last)
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:
-        if named and not dated.lasts_ms:
+        # Fluentd names an object after the start of its timekey, which may have any length.
+        if named and (not dated.lasts_ms or dated.main.period.start_ms < self._range.start_ms):
             return True
-        # A root's first few objects prove no habit, so they may be those of a timekey of any length.
-        if named and named.count < FEW_OBJECTS and dated.main.period.start_ms < self._range.start_ms:
-            return True
-        return dated.overlaps(dated.window_for(self._to_list))
+        return dated.overlaps(self._to_list)
 
     def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
         """Takes its date that is nearest to the range."""

@@ -8,7 +8,7 @@ import msgspec
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding import layouts
-from hydration_core.finding.dates import DAY, DIGITS, HOUR, Date, Places, date_at, period_of, places_in
+from hydration_core.finding.dates import DAY, DIGITS, HOUR, MONTH, Date, Places, date_at, period_of, places_in
 from hydration_core.finding.layouts import Layout, Naming
 from hydration_core.finding.spellings import UUID, Spelt, dates_in
 from hydration_core.finding.year_last import may_be_time_of_day
@@ -194,6 +194,10 @@ def _root_and_writer(key: str, main: KeyDate, finer: KeyDate) -> tuple[str, str]
     if not main.is_filed:
         return _named_root(key, main.start), key[: main.start]
     root, writer = _root_at(key, main.start), key[: main.start]
+    if main.layout and main.layout.lasts_hours:
+        # 2024/07/20240703_0.gz goes on from 2024/06/20240630_0.gz.
+        year, month = main.date[:MONTH]
+        root = writer = re.sub(rf"(?<![0-9]){year}(?:[-/]?(?:[a-z]+=)?0?{month})?/\Z", ANY_ID, root)
     if len(main.date) == DAY and len(finer.date) > DAY:
         # Each writer in a day's folder has habits of its own.
         name = key[main.end : finer.start]

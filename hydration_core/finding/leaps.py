@@ -12,7 +12,7 @@ from hydration_core.finding.key_dates import NEAR_MS, DatedKey
 from hydration_core.finding.layouts import Naming
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.route import Listed, Route
-from hydration_core.finding.sorted_keys import SortedKeys, sorts_by_time
+from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject, first_page
 
@@ -63,6 +63,8 @@ class Leap(NamedTuple):
     after: str = ""
     # What it passes is still to be listed.
     puts_off: bool = False
+    # Likewise, unless it lands among the root's names before the range: the last of those are to be checked.
+    may_pass_last: bool = False
 
 
 class Leaps:
@@ -74,7 +76,7 @@ class Leaps:
         # The root and the year in which it last searched for a root's last key.
         self._searched = ("", 0)
 
-    def leap_from(self, root: LongRoot) -> Leap:
+    def leap_from(self, root: LongRoot, is_put_off: bool) -> Leap:
         route, last, date = self._route, root.last, root.last.main
         if root.is_restore or last.overlaps(route.to_read):
             return Leap()
@@ -93,11 +95,21 @@ class Leaps:
             return Leap()
         keys = SortedKeys(root.key, date)
         if route.to_ends:
-            return self._towards_last_key(root, keys)
-        if is_far and last.naming is not Naming.UNKNOWN:
-            past_far_names = keys.past_far_names(route.to_list, last.lasts_ms)
+            return self._towards_last_key(root, keys, LAST_CHARACTER)
+        if not is_far or last.naming is Naming.UNKNOWN:
+            return self._put_off(root, keys)
+        past_far_names = keys.past_far_names(route.to_list, last.lasts_ms)
+        if not last.lasts_ms or date.period.start_ms >= route.to_read.end_ms:
             return Leap() if self._is_among_neighbours(root) else Leap(past_far_names)
-        return self._put_off(root, keys)
+        if is_put_off:
+            return self._towards_last_key(root, keys, past_far_names)
+        return Leap(past_far_names, may_pass_last=True)
+
+    def is_to_be_made_up(self, root: LongRoot, leap: Leap, landing: Listed) -> bool:
+        """Whether what a leap has passed is still to be listed. Takes the page after it."""
+        own = (dated for _, dated in landing if dated and dated.root == root.last.root)
+        goes_on = any(dated.main.period.end_ms <= self._route.to_read.start_ms for dated in own)
+        return leap.puts_off or (leap.may_pass_last and not goes_on)
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:
         """The page ends among the first names after the range, all of which are to be checked."""
@@ -105,15 +117,18 @@ class Leaps:
         is_first_after = not any(end_ms <= each.main.period.start_ms < now_ms for each in root.on_page)
         return root.last.is_only_named and now_ms >= end_ms and is_first_after
 
-    def _towards_last_key(self, root: LongRoot, keys: SortedKeys) -> Leap:
+    def _towards_last_key(self, root: LongRoot, keys: SortedKeys, until: str) -> Leap:
         route, start, year = self._route, root.start, root.last.main.date[0]
         if self._searched == (start, year):
             return Leap()
         self._searched = start, year
 
         def has_keys_after(after: str) -> bool:
+            if after >= until:
+                return False
             page = first_page(route.storage.pages(start, shallow=False, after=after, first=FEW_OBJECTS))
-            return any(_is_dated_after(start, each, route.key_dates.read(each.key)) for each in page.objects)
+            wanted = (each for each in page.objects if each.key <= until)
+            return any(_is_dated_after(start, each, route.key_dates.read(each.key)) for each in wanted)
 
         return Leap(keys.towards_last_key(root.page_ms, has_keys_after))
 

@@ -63,7 +63,7 @@ class SortedKeys:
             self._date.period.start_ms,
             period_of(self._date.date[:YEAR], self._date.zone).end_ms,
         )
-        while high_ms - low_ms > max(page_ms, HOUR_MS):
+        while high_ms - low_ms > max(page_ms, self._date.reach.end_ms - self._date.reach.start_ms):
             middle_ms = (low_ms + high_ms) // 2
             is_before_last = has_keys_after(self.before(self.date_at(middle_ms)))
             low_ms, high_ms = (middle_ms, high_ms) if is_before_last else (low_ms, middle_ms)

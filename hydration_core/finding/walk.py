@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hydration_core.finding.leaps import Leaps, LongRoot
+from hydration_core.finding.leaps import Leap, Leaps, LongRoot
 from hydration_core.finding.route import Listed, Route, Stretch
 from hydration_core.storage.base import Page, first_page
 
@@ -26,12 +26,14 @@ class Walk:
     def next_page(self) -> Iterator[Listed]:
         """Yields once, for a Waiter to run."""
         route = self._route
-        if root := LongRoot.of(self._listed):
-            self._leap(root)
+        root = LongRoot.of(self._listed)
+        leap = root and self._leap(root)
         if self._pages is None:
             self._pages = route.storage.pages(route.prefix, shallow=False, after=self.stretch.after)
         page = first_page(self._pages)
         self._listed = [(stored, route.key_dates.read(stored.key)) for stored in page.objects]
+        if root and leap and self._leaps.is_to_be_made_up(root, leap, self._listed):
+            self.put_off.append(Stretch(root.key, self.stretch.after, is_put_off=True))
         until = self.stretch.until
         wanted = [each for each in self._listed if until is None or each[0].key <= until]
         self.is_done = not page.more or len(wanted) < len(self._listed)
@@ -59,12 +61,12 @@ class Walk:
         for ends in zip(bounds, [*bounds[1:], until], strict=False):
             yield Walk(self._route, Stretch(*ends))
 
-    def _leap(self, root: LongRoot) -> None:
+    def _leap(self, root: LongRoot) -> Leap | None:
+        """Gives the leap, if it makes one."""
         self._long_roots = [*self._long_roots[:1], root.start]
-        after, puts_off = self._leaps.leap_from(root)
-        after = min(after, self.stretch.until or after)
-        if after <= root.key or (puts_off and self.stretch.is_put_off):
-            return
-        if puts_off:
-            self.put_off.append(Stretch(root.key, after, is_put_off=True))
+        leap = self._leaps.leap_from(root, self.stretch.is_put_off)
+        after = min(leap.after, self.stretch.until or leap.after)
+        if after <= root.key or (leap.puts_off and self.stretch.is_put_off):
+            return None
         self.stretch.after, self._pages = after, None
+        return leap

@@ -1,6 +1,8 @@
 """Leaps, stretches and restarts change what a listing costs, and never what it finds."""
 
+import os
 import random
+from itertools import islice
 
 import msgspec
 import pytest
@@ -213,7 +215,7 @@ def test_both_ends_of_a_long_root_are_found_in_few_listings(template):
     assert len(ends.layouts) == 1 and "YYYY" in ends.layouts[0] and archive.storage.listings <= 15
 
 
-@pytest.mark.parametrize(("days", "days_in"), [(3, 2), (7, 3), (7, 6)])
+@pytest.mark.parametrize(("days", "days_in"), [(3, 2), (7, 3), (7, 6), (30, 20), (90, 89)])
 def test_no_leap_passes_the_objects_of_a_long_timekey(days, days_in):
     opened = [T0 - days_in * DAY + period * days * DAY for period in range(-100, 30)]
     keys = [key_at(DAILY[3], ms, n) for ms in opened for n in range(5)]
@@ -221,9 +223,35 @@ def test_no_leap_passes_the_objects_of_a_long_timekey(days, days_in):
     assert set(keys[500:505]) <= {key[2:] for key, _ in listed} <= set(keys[500:510])
 
 
-def test_looking_back_for_a_long_timekey_costs_no_listing():
-    """A root takes one for each of its four calendar years, and one for the range."""
-    names = [key_at(DAILY[3], T0 + day * DAY, n) for day in range(-730, 365) for n in range(24)]
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 20))))
+def test_fluentds_last_names_before_the_range_are_checked_however_its_timekey_has_changed(seed):
+    rng = random.Random(seed)
+    folders, wanted, keys = rng.choice(["", "", "%Y/%m/", "year=%Y/"]), set(), []
+    for root in ("a/", "b/", "c/"):
+        template, step = rng.choice([(HOURLY[5], 6 * HOUR), (DAILY[3], DAY)])
+        last = T0 - rng.choice([3, 9, 40, 200, 400]) * DAY
+        earlier = range(last - rng.choice([20, 300]) * DAY, last - DAY, step)
+        later = range(T0 + 3 * DAY, T0 + rng.choice([0, 200]) * DAY, 7 * DAY)
+        keys += [root + key_at(folders + template, ms, n) for ms in earlier for n in range(3)]
+        keys += [root + key_at(folders + DAILY[3], ms) for ms in later]
+        wanted |= {root + key_at(folders + DAILY[3], last, n) for n in range(rng.choice([1, 70]))}
+    archive = archive_of([*keys, *wanted], page_size=rng.choice([20, 50]), remote=True)
+    assert [key[2:] for key, _ in found(archive, ONE_HOUR, restarting=seed % 2)] == sorted(wanted)
+
+
+@pytest.mark.parametrize(("template", "most"), [(DAILY[3], 5), (f"%Y/%m/{DAILY[3]}", 28)])
+def test_looking_back_for_a_long_timekey_costs_no_listing(template, most):
+    """A root takes one for each of its four calendar years, and one for the range. No leap leaves a month's folder."""
+    names = [key_at(template, T0 + day * DAY, n) for day in range(-730, 365) for n in range(24)]
     archive = archive_of([f"tag-{root}/{name}" for root in range(3) for name in names])
     assert len(found(archive, ONE_HOUR)) == 3 * 3 * 24
-    assert archive.storage.listings <= 3 * 5 + 1
+    assert archive.storage.listings <= 3 * most + 1
+
+
+def test_the_end_of_a_dense_root_that_has_stopped_is_found_by_halving_and_after_the_reads():
+    stopped = [key_at(f"a/{DAILY[3]}", T0 + day * DAY, n) for day in range(-180, -30) for n in range(60)]
+    archive = archive_of([*stopped, key_at(f"b/{DAILY[3]}", T0)], page_size=50)
+    steps = archive.list_in_steps(ONE_HOUR, Progress())
+    assert any(each.why for step in islice(steps, 2) for each in step)
+    assert {each.stored.key[2:] for step in steps for each in step} == set(stopped[-60:])
+    assert archive.storage.listings <= 14

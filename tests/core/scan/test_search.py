@@ -123,8 +123,8 @@ def test_a_timekey_as_long_as_the_keys_period_costs_no_further_read(template, le
 
 
 @pytest.mark.parametrize("days", [14, 30])
-def test_among_few_objects_a_timekey_may_have_any_length(days):
-    opened = range((2 - 9 * days) * DAY, 9 * days * DAY, days * DAY)
+def test_a_timekey_may_have_any_length(days):
+    opened = range((2 - 30 * days) * DAY, 9 * days * DAY, days * DAY)
     archive = archive_of(
         {
             key_at("%Y%m%d_0.log", T0 + ms): lines([line("x", ms + day * DAY) for day in range(days)])
