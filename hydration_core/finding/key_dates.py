@@ -11,7 +11,7 @@ from hydration_core.finding import layouts
 from hydration_core.finding.dates import DAY, DIGITS, HOUR, MONTH, Date, Places, date_at, period_of, places_in
 from hydration_core.finding.layouts import Layout, Naming
 from hydration_core.finding.spellings import UUID, Spelt, dates_in
-from hydration_core.finding.year_last import may_be_time_of_day
+from hydration_core.finding.year_last import is_first_date_doubtful
 from hydration_core.record import HOUR_MS
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
@@ -151,7 +151,7 @@ class KeyDates:
 
     def _recognised(self, key: str) -> Iterator[KeyDate]:
         spelt_dates = list(dates_in(key, self._top))
-        if spelt_dates and may_be_time_of_day(key, self._top, spelt_dates[0]):
+        if spelt_dates and is_first_date_doubtful(key, self._top, spelt_dates):
             return
         for spelt in spelt_dates:
             start = key.rfind("/", 0, spelt.places["Y"][0]) + 1

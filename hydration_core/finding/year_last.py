@@ -2,32 +2,37 @@
 
 import re
 
-from hydration_core.finding.dates import HOUR, MONTH_NAME
+from hydration_core.finding.dates import DAY, MONTH_NAME, UNITS
 from hydration_core.finding.spellings import Spelt
 
 _UP_TO_31 = "(?:0?[1-9]|[12][0-9]|3[01])"
 # In either order.
 _DAY_AND_MONTH = re.compile(
-    rf"(?<![0-9])(?:{_UP_TO_31}(?P<mark>[-_.]){_UP_TO_31}(?P=mark)|(?<![^/=])(?P<folders>(?:{_UP_TO_31}/){{2}})"
+    rf"(?<![0-9])(?:{_UP_TO_31}(?P<mark>[-_./]){_UP_TO_31}(?P=mark)"
     rf"|{_UP_TO_31}(?:st|nd|rd|th)?[-_./]?{MONTH_NAME}[-_./]?|(?<![a-z]){MONTH_NAME}[-_./]?{_UP_TO_31}[-_./])\Z",
     re.IGNORECASE,
 )
 _LONGEST_DAY_AND_MONTH = len("30th-september-")
-# As in a host's name, such as ip-10-0-1-12.
-_PRIVATE_ADDRESS = re.compile(r"(?<![0-9])(?:10|172|192)(?:[-_.][0-9]{1,3}){3}[-_.]\Z")
+_PADDED_FOLDERS = re.compile(r"(?<![^/=])[0-9]{2}/[0-9]{2}/\Z")
+_EC2_HOST = re.compile(r"(?<![a-z])ip(?:-[0-9]{1,3}){4}[-_.]\Z")
 
 
-def may_be_time_of_day(key: str, top: int, spelt: Spelt) -> bool:
-    """Takes a key's first date, and where the archive's own prefix ends."""
+def is_first_date_doubtful(key: str, top: int, dates: list[Spelt]) -> bool:
+    """Takes where the archive's own prefix ends. A clear date of the same day settles the doubt."""
+    same_day = (each for each in dates if each.date[:DAY] == dates[0].date[:DAY])
+    return all(_may_be_time_of_day(key, top, each) for each in same_day)
+
+
+def _may_be_time_of_day(key: str, top: int, spelt: Spelt) -> bool:
     year, month = spelt.places["Y"], spelt.places["m"]
-    # With minutes, it has too many parts for a time.
-    if len(spelt.date) > HOUR:
+    # With seconds, it has too many parts for a time.
+    if len(spelt.date) == len(UNITS):
         return False
     before = _DAY_AND_MONTH.search(key, max(top, year[0] - _LONGEST_DAY_AND_MONTH), year[0])
-    if not before or _PRIVATE_ADDRESS.search(key, top, year[0]):
+    if not before or _EC2_HOST.search(key, top, year[0]):
         return False
-    # Lone digits before an hour's folder, as in 12/3/2024/07/03/10/, are tenants: no writer has a folder a second.
-    if before["folders"] and len(before["folders"]) < len("12/03/") and len(spelt.date) == HOUR:
+    # 12/3/2024/07/03/10/ is a tenant's hour, and not a folder for each second.
+    if before["mark"] == "/" and len(spelt.date) > DAY and not _PADDED_FOLDERS.search(key, top, year[0]):
         return False
     # 07/03/20240703 repeats its folders' date.
     return not (before[0].endswith("/") and year[1] == month[0])
