@@ -32,7 +32,14 @@ class Archive:
     ) -> Iterator[list[Found]]:
         """After each step, `progress` says how to go on from there. Empty objects come last, with no `why`."""
         reach = Reach.of(span, self.source.settings)
-        route = Route(self.storage, self.source.prefix, self.key_dates, reach.to_list, reach.to_read)
+        route = Route(
+            self.storage,
+            self.source.prefix,
+            self.key_dates,
+            reach.to_list,
+            reach.to_read,
+            has_checks=reach.horizon_ms > 0,
+        )
         return listing.steps(route, reach, progress, self._waiter, with_empty)
 
     def list_ends(self) -> Iterator[Listed]:

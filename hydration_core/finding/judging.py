@@ -73,8 +73,10 @@ class Judge:
         if dated.overlaps(self._to_read):
             period = (date if date.reach.overlaps(self._to_read) else dated.main).period
             return Found(dated.with_period(stored), Why.KEY, root, period)
-        if _is_modified_before(stored, self._range.start_ms - _LONGEST_UPLOAD_MS):
+        if is_modified_long_before(stored, self._range.start_ms):
             return None
+        if named and dated.lasts_ms and dated.overlaps(dated.window_for(self._to_list)):
+            named.note_period(dated.main.period)
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
         may_stay_open = self._may_stay_open(dated, date, named)
         is_needed = may_be_shifted or dated.is_only_named
@@ -94,9 +96,7 @@ class Judge:
         if named is None:
             return False
         if dated.lasts_ms:
-            is_near = dated.overlaps(dated.window_for(self._to_list))
-            has_long_timekey = is_near and named.has_only_gaps(dated.main.period)
-            return has_long_timekey and dated.overlaps(dated.window_for(self._to_read))
+            return not named.has_adjoining and dated.overlaps(dated.window_for(self._to_read))
         # Checks settle the hours' folders near the range, which are too many to read.
         is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
         return dated.naming is not Naming.CLOSED and not is_near_hour
@@ -111,6 +111,11 @@ class Judge:
         if len(self._writers) > _MOST_WRITERS:
             del self._writers[next(iter(self._writers))]
         return dated.root
+
+
+def is_modified_long_before(stored: StoredObject, ms: int) -> bool:
+    """Then it holds no record of that time."""
+    return _is_modified_before(stored, ms - _LONGEST_UPLOAD_MS)
 
 
 def _is_modified_before(stored: StoredObject, ms: int) -> bool:

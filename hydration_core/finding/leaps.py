@@ -4,15 +4,18 @@ A leap passes only keys that start with the root and a far-off date, and only wh
 folders, and in the names of known writers. Whatever else is long and outside the margin is put off, and listed last.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.key_dates import NEAR_MS, DatedKey
-from hydration_core.finding.layouts import Naming
+from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
+from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject, first_page
 
@@ -49,6 +52,10 @@ class LongRoot(NamedTuple):
         )
         is_mixed = any(stored.key.startswith((f"{start}19", f"{start}20")) for stored in others)
         return cls(key, last, start, on_page, page_ms, is_mixed)
+
+    def is_own(self, stored: StoredObject, dated: DatedKey | None) -> bool:
+        """Another writer's keys may sort among the root's."""
+        return dated is not None and dated.root == self.last.root and holds_logs(stored)
 
     @property
     def is_restore(self) -> bool:
@@ -95,20 +102,23 @@ class Leaps:
             return Leap()
         keys = SortedKeys(root.key, date)
         if route.to_ends:
-            return self._towards_last_key(root, keys, LAST_CHARACTER)
+            return self._towards_last_key(root, keys, partial(_is_dated_after, root.start), LAST_CHARACTER)
         if not is_far or last.naming is Naming.UNKNOWN:
             return self._put_off(root, keys)
         past_far_names = keys.past_far_names(route.to_list, last.lasts_ms)
-        if not last.lasts_ms or date.period.start_ms >= route.to_read.end_ms:
+        if not (last.lasts_ms and route.has_checks) or date.period.start_ms >= route.to_read.end_ms:
             return Leap() if self._is_among_neighbours(root) else Leap(past_far_names)
         if is_put_off:
-            return self._towards_last_key(root, keys, past_far_names)
+            return self._towards_last_key(root, keys, root.is_own, past_far_names)
         return Leap(past_far_names, may_pass_last=True)
 
     def is_to_be_made_up(self, root: LongRoot, leap: Leap, landing: Listed) -> bool:
         """Whether what a leap has passed is still to be listed. Takes the page after it."""
-        own = (dated for _, dated in landing if dated and dated.root == root.last.root)
-        goes_on = any(dated.main.period.end_ms <= self._route.to_read.start_ms for dated in own)
+        near = self._route.to_read
+        own = (dated.main.period for stored, dated in landing if dated and root.is_own(stored, dated))
+        goes_on = any(
+            each.start_ms + WIDEST_ZONE_MS < near.start_ms and not each.overlaps(near) for each in own
+        )
         return leap.puts_off or (leap.may_pass_last and not goes_on)
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:
@@ -117,7 +127,14 @@ class Leaps:
         is_first_after = not any(end_ms <= each.main.period.start_ms < now_ms for each in root.on_page)
         return root.last.is_only_named and now_ms >= end_ms and is_first_after
 
-    def _towards_last_key(self, root: LongRoot, keys: SortedKeys, until: str) -> Leap:
+    def _towards_last_key(
+        self,
+        root: LongRoot,
+        keys: SortedKeys,
+        counts: Callable[[StoredObject, DatedKey | None], bool],
+        until: str,
+    ) -> Leap:
+        """Of those keys that count, up to `until`."""
         route, start, year = self._route, root.start, root.last.main.date[0]
         if self._searched == (start, year):
             return Leap()
@@ -127,8 +144,9 @@ class Leaps:
             if after >= until:
                 return False
             page = first_page(route.storage.pages(start, shallow=False, after=after, first=FEW_OBJECTS))
-            wanted = (each for each in page.objects if each.key <= until)
-            return any(_is_dated_after(start, each, route.key_dates.read(each.key)) for each in wanted)
+            return any(
+                each.key <= until and counts(each, route.key_dates.read(each.key)) for each in page.objects
+            )
 
         return Leap(keys.towards_last_key(root.page_ms, has_keys_after))
 

@@ -1,6 +1,7 @@
 """One listing of an archive for a range. It can stop after any step, and go on elsewhere."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from hydration_core.errors import UnavailableError
 from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.judging import Judge, Memory
 from hydration_core.finding.key_dates import KeyDates
-from hydration_core.finding.route import Listed, Route, Stretch
+from hydration_core.finding.route import Listed, Route, Stretch, may_hold
 from hydration_core.finding.walk import Walk
 
 WALKS_AT_ONCE = 8
@@ -51,11 +52,8 @@ def steps(
 ) -> Iterator[list[Found]]:
     """The objects to read or check. After each step, `progress` says how to go on from there."""
     judge = Judge(reach, route.key_dates, progress.memory)
-
-    def may_follow(prefix: str) -> bool:
-        return any(stretch.may_hold(prefix) for stretch in progress.stretches)
-
     for listed in pages(route, progress.stretches, waiter):
+        may_follow = partial(may_hold, sorted(progress.stretches, key=lambda each: each.after))
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
         empty = [Found(stored, None) for stored, _ in listed if with_empty and not stored.size]
         yield [

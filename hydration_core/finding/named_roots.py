@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import Naming
+from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.time_range import Period
 
@@ -73,15 +74,14 @@ class NamedRoot(msgspec.Struct, array_like=True):
     undecided: list[Name] = []
     sides: dict[str, Side] = {}
     bands: dict[str, Band] = {}
-    # Of Fluentd's names: where the latest one's period ends, and whether one has begun where another ended.
+    # Of Fluentd's names near the range: where the latest period ends, and whether one began where another ended.
     latest_end_ms: int | None = None
     has_adjoining: bool = False
 
-    def has_only_gaps(self, period: Period) -> bool:
-        """Takes the next key's period. Two that adjoin show that the timekey is no longer than they are."""
+    def note_period(self, period: Period) -> None:
+        """Two that adjoin show that the timekey is no longer than they are."""
         self.has_adjoining |= period.start_ms == self.latest_end_ms
         self.latest_end_ms = period.end_ms
-        return not self.has_adjoining
 
     def take(self, found: Found | None, dated: DatedKey, reach: Reach) -> Iterator[Found]:
         """Takes None for an object that its time of modification rules out. Yields those whose verdict is known."""
@@ -118,7 +118,10 @@ class NamedRoot(msgspec.Struct, array_like=True):
         """Names are checked within the horizon, and next to the range."""
         is_before, distance_ms = name.is_before, name.distance_ms
         # A month's file may lie among daily ones. Among names, the bands find it.
-        side_name = f"{is_before} {name.series if dated.main.is_filed else None}"
+        series = name.series if dated.main.is_filed else None
+        # One that may really start after the range does not take the place of those before it.
+        may_start_later = is_before and dated.may_be_in_host_zone and distance_ms <= WIDEST_ZONE_MS
+        side_name = f"{is_before} {may_start_later} {series}"
         side, passed = self.sides.setdefault(side_name, Side(distance_ms)), list[Name]()
         if distance_ms < side.distance_ms:
             passed, side.distance_ms, side.neighbours = side.neighbours, distance_ms, []

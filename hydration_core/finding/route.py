@@ -1,6 +1,7 @@
 """What the walks of one listing share, and how they divide its keys."""
 
 import threading
+from bisect import bisect_left
 
 import msgspec
 
@@ -23,8 +24,11 @@ class Stretch(msgspec.Struct, array_like=True):
     # Its keys are dated outside the margin, so it is listed after all the others.
     is_put_off: bool = False
 
-    def may_hold(self, prefix: str) -> bool:
-        return self.after < prefix + LAST_CHARACTER and (self.until is None or prefix <= self.until)
+
+def may_hold(in_order: list[Stretch], prefix: str) -> bool:
+    """Whether a key with the prefix may lie in one of these stretches, which do not overlap."""
+    begun = bisect_left(in_order, prefix + LAST_CHARACTER, key=lambda each: each.after)
+    return begun > 0 and ((until := in_order[begun - 1].until) is None or prefix <= until)
 
 
 class Route(msgspec.Struct, frozen=True):
@@ -34,6 +38,7 @@ class Route(msgspec.Struct, frozen=True):
     # As in Reach. What is to be read is wanted first, so long stretches of the rest are put off.
     to_list: Period
     to_read: Period
+    has_checks: bool = False
     # Every root shows its last key.
     to_ends: bool = False
     years_to_open: threading.Semaphore = msgspec.field(

@@ -226,7 +226,7 @@ def test_no_leap_passes_the_objects_of_a_long_timekey(days, days_in):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PROPERTY_SEEDS", 20))))
 def test_fluentds_last_names_before_the_range_are_checked_however_its_timekey_has_changed(seed):
     rng = random.Random(seed)
-    folders, wanted, keys = rng.choice(["", "", "%Y/%m/", "year=%Y/"]), set(), []
+    folders, wanted, others, keys = rng.choice(["", "", "%Y/%m/", "year=%Y/"]), set(), set(), []
     for root in ("a/", "b/", "c/"):
         template, step = rng.choice([(HOURLY[5], 6 * HOUR), (DAILY[3], DAY)])
         last = T0 - rng.choice([3, 9, 40, 200, 400]) * DAY
@@ -234,9 +234,11 @@ def test_fluentds_last_names_before_the_range_are_checked_however_its_timekey_ha
         later = range(T0 + 3 * DAY, T0 + rng.choice([0, 200]) * DAY, 7 * DAY)
         keys += [root + key_at(folders + template, ms, n) for ms in earlier for n in range(3)]
         keys += [root + key_at(folders + DAILY[3], ms) for ms in later]
+        others |= {root + key_at(folders + each, last + DAY) for each in ("%Y%m%d/00/x", "%Y%m%d.log")}
         wanted |= {root + key_at(folders + DAILY[3], last, n) for n in range(rng.choice([1, 70]))}
-    archive = archive_of([*keys, *wanted], page_size=rng.choice([20, 50]), remote=True)
-    assert [key[2:] for key, _ in found(archive, ONE_HOUR, restarting=seed % 2)] == sorted(wanted)
+    archive = archive_of([*keys, *wanted, *others], page_size=rng.choice([20, 50]), remote=True)
+    listed = [key[2:] for key, _ in found(archive, ONE_HOUR, restarting=seed % 2)]
+    assert [key for key in listed if key not in others] == sorted(wanted)
 
 
 @pytest.mark.parametrize(("template", "most"), [(DAILY[3], 5), (f"%Y/%m/{DAILY[3]}", 28)])
@@ -255,3 +257,13 @@ def test_the_end_of_a_dense_root_that_has_stopped_is_found_by_halving_and_after_
     assert any(each.why for step in islice(steps, 2) for each in step)
     assert {each.stored.key[2:] for step in steps for each in step} == set(stopped[-60:])
     assert archive.storage.listings <= 14
+    unchecked = archive_of(stopped, page_size=50, horizon="0s")
+    assert (found(unchecked, ONE_HOUR), unchecked.storage.listings) == ([], 2)
+
+
+@pytest.mark.parametrize("page_size", [20, 1000])
+def test_a_name_that_may_start_after_the_range_in_its_zone_is_not_the_last_before_it(page_size):
+    """A timekey of three days, eight hours west of UTC."""
+    keys = [key_at(HOURLY[5], T0 - 5 * HOUR + period * 3 * DAY) for period in range(-50, 9)]
+    listed = found(archive_of(keys, page_size, remote=True), ONE_HOUR)
+    assert [key[2:] for key, _ in listed] == keys[49:51]

@@ -95,12 +95,16 @@ def test_a_weeks_or_a_months_files_are_found_under_the_folder_of_one_day(
 
 @pytest.mark.parametrize(
     ("template", "length", "into"),
-    [("%Y%m%d%H_{n}.log", 6 * HOUR, 4 * HOUR), ("%Y%m%d_{n}.log", 7 * DAY, 4 * DAY)],
+    [
+        ("%Y%m%d%H_{n}.log", 6 * HOUR, 4 * HOUR),
+        *(("%Y%m%d_{n}.log", 7 * DAY, ms) for ms in (4 * DAY, 7 * DAY - HOUR)),
+    ],
 )
 @pytest.mark.parametrize("timezone", [None, "UTC"])
 def test_a_long_timekeys_object_is_found_beside_a_late_chunk(template, length, into, timezone, monkeypatch):
     monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
-    objects = {}
+    # Long ago, the timekey was shorter.
+    objects = {key_at(template, T0 - 90 * DAY + n * HOUR): lines([line("old", -90 * DAY)]) for n in range(25)}
     for opened in range(-into - 9 * length, 9 * length, length):
         during = [line("in time", ms) for ms in range(opened, opened + length, HOUR)]
         objects[key_at(template, T0 + opened, 0)] = lines(during)
