@@ -43,7 +43,7 @@ class ArchiveEnds:
     def __init__(self) -> None:
         self.roots: dict[str, RootEnds] = {}
         self._layouts: dict[str, None] = {}
-        self._newest: list[tuple[tuple[int, int, str], StoredObject]] = []
+        self._newest: list[tuple[int, StoredObject]] = []
 
     @property
     def layouts(self) -> list[str]:
@@ -80,9 +80,8 @@ class ArchiveEnds:
             else:
                 self._layouts[_UNDATED] = None
             if not stored.cold:
-                key_ms = dated.applying[-1].period.start_ms if dated else 0
-                self._newest.append(((key_ms, stored.modified_ms or 0, stored.key), stored))
-        self._newest = sorted(self._newest, key=lambda each: each[0], reverse=True)[:_SAMPLES]
+                self._newest.append((dated.applying[-1].period.start_ms if dated else 0, stored))
+        self._newest = sorted(self._newest, key=lambda each: _age_order(*each), reverse=True)[:_SAMPLES]
 
     def _take_dated(self, stored: StoredObject, dated: DatedKey) -> None:
         date = dated.nearest(dated.main.period)
@@ -98,6 +97,11 @@ class ArchiveEnds:
         if name != _OTHER_ROOTS:
             root.earliest.offer(stored, dated, date.period)
             root.latest.offer(stored, dated, date.period)
+
+
+def _age_order(key_ms: int, stored: StoredObject) -> tuple[int, int, int, str]:
+    """Part 10 is newer than part 9."""
+    return key_ms, stored.modified_ms or 0, len(stored.key), stored.key
 
 
 def _in_words(key: str, dated: DatedKey) -> str:

@@ -1,6 +1,5 @@
 """An archive's layout, its first and last hour, and how a sample of its objects is read."""
 
-import time
 from collections import deque
 from contextlib import closing, suppress
 from itertools import islice
@@ -13,6 +12,7 @@ from hydration_core.fields import field_names
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import ArchiveEnds
+from hydration_core.finding.judging import is_modified_long_before
 from hydration_core.finding.zones import Shown, offset_ms
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.index.folder import IndexFolder
@@ -34,6 +34,8 @@ _RECORDS_FOR_FIELDS = 500
 _MOST_FIELDS = 500
 _MOST_BYTES_READ_WHOLE = 32 * 2**20
 _WHOLE_READ_SECONDS = 1.5
+# A last record that lies further from its key is taken for a wrong clock's.
+_LONGEST_OPEN_MS = 31 * 24 * HOUR_MS
 # No filter changes whether an object fails, and a selective one makes the read quick.
 _MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
 
@@ -145,7 +147,7 @@ def _note_end(found: Outline, archive: Archive, stored: StoredObject) -> None:
     """An object may outlast its key's period. Raises UnreadableError for what only its whole shows, such as a cut."""
     if stored.size > _MOST_BYTES_READ_WHOLE:
         return
-    watcher, now_ms = EndsWatcher(), time.time_ns() // 10**6
+    watcher = EndsWatcher()
     reader = Reader(
         archive, ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False, open_object=watcher.open
     )
@@ -155,8 +157,13 @@ def _note_end(found: Outline, archive: Archive, stored: StoredObject) -> None:
         closing(reader.read([(stored, 0)])) as objects,
     ):
         deque(next(objects)[1], maxlen=0)
-        last_ms = watcher.ends(now_ms).last_ms
-        if last_ms and found.last_hour_ts_ms and found.last_hour_ts_ms < last_ms <= now_ms:
+        last_ms, hour_ms = watcher.last_ms(), found.last_hour_ts_ms
+        if (
+            last_ms
+            and hour_ms
+            and 0 < last_ms - hour_ms <= _LONGEST_OPEN_MS
+            and not is_modified_long_before(stored, last_ms)
+        ):
             found.last_hour_ts_ms = last_ms - last_ms % HOUR_MS
 
 

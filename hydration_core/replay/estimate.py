@@ -23,6 +23,8 @@ from hydration_core.ticks import ticking
 from hydration_core.time_range import Period, TimeRange
 
 LISTING_SECONDS = 10.0
+# A listing that runs out of time has seen the range's own keys first, which still need their zone.
+_ZONE_SECONDS = 3.0
 
 
 class HourEstimate(msgspec.Struct, rename="camel"):
@@ -63,11 +65,14 @@ def estimate(
     """Filters matter only to the index."""
     archive, result = Archive(source), Estimate([])
     search, by_key, offsets = search_with(index, archive, span, filters), list[Found](), Counter[str]()
+    is_listed = False
     with suppress(TimeUpError), time_limit(LISTING_SECONDS):
         by_key += ticking(search.by_key())
+        is_listed = True
+    with suppress(TimeUpError), time_limit(_ZONE_SECONDS):
         for root, shown in check_samples(archive, _samples(archive, by_key + search.to_check)).items():
             offsets[root] = offset_ms(shown) or 0
-        result.complete = True
+        result.complete = is_listed
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
     reach, result.skipped_objects = Reach.of(span, source.settings), search.skipped_objects
     to_read: list[tuple[Found, Period | None]] = []

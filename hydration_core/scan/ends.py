@@ -58,6 +58,10 @@ class EndsWatcher:
         needs_end = first_ms < range_start_ms or (self._to_remember and self._size <= FIRST_BYTES)
         return Ends(first_ms, reader.last_ms() if needs_end else None)
 
+    def last_ms(self) -> int | None:
+        """Whatever the object starts with."""
+        return self._reader.last_ms() if self._reader else None
+
 
 def records_of(
     stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors

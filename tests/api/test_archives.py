@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from api import archive_names, calls
+from hydration_core.replay.time_limit import TimeUpError
+from hydration_core.scan.search import Search
 from tests.support.client import hydrate_body
 from tests.support.filing import key_at
 from tests.support.indexed import build, index_table
@@ -116,6 +118,18 @@ def test_a_listing_that_runs_out_of_time_says_so(rig, monkeypatch):
     monkeypatch.setattr("hydration_core.replay.estimate.LISTING_SECONDS", 0)
     monkeypatch.setattr("hydration_core.replay.describe.SAMPLING_SECONDS", 0)
     assert rig.ok("estimate", hydrate_body("a"))["complete"] is False
+
+
+def test_a_partial_estimate_is_in_true_utc_too(rig, monkeypatch):
+    def running_out(search, by_key=Search.by_key):
+        yield from by_key(search)
+        raise TimeUpError
+
+    monkeypatch.setattr(Search, "by_key", running_out)
+    for ms in range(T0, T0 + 4 * HOUR, HOUR):
+        put(rig.root, f"a/{key_at('%Y%m%d%H_0.gz', ms + 9 * HOUR)}", packed([line(ms, "x")]))
+    estimate = rig.ok("estimate", hydrate_body("a", 4))
+    assert ([hour["objects"] for hour in estimate["hours"]], estimate["complete"]) == ([1] * 4, False)
 
 
 def test_describe_gives_the_layout_the_span_and_the_field_names(rig):

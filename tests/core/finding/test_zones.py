@@ -32,11 +32,11 @@ def span_of(monkeypatch, template, zone, times):
     return span_of_objects(monkeypatch, held)
 
 
-def span_of_objects(monkeypatch, times_by_key):
+def span_of_objects(monkeypatch, times_by_key, modified_ms=None):
     archive = archive_of(
         {key: lines([{"ts": ms, "message": "x"} for ms in times]) for key, times in times_by_key.items()}
     )
-    archive.storage.modified_ms = {f"a/{key}": times[-1] for key, times in times_by_key.items()}
+    archive.storage.modified_ms = {f"a/{key}": ms for key, ms in (modified_ms or {}).items()}
     monkeypatch.setattr(describe, "Archive", lambda _: archive)
     found = describe.outline(archive.source, "a")
     return found.first_hour_ts_ms, found.last_hour_ts_ms + HOUR
@@ -112,14 +112,24 @@ def test_it_ends_with_the_last_record_of_an_object_that_outlasts_its_key(
     assert span_of_objects(monkeypatch, held) == (start, last_ms - last_ms % HOUR + HOUR)
 
 
-def test_the_last_of_a_timekeys_many_chunks_ends_it(monkeypatch):
+@pytest.mark.parametrize("template", [HOURLY, "%Y/%m/%d/%H/{id}"])
+def test_the_last_of_a_periods_many_chunks_ends_it(monkeypatch, template):
+    """Chunks with no number show their order by their times of modification."""
     monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
     start = ms_at("2024-07-03")
-    held = {key_at(HOURLY, start, n): [start + n * 30 * MINUTE] for n in range(12)}
+    held = {key_at(template, start, n): [start + n * 30 * MINUTE] for n in range(12)}
+    modified_ms = {key: times[0] for key, times in held.items() if "{id}" in template}
+    assert span_of_objects(monkeypatch, held, modified_ms) == (start, start + 6 * HOUR)
+
+
+def test_an_object_that_starts_with_no_time_still_ends_it(monkeypatch):
+    start = ms_at("2024-07-03")
+    held = {"20240703/00/a": [None, start, start + 5 * HOUR]}
     assert span_of_objects(monkeypatch, held) == (start, start + 6 * HOUR)
 
 
-def test_a_last_record_in_the_future_does_not_stretch_it(monkeypatch):
-    start = ms_at("2024-07-03T10")
-    held = {"20240703/10/a": [start, start + MINUTE, ms_at("2099-01-01")]}
-    assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
+@pytest.mark.parametrize(("last", "modified"), [("2026-05-01", "2026-06-01"), ("2024-07-09", "2024-07-04")])
+def test_a_wrong_clock_in_the_last_record_does_not_stretch_it(monkeypatch, last, modified):
+    start, key = ms_at("2024-07-03T10"), "20240703/10/a"
+    held = {key: [start, start + MINUTE, ms_at(last)]}
+    assert span_of_objects(monkeypatch, held, {key: ms_at(modified)}) == (start, start + HOUR)
