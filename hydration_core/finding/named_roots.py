@@ -121,7 +121,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
         series = name.series if dated.main.is_filed else None
         # One that may really start after the range does not take the place of those before it.
         may_start_later = is_before and dated.may_be_in_host_zone and distance_ms <= WIDEST_ZONE_MS
-        side_name = f"{is_before} {may_start_later} {series}"
+        # Fluentd's hourly and daily names last for different times, so each kind has its own last.
+        side_name = f"{is_before} {may_start_later} {series} {dated.lasts_ms}"
         side, passed = self.sides.setdefault(side_name, Side(distance_ms)), list[Name]()
         if distance_ms < side.distance_ms:
             passed, side.distance_ms, side.neighbours = side.neighbours, distance_ms, []

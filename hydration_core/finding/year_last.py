@@ -2,7 +2,7 @@
 
 import re
 
-from hydration_core.finding.dates import DAY, MONTH_NAME, UNITS
+from hydration_core.finding.dates import DAY, MONTH_NAME
 from hydration_core.finding.spellings import Spelt
 
 _UP_TO_31 = "(?:0?[1-9]|[12][0-9]|3[01])"
@@ -25,8 +25,8 @@ def is_first_date_doubtful(key: str, top: int, dates: list[Spelt]) -> bool:
 
 def _may_be_time_of_day(key: str, top: int, spelt: Spelt) -> bool:
     year, month = spelt.places["Y"], spelt.places["m"]
-    # With seconds, it has too many parts for a time.
-    if len(spelt.date) == len(UNITS):
+    # With seconds, it has too many parts for a time. But the 0001 in 10-01-00-0001 is a counter.
+    if "S" in spelt.places and spelt.places["M"][1] < spelt.places["S"][0]:
         return False
     before = _DAY_AND_MONTH.search(key, max(top, year[0] - _LONGEST_DAY_AND_MONTH), year[0])
     if not before or _EC2_HOST.search(key, top, year[0]):

@@ -1,5 +1,6 @@
 """An archive's layout, its first and last hour, and how a sample of its objects is read."""
 
+import time
 from collections import deque
 from contextlib import closing, suppress
 from itertools import islice
@@ -25,7 +26,7 @@ from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import EmptyFolderError, UnreadableError
 from hydration_core.storage_settings import WritableStorageSettings
-from hydration_core.time_range import ALL_TIME
+from hydration_core.time_range import ALL_TIME, Period
 
 SAMPLING_SECONDS = 10.0
 # Of each object. More are read than are looked into, to see why it would fail.
@@ -34,7 +35,6 @@ _RECORDS_FOR_FIELDS = 500
 _MOST_FIELDS = 500
 _MOST_BYTES_READ_WHOLE = 32 * 2**20
 _WHOLE_READ_SECONDS = 1.5
-# A last record that lies further from its key is taken for a wrong clock's.
 _LONGEST_OPEN_MS = 31 * 24 * HOUR_MS
 # No filter changes whether an object fails, and a selective one makes the read quick.
 _MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
@@ -157,14 +157,16 @@ def _note_end(found: Outline, archive: Archive, stored: StoredObject) -> None:
         closing(reader.read([(stored, 0)])) as objects,
     ):
         deque(next(objects)[1], maxlen=0)
-        last_ms, hour_ms = watcher.last_ms(), found.last_hour_ts_ms
-        if (
-            last_ms
-            and hour_ms
-            and 0 < last_ms - hour_ms <= _LONGEST_OPEN_MS
-            and not is_modified_long_before(stored, last_ms)
-        ):
-            found.last_hour_ts_ms = last_ms - last_ms % HOUR_MS
+        last_ms = watcher.last_ms()
+        if found.last_hour_ts_ms and last_ms and _is_plausible(archive, stored, last_ms):
+            found.last_hour_ts_ms = max(found.last_hour_ts_ms, last_ms - last_ms % HOUR_MS)
+
+
+def _is_plausible(archive: Archive, stored: StoredObject, last_ms: int) -> bool:
+    """One record from a wrong clock must not stretch the span."""
+    dated = archive.key_dates.read(stored.key)
+    is_near_key = dated is not None and dated.overlaps(Period(last_ms, last_ms).widened(_LONGEST_OPEN_MS))
+    return is_near_key and last_ms <= time.time() * 1000 and not is_modified_long_before(stored, last_ms)
 
 
 def _note_records(found: Description, records: list[Record]) -> None:

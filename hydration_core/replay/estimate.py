@@ -1,5 +1,6 @@
 """The objects and bytes that a job would read, from listings and the starts of a few objects."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -65,11 +66,11 @@ def estimate(
     """Filters matter only to the index."""
     archive, result = Archive(source), Estimate([])
     search, by_key, offsets = search_with(index, archive, span, filters), list[Found](), Counter[str]()
-    is_listed = False
+    is_listed, deadline = False, time.monotonic() + LISTING_SECONDS + _ZONE_SECONDS
     with suppress(TimeUpError), time_limit(LISTING_SECONDS):
         by_key += ticking(search.by_key())
         is_listed = True
-    with suppress(TimeUpError), time_limit(_ZONE_SECONDS):
+    with suppress(TimeUpError), time_limit(deadline - time.monotonic()):
         for root, shown in check_samples(archive, _samples(archive, by_key + search.to_check)).items():
             offsets[root] = offset_ms(shown) or 0
         result.complete = is_listed

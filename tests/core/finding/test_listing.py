@@ -227,16 +227,23 @@ def test_no_leap_passes_the_objects_of_a_long_timekey(days, days_in):
 def test_fluentds_last_names_before_the_range_are_checked_however_its_timekey_has_changed(seed):
     rng = random.Random(seed)
     folders, wanted, others, keys = rng.choice(["", "", "%Y/%m/", "year=%Y/"]), set(), set(), []
+    empty = [root + key_at(folders + DAILY[3], T0 - 2 * DAY) for root in ("a/", "b/")]
     for root in ("a/", "b/", "c/"):
         template, step = rng.choice([(HOURLY[5], 6 * HOUR), (DAILY[3], DAY)])
         last = T0 - rng.choice([3, 9, 40, 200, 400]) * DAY
         earlier = range(last - rng.choice([20, 300]) * DAY, last - DAY, step)
         later = range(T0 + 3 * DAY, T0 + rng.choice([0, 200]) * DAY, 7 * DAY)
-        keys += [root + key_at(folders + template, ms, n) for ms in earlier for n in range(3)]
+        before = [root + key_at(folders + template, ms, n) for ms in earlier for n in range(3)]
+        # Hourly names have a last of their own.
+        if template == HOURLY[5]:
+            others.update(before)
+        else:
+            keys += before
         keys += [root + key_at(folders + DAILY[3], ms) for ms in later]
         others |= {root + key_at(folders + each, last + DAY) for each in ("%Y%m%d/00/x", "%Y%m%d.log")}
         wanted |= {root + key_at(folders + DAILY[3], last, n) for n in range(rng.choice([1, 70]))}
-    archive = archive_of([*keys, *wanted, *others], page_size=rng.choice([20, 50]), remote=True)
+    objects = dict.fromkeys([*keys, *wanted, *others], b"x") | dict.fromkeys(empty, b"")
+    archive = archive_of(objects, page_size=rng.choice([20, 50]), remote=True)
     listed = [key[2:] for key, _ in found(archive, ONE_HOUR, restarting=seed % 2)]
     assert [key for key in listed if key not in others] == sorted(wanted)
 
@@ -259,6 +266,14 @@ def test_the_end_of_a_dense_root_that_has_stopped_is_found_by_halving_and_after_
     assert archive.storage.listings <= 14
     unchecked = archive_of(stopped, page_size=50, horizon="0s")
     assert (found(unchecked, ONE_HOUR), unchecked.storage.listings) == ([], 2)
+
+
+def test_hourly_names_do_not_hide_the_weekly_object_that_took_over_from_them():
+    """Its name is that of the week's first day."""
+    hourly = [key_at(HOURLY[5], T0 + hour * HOUR) for hour in range(-300, -100)]
+    weekly = key_at(DAILY[3], T0 - 6 * DAY)
+    listed = found(archive_of([*hourly, weekly]), ONE_HOUR)
+    assert [key[2:] for key, _ in listed] == [weekly, hourly[-1]]
 
 
 @pytest.mark.parametrize("page_size", [20, 1000])

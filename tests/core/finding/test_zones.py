@@ -2,6 +2,7 @@
 
 import os
 import random
+import time
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -133,3 +134,9 @@ def test_a_wrong_clock_in_the_last_record_does_not_stretch_it(monkeypatch, last,
     start, key = ms_at("2024-07-03T10"), "20240703/10/a"
     held = {key: [start, start + MINUTE, ms_at(last)]}
     assert span_of_objects(monkeypatch, held, {key: ms_at(modified)}) == (start, start + HOUR)
+
+
+def test_it_does_not_end_in_the_future(monkeypatch):
+    start = int(time.time() * 1000) // HOUR * HOUR - HOUR
+    held = {key_at("%Y%m%d/%H/a", start): [start, start + 20 * HOUR]}
+    assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
