@@ -52,7 +52,10 @@ class Judge:
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
-        found = self._judge(stored, dated, self._root_for_checks(dated), named)
+        root = self._root_for_checks(dated)
+        if not self._may_matter(dated, named):
+            return
+        found = self._judge(stored, dated, root, named)
         if named:
             yield from named.take(found, dated, self._reach)
         elif found:
@@ -67,8 +70,6 @@ class Judge:
         self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None
     ) -> Found | None:
         """By itself. What is in no known layout also depends on the others in its root."""
-        if not self._may_matter(dated, named):
-            return None
         date = dated.nearest(self._range)
         if dated.overlaps(self._to_read):
             period = (date if date.reach.overlaps(self._to_read) else dated.main).period
@@ -96,7 +97,8 @@ class Judge:
         if named is None:
             return False
         if dated.lasts_ms:
-            return not named.has_adjoining and dated.overlaps(dated.window_for(self._to_read))
+            is_recent = dated.overlaps(dated.window_for(self._to_read))
+            return not named.has_adjoining and (is_recent or named.has_true_times)
         # Checks settle the hours' folders near the range, which are too many to read.
         is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
         return dated.naming is not Naming.CLOSED and not is_near_hour

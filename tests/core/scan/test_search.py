@@ -139,6 +139,19 @@ def test_a_timekey_may_have_any_length(days):
     assert len(records) == 1 and len(keys) <= 2
 
 
+def test_a_months_object_that_was_uploaded_after_the_range_is_found_beside_a_late_chunk(monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    objects, modified_ms = {}, {}
+    for opened in (-50 * DAY, -20 * DAY):
+        whole, late = (key_at("%Y%m%d_{n}.log", T0 + opened, n) for n in (0, 1))
+        objects[whole] = lines([line("in time", opened + day * DAY) for day in range(30)])
+        objects[late] = lines([line("late", opened + 9 * DAY)])
+        modified_ms |= dict.fromkeys([f"a/{whole}", f"a/{late}"], T0 + opened + 30 * DAY)
+    archive = archive_of(objects)
+    archive.storage.modified_ms = modified_ms
+    assert [each.message for each in search_and_read(archive)[0]] == ["in time"]
+
+
 def test_a_months_file_is_found_among_daily_ones_in_dated_folders():
     objects = {
         key_at("dt=%Y-%m-%d/app.log", T0 + day * DAY): lines([line("x", day * DAY - 1)])
