@@ -248,13 +248,13 @@ def test_fluentds_last_names_before_the_range_are_checked_however_its_timekey_ha
     assert [key for key in listed if key not in others] == sorted(wanted)
 
 
-@pytest.mark.parametrize(("template", "most"), [(DAILY[3], 5), (f"%Y/%m/{DAILY[3]}", 28)])
-def test_looking_back_for_a_long_timekey_costs_no_listing(template, most):
+@pytest.mark.parametrize(("template", "roots", "most"), [(DAILY[3], 3, 5), (f"%Y/%m/{DAILY[3]}", 1, 28)])
+def test_looking_back_for_a_long_timekey_costs_no_listing(template, roots, most):
     """A root takes one for each of its four calendar years, and one for the range. No leap leaves a month's folder."""
     names = [key_at(template, T0 + day * DAY, n) for day in range(-730, 365) for n in range(24)]
-    archive = archive_of([f"tag-{root}/{name}" for root in range(3) for name in names])
-    assert len(found(archive, ONE_HOUR)) == 3 * 3 * 24
-    assert archive.storage.listings <= 3 * most + 1
+    archive = archive_of([f"tag-{root}/{name}" for root in range(roots) for name in names])
+    assert len(found(archive, ONE_HOUR)) == roots * 3 * 24
+    assert archive.storage.listings <= roots * most + 1
 
 
 def test_the_end_of_a_dense_root_that_has_stopped_is_found_by_halving_and_after_the_reads():
