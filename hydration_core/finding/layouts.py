@@ -54,6 +54,7 @@ def _compile(template: str, then: str) -> re.Pattern[str]:
 # Not a time of day: a log named 20240703_093000.log was opened then, and may go on for weeks.
 _FLUENTD_INDEX = r"(?![0-9]{6}|[0-9]{4}\.log)(?=[0-9]+(?:\.[^/]*)?\Z)"
 FLUENTD_FILE = re.compile(rf"/[0-9]{{8,14}}_{_FLUENTD_INDEX}")
+FLUENTD_DAILY = Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=7 * 24)
 LAYOUTS = (
     Layout("native", "%Y%m%d/", "%H/", always_utc=True),
     Layout("Datadog", "dt=%Y%m%d/", "hour=%H/", always_utc=True),
@@ -63,7 +64,7 @@ LAYOUTS = (
     Layout("OpenTelemetry exporter", "year=%Y/month=%m/day=%d/", "hour=%H/", "minute=%M/", host_zone=True),
     Layout("Azure", "y=%Y/m=%m/d=%d/", "h=%H/", always_utc=True),
     Layout("Security Lake", "eventDay=%Y%m%d/", always_utc=True),
-    Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=7 * 24),
+    FLUENTD_DAILY,
     Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=12),
 )
 

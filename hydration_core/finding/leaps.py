@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.key_dates import NEAR_MS, DatedKey
-from hydration_core.finding.layouts import Naming, holds_logs
+from hydration_core.finding.layouts import FLUENTD_DAILY, Naming, holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
@@ -108,6 +108,10 @@ class Leaps:
         past_far_names = keys.past_far_names(route.to_list, last.lasts_ms)
         if not (last.lasts_ms and route.has_checks) or date.period.start_ms >= route.to_read.end_ms:
             return Leap() if self._is_among_neighbours(root) else Leap(past_far_names)
+        if len(date.date) > DAY:
+            # A daily name sorts after its day's hourly ones, and may last for longer than they do.
+            earliest_ms = route.to_read.start_ms - FLUENTD_DAILY.lasts_hours * HOUR_MS
+            past_far_names = min(past_far_names, keys.past_hours_of_day(earliest_ms))
         if is_put_off:
             return self._towards_last_key(root, keys, root.is_own, past_far_names)
         return Leap(past_far_names, may_pass_last=True)

@@ -134,8 +134,11 @@ class NamedRoot(msgspec.Struct, array_like=True):
             side.neighbours.append(name)
         else:
             yield name.found
-        for each in passed if dated.naming is Naming.UNKNOWN else []:
-            yield from self._if_it_may_be_long(each)
+        for each in passed:
+            if dated.naming is Naming.UNKNOWN:
+                yield from self._if_it_may_be_long(each)
+            elif dated.lasts_ms and self.has_true_times and _may_outlast(each.found, name.found):
+                yield each.found
 
     def _if_it_may_be_long(self, name: Name) -> Iterator[Found]:
         """An unknown writer's file may be open for months. Its far name is trusted only among many like it."""
@@ -149,6 +152,12 @@ class NamedRoot(msgspec.Struct, array_like=True):
             band = f"{is_before} {(distance_ms // (24 * HOUR_MS)).bit_length()} {name.series}"
             most = _MOST_OPEN_FILES if is_before and name.series is None else FEW_OBJECTS
             self.bands.setdefault(band, Band(most)).hold(name.found)
+
+
+def _may_outlast(earlier: Found, nearer: Found) -> bool:
+    """Of two of Fluentd's objects. If they adjoin and both seem to last, they were only copied."""
+    assert earlier.period and nearer.period
+    return earlier.may_last and not (nearer.may_last and earlier.period.end_ms == nearer.period.start_ms)
 
 
 def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:

@@ -268,12 +268,18 @@ def test_the_end_of_a_dense_root_that_has_stopped_is_found_by_halving_and_after_
     assert (found(unchecked, ONE_HOUR), unchecked.storage.listings) == ([], 2)
 
 
-def test_hourly_names_do_not_hide_the_weekly_object_that_took_over_from_them():
+@pytest.mark.parametrize("page_size", [20, 50, 1000])
+@pytest.mark.parametrize("folders", ["", "%Y/%m/"])
+@pytest.mark.parametrize(("days_in", "hours_ago"), [(6, 100), (6, 58), (4, 30), (2, 26)])
+def test_hourly_names_do_not_hide_the_weekly_object_that_took_over_from_them(
+    days_in, hours_ago, folders, page_size
+):
     """Its name is that of the week's first day."""
-    hourly = [key_at(HOURLY[5], T0 + hour * HOUR) for hour in range(-300, -100)]
-    weekly = key_at(DAILY[3], T0 - 6 * DAY)
-    listed = found(archive_of([*hourly, weekly]), ONE_HOUR)
-    assert [key[2:] for key, _ in listed] == [weekly, hourly[-1]]
+    hours = range(-900, -hours_ago)
+    hourly = [key_at(folders + HOURLY[5], T0 + hour * HOUR, n) for hour in hours for n in range(3)]
+    weekly = key_at(folders + DAILY[3], T0 - days_in * DAY)
+    listed = found(archive_of([*hourly, weekly], page_size, remote=True), ONE_HOUR)
+    assert [key[2:] for key, _ in listed] == sorted([weekly, *hourly[-3:]])
 
 
 @pytest.mark.parametrize("page_size", [20, 1000])

@@ -152,6 +152,33 @@ def test_a_months_object_that_was_uploaded_after_the_range_is_found_beside_a_lat
     assert [each.message for each in search_and_read(archive)[0]] == ["in time"]
 
 
+@pytest.mark.parametrize("folders", ["", "%Y/%m/"])
+@pytest.mark.parametrize("timekeys", [(1, 7), (1, 3), (7, 30)])
+def test_of_two_timekeys_in_a_root_the_shorter_does_not_hide_the_longer(folders, timekeys, monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    objects, modified_ms, midnight = {}, {}, -10 * HOUR
+    for n, days in enumerate(timekeys):
+        for opened in range(midnight - (5 * days - 1) * DAY, 9 * DAY, days * DAY):
+            key, closed = key_at(folders + "%Y%m%d_{n}.log", T0 + opened, n), opened + days * DAY
+            objects[key] = lines([line(f"{days} days", ms) for ms in range(opened, closed, HOUR)])
+            modified_ms[f"a/{key}"] = T0 + closed
+    archive = archive_of(objects)
+    archive.storage.modified_ms = modified_ms
+    found = {each.message for each in search_and_read(archive)[0]}
+    assert found == {f"{days} days" for days in timekeys}
+
+
+def test_weeks_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long_ones(monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    opened = {key_at("%Y%m%d%H_0.log", T0 + ms): ms for ms in range(-30 * DAY, DAY, HOUR)}
+    archive = archive_of({key: lines([line("x", ms)]) for key, ms in opened.items()}, timezone="UTC")
+    archive.storage.modified_ms = {
+        f"a/{key}": T0 + (ms + HOUR if ms < -20 * DAY else 200 * DAY) for key, ms in opened.items()
+    }
+    records, keys = search_and_read(archive)
+    assert len(records) == 1 and len(keys) <= 5
+
+
 def test_a_months_file_is_found_among_daily_ones_in_dated_folders():
     objects = {
         key_at("dt=%Y-%m-%d/app.log", T0 + day * DAY): lines([line("x", day * DAY - 1)])
