@@ -18,6 +18,7 @@ from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts
 from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject, first_page
+from hydration_core.time_range import Period
 
 _PAGES_WORTH_PUTTING_OFF = 3
 _MONTH_MS = 31 * 24 * HOUR_MS
@@ -105,25 +106,40 @@ class Leaps:
             return self._towards_last_key(root, keys, partial(_is_dated_after, root.start), LAST_CHARACTER)
         if not is_far or last.naming is Naming.UNKNOWN:
             return self._put_off(root, keys)
-        past_far_names = keys.past_far_names(route.to_list, last.lasts_ms)
+        past_far_names = self._past_far_names(root, keys)
         if not (last.lasts_ms and route.has_checks) or date.period.start_ms >= route.to_read.end_ms:
             return Leap() if self._is_among_neighbours(root) else Leap(past_far_names)
-        if len(date.date) > DAY:
-            # A daily name sorts after its day's hourly ones, and may last for longer than they do.
-            earliest_ms = route.to_read.start_ms - FLUENTD_DAILY.lasts_hours * HOUR_MS
-            past_far_names = min(past_far_names, keys.past_hours_of_day(earliest_ms))
         if is_put_off:
             return self._towards_last_key(root, keys, root.is_own, past_far_names)
         return Leap(past_far_names, may_pass_last=True)
 
-    def is_to_be_made_up(self, root: LongRoot, leap: Leap, landing: Listed) -> bool:
+    def is_to_be_made_up(self, root: LongRoot, leap: Leap, landing: Listed, has_more: bool) -> bool:
         """Whether what a leap has passed is still to be listed. Takes the page after it."""
-        near = self._route.to_read
-        own = (dated.main.period for stored, dated in landing if dated and root.is_own(stored, dated))
-        goes_on = any(
-            each.start_ms + WIDEST_ZONE_MS < near.start_ms and not each.overlaps(near) for each in own
+        if not leap.may_pass_last:
+            return leap.puts_off
+        near, window = self._route.to_read, root.last.window_for(self._route.to_list)
+
+        def is_earlier(stored: StoredObject, dated: DatedKey | None) -> bool:
+            if not (dated and root.is_own(stored, dated)):
+                return False
+            return dated.main.period.start_ms + WIDEST_ZONE_MS < near.start_ms and not dated.overlaps(near)
+
+        if has_more and landing and is_earlier(*landing[-1]):
+            return False
+        # Hourly names that stop days before the range may have given way to a timekey of weeks.
+        return not any(
+            dated and dated.overlaps(window) and is_earlier(stored, dated) for stored, dated in landing
         )
-        return leap.puts_off or (leap.may_pass_last and not goes_on)
+
+    def _past_far_names(self, root: LongRoot, keys: SortedKeys) -> str:
+        route, last = self._route, root.last
+        stop = keys.past_far_names(route.to_list, last.lasts_ms)
+        if not last.lasts_ms or len(last.main.date) == DAY:
+            return stop
+        # Fluentd's daily name sorts after its day's hourly ones, and may last for longer than they do.
+        lasts_ms = FLUENTD_DAILY.lasts_hours * HOUR_MS if route.has_checks else 0
+        days = Period(route.to_read.start_ms - lasts_ms, route.to_list.end_ms)
+        return min(stop, keys.past_hours_of_day(days))
 
     def _is_among_neighbours(self, root: LongRoot) -> bool:
         """The page ends among the first names after the range, all of which are to be checked."""

@@ -21,6 +21,8 @@ _MOST_SERIES = 8
 _LARGE = 4
 # More are checked at once, though nearer ones may follow, so that memory stays flat.
 _MOST_NEIGHBOURS_HELD = 1000
+# So many timekeys may share a root. If more periods' objects were modified since the range began, they are copies.
+_MOST_TIMEKEYS = 3
 
 
 class Name(msgspec.Struct, array_like=True):
@@ -33,6 +35,8 @@ class Name(msgspec.Struct, array_like=True):
     is_before: bool
     distance_ms: int
     is_within_horizon: bool
+    # It is Fluentd's and named before the range, but was modified since that began.
+    is_late: bool = False
 
 
 class Band(msgspec.Struct, array_like=True):
@@ -77,6 +81,9 @@ class NamedRoot(msgspec.Struct, array_like=True):
     # Of Fluentd's names near the range: where the latest period ends, and whether one began where another ended.
     latest_end_ms: int | None = None
     has_adjoining: bool = False
+    # Of its late names: where their periods start, and those that are neither within the horizon nor next to the range.
+    late_periods: set[int] = set()
+    late: list[Name] = []
 
     def note_period(self, period: Period) -> None:
         """Two that adjoin show that the timekey is no longer than they are."""
@@ -95,9 +102,10 @@ class NamedRoot(msgspec.Struct, array_like=True):
         elif found and self.is_numbered:
             yield replace(found, why=Why.NO_DATE)
         elif found:
-            self.undecided.append(
-                Name(found, self._series_of(dated), is_writers_next, *_place(found, dated, reach))
-            )
+            name = Name(found, self._series_of(dated), is_writers_next, *_place(found, dated, reach))
+            if dated.lasts_ms and name.is_before and (found.stored.modified_ms or 0) >= reach.span.start_ms:
+                self._note_late(name, dated)
+            self.undecided.append(name)
         if self.count > FEW_OBJECTS or dated.main.is_filed:
             undecided, self.undecided = self.undecided, []
             for name in undecided if reach.horizon_ms else []:
@@ -106,8 +114,23 @@ class NamedRoot(msgspec.Struct, array_like=True):
     def close(self) -> list[Found]:
         """The rest, once all of its keys are listed."""
         few = [replace(name.found, why=Why.FEW_NAMES) for name in self.undecided]
-        neighbours = [name.found for side in self.sides.values() for name in side.neighbours]
-        return few + neighbours + [found for band in self.bands.values() for found in band.to_check()]
+        neighbours = [name for side in self.sides.values() for name in side.neighbours]
+        late = self.late if self._are_late_ones_long else []
+        far = [found for band in self.bands.values() for found in band.to_check()]
+        return few + [self._as_checked(name) for name in neighbours + late] + far
+
+    def _note_late(self, name: Name, dated: DatedKey) -> None:
+        name.is_late = True
+        # A nearer one may only seem late, because its key is in the host's zone.
+        if name.distance_ms > WIDEST_ZONE_MS and len(self.late_periods) <= _MOST_TIMEKEYS:
+            self.late_periods.add(dated.main.period.start_ms)
+
+    @property
+    def _are_late_ones_long(self) -> bool:
+        return self.has_true_times and len(self.late_periods) <= _MOST_TIMEKEYS
+
+    def _as_checked(self, name: Name) -> Found:
+        return replace(name.found, may_last=True) if name.is_late and self._are_late_ones_long else name.found
 
     def _series_of(self, dated: DatedKey) -> str | None:
         if dated.series is not None and dated.series not in self.series and len(self.series) < _MOST_SERIES:
@@ -127,18 +150,22 @@ class NamedRoot(msgspec.Struct, array_like=True):
         if distance_ms < side.distance_ms:
             passed, side.distance_ms, side.neighbours = side.neighbours, distance_ms, []
         if name.is_within_horizon:
-            yield name.found
+            yield self._as_checked(name)
         elif distance_ms > side.distance_ms or (is_before and dated.naming is Naming.CLOSED):
             passed.append(name)
         elif len(side.neighbours) < _MOST_NEIGHBOURS_HELD:
             side.neighbours.append(name)
         else:
-            yield name.found
+            yield self._as_checked(name)
         for each in passed:
             if dated.naming is Naming.UNKNOWN:
                 yield from self._if_it_may_be_long(each)
-            elif dated.lasts_ms and self.has_true_times and _may_outlast(each.found, name.found):
-                yield each.found
+            elif each.is_late and len(self.late) < _MOST_NEIGHBOURS_HELD:
+                self.late.append(each)
+            elif each.is_late and self._are_late_ones_long:
+                yield self._as_checked(each)
+        if len(self.late_periods) > _MOST_TIMEKEYS:
+            self.late.clear()
 
     def _if_it_may_be_long(self, name: Name) -> Iterator[Found]:
         """An unknown writer's file may be open for months. Its far name is trusted only among many like it."""
@@ -152,12 +179,6 @@ class NamedRoot(msgspec.Struct, array_like=True):
             band = f"{is_before} {(distance_ms // (24 * HOUR_MS)).bit_length()} {name.series}"
             most = _MOST_OPEN_FILES if is_before and name.series is None else FEW_OBJECTS
             self.bands.setdefault(band, Band(most)).hold(name.found)
-
-
-def _may_outlast(earlier: Found, nearer: Found) -> bool:
-    """Of two of Fluentd's objects. If they adjoin and both seem to last, they were only copied."""
-    assert earlier.period and nearer.period
-    return earlier.may_last and not (nearer.may_last and earlier.period.end_ms == nearer.period.start_ms)
 
 
 def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:

@@ -55,9 +55,10 @@ class SortedKeys:
         nearest = self.before(self.date_at(window.start_ms - HOUR_MS - lasts_ms))
         return min(stop, nearest) if self._date.period.start_ms < window.start_ms else stop
 
-    def past_hours_of_day(self, from_ms: int) -> str:
-        """Of the key's day or that time's, whichever is later."""
-        return self.after((*max(self._date.date, self.date_at(from_ms))[:DAY], 23))
+    def past_hours_of_day(self, window: Period) -> str:
+        """Of the first of the window's days that is still to come, if any is."""
+        day = max(self._date.date, self.date_at(window.start_ms))[:DAY]
+        return self.after((*day, 23)) if day <= self.date_at(window.end_ms)[:DAY] else LAST_CHARACTER
 
     def towards_last_key(self, page_ms: int, has_keys_after: Callable[[str], bool]) -> str:
         """The end of this year, or else about a page before the root's last key, found by halving."""

@@ -32,7 +32,7 @@ class Walk:
             self._pages = route.storage.pages(route.prefix, shallow=False, after=self.stretch.after)
         page = first_page(self._pages)
         self._listed = [(stored, route.key_dates.read(stored.key)) for stored in page.objects]
-        if root and leap and self._leaps.is_to_be_made_up(root, leap, self._listed):
+        if root and leap and self._leaps.is_to_be_made_up(root, leap, self._listed, page.more):
             self.put_off.append(Stretch(root.key, self.stretch.after, is_put_off=True))
         until = self.stretch.until
         wanted = [each for each in self._listed if until is None or each[0].key <= until]

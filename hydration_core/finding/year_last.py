@@ -29,7 +29,7 @@ def _may_be_time_of_day(key: str, top: int, spelt: Spelt) -> bool:
     if key.startswith("T", spelt.places["d"][1]) and "H" in spelt.places:
         return False
     # With seconds, it has too many parts for a time. But the 0001 in 2024-10-01-00-0001 is a counter.
-    if "S" in spelt.places and (spelt.places["M"][1] < spelt.places["S"][0] or year[1] == month[0]):
+    if "S" in spelt.places and spelt.places["M"][1] < spelt.places["S"][0]:
         return False
     before = _DAY_AND_MONTH.search(key, max(top, year[0] - _LONGEST_DAY_AND_MONTH), year[0])
     if not before or _EC2_HOST.search(key, top, year[0]):

@@ -270,7 +270,7 @@ def test_the_end_of_a_dense_root_that_has_stopped_is_found_by_halving_and_after_
 
 @pytest.mark.parametrize("page_size", [20, 50, 1000])
 @pytest.mark.parametrize("folders", ["", "%Y/%m/"])
-@pytest.mark.parametrize(("days_in", "hours_ago"), [(6, 100), (6, 58), (4, 30), (2, 26)])
+@pytest.mark.parametrize(("days_in", "hours_ago"), [(7, 100), (6, 58), (4, 30), (2, 26)])
 def test_hourly_names_do_not_hide_the_weekly_object_that_took_over_from_them(
     days_in, hours_ago, folders, page_size
 ):
@@ -280,6 +280,23 @@ def test_hourly_names_do_not_hide_the_weekly_object_that_took_over_from_them(
     weekly = key_at(folders + DAILY[3], T0 - days_in * DAY)
     listed = found(archive_of([*hourly, weekly], page_size, remote=True), ONE_HOUR)
     assert [key[2:] for key, _ in listed] == sorted([weekly, *hourly[-3:]])
+
+
+@pytest.mark.parametrize("after_it", [[], ["other/app.log"], [key_at(DAILY[3], T0 + DAY)]])
+def test_a_months_object_is_found_where_hourly_names_stop_days_before_the_range(after_it):
+    hourly = [key_at(HOURLY[5], T0 + hour * HOUR) for hour in range(-2600, -100)]
+    monthly = key_at(DAILY[3], T0 - 25 * DAY)
+    listed = found(archive_of([*hourly, monthly, *after_it], remote=True), ONE_HOUR)
+    assert [key[2:] for key, _ in listed] == [monthly, hourly[-1], *after_it]
+
+
+@pytest.mark.parametrize("page_size", [5, 20, 50])
+@pytest.mark.parametrize("day", range(-7, 2))
+def test_a_leap_over_hourly_names_passes_no_daily_one_that_may_hold_the_range(day, page_size):
+    hourly = [key_at(HOURLY[5], T0 + hour * HOUR, n) for hour in range(-400, 100) for n in range(3)]
+    daily = key_at(DAILY[3], T0 + day * DAY)
+    listed = found(archive_of([*hourly, daily], page_size, remote=True), ONE_HOUR)
+    assert f"a/{daily}" in dict(listed)
 
 
 @pytest.mark.parametrize("page_size", [20, 1000])

@@ -152,31 +152,71 @@ def test_a_months_object_that_was_uploaded_after_the_range_is_found_beside_a_lat
     assert [each.message for each in search_and_read(archive)[0]] == ["in time"]
 
 
+@pytest.mark.parametrize("timezone", [None, "UTC"])
 @pytest.mark.parametrize("folders", ["", "%Y/%m/"])
-@pytest.mark.parametrize("timekeys", [(1, 7), (1, 3), (7, 30)])
-def test_of_two_timekeys_in_a_root_the_shorter_does_not_hide_the_longer(folders, timekeys, monkeypatch):
+@pytest.mark.parametrize(
+    ("short", "long", "days_in"),
+    [(HOUR, 7 * DAY, 1), (DAY, 3 * DAY, 2), (DAY, 7 * DAY, 6), (DAY, 30 * DAY, 28), (7 * DAY, 30 * DAY, 28)],
+)
+def test_of_two_timekeys_in_a_root_the_shorter_does_not_hide_the_longer(
+    short, long, days_in, folders, timezone, monkeypatch
+):
+    """The month's object is its root's first key."""
     monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
     objects, modified_ms, midnight = {}, {}, -10 * HOUR
-    for n, days in enumerate(timekeys):
-        for opened in range(midnight - (5 * days - 1) * DAY, 9 * DAY, days * DAY):
-            key, closed = key_at(folders + "%Y%m%d_{n}.log", T0 + opened, n), opened + days * DAY
-            objects[key] = lines([line(f"{days} days", ms) for ms in range(opened, closed, HOUR)])
+    for n, (length, first) in enumerate([(short, -25 * DAY), (long, -days_in * DAY)]):
+        template = folders + ("%Y%m%d%H_{n}.log" if length < DAY else "%Y%m%d_{n}.log")
+        for opened in range(midnight + first, 200 * length, length):
+            key, closed = key_at(template, T0 + opened, n), opened + length
+            during = [ms for ms in {opened, 0} if opened <= ms < closed]
+            objects[key] = lines([line(f"writer {n}", ms) for ms in sorted(during)])
             modified_ms[f"a/{key}"] = T0 + closed
-    archive = archive_of(objects)
+    # Or else the root has so few objects that all are read.
+    for n in range(2, 22):
+        key = key_at(folders + "%Y%m%d_{n}.log", T0 - 25 * DAY, n)
+        objects[key], modified_ms[f"a/{key}"] = lines([line("old", -25 * DAY)]), T0 - 24 * DAY
+    archive = archive_of(objects, timezone=timezone)
     archive.storage.modified_ms = modified_ms
-    found = {each.message for each in search_and_read(archive)[0]}
-    assert found == {f"{days} days" for days in timekeys}
+    assert sorted(each.message for each in search_and_read(archive)[0]) == ["writer 0", "writer 1"]
 
 
-def test_weeks_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long_ones(monkeypatch):
+@pytest.mark.parametrize(("template", "hours"), [("%Y%m%d%H", 1), ("%Y%m%d%H", 3), ("%Y%m%d", 7 * 24)])
+def test_months_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long_ones(
+    template, hours, monkeypatch
+):
     monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
-    opened = {key_at("%Y%m%d%H_0.log", T0 + ms): ms for ms in range(-30 * DAY, DAY, HOUR)}
+    opened = {key_at(template + "_0.log", T0 + ms): ms for ms in range(-210 * DAY, DAY, hours * HOUR)}
     archive = archive_of({key: lines([line("x", ms)]) for key, ms in opened.items()}, timezone="UTC")
     archive.storage.modified_ms = {
-        f"a/{key}": T0 + (ms + HOUR if ms < -20 * DAY else 200 * DAY) for key, ms in opened.items()
+        f"a/{key}": T0 + (ms + HOUR if ms < -70 * DAY else 200 * DAY) for key, ms in opened.items()
     }
     records, keys = search_and_read(archive)
-    assert len(records) == 1 and len(keys) <= 5
+    assert len(records) == 1 and len(keys) <= 9
+
+
+def test_a_weeks_object_is_found_among_hourly_ones_that_seem_late_in_their_zone(monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    opened = {key_at("%Y%m%d%H_0.log", T0 + ms - 8 * HOUR): ms for ms in range(-9 * DAY, DAY, HOUR)}
+    weekly = key_at("%Y%m%d_0.log", T0 - 4 * DAY)
+    objects = {key: lines([line("hourly", ms)]) for key, ms in opened.items()}
+    archive = archive_of(objects | {weekly: lines([line("weekly", ms) for ms in (-4 * DAY, 0)])})
+    archive.storage.modified_ms = {f"a/{key}": T0 + ms + HOUR for key, ms in opened.items()}
+    archive.storage.modified_ms[f"a/{weekly}"] = T0 + 3 * DAY
+    # Otherwise the weekly object would be the last daily name.
+    archive.storage.objects[f"a/{key_at('%Y%m%d_0.log', T0 - 2 * DAY)}"] = lines([line("daily", -2 * DAY)])
+    assert sorted(each.message for each in search_and_read(archive)[0]) == ["hourly", "weekly"]
+
+
+def test_the_few_days_of_a_copied_root_are_not_taken_for_long_ones(monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    opened = {
+        key_at("%Y%m%d_{n}.log", T0 + day * DAY, n): day * DAY - HOUR
+        for day in range(-3, 1)
+        for n in range(10)
+    }
+    archive = archive_of({key: lines([line("x", ms)]) for key, ms in opened.items()}, timezone="UTC")
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 200 * DAY)
+    assert not [key for key in search_and_read(archive)[1] if opened[key.removeprefix("a/")] < -2 * DAY]
 
 
 def test_a_months_file_is_found_among_daily_ones_in_dated_folders():
