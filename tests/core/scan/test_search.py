@@ -197,13 +197,14 @@ def test_months_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long
 def test_a_weeks_object_is_found_among_hourly_ones_that_seem_late_in_their_zone(monkeypatch):
     monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
     opened = {key_at("%Y%m%d%H_0.log", T0 + ms - 8 * HOUR): ms for ms in range(-9 * DAY, DAY, HOUR)}
-    weekly = key_at("%Y%m%d_0.log", T0 - 4 * DAY)
+    weekly, daily = key_at("%Y%m%d_0.log", T0 - 4 * DAY), key_at("%Y%m%d_0.log", T0 - 2 * DAY)
     objects = {key: lines([line("hourly", ms)]) for key, ms in opened.items()}
+    # Otherwise the weekly object would be the last daily name.
+    objects[daily] = lines([line("daily", -2 * DAY)])
     archive = archive_of(objects | {weekly: lines([line("weekly", ms) for ms in (-4 * DAY, 0)])})
     archive.storage.modified_ms = {f"a/{key}": T0 + ms + HOUR for key, ms in opened.items()}
     archive.storage.modified_ms[f"a/{weekly}"] = T0 + 3 * DAY
-    # Otherwise the weekly object would be the last daily name.
-    archive.storage.objects[f"a/{key_at('%Y%m%d_0.log', T0 - 2 * DAY)}"] = lines([line("daily", -2 * DAY)])
+    archive.storage.modified_ms[f"a/{daily}"] = T0 - 20 * HOUR
     assert sorted(each.message for each in search_and_read(archive)[0]) == ["hourly", "weekly"]
 
 
