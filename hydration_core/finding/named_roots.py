@@ -21,8 +21,10 @@ _MOST_SERIES = 8
 _LARGE = 4
 # More are checked at once, though nearer ones may follow, so that memory stays flat.
 _MOST_NEIGHBOURS_HELD = 1000
-# So many timekeys may share a root. If more periods' objects were modified since the range began, they are copies.
+# So many timekeys may share a root. Late objects of more periods, written in one hour, are a copy or a backlog.
 _MOST_TIMEKEYS = 3
+# Late objects from more hours than this are a slow copy. Up to 12 hours' keys only seem late, west of UTC.
+_MOST_LATE_HOURS = 18
 
 
 class Name(msgspec.Struct, array_like=True):
@@ -37,6 +39,10 @@ class Name(msgspec.Struct, array_like=True):
     is_within_horizon: bool
     # It is Fluentd's and named before the range, but was modified since that began.
     is_late: bool = False
+
+    @property
+    def hour_modified(self) -> int:
+        return (self.found.stored.modified_ms or 0) // HOUR_MS
 
 
 class Band(msgspec.Struct, array_like=True):
@@ -81,8 +87,9 @@ class NamedRoot(msgspec.Struct, array_like=True):
     # Of Fluentd's names near the range: where the latest period ends, and whether one began where another ended.
     latest_end_ms: int | None = None
     has_adjoining: bool = False
-    # Of its late names: where their periods start, and those that are neither within the horizon nor next to the range.
-    late_periods: set[int] = set()
+    # Where the periods of its late names start, by the hour in which they were modified.
+    late_periods: dict[int, set[int]] = {}
+    # Late names wait for the rest of the root, which shows whether they are copies.
     late: list[Name] = []
 
     def note_period(self, period: Period) -> None:
@@ -115,22 +122,27 @@ class NamedRoot(msgspec.Struct, array_like=True):
         """The rest, once all of its keys are listed."""
         few = [replace(name.found, why=Why.FEW_NAMES) for name in self.undecided]
         neighbours = [name for side in self.sides.values() for name in side.neighbours]
-        late = self.late if self._are_late_ones_long else []
+        late = [name for name in self.late if name.is_within_horizon or self._is_long(name)]
         far = [found for band in self.bands.values() for found in band.to_check()]
         return few + [self._as_checked(name) for name in neighbours + late] + far
 
     def _note_late(self, name: Name, dated: DatedKey) -> None:
         name.is_late = True
-        # A nearer one may only seem late, because its key is in the host's zone.
-        if name.distance_ms > WIDEST_ZONE_MS and len(self.late_periods) <= _MOST_TIMEKEYS:
-            self.late_periods.add(dated.main.period.start_ms)
+        if self._is_copy(name):
+            return
+        self.late_periods.setdefault(name.hour_modified, set()).add(dated.main.period.start_ms)
+        if self._is_copy(name):
+            self.late = [each for each in self.late if each.is_within_horizon or not self._is_copy(each)]
 
-    @property
-    def _are_late_ones_long(self) -> bool:
-        return self.has_true_times and len(self.late_periods) <= _MOST_TIMEKEYS
+    def _is_copy(self, name: Name) -> bool:
+        periods = self.late_periods.get(name.hour_modified, ())
+        return len(periods) > _MOST_TIMEKEYS or len(self.late_periods) > _MOST_LATE_HOURS
+
+    def _is_long(self, name: Name) -> bool:
+        return name.is_late and self.has_true_times and not self._is_copy(name)
 
     def _as_checked(self, name: Name) -> Found:
-        return replace(name.found, may_last=True) if name.is_late and self._are_late_ones_long else name.found
+        return replace(name.found, may_last=True) if self._is_long(name) else name.found
 
     def _series_of(self, dated: DatedKey) -> str | None:
         if dated.series is not None and dated.series not in self.series and len(self.series) < _MOST_SERIES:
@@ -150,7 +162,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
         if distance_ms < side.distance_ms:
             passed, side.distance_ms, side.neighbours = side.neighbours, distance_ms, []
         if name.is_within_horizon:
-            yield self._as_checked(name)
+            yield from self._hold_if_late(name)
         elif distance_ms > side.distance_ms or (is_before and dated.naming is Naming.CLOSED):
             passed.append(name)
         elif len(side.neighbours) < _MOST_NEIGHBOURS_HELD:
@@ -160,12 +172,15 @@ class NamedRoot(msgspec.Struct, array_like=True):
         for each in passed:
             if dated.naming is Naming.UNKNOWN:
                 yield from self._if_it_may_be_long(each)
-            elif each.is_late and len(self.late) < _MOST_NEIGHBOURS_HELD:
-                self.late.append(each)
-            elif each.is_late and self._are_late_ones_long:
-                yield self._as_checked(each)
-        if len(self.late_periods) > _MOST_TIMEKEYS:
-            self.late.clear()
+            else:
+                yield from self._hold_if_late(each)
+
+    def _hold_if_late(self, name: Name) -> Iterator[Found]:
+        """Otherwise yields it, if it is to be checked."""
+        if name.is_late and not self._is_copy(name) and len(self.late) < _MOST_NEIGHBOURS_HELD:
+            self.late.append(name)
+        elif name.is_within_horizon or self._is_long(name):
+            yield self._as_checked(name)
 
     def _if_it_may_be_long(self, name: Name) -> Iterator[Found]:
         """An unknown writer's file may be open for months. Its far name is trusted only among many like it."""

@@ -196,7 +196,7 @@ def test_months_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long
 
 def test_a_weeks_object_is_found_among_hourly_ones_that_seem_late_in_their_zone(monkeypatch):
     monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
-    opened = {key_at("%Y%m%d%H_0.log", T0 + ms - 8 * HOUR): ms for ms in range(-9 * DAY, DAY, HOUR)}
+    opened = {key_at("%Y%m%d%H_0.log", T0 + ms - 12 * HOUR): ms for ms in range(-9 * DAY, DAY, HOUR)}
     weekly, daily = key_at("%Y%m%d_0.log", T0 - 4 * DAY), key_at("%Y%m%d_0.log", T0 - 2 * DAY)
     objects = {key: lines([line("hourly", ms)]) for key, ms in opened.items()}
     # Otherwise the weekly object would be the last daily name.
@@ -206,6 +206,51 @@ def test_a_weeks_object_is_found_among_hourly_ones_that_seem_late_in_their_zone(
     archive.storage.modified_ms[f"a/{weekly}"] = T0 + 3 * DAY
     archive.storage.modified_ms[f"a/{daily}"] = T0 - 20 * HOUR
     assert sorted(each.message for each in search_and_read(archive)[0]) == ["hourly", "weekly"]
+
+
+def daily_and_monthly(uploads=(), **settings):
+    """The month's object is the root's first key. Each upload is a day before the range, and when it was written."""
+    opened = {key_at("%Y%m%d_0.log", T0 + day * DAY): day * DAY - 10 * HOUR for day in range(-25, 2)}
+    objects = {key: lines([line("daily", ms + 10 * HOUR)]) for key, ms in opened.items()}
+    modified_ms = {key: ms + DAY for key, ms in opened.items()}
+    monthly = key_at("%Y%m%d_0.log", T0 - 28 * DAY)
+    objects[monthly], modified_ms[monthly] = lines([line("monthly", ms) for ms in (-28 * DAY, 0)]), 2 * DAY
+    for day, ms in uploads:
+        key = key_at("%Y%m%d_1.log", T0 - day * DAY)
+        objects[key], modified_ms[key] = lines([line("old", -day * DAY)]), ms
+    archive = archive_of(objects, **settings)
+    archive.storage.modified_ms = {f"a/{key}": T0 + ms for key, ms in modified_ms.items()}
+    return archive
+
+
+@pytest.mark.parametrize(
+    ("uploads", "settings"),
+    [
+        pytest.param([(day, 2 * HOUR) for day in range(2, 20)], {}, id="a backlog"),
+        pytest.param([(day, day * DAY) for day in range(5, 25, 3)], {}, id="stray chunks"),
+        pytest.param([], {"horizon": "720h"}, id="a wide horizon"),
+    ],
+)
+def test_a_months_object_is_read_whatever_else_came_late(uploads, settings, monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    records, _ = search_and_read(daily_and_monthly(uploads, **settings))
+    assert sorted(each.message for each in records) == ["daily", "monthly"]
+
+
+@pytest.mark.parametrize("hours_apart", [0, 1])
+def test_a_backlog_or_a_slow_copy_is_not_read(hours_apart, monkeypatch):
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    uploads = [(day, 100 * DAY + day * hours_apart * HOUR) for day in range(5, 25)]
+    assert not [key for key in search_and_read(daily_and_monthly(uploads))[1] if key.endswith("_1.log")]
+
+
+def test_names_within_the_horizon_are_checked_though_they_turn_out_to_be_copies():
+    opened = {key_at("%Y%m%d%H_0.log", T0 + ms): ms for ms in range(-23 * HOUR, HOUR, HOUR)}
+    objects = {key: lines([line("x", ms)]) for key, ms in opened.items()}
+    objects[min(objects)] = lines([line("misfiled", 0)])
+    archive = archive_of(objects)
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 200 * DAY)
+    assert sorted(each.message for each in search_and_read(archive)[0]) == ["misfiled", "x"]
 
 
 def test_the_few_days_of_a_copied_root_are_not_taken_for_long_ones(monkeypatch):
