@@ -112,6 +112,7 @@ def test_the_form_opens_on_the_archive_in_view_with_a_range_that_fits_it(console
     expect(console.page.locator("h1")).to_have_text("numbers")
     console.link("New job").click()
     expect(console.choice("Archive")).to_have_value("numbers")
+    expect(console.field("To (UTC)")).to_have_value("2024-07-03 16:00")
     console.field("From (UTC)").fill("2024-07-03 15:00")
     console.choice("Archive").select_option("per-day")
     expect(console.panel("Stored volume")).to_contain_text("spread evenly")
