@@ -111,7 +111,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
         elif found:
             name = Name(found, self._series_of(dated), is_writers_next, *_place(found, dated, reach))
             if dated.lasts_ms and name.is_before and (found.stored.modified_ms or 0) >= reach.span.start_ms:
-                self._note_late(name, dated)
+                name.is_late = True
+                self._note_late(name, dated.main.period)
             self.undecided.append(name)
         if self.count > FEW_OBJECTS or dated.main.is_filed:
             undecided, self.undecided = self.undecided, []
@@ -122,15 +123,14 @@ class NamedRoot(msgspec.Struct, array_like=True):
         """The rest, once all of its keys are listed."""
         few = [replace(name.found, why=Why.FEW_NAMES) for name in self.undecided]
         neighbours = [name for side in self.sides.values() for name in side.neighbours]
-        late = [name for name in self.late if name.is_within_horizon or self._is_long(name)]
+        late = [name for name in self.late if self._is_to_be_checked(name)]
         far = [found for band in self.bands.values() for found in band.to_check()]
         return few + [self._as_checked(name) for name in neighbours + late] + far
 
-    def _note_late(self, name: Name, dated: DatedKey) -> None:
-        name.is_late = True
+    def _note_late(self, name: Name, period: Period) -> None:
         if self._is_copy(name):
             return
-        self.late_periods.setdefault(name.hour_modified, set()).add(dated.main.period.start_ms)
+        self.late_periods.setdefault(name.hour_modified, set()).add(period.start_ms)
         if self._is_copy(name):
             self.late = [each for each in self.late if each.is_within_horizon or not self._is_copy(each)]
 
@@ -140,6 +140,10 @@ class NamedRoot(msgspec.Struct, array_like=True):
 
     def _is_long(self, name: Name) -> bool:
         return name.is_late and self.has_true_times and not self._is_copy(name)
+
+    def _is_to_be_checked(self, name: Name) -> bool:
+        """Of one that is not next to the range."""
+        return name.is_within_horizon or self._is_long(name)
 
     def _as_checked(self, name: Name) -> Found:
         return replace(name.found, may_last=True) if self._is_long(name) else name.found
@@ -179,7 +183,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
         """Otherwise yields it, if it is to be checked."""
         if name.is_late and not self._is_copy(name) and len(self.late) < _MOST_NEIGHBOURS_HELD:
             self.late.append(name)
-        elif name.is_within_horizon or self._is_long(name):
+        elif self._is_to_be_checked(name):
             yield self._as_checked(name)
 
     def _if_it_may_be_long(self, name: Name) -> Iterator[Found]:
