@@ -7,9 +7,9 @@ import pytest
 
 from hydration_core.replay import preview as previews
 from hydration_core.time_range import TimeRange
-from tests.core.scan.test_search import search_and_read
 from tests.support.numbered import HOUR, T0, key_of, line, packed, put
 from tests.support.reading import archive_at
+from tests.support.searching import search_and_read
 
 SPAN = TimeRange(T0, T0 + 6 * HOUR)
 
