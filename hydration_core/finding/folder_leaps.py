@@ -61,13 +61,15 @@ class ShallowListings:
 
 @dataclass
 class FolderLeap:
-    """One leap from a key, over the folders that are dated outside the horizon. It stops at anything else."""
+    """One leap from a key, over the folders that are dated outside its window. It stops at anything else."""
 
     listings: ShallowListings
     key: str
     date: KeyDate
     levels: list[Level]
     route: Route
+    # The folders that are dated in this are wanted.
+    window: Period
     # About how much time a page of the root's keys holds.
     page_ms: int
     # As far as it has seen, the root is in a known layout. In any other, a folder may hold a week or a month.
@@ -101,7 +103,7 @@ class FolderLeap:
         dates = self._dates_among(entries, depth)
         self.is_known &= all(len(name) == self.levels[depth].end for name in dates)
         periods = {name: period_of(date[:HOUR], self.date.zone) for name, date in dates.items()}
-        window, stops = self.route.to_list, self._stops_among(periods)
+        window, stops = self.window, self._stops_among(periods)
         has_subfolders = depth + 1 < len(self.levels)
         for name in entries:
             if name <= self._after and not (name in dates and self._after.startswith(name)):

@@ -7,7 +7,7 @@ import msgspec
 
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.key_dates import ANY_ID, DatedKey, KeyDate, KeyDates, prefix_of
+from hydration_core.finding.key_dates import DatedKey, KeyDate, KeyDates, prefix_of
 from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.zones import WIDEST_ZONE_MS
@@ -47,7 +47,7 @@ class Judge:
                 self._open_roots.setdefault(numbered, NamedRoot()).is_numbered = True
             yield Found(stored, Why.NO_DATE)
             return
-        name = f"{dated.root}{ANY_ID}/" if dated.main.is_filed else dated.root
+        name = dated.named_root
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
@@ -76,8 +76,8 @@ class Judge:
             return Found(dated.with_period(stored), Why.KEY, root, period)
         if is_modified_long_before(stored, self._range.start_ms):
             return None
-        if named and dated.lasts_ms and dated.overlaps(dated.window_for(self._to_list)):
-            named.note_period(dated.main.period)
+        if named and dated.timekey and dated.overlaps(dated.window_for(self._to_list)):
+            named.note_period(dated.timekey.period)
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
         may_stay_open = self._may_stay_open(dated, date, named)
         is_needed = may_be_shifted or dated.is_only_named
@@ -88,7 +88,7 @@ class Judge:
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:
         # Fluentd names an object after the start of its timekey, which may have any length.
-        if named and (not dated.lasts_ms or dated.main.period.start_ms < self._range.start_ms):
+        if named and (not dated.timekey or dated.timekey.period.start_ms < self._range.start_ms):
             return True
         return dated.overlaps(self._to_list)
 
@@ -96,7 +96,7 @@ class Judge:
         """Takes its date that is nearest to the range."""
         if named is None:
             return False
-        if dated.lasts_ms:
+        if dated.timekey:
             is_recent = dated.overlaps(dated.window_for(self._to_read))
             return not named.has_adjoining and (is_recent or named.has_true_times)
         # Checks settle the hours' folders near the range, which are too many to read.

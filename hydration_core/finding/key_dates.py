@@ -66,8 +66,10 @@ class DatedKey(msgspec.Struct, frozen=True):
     # Set unless it is in the folders of a known layout.
     naming: Naming | None
     # What follows the date in a name that states only a day or an hour, and has no id. Two writers would clash
-    # over such names, so the files that share this follow each other.
+    # over such names, so the files that share this follow each other. For Fluentd's, the tag in their day's folder.
     series: str | None
+    # The date in Fluentd's name, which is when its timekey starts.
+    timekey: KeyDate | None
 
     @property
     def is_only_named(self) -> bool:
@@ -76,7 +78,17 @@ class DatedKey(msgspec.Struct, frozen=True):
     @property
     def lasts_ms(self) -> int:
         """How long its known writer may keep an object open beyond the key's period."""
-        return self.main.layout.lasts_hours * HOUR_MS if self.main.layout else 0
+        return self.timekey.layout.lasts_hours * HOUR_MS if self.timekey and self.timekey.layout else 0
+
+    @property
+    def named_root(self) -> str:
+        """The keys that share this are judged together, such as Fluentd's daily and hourly ones."""
+        if self.timekey is None:
+            return f"{self.root}{ANY_ID}/" if self.main.is_filed else self.root
+        if self.series is None:
+            return f"{self.root.rpartition(ANY_ID)[0]}{ANY_ID}Fluentd"
+        # The tags in days' folders may be too many to keep apart.
+        return f"{prefix_of(self.root)}{ANY_ID}Fluentd's tags"
 
     def with_period(self, stored: StoredObject) -> StoredObject:
         """The object as the reader gets it."""
@@ -109,14 +121,22 @@ class KeyDates:
         if not dates:
             return None
         main, applying = _main_and_applying(key, dates)
-        naming = _naming(key, main)
-        root, writer = _root_and_writer(key, main, applying[0])
+        if timekey := next((each for each in dates if each.layout and each.layout.lasts_hours), None):
+            naming: Naming | None = Naming.OPENED
+            root, writer, series = _fluentds_root(key, timekey, dates)
+        else:
+            naming = _naming(key, main)
+            root, writer = _root_and_writer(key, main, applying[0])
+            has_series = naming in (Naming.UNKNOWN, Naming.FOLDER) and root.startswith(writer)
+            series = _series(key, main) if has_series else None
+        # Fluentd's daily and hourly names have different timekeys, so neither kind ends the other's objects.
+        kind = len(timekey.date) if timekey else naming
         may_be_in_host_zone = not self._is_zone_known and (
             any(each.layout and each.layout.host_zone for each in dates)
             or bool(layouts.FLUENTD_FILE.search(key) and not self._configured)
         )
         return DatedKey(
-            root=f"{root}{ANY_ID}{naming}" if naming in (Naming.CLOSED, Naming.OPENED) else root,
+            root=f"{root}{ANY_ID}{kind}" if naming in (Naming.CLOSED, Naming.OPENED) else root,
             writer=None if root.startswith(writer) else writer,
             main=main,
             applying=applying,
@@ -124,9 +144,8 @@ class KeyDates:
             filed_period=_filed_period(key, main, applying[0]),
             may_be_in_host_zone=may_be_in_host_zone,
             naming=naming,
-            series=_series(key, main)
-            if naming in (Naming.UNKNOWN, Naming.FOLDER) and root.startswith(writer)
-            else None,
+            series=series,
+            timekey=timekey,
         )
 
     def root_of_number(self, undated_key: str) -> str | None:
@@ -186,7 +205,7 @@ def _main_and_applying(key: str, dates: list[KeyDate]) -> tuple[KeyDate, list[Ke
 
 def _naming(key: str, main: KeyDate) -> Naming | None:
     if main.layout:
-        return Naming.OPENED if main.layout.lasts_hours else None
+        return None
     return Naming.FOLDER if main.is_filed else layouts.naming_of(key)
 
 
@@ -194,15 +213,23 @@ def _root_and_writer(key: str, main: KeyDate, finer: KeyDate) -> tuple[str, str]
     if not main.is_filed:
         return _named_root(key, main.start), key[: main.start]
     root, writer = _root_at(key, main.start), key[: main.start]
-    if main.layout and main.layout.lasts_hours:
-        # 2024/07/20240703_0.gz goes on from 2024/06/20240630_0.gz.
-        year, month = main.date[:MONTH]
-        root = writer = re.sub(rf"(?<![0-9]){year}(?:[-/]?(?:[a-z]+=)?0?{month})?/\Z", ANY_ID, root)
     if len(main.date) == DAY and len(finer.date) > DAY:
         # Each writer in a day's folder has habits of its own.
         name = key[main.end : finer.start]
         return root + ANY_ID + _ID.sub(ANY_ID, name), writer + ANY_ID + name
     return root, writer
+
+
+def _fluentds_root(key: str, timekey: KeyDate, dates: list[KeyDate]) -> tuple[str, str, str | None]:
+    """The root, the writer and the series. Folders that repeat the name's date are no part of them."""
+    for folder in reversed(dates[: dates.index(timekey)]):
+        if folder.period.distance_to(timekey.period) <= NEAR_MS:
+            top, tag = key[: folder.start] + ANY_ID, key[folder.end : timekey.start]
+            return top + _ID.sub(ANY_ID, tag), top + tag, tag
+    # 2024/07/20240703_0.gz goes on from 2024/06/20240630_0.gz.
+    year, month = timekey.date[:MONTH]
+    root = re.sub(rf"(?<![0-9]){year}(?:[-/]?(?:[a-z]+=)?0?{month})?/\Z", ANY_ID, key[: timekey.start])
+    return root, root, None
 
 
 def _series(key: str, date: KeyDate) -> str | None:

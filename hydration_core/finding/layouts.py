@@ -55,6 +55,7 @@ def _compile(template: str, then: str) -> re.Pattern[str]:
 _FLUENTD_INDEX = r"(?![0-9]{6}|[0-9]{4}\.log)(?=[0-9]+(?:\.[^/]*)?\Z)"
 FLUENTD_FILE = re.compile(rf"/[0-9]{{8,14}}_{_FLUENTD_INDEX}")
 FLUENTD_DAILY = Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=7 * 24)
+FLUENTD_HOURLY = Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=12)
 LAYOUTS = (
     Layout("native", "%Y%m%d/", "%H/", always_utc=True),
     Layout("Datadog", "dt=%Y%m%d/", "hour=%H/", always_utc=True),
@@ -65,7 +66,7 @@ LAYOUTS = (
     Layout("Azure", "y=%Y/m=%m/d=%d/", "h=%H/", always_utc=True),
     Layout("Security Lake", "eventDay=%Y%m%d/", always_utc=True),
     FLUENTD_DAILY,
-    Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=12),
+    FLUENTD_HOURLY,
 )
 
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
+from hydration_core.finding.judging import is_modified_long_before
 from hydration_core.finding.key_dates import NEAR_MS, DatedKey
-from hydration_core.finding.layouts import FLUENTD_DAILY, Naming, holds_logs
+from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
@@ -36,6 +37,7 @@ class LongRoot(NamedTuple):
     page_ms: int
     # The page has other keys among the root's years.
     is_mixed: bool
+    page: Listed
 
     @classmethod
     def of(cls, page: Listed) -> "LongRoot | None":
@@ -52,11 +54,15 @@ class LongRoot(NamedTuple):
             stored for stored, dated in page if stored.size and not _is_dated_after(start, stored, dated)
         )
         is_mixed = any(stored.key.startswith((f"{start}19", f"{start}20")) for stored in others)
-        return cls(key, last, start, on_page, page_ms, is_mixed)
+        return cls(key, last, start, on_page, page_ms, is_mixed, page)
 
     def is_own(self, stored: StoredObject, dated: DatedKey | None) -> bool:
-        """Another writer's keys may sort among the root's."""
-        return dated is not None and dated.root == self.last.root and holds_logs(stored)
+        """Of Fluentd's root. Another writer's keys may sort among its own."""
+        last = self.last
+        if not (dated and dated.named_root == last.named_root and holds_logs(stored)):
+            return False
+        # A leap over folders passes all of their tags, and one over names only its own.
+        return last.timekey is not last.main or dated.series == last.series
 
     @property
     def is_restore(self) -> bool:
@@ -88,7 +94,8 @@ class Leaps:
         route, last, date = self._route, root.last, root.last.main
         if root.is_restore or last.overlaps(route.to_read):
             return Leap()
-        is_far = not last.overlaps(last.window_for(route.to_list))
+        window = self._window(root)
+        is_far = not last.overlaps(window)
         if is_far and date.is_filed and (levels := levels_of(root.key, date)):
             is_known = all(each.main.layout for each in root.on_page)
             has_months = len(levels[0].siblings.groupindex) < DAY
@@ -96,9 +103,11 @@ class Leaps:
             if has_months and not (is_known or route.to_ends) and root.page_ms > _MONTH_MS:
                 return Leap()
             over_folders = FolderLeap(
-                self._shallow, root.key, date, levels, route, root.page_ms, is_known, root.is_mixed
+                self._shallow, root.key, date, levels, route, window, root.page_ms, is_known, root.is_mixed
             )
-            return Leap(over_folders.target())
+            target = over_folders.target()
+            # In any other layout, the leap itself stops at the last folder before the range.
+            return self._keeping_last(root, target, is_put_off) if over_folders.is_known else Leap(target)
         if not sorts_by_time(date):
             return Leap()
         keys = SortedKeys(root.key, date)
@@ -106,12 +115,33 @@ class Leaps:
             return self._towards_last_key(root, keys, partial(_is_dated_after, root.start), LAST_CHARACTER)
         if not is_far or last.naming is Naming.UNKNOWN:
             return self._put_off(root, keys)
-        past_far_names = self._past_far_names(root, keys)
-        if not (last.lasts_ms and route.has_checks) or date.period.start_ms >= route.to_read.end_ms:
-            return Leap() if self._is_among_neighbours(root) else Leap(past_far_names)
+        if self._is_among_neighbours(root):
+            return Leap()
+        return self._keeping_last(root, self._past_far_names(root, keys), is_put_off)
+
+    def _window(self, root: LongRoot) -> Period:
+        """In which no key of the root is passed."""
+        route, last = self._route, root.last
+        if last.timekey is None or last.timekey is last.main:
+            return last.window_for(route.to_list)
+        if not route.has_checks:
+            return route.to_list
+        # A day's folder may hold both kinds of Fluentd's names. Only true times tell a long object from the rest.
+        has_true_times = any(is_modified_long_before(each, route.to_read.start_ms) for each, _ in root.page)
+        layout = FLUENTD_DAILY if has_true_times else FLUENTD_HOURLY
+        return Period(route.to_list.start_ms - layout.lasts_hours * HOUR_MS, route.to_list.end_ms)
+
+    def _keeping_last(self, root: LongRoot, target: str, is_put_off: bool) -> Leap:
+        """A leap to the target, which does not lose Fluentd's last names before the range."""
+        route, date = self._route, root.last.main
+        if not (root.last.timekey and route.has_checks) or date.period.start_ms >= route.to_read.end_ms:
+            return Leap(target)
         if is_put_off:
-            return self._towards_last_key(root, keys, root.is_own, past_far_names)
-        return Leap(past_far_names, may_pass_last=True)
+            # Where no folder is near the range, the target lies beyond it.
+            keys = SortedKeys(root.key, date)
+            until = min(target, keys.before(keys.date_at(route.to_list.start_ms)))
+            return self._towards_last_key(root, keys, root.is_own, until)
+        return Leap(target, may_pass_last=True)
 
     def is_to_be_made_up(self, root: LongRoot, leap: Leap, landing: Listed, has_more: bool) -> bool:
         """Whether what a leap has passed is still to be listed. Takes the page after it."""
@@ -120,9 +150,9 @@ class Leaps:
         near, window = self._route.to_read, root.last.window_for(self._route.to_list)
 
         def is_earlier(stored: StoredObject, dated: DatedKey | None) -> bool:
-            if not (dated and root.is_own(stored, dated)):
+            if not (dated and dated.timekey and root.is_own(stored, dated)) or dated.overlaps(near):
                 return False
-            return dated.main.period.start_ms + WIDEST_ZONE_MS < near.start_ms and not dated.overlaps(near)
+            return dated.timekey.period.start_ms + WIDEST_ZONE_MS < near.start_ms
 
         if has_more and landing and is_earlier(*landing[-1]):
             return False
@@ -134,7 +164,7 @@ class Leaps:
     def _past_far_names(self, root: LongRoot, keys: SortedKeys) -> str:
         route, last = self._route, root.last
         stop = keys.past_far_names(route.to_list, last.lasts_ms)
-        if not last.lasts_ms or len(last.main.date) == DAY:
+        if not last.timekey or len(last.main.date) == DAY:
             return stop
         # Fluentd's daily name sorts after its day's hourly ones, and may last for longer than they do.
         lasts_ms = FLUENTD_DAILY.lasts_hours * HOUR_MS if route.has_checks else 0

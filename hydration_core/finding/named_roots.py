@@ -110,9 +110,9 @@ class NamedRoot(msgspec.Struct, array_like=True):
             yield replace(found, why=Why.NO_DATE)
         elif found:
             name = Name(found, self._series_of(dated), is_writers_next, *_place(found, dated, reach))
-            if dated.lasts_ms and name.is_before and (found.stored.modified_ms or 0) >= reach.span.start_ms:
+            if dated.timekey and name.is_before and (found.stored.modified_ms or 0) >= reach.span.start_ms:
                 name.is_late = True
-                self._note_late(name, dated.main.period)
+                self._note_late(name, dated.timekey.period)
             self.undecided.append(name)
         if self.count > FEW_OBJECTS or dated.main.is_filed:
             undecided, self.undecided = self.undecided, []
@@ -201,10 +201,12 @@ class NamedRoot(msgspec.Struct, array_like=True):
 
 
 def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:
-    """As in Name. The files of a folder are equally far, whatever time is in their names."""
+    """As in Name. The files of a folder are equally far, whatever time is in their names, but for Fluentd's."""
     assert found.period
     is_in_folder = dated.filed_period and dated.filed_period.holds(found.period)
     period = dated.main.reach if is_in_folder else found.period
+    if dated.timekey:
+        period = dated.timekey.period
     is_before, distance_ms = period.start_ms < reach.span.start_ms, period.distance_to(reach.span.period)
     if is_before and dated.main.is_filed:
         # The last folder is the one that starts last. 2023/10/27/3/ passes for a day, and so ends after 27/10/.

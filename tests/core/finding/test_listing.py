@@ -17,6 +17,7 @@ from tests.support.numbered import HOUR, T0
 ONE_HOUR = TimeRange(T0, T0 + HOUR)
 TEMPLATES = [*HOURLY, *DAILY, "app.log-%Y%m%d.gz", "logs-%Y-%m-%d/pod/{id}"]
 AFTER_A_PREFIX = ["logs%Y/%m/%d/%H/s-1-%Y-%m-%d-%H-00-05-{id}", "%Y/%m/%Y%m%d%H_{n}.gz"]
+FLUENTD_IN_DAYS = ["%Y/%m/%d/%Y%m%d%H_{n}.gz", "%Y/%m/%d/web/%Y%m%d_{n}.gz", "%Y-%m-%d/%Y%m%d_{n}.gz"]
 # What lies in a far folder, or among far names of its own year, is passed over.
 STRAYS = ["notes.log", "2023backup/a", "2023notes", "zebra/a", "dt=later/a", "2031/%Y/%m/%d/%H/a"]
 STRAYS += ["%Y/notes.log", "%Y/03-old/a", "%Y/%m/a", "%Y/%m.tar", "%Y%m%d/%H/other", "%Y-%m-%d.log"]
@@ -33,7 +34,9 @@ def found(archive, span, restarting=False):
     return sorted(seen, key=lambda each: each[0])
 
 
-@pytest.mark.parametrize(("seed", "template"), list(enumerate(TEMPLATES * 2 + AFTER_A_PREFIX * 2)))
+@pytest.mark.parametrize(
+    ("seed", "template"), list(enumerate(TEMPLATES * 2 + AFTER_A_PREFIX * 2 + FLUENTD_IN_DAYS * 2))
+)
 def test_small_pages_with_leaps_find_what_one_whole_page_does(seed, template):
     rng = random.Random(seed)
     start = T0 + rng.choice([0, 182 * DAY, -2 * DAY]) + rng.randrange(-30, 30) * HOUR
@@ -305,3 +308,23 @@ def test_a_name_that_may_start_after_the_range_in_its_zone_is_not_the_last_befor
     keys = [key_at(HOURLY[5], T0 - 5 * HOUR + period * 3 * DAY) for period in range(-50, 9)]
     listed = found(archive_of(keys, page_size, remote=True), ONE_HOUR)
     assert [key[2:] for key, _ in listed] == keys[49:51]
+
+
+@pytest.mark.parametrize(("day", "most"), [(13, 5), (3, 6)])
+def test_fifty_of_fluentds_roots_in_days_folders_cost_few_listings(day, most):
+    """With a tenth of the keys, and of a page. In a month's first week, it looks back into the month before."""
+    start = T0 + (day - 3) * DAY
+    names = {key_at(FLUENTD_IN_DAYS[0], T0 + hour * HOUR): hour for hour in range(-13_000, 8000, 10)}
+    archive = archive_of([f"tag-{root}/{name}" for root in range(50) for name in names], 100, remote=True)
+    archive.storage.modified_ms = {
+        key: T0 + (names[key.split("/", 2)[2]] + 1) * HOUR for key in archive.storage.objects
+    }
+    assert sum(why is not None for _, why in found(archive, TimeRange(start, start + HOUR))) == 50 * 3
+    assert archive.storage.listings < 50 * most
+
+
+def test_the_tags_in_days_folders_do_not_grow_what_a_listing_remembers():
+    keys = [key_at(f"%Y/%m/%d/tag-{tag}/{DAILY[3]}", T0 + day * DAY) for day in (0, 1) for tag in range(300)]
+    progress = Progress()
+    for _ in archive_of(keys, page_size=50).list_in_steps(ONE_HOUR, progress):
+        assert len(progress.memory.open_roots) <= 1

@@ -9,6 +9,14 @@ from tests.support.numbered import HOUR, T0
 from tests.support.reading import line
 from tests.support.searching import search_and_read
 
+DAYS_FOLDERS = ["web/%Y/%m/%d/", "%Y/%m/%d/%H/", "%Y/%m/%d/web/", "%Y%m%d/", "%Y-%m-%d/web/", "%Y/%-m/%-d/"]
+
+
+@pytest.fixture(autouse=True)
+def large_objects(monkeypatch):
+    """A check does not see where such an object ends."""
+    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+
 
 @pytest.mark.parametrize(
     ("template", "length", "into"),
@@ -18,8 +26,7 @@ from tests.support.searching import search_and_read
     ],
 )
 @pytest.mark.parametrize("timezone", [None, "UTC"])
-def test_a_long_timekeys_object_is_found_beside_a_late_chunk(template, length, into, timezone, monkeypatch):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_a_long_timekeys_object_is_found_beside_a_late_chunk(template, length, into, timezone):
     # Long ago, the timekey was shorter.
     objects = {key_at(template, T0 - 90 * DAY + n * HOUR): lines([line("old", -90 * DAY)]) for n in range(25)}
     for opened in range(-into - 9 * length, 9 * length, length):
@@ -35,8 +42,7 @@ def test_a_long_timekeys_object_is_found_beside_a_late_chunk(template, length, i
 @pytest.mark.parametrize(
     ("template", "length", "read"), [("%Y%m%d%H_0.log", HOUR, 3), ("%Y%m%d_0.log", DAY, 1)]
 )
-def test_a_timekey_as_long_as_the_keys_period_costs_no_further_read(template, length, read, monkeypatch):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_a_timekey_as_long_as_the_keys_period_costs_no_further_read(template, length, read):
     opened = range(-T0 % length - 40 * length, 40 * length, length)
     archive = archive_of({key_at(template, T0 + ms): lines([line("x", ms)]) for ms in opened}, timezone="UTC")
     archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 2000 * DAY)
@@ -56,8 +62,7 @@ def test_a_timekey_may_have_any_length(days):
     assert len(records) == 1 and len(keys) <= 2
 
 
-def test_a_months_object_that_was_uploaded_after_the_range_is_found_beside_a_late_chunk(monkeypatch):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_a_months_object_that_was_uploaded_after_the_range_is_found_beside_a_late_chunk():
     objects, modified_ms = {}, {}
     for opened in (-50 * DAY, -20 * DAY):
         whole, late = (key_at("%Y%m%d_{n}.log", T0 + opened, n) for n in (0, 1))
@@ -76,10 +81,9 @@ def test_a_months_object_that_was_uploaded_after_the_range_is_found_beside_a_lat
     [(HOUR, 7 * DAY, 1), (DAY, 3 * DAY, 2), (DAY, 7 * DAY, 6), (DAY, 30 * DAY, 28), (7 * DAY, 30 * DAY, 28)],
 )
 def test_of_two_timekeys_in_a_root_the_shorter_does_not_hide_the_longer(
-    short, long, days_in, folders, timezone, monkeypatch
+    short, long, days_in, folders, timezone
 ):
     """The month's object is its root's first key."""
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
     objects, modified_ms, midnight = {}, {}, -10 * HOUR
     for n, (length, first) in enumerate([(short, -25 * DAY), (long, -days_in * DAY)]):
         template = folders + ("%Y%m%d%H_{n}.log" if length < DAY else "%Y%m%d_{n}.log")
@@ -98,10 +102,7 @@ def test_of_two_timekeys_in_a_root_the_shorter_does_not_hide_the_longer(
 
 
 @pytest.mark.parametrize(("template", "hours"), [("%Y%m%d%H", 1), ("%Y%m%d%H", 3), ("%Y%m%d", 7 * 24)])
-def test_months_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long_ones(
-    template, hours, monkeypatch
-):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_months_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long_ones(template, hours):
     opened = {key_at(template + "_0.log", T0 + ms): ms for ms in range(-210 * DAY, DAY, hours * HOUR)}
     archive = archive_of({key: lines([line("x", ms)]) for key, ms in opened.items()}, timezone="UTC")
     archive.storage.modified_ms = {
@@ -111,8 +112,7 @@ def test_months_of_fluentds_objects_that_were_copied_back_are_not_taken_for_long
     assert len(records) == 1 and len(keys) <= 9
 
 
-def test_a_weeks_object_is_found_among_hourly_ones_that_seem_late_in_their_zone(monkeypatch):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_a_weeks_object_is_found_among_hourly_ones_that_seem_late_in_their_zone():
     opened = {key_at("%Y%m%d%H_0.log", T0 + ms - 12 * HOUR): ms for ms in range(-9 * DAY, DAY, HOUR)}
     weekly, daily = key_at("%Y%m%d_0.log", T0 - 4 * DAY), key_at("%Y%m%d_0.log", T0 - 2 * DAY)
     objects = {key: lines([line("hourly", ms)]) for key, ms in opened.items()}
@@ -148,15 +148,13 @@ def daily_and_monthly(uploads=(), **settings):
         pytest.param([], {"horizon": "720h"}, id="a wide horizon"),
     ],
 )
-def test_a_months_object_is_read_whatever_else_came_late(uploads, settings, monkeypatch):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_a_months_object_is_read_whatever_else_came_late(uploads, settings):
     records, _ = search_and_read(daily_and_monthly(uploads, **settings))
     assert sorted(each.message for each in records) == ["daily", "monthly"]
 
 
 @pytest.mark.parametrize("hours_apart", [0, 1])
-def test_a_backlog_or_a_slow_copy_is_not_read(hours_apart, monkeypatch):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_a_backlog_or_a_slow_copy_is_not_read(hours_apart):
     uploads = [(day, 100 * DAY + day * hours_apart * HOUR) for day in range(5, 25)]
     assert not [key for key in search_and_read(daily_and_monthly(uploads))[1] if key.endswith("_1.log")]
 
@@ -170,8 +168,7 @@ def test_names_within_the_horizon_are_checked_though_they_turn_out_to_be_copies(
     assert sorted(each.message for each in search_and_read(archive)[0]) == ["misfiled", "x"]
 
 
-def test_the_few_days_of_a_copied_root_are_not_taken_for_long_ones(monkeypatch):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+def test_the_few_days_of_a_copied_root_are_not_taken_for_long_ones():
     opened = {
         key_at("%Y%m%d_{n}.log", T0 + day * DAY, n): day * DAY - HOUR
         for day in range(-3, 1)
@@ -180,3 +177,67 @@ def test_the_few_days_of_a_copied_root_are_not_taken_for_long_ones(monkeypatch):
     archive = archive_of({key: lines([line("x", ms)]) for key, ms in opened.items()}, timezone="UTC")
     archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 200 * DAY)
     assert not [key for key in search_and_read(archive)[1] if opened[key.removeprefix("a/")] < -2 * DAY]
+
+
+def written(writers, is_copied, page_size=50):
+    """A writer is its keys, its timekey, and how far into one the range starts. Each has one line in range."""
+    objects, modified_ms = {}, {}
+    for template, length, into in writers:
+        for opened in range(-into - 120 * DAY // length * length, 30 * DAY, length):
+            for n in range(max(1, length // DAY)):
+                key, closed = key_at(template, T0 + opened, n), opened + length
+                during = [line("in range", 0)] if n == 0 and opened <= 0 < closed else []
+                objects[key] = lines([line("first", opened - 1), *during])
+                modified_ms[f"a/{key}"] = T0 + (300 * DAY if is_copied else closed)
+    archive = archive_of(objects, page_size, remote=True)
+    archive.storage.modified_ms = modified_ms
+    return archive
+
+
+def lines_in_range(records):
+    return sum(each.message == "in range" for each in records)
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+@pytest.mark.parametrize("folders", DAYS_FOLDERS)
+@pytest.mark.parametrize(("days", "days_in"), [(1, 0), (3, 2), (7, 6), (30, 20)])
+def test_a_timekey_of_days_is_found_under_days_folders_and_little_else_is_read(
+    days, days_in, folders, is_copied
+):
+    writer = folders + "%Y%m%d_{n}.log", days * DAY, days_in * DAY + 10 * HOUR
+    records, keys = search_and_read(written([writer], is_copied))
+    assert lines_in_range(records) == 1 and len(keys) <= 2 * days
+
+
+@pytest.mark.parametrize("page_size", [20, 1000])
+@pytest.mark.parametrize("folders", ["%Y/%m/%d/", "%Y-%m-%d/", "dt=%Y-%m-%d/"])
+@pytest.mark.parametrize("days_in", [2, 6])
+def test_a_weekly_tag_is_found_beside_an_hourly_one_in_the_same_days_folders(days_in, folders, page_size):
+    hourly = folders + "web/%Y%m%d%H_{n}.log", HOUR, 0
+    weekly = folders + "audit/%Y%m%d_{n}.log", 7 * DAY, days_in * DAY + 10 * HOUR
+    records, keys = search_and_read(written([hourly, weekly], False, page_size))
+    assert lines_in_range(records) == 2 and len(keys) <= 24 + 7
+
+
+def test_each_tag_in_days_folders_has_its_own_last_object_before_the_range():
+    daily = "%Y/%m/%d/web/%Y%m%d_{n}.log", DAY, 10 * HOUR
+    weekly = "%Y/%m/%d/audit/%Y%m%d_{n}.log", 7 * DAY, 4 * DAY + 10 * HOUR
+    assert lines_in_range(search_and_read(written([daily, weekly], True, 1000))[0]) == 2
+
+
+@pytest.mark.parametrize("folders", ["", "%Y/%m/%d/"])
+def test_hourly_names_do_not_end_a_daily_named_object_in_a_copied_root(folders):
+    hourly = folders + "%Y%m%d%H_{n}.log", HOUR, 0
+    weekly = folders + "%Y%m%d_{n}.log", 7 * DAY, 4 * DAY + 10 * HOUR
+    assert lines_in_range(search_and_read(written([hourly, weekly], True, 10_000))[0]) == 2
+
+
+@pytest.mark.parametrize("tags", [("audit", "web"), ("pod-a1b2c3d4e5", "pod-b1b2c3d4e5")])
+def test_a_leap_within_one_tags_folder_does_not_lose_the_rest_of_its_last_objects(tags):
+    """Each of a month's objects holds a line in range, and they fill several pages."""
+    long, short = (f"%Y-%m-%d/{tag}/%Y%m%d_{{n}}.log" for tag in tags)
+    month = lines([line("first", -20 * DAY), line("in range", 0)])
+    objects = {key_at(long, T0 - 20 * DAY, n): month for n in range(70)}
+    objects |= {key_at(short, T0 + day * DAY): lines([line("first", day * DAY - 1)]) for day in range(-20, 0)}
+    objects |= {key_at(short, T0 - 20 * DAY, n): lines([line("first", -20 * DAY)]) for n in range(30)}
+    assert lines_in_range(search_and_read(archive_of(objects, 20, remote=True))[0]) == 70
