@@ -5,8 +5,8 @@ from functools import reduce
 
 import msgspec
 
+from hydration_core.finding.dated_keys import DatedKey
 from hydration_core.finding.dates import DAY, UNITS
-from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.route import Listed

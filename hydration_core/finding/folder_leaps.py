@@ -7,8 +7,8 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
+from hydration_core.finding.dated_keys import KeyDate
 from hydration_core.finding.dates import DAY, HOUR, MONTH, UNITS, YEAR, Date, date_of, period_of
-from hydration_core.finding.key_dates import KeyDate
 from hydration_core.finding.route import Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.storage.base import Storage, first_page

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
+from hydration_core.finding.dated_keys import DatedKey, KeyDate
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.key_dates import DatedKey, KeyDate, KeyDates, prefix_of
+from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.named_roots import NamedRoot
+from hydration_core.finding.roots import judged_together, prefix_of
 from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
@@ -47,7 +49,7 @@ class Judge:
                 self._open_roots.setdefault(numbered, NamedRoot()).is_numbered = True
             yield Found(stored, Why.NO_DATE)
             return
-        name = dated.named_root
+        name = judged_together(dated)
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from hydration_core.finding.dated_keys import NEAR_MS, DatedKey
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.judging import is_modified_long_before
-from hydration_core.finding.key_dates import NEAR_MS, DatedKey
 from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
+from hydration_core.finding.roots import judged_together
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.finding.zones import WIDEST_ZONE_MS
@@ -59,7 +60,7 @@ class LongRoot(NamedTuple):
     def is_own(self, stored: StoredObject, dated: DatedKey | None) -> bool:
         """Of Fluentd's root. Another writer's keys may sort among its own."""
         last = self.last
-        if not (dated and dated.named_root == last.named_root and holds_logs(stored)):
+        if not (dated and judged_together(dated) == judged_together(last) and holds_logs(stored)):
             return False
         # A leap over folders passes all of their tags, and one over names only its own.
         return last.timekey is not last.main or dated.series == last.series

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
+from hydration_core.finding.dated_keys import DatedKey
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.key_dates import DatedKey
 from hydration_core.finding.layouts import Naming
 from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS

@@ -5,7 +5,8 @@ from bisect import bisect_left
 
 import msgspec
 
-from hydration_core.finding.key_dates import DatedKey, KeyDates
+from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.sorted_keys import LAST_CHARACTER
 from hydration_core.storage.base import Storage, StoredObject
 from hydration_core.time_range import Period

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from datetime import datetime
 from itertools import pairwise
 
+from hydration_core.finding.dated_keys import KeyDate
 from hydration_core.finding.dates import DAY, HOUR, MONTH, UNITS, YEAR, Date, period_of
-from hydration_core.finding.key_dates import KeyDate
 from hydration_core.record import HOUR_MS
 from hydration_core.time_range import Period
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from hydration_core.finding.key_dates import DatedKey
+from hydration_core.finding.dated_keys import DatedKey
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period

@@ -1,0 +1,85 @@
+"""What a key says about the time of its object."""
+
+from datetime import tzinfo
+
+import msgspec
+
+from hydration_core.finding.dates import Date, Places
+from hydration_core.finding.layouts import Layout, Naming
+from hydration_core.record import HOUR_MS
+from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import Period
+
+# Two dates in a key that are this close tell of the same records.
+NEAR_MS = 24 * HOUR_MS
+
+
+class KeyDate(msgspec.Struct, frozen=True):
+    """One date in a key."""
+
+    date: Date
+    places: Places
+    zone: tzinfo
+    period: Period
+    # An object named after its first record holds later ones, so its whole hour counts.
+    reach: Period
+    is_filed: bool
+    # The known layout that it belongs to, and the period which that states.
+    layout: Layout | None
+    layout_period: Period | None
+
+    @property
+    def start(self) -> int:
+        return min(self.places.values())[0]
+
+    @property
+    def end(self) -> int:
+        return max(self.places.values())[1]
+
+
+class DatedKey(msgspec.Struct, frozen=True):
+    # What stands before the date, less any id in the file's name. The objects of a root share a writer's habits.
+    root: str
+    # The same with its ids, if it has any.
+    writer: str | None
+    # The date by which the root's keys sort.
+    main: KeyDate
+    # Of two dates, the finer applies if it lies within the other. Otherwise both do.
+    applying: list[KeyDate]
+    # The period of its records, if its layout is known.
+    records_period: Period | None
+    # What its folders say that it may hold, whatever finer time its name has: that may be when it was opened.
+    filed_period: Period | None
+    may_be_in_host_zone: bool
+    # Set unless it is in the folders of a known layout.
+    naming: Naming | None
+    # What follows the date in a name that states only a day or an hour, and has no id. Two writers would clash
+    # over such names, so the files that share this follow each other. For Fluentd's, the tag in their day's folder.
+    series: str | None
+    # The date in Fluentd's name, which is when its timekey starts.
+    timekey: KeyDate | None
+
+    @property
+    def is_only_named(self) -> bool:
+        return not self.main.is_filed
+
+    @property
+    def lasts_ms(self) -> int:
+        """How long its known writer may keep an object open beyond the key's period."""
+        return self.timekey.layout.lasts_hours * HOUR_MS if self.timekey and self.timekey.layout else 0
+
+    def with_period(self, stored: StoredObject) -> StoredObject:
+        """The object as the reader gets it."""
+        start_ms, end_ms = self.records_period or (None, None)
+        return msgspec.structs.replace(stored, period_start_ms=start_ms, period_end_ms=end_ms)
+
+    def nearest(self, period: Period) -> KeyDate:
+        return min(self.applying, key=lambda each: each.reach.distance_to(period))
+
+    def window_for(self, period: Period) -> Period:
+        """In which such keys lie, if their objects can last into that period."""
+        return Period(period.start_ms - self.lasts_ms, period.end_ms)
+
+    def overlaps(self, period: Period) -> bool:
+        is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)
+        return is_filed_in or any(each.reach.overlaps(period) for each in self.applying)
