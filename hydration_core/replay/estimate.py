@@ -16,7 +16,7 @@ from hydration_core.finding.zones import SAMPLES, Samples, offset_ms
 from hydration_core.index.listing import search_with
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.replay.zone_checks import MOST_ROOTS, check_samples
+from hydration_core.replay.zone_checks import check_samples
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.source import Source
 from hydration_core.storage_settings import WritableStorageSettings
@@ -119,7 +119,7 @@ def _unlisted_checks(archive: Archive, reach: Reach, stretches: list[Stretch], l
 def _samples(archive: Archive, listed: list[Found]) -> dict[str, Samples]:
     samples: dict[str, Samples] = {}
     for found in listed:
-        if found.period and (found.root in samples or len(samples) < MOST_ROOTS):
+        if found.period:
             of_root = samples.setdefault(found.root, Samples())
             # The first are those in range. Further off, the clocks may have changed.
             is_wanted = len(of_root.by_period) < SAMPLES and of_root.wants(found.period)

@@ -3,11 +3,11 @@
 from hydration_core import durations
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
-from hydration_core.finding.zones import Samples, Shown
+from hydration_core.finding.zones import Samples, Shown, offset_ms
 from hydration_core.scan.starts import check_all
 from hydration_core.time_range import Period
 
-MOST_ROOTS = 50
+_MOST_ROOTS = 50
 
 
 def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, list[Shown]]:
@@ -15,7 +15,8 @@ def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, li
     settings = archive.source.settings
     if settings.timezone is not None or not durations.seconds(settings.horizon):
         return {}
-    roots = [root for root, of_root in samples.items() if of_root.by_period][:MOST_ROOTS]
+    roots = [root for root, of_root in samples.items() if of_root.by_period]
+    roots, further = roots[:_MOST_ROOTS], roots[_MOST_ROOTS:]
     asked = [(root, period, stored) for root in roots for period, stored in samples[root].by_period.items()]
     shown: dict[str, list[Shown]] = {}
     results = check_all(archive, (stored for *_, stored in asked))
@@ -23,4 +24,20 @@ def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, li
         if isinstance(start, Start) and start.first_ms is not None:
             records = Period(start.first_ms, max(start.first_ms, start.last_ms or 0) + 1)
             shown.setdefault(root, []).append(Shown(period, records, samples[root].are_exact))
-    return shown
+    return shown | _for_further_roots(further, samples, shown)
+
+
+def _for_further_roots(
+    further: list[str], samples: dict[str, Samples], shown: dict[str, list[Shown]]
+) -> dict[str, list[Shown]]:
+    """They are taken to be in the zone on which the checked roots of their layout agree."""
+
+    def kind_of(root: str) -> tuple[str | None, bool]:
+        return samples[root].layout_name, samples[root].are_exact
+
+    by_offset: dict[tuple[str | None, bool], dict[int, list[Shown]]] = {}
+    for root, of_root in shown.items():
+        if (offset := offset_ms(of_root)) is not None:
+            by_offset.setdefault(kind_of(root), {})[offset] = of_root
+    agreed = {kind: each.popitem()[1] for kind, each in by_offset.items() if len(each) == 1}
+    return {root: agreed[kind_of(root)] for root in further if kind_of(root) in agreed}

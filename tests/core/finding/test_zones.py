@@ -50,6 +50,7 @@ def span_of_objects(monkeypatch, times_by_key, modified_ms=None):
         (HOURLY, "Asia/Kolkata", "07-03T10 07-03T14", "07-03T09 07-03T15"),
         (DAILY, "Asia/Tokyo", "07-03T16 07-07T14", "07-03T15 07-07T15"),
         (DAILY, "America/Los_Angeles", "07-03T16 07-07T06", "07-03T07 07-07T07"),
+        (f"%Y/%m/%d/{DAILY}", "America/Los_Angeles", "07-03T16 07-07T06", "07-03T07 07-07T07"),
         (HOURLY, "Europe/Berlin", "10-25T10 10-29T14", "10-25T10 10-29T14"),
         (LOGSTASH, "America/New_York", "11-01T10 11-05T14", "11-01T10 11-05T14"),
     ],
@@ -140,3 +141,15 @@ def test_it_does_not_end_in_the_future(monkeypatch):
     start = int(time.time() * 1000) // HOUR * HOUR - HOUR
     held = {key_at("%Y%m%d/%H/a", start): [start, start + 20 * HOUR]}
     assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
+
+
+@pytest.mark.parametrize(("offsets", "hours_early"), [([9], 9), ([9, 8], 0)])
+def test_roots_past_the_fiftieth_take_the_zone_on_which_the_others_agree(monkeypatch, offsets, hours_early):
+    """The last root's keys end latest."""
+    start, held = ms_at("2024-07-03T00"), {}
+    for root in range(60):
+        for hour in range(8 if root == 59 else 4):
+            ms = start + hour * HOUR
+            held[key_at(f"pod-{root:02}/{HOURLY}", ms + offsets[root % len(offsets)] * HOUR)] = [ms]
+    last_key_end = start + (8 + offsets[-1]) * HOUR
+    assert span_of_objects(monkeypatch, held)[1] == last_key_end - hours_early * HOUR
