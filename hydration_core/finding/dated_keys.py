@@ -64,6 +64,11 @@ class DatedKey(msgspec.Struct, frozen=True):
         return not self.main.is_filed
 
     @property
+    def is_fluentds_in_folders(self) -> bool:
+        """Its keys sort by folders that state the day, and not by its names."""
+        return self.timekey is not None and self.timekey is not self.main
+
+    @property
     def lasts_ms(self) -> int:
         """How long its known writer may keep an object open beyond the key's period."""
         return self.timekey.layout.lasts_hours * HOUR_MS if self.timekey and self.timekey.layout else 0

@@ -89,8 +89,10 @@ class Judge:
         return Found(dated.with_period(stored), None, root, date.period, is_needed, may_last)
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:
+        if named and not (dated.timekey and dated.main.layout):
+            return True
         # Fluentd names an object after the start of its timekey, which may have any length.
-        if named and (not dated.timekey or dated.timekey.period.start_ms < self._range.start_ms):
+        if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:
             return True
         return dated.overlaps(self._to_list)
 
@@ -109,7 +111,8 @@ class Judge:
         """An id that comes again names a writer and not a file, and that writer's objects may last longer."""
         if dated.writer is None:
             return dated.root
-        if (checksum := zlib.crc32(dated.writer.encode())) in self._writers:
+        # Fluentd's ids are those of tags.
+        if dated.timekey or (checksum := zlib.crc32(dated.writer.encode())) in self._writers:
             return dated.writer
         self._writers[checksum] = None
         if len(self._writers) > _MOST_WRITERS:

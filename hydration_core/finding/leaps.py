@@ -63,7 +63,7 @@ class LongRoot(NamedTuple):
         if not (dated and judged_together(dated) == judged_together(last) and holds_logs(stored)):
             return False
         # A leap over folders passes all of their tags, and one over names only its own.
-        return last.timekey is not last.main or dated.series == last.series
+        return last.is_fluentds_in_folders or dated.series == last.series
 
     @property
     def is_restore(self) -> bool:
@@ -123,7 +123,7 @@ class Leaps:
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
         route, last = self._route, root.last
-        if last.timekey is None or last.timekey is last.main:
+        if not last.is_fluentds_in_folders:
             return last.window_for(route.to_list)
         if not route.has_checks:
             return route.to_list

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import Naming
 from hydration_core.finding.zones import WIDEST_ZONE_MS
@@ -25,6 +26,8 @@ _MOST_NEIGHBOURS_HELD = 1000
 _MOST_TIMEKEYS = 3
 # Late objects from more hours than this are a slow copy. Up to 12 hours' keys only seem late, west of UTC.
 _MOST_LATE_HOURS = 18
+# The timekey that a daily name may have where nothing shows which it has.
+_LONGEST_TIMEKEY_MS = 31 * 24 * HOUR_MS
 
 
 class Name(msgspec.Struct, array_like=True):
@@ -36,7 +39,8 @@ class Name(msgspec.Struct, array_like=True):
     is_writers_next: bool
     is_before: bool
     distance_ms: int
-    is_within_horizon: bool
+    # Such a name is always checked. Most are so by the horizon.
+    is_near: bool
     # It is Fluentd's and named before the range, but was modified since that began.
     is_late: bool = False
 
@@ -69,6 +73,22 @@ class Side(msgspec.Struct, array_like=True):
 
     distance_ms: int
     neighbours: list[Name] = []
+    # How far the next nearest are.
+    second_ms: int | None = None
+    # Set where the nearest names count only if their timekey may reach the range: the longest that they can have.
+    longest_ms: int | None = None
+
+    def note(self, distance_ms: int) -> None:
+        nearest = sorted({distance_ms, self.distance_ms, self.second_ms or self.distance_ms})
+        self.distance_ms, self.second_ms = nearest[0], nearest[1] if nearest[1:] else None
+
+    @property
+    def may_reach_range(self) -> bool:
+        """A timekey is no longer than the gap between two of its names."""
+        if self.longest_ms is None:
+            return True
+        timekey_ms = self.longest_ms if self.second_ms is None else self.second_ms - self.distance_ms
+        return self.distance_ms < timekey_ms + WIDEST_ZONE_MS
 
 
 class NamedRoot(msgspec.Struct, array_like=True):
@@ -113,6 +133,9 @@ class NamedRoot(msgspec.Struct, array_like=True):
             if dated.timekey and name.is_before and (found.stored.modified_ms or 0) >= reach.span.start_ms:
                 name.is_late = True
                 self._note_late(name, dated.timekey.period)
+            # A tag that is not told apart has no last name of its own.
+            if dated.timekey and dated.series is not None and name.series is None and name.is_before:
+                name.is_near |= name.distance_ms < _longest_ms(dated)
             self.undecided.append(name)
         if self.count > FEW_OBJECTS or dated.main.is_filed:
             undecided, self.undecided = self.undecided, []
@@ -122,7 +145,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
     def close(self) -> list[Found]:
         """The rest, once all of its keys are listed."""
         few = [replace(name.found, why=Why.FEW_NAMES) for name in self.undecided]
-        neighbours = [name for side in self.sides.values() for name in side.neighbours]
+        sides = [side for side in self.sides.values() if self.has_true_times or side.may_reach_range]
+        neighbours = [name for side in sides for name in side.neighbours]
         late = [name for name in self.late if self._is_to_be_checked(name)]
         far = [found for band in self.bands.values() for found in band.to_check()]
         return few + [self._as_checked(name) for name in neighbours + late] + far
@@ -132,7 +156,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
             return
         self.late_periods.setdefault(name.hour_modified, set()).add(period.start_ms)
         if self._is_copy(name):
-            self.late = [each for each in self.late if each.is_within_horizon or not self._is_copy(each)]
+            self.late = [each for each in self.late if each.is_near or not self._is_copy(each)]
 
     def _is_copy(self, name: Name) -> bool:
         periods = self.late_periods.get(name.hour_modified, ())
@@ -143,7 +167,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
 
     def _is_to_be_checked(self, name: Name) -> bool:
         """Of one that is not next to the range."""
-        return name.is_within_horizon or self._is_long(name)
+        return name.is_near or self._is_long(name)
 
     def _as_checked(self, name: Name) -> Found:
         return replace(name.found, may_last=True) if self._is_long(name) else name.found
@@ -162,10 +186,14 @@ class NamedRoot(msgspec.Struct, array_like=True):
         may_start_later = is_before and dated.may_be_in_host_zone and distance_ms <= WIDEST_ZONE_MS
         # Fluentd's hourly and daily names last for different times, so each kind has its own last.
         side_name = f"{is_before} {may_start_later} {series} {dated.lasts_ms}"
-        side, passed = self.sides.setdefault(side_name, Side(distance_ms)), list[Name]()
+        # A copied archive of short-lived pods in days' folders would otherwise be read whole.
+        longest_ms = _longest_ms(dated) if dated.is_fluentds_in_folders and dated.main.layout else None
+        side = self.sides.setdefault(side_name, Side(distance_ms, longest_ms=longest_ms))
+        passed: list[Name] = []
         if distance_ms < side.distance_ms:
-            passed, side.distance_ms, side.neighbours = side.neighbours, distance_ms, []
-        if name.is_within_horizon:
+            passed, side.neighbours = side.neighbours, []
+        side.note(distance_ms)
+        if name.is_near:
             yield from self._hold_if_late(name)
         elif distance_ms > side.distance_ms or (is_before and dated.naming is Naming.CLOSED):
             passed.append(name)
@@ -198,6 +226,10 @@ class NamedRoot(msgspec.Struct, array_like=True):
             band = f"{is_before} {(distance_ms // (24 * HOUR_MS)).bit_length()} {name.series}"
             most = _MOST_OPEN_FILES if is_before and name.series is None else FEW_OBJECTS
             self.bands.setdefault(band, Band(most)).hold(name.found)
+
+
+def _longest_ms(dated: DatedKey) -> int:
+    return _LONGEST_TIMEKEY_MS if dated.timekey and len(dated.timekey.date) == DAY else dated.lasts_ms
 
 
 def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:

@@ -56,7 +56,8 @@ def judged_together(dated: DatedKey) -> str:
     """A name for the keys that are judged by each other. Fluentd's daily and hourly ones share it."""
     if dated.timekey is None:
         return f"{dated.root}{ANY_ID}/" if dated.main.is_filed else dated.root
-    if dated.series is None:
+    is_in_days_folder = dated.series is not None
+    if not is_in_days_folder:
         return f"{dated.root.rpartition(ANY_ID)[0]}{ANY_ID}Fluentd"
     # The tags in days' folders may be too many to keep apart.
     return f"{prefix_of(dated.root)}{ANY_ID}Fluentd's tags"

@@ -328,3 +328,38 @@ def test_the_tags_in_days_folders_do_not_grow_what_a_listing_remembers():
     progress = Progress()
     for _ in archive_of(keys, page_size=50).list_in_steps(ONE_HOUR, progress):
         assert len(progress.memory.open_roots) <= 1
+
+
+def dense_days(days, tags=("web",), is_copied=False, **settings):
+    """Fluentd's hourly names under days' folders, at two pages a day."""
+    hours = range(days.start * 24 - 10, days.stop * 24 - 10)
+    names = {key_at(f"%Y/%m/%d/{tag}/{HOURLY[5]}", T0 + hour * HOUR): hour for hour in hours for tag in tags}
+    archive = archive_of(list(names), page_size=12 * len(tags), remote=True, **settings)
+    archive.storage.modified_ms = {
+        f"a/{key}": T0 + (300 * DAY if is_copied else (hour + 1) * HOUR) for key, hour in names.items()
+    }
+    return archive
+
+
+def test_the_week_before_the_range_is_listed_only_where_times_can_show_a_long_object():
+    archives = [dense_days(range(-20, 2), **each) for each in ({"horizon": "0s"}, {"is_copied": True}, {})]
+    assert [sum(why is not None for _, why in found(each, ONE_HOUR)) for each in archives] == [24] * 3
+    unchecked, copied, with_true_times = (each.storage.listings for each in archives)
+    # The horizon and 12 hours before it touch three more days. The week adds six and a half.
+    assert (copied - unchecked, with_true_times - copied) == (3 * 2, 13)
+
+
+def test_of_a_far_days_hourly_names_only_the_last_is_checked():
+    keys = [key_at(f"dt=%Y-%m-%d/{HOURLY[5]}", T0 - 9 * DAY + hour * HOUR) for hour in range(9)]
+    assert found(archive_of(keys), ONE_HOUR) == [(f"a/{keys[-1]}", None)]
+
+
+def test_a_leap_that_lands_on_another_tags_earlier_names_is_not_made_up():
+    keys = [
+        key_at(f"%Y/%m/%d/pod-{day}/{HOURLY[5]}", T0 + day * DAY, n)
+        for day in range(-90, 1)
+        for n in range(30)
+    ]
+    progress = Progress()
+    for _ in archive_of(keys, page_size=20, remote=True).list_in_steps(ONE_HOUR, progress):
+        assert not [each for each in progress.stretches if each.is_put_off and each.after < "a/2024/07"]

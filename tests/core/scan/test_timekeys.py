@@ -200,7 +200,7 @@ def lines_in_range(records):
 
 @pytest.mark.parametrize("is_copied", [False, True])
 @pytest.mark.parametrize("folders", DAYS_FOLDERS)
-@pytest.mark.parametrize(("days", "days_in"), [(1, 0), (3, 2), (7, 6), (30, 20)])
+@pytest.mark.parametrize(("days", "days_in"), [(1, 0), (3, 2), (7, 6), (30, 20), (90, 80)])
 def test_a_timekey_of_days_is_found_under_days_folders_and_little_else_is_read(
     days, days_in, folders, is_copied
 ):
@@ -241,3 +241,50 @@ def test_a_leap_within_one_tags_folder_does_not_lose_the_rest_of_its_last_object
     objects |= {key_at(short, T0 + day * DAY): lines([line("first", day * DAY - 1)]) for day in range(-20, 0)}
     objects |= {key_at(short, T0 - 20 * DAY, n): lines([line("first", -20 * DAY)]) for n in range(30)}
     assert lines_in_range(search_and_read(archive_of(objects, 20, remote=True))[0]) == 70
+
+
+def copied(times_by_key):
+    """Each object's last line is in range if its time is 0."""
+    archive = archive_of(
+        {
+            key: lines([line("first" if ms else "in range", ms) for ms in times])
+            for key, times in times_by_key.items()
+        }
+    )
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 300 * DAY)
+    return archive
+
+
+@pytest.mark.parametrize("folders", ["dt=%Y-%m-%d/", "%Y/%-m/%-d/"])
+def test_in_folders_of_no_known_layout_the_first_name_after_the_range_is_checked(folders):
+    times = {key_at(folders + "%Y%m%d%H_0.log", T0 + ms): [ms] for ms in (-3 * HOUR, 80 * HOUR, 200 * HOUR)}
+    times[key_at(folders + "%Y%m%d%H_0.log", T0 + 72 * HOUR)] = [-2 * HOUR, 0]
+    assert lines_in_range(search_and_read(copied(times))[0]) == 1
+
+
+@pytest.mark.parametrize("folders", ["%Y/%m/%d/", "%Y-%m-%d/"])
+def test_each_pod_with_an_id_has_its_own_last_object(folders):
+    first, second = (key_at(f"{folders}web-{n}d9f8c6b5d/%Y%m%d_0.log", T0 - 20 * DAY) for n in (1, 2))
+    archive = copied({first: [-20 * DAY, 0], second: [-19 * DAY]})
+    assert lines_in_range(search_and_read(archive)[0]) == 1
+
+
+@pytest.mark.parametrize("folders", ["%Y/%m/%d/", "%Y-%m-%d/"])
+def test_a_weekly_tag_is_found_however_many_tags_came_before_it(folders):
+    daily = [(f"app-{n}", day * DAY) for n in range(12) for day in range(-9, 0)]
+    times = {key_at(f"{folders}{tag}/%Y%m%d_0.log", T0 + ms): [ms] for tag, ms in daily}
+    times[key_at(folders + "audit/%Y%m%d_0.log", T0 - 5 * DAY)] = [-5 * DAY, 0]
+    assert lines_in_range(search_and_read(copied(times))[0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "lived", "read"), [("%Y%m%d", [0], 31), ("%Y%m%d", [DAY, 0], 1), ("%Y%m%d%H", [0], 1)]
+)
+def test_a_copied_archive_of_pods_that_are_gone_is_not_read_whole(name, lived, read):
+    """A pod ended each day. Only one with a single daily name may have had a timekey of a month."""
+    times = {
+        key_at(f"pod-{day}/%Y/%m/%d/{name}_0.log", T0 + day * DAY - ms): [day * DAY - ms]
+        for day in range(-200, 0)
+        for ms in lived
+    }
+    assert len(search_and_read(copied(times))[1]) == read
