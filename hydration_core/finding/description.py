@@ -1,6 +1,7 @@
 """What an archive holds, gathered from the keys at the two ends of each root."""
 
 import re
+from collections.abc import Sequence
 from functools import reduce
 
 import msgspec
@@ -54,13 +55,18 @@ class ArchiveEnds:
         """A few recent objects that are not cold."""
         return [stored for _, stored in self._newest]
 
-    def span(self, earliest: dict[str, list[Shown]], latest: dict[str, list[Shown]]) -> Period | None:
-        """Takes, by root, what its samples have shown."""
-        periods = [
-            in_utc(root.period, earliest.get(name, []), latest.get(name, []))
-            for name, root in self.roots.items()
-            if root.states_a_span
-        ]
+    def span(
+        self,
+        earliest: dict[str, list[Shown]],
+        latest: dict[str, list[Shown]],
+        likely_offsets: Sequence[dict[str, int]] = (),
+    ) -> Period | None:
+        """Takes, by root, what its samples have shown. A likely offset may widen the span, but not cut it."""
+        periods = []
+        for name, root in self.roots.items():
+            if root.states_a_span:
+                periods.append(in_utc(root.period, earliest.get(name, []), latest.get(name, [])))
+                periods += [root.period.shifted(-each[name]) for each in likely_offsets if name in each]
         return reduce(Period.joined, periods) if periods else None
 
     @property

@@ -33,7 +33,9 @@ class Samples(msgspec.Struct):
         is_utc = layout is not None and layout.always_utc and not dated.may_be_in_host_zone
         if not is_utc and not stored.cold and self.wants(period):
             self.by_period = {each: self.by_period.get(each, stored) for each in self._kept_with(period)}
-            self.are_exact, self.layout_name = dated.timekey is not None, layout.name if layout else None
+            self.are_exact = dated.timekey is not None
+            writers = (dated.timekey or dated.main).layout
+            self.layout_name = writers.name if writers else None
 
     def _kept_with(self, period: Period) -> list[Period]:
         return sorted([*self.by_period, period], reverse=self.keeps_latest)[:SAMPLES]

@@ -19,7 +19,7 @@ from hydration_core.formats.reader import ObjectReader
 from hydration_core.index.folder import IndexFolder
 from hydration_core.record import HOUR_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.replay.zone_checks import check_samples
+from hydration_core.replay.zone_checks import check_samples, likely_offsets
 from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
@@ -95,15 +95,18 @@ def describe(source: Source, name: str, index: WritableStorageSettings | None = 
 def _note_keys(found: Outline, archive: Archive, index: WritableStorageSettings | None) -> ArchiveEnds:
     """If time runs out, `found` still gets what was seen."""
     seen, earliest, latest = ArchiveEnds(), dict[str, list[Shown]](), dict[str, list[Shown]]()
+    likely: list[dict[str, int]] = []
     try:
         with suppress(EmptyFolderError):
             for page in archive.list_ends():
                 seen.take(page)
-        earliest = check_samples(archive, {name: root.earliest for name, root in seen.roots.items()})
+        samples = {name: root.earliest for name, root in seen.roots.items()}
+        earliest = check_samples(archive, samples)
         latest = check_samples(archive, {name: root.latest for name, root in seen.roots.items()})
+        likely = [likely_offsets(samples, each) for each in (earliest, latest)]
     finally:
         found.layout, found.key_hours = ", ".join(seen.layouts) or None, seen.key_hours
-        if span := seen.span(earliest, latest):
+        if span := seen.span(earliest, latest, likely):
             found.first_hour_ts_ms, found.last_hour_ts_ms = (
                 ms - ms % HOUR_MS for ms in (span.start_ms, span.end_ms - 1)
             )

@@ -16,7 +16,7 @@ from hydration_core.finding.zones import SAMPLES, Samples, offset_ms
 from hydration_core.index.listing import search_with
 from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.replay.zone_checks import check_samples
+from hydration_core.replay.zone_checks import check_samples, likely_offsets
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.source import Source
 from hydration_core.storage_settings import WritableStorageSettings
@@ -71,8 +71,10 @@ def estimate(
         by_key += ticking(search.by_key())
         is_listed = True
     with suppress(TimeUpError), time_limit(deadline - time.monotonic()):
-        for root, shown in check_samples(archive, _samples(archive, by_key + search.to_check)).items():
-            offsets[root] = offset_ms(shown) or 0
+        samples = _samples(archive, by_key + search.to_check)
+        shown = check_samples(archive, samples)
+        offsets.update({root: offset_ms(each) or 0 for root, each in shown.items()})
+        offsets.update(likely_offsets(samples, shown))
         result.complete = is_listed
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
     reach, result.skipped_objects = Reach.of(span, source.settings), search.skipped_objects
@@ -118,13 +120,16 @@ def _unlisted_checks(archive: Archive, reach: Reach, stretches: list[Stretch], l
 
 def _samples(archive: Archive, listed: list[Found]) -> dict[str, Samples]:
     samples: dict[str, Samples] = {}
+    in_utc: set[str] = set()
     for found in listed:
-        if found.period:
+        if found.period and found.root not in in_utc:
             of_root = samples.setdefault(found.root, Samples())
             # The first are those in range. Further off, the clocks may have changed.
             is_wanted = len(of_root.by_period) < SAMPLES and of_root.wants(found.period)
             if is_wanted and (dated := archive.key_dates.read(found.stored.key)):
                 of_root.offer(found.stored, dated, found.period)
+                if not (of_root.by_period or found.stored.cold):
+                    in_utc.add(found.root)
     return samples
 
 

@@ -16,7 +16,9 @@ def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, li
     if settings.timezone is not None or not durations.seconds(settings.horizon):
         return {}
     roots = [root for root, of_root in samples.items() if of_root.by_period]
-    roots, further = roots[:_MOST_ROOTS], roots[_MOST_ROOTS:]
+    if len(roots) > _MOST_ROOTS:
+        # Not the first ones, since roots that are named after their region sort together.
+        roots = [roots[n * len(roots) // _MOST_ROOTS] for n in range(_MOST_ROOTS)]
     asked = [(root, period, stored) for root in roots for period, stored in samples[root].by_period.items()]
     shown: dict[str, list[Shown]] = {}
     results = check_all(archive, (stored for *_, stored in asked))
@@ -24,20 +26,18 @@ def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, li
         if isinstance(start, Start) and start.first_ms is not None:
             records = Period(start.first_ms, max(start.first_ms, start.last_ms or 0) + 1)
             shown.setdefault(root, []).append(Shown(period, records, samples[root].are_exact))
-    return shown | _for_further_roots(further, samples, shown)
+    return shown
 
 
-def _for_further_roots(
-    further: list[str], samples: dict[str, Samples], shown: dict[str, list[Shown]]
-) -> dict[str, list[Shown]]:
-    """They are taken to be in the zone on which the checked roots of their layout agree."""
-
-    def kind_of(root: str) -> tuple[str | None, bool]:
-        return samples[root].layout_name, samples[root].are_exact
-
-    by_offset: dict[tuple[str | None, bool], dict[int, list[Shown]]] = {}
+def likely_offsets(samples: dict[str, Samples], shown: dict[str, list[Shown]]) -> dict[str, int]:
+    """For the roots that were not checked. Most checked ones of their known layout show it, and none shows another."""
+    seen: dict[str | None, list[int | None]] = {}
     for root, of_root in shown.items():
-        if (offset := offset_ms(of_root)) is not None:
-            by_offset.setdefault(kind_of(root), {})[offset] = of_root
-    agreed = {kind: each.popitem()[1] for kind, each in by_offset.items() if len(each) == 1}
-    return {root: agreed[kind_of(root)] for root in further if kind_of(root) in agreed}
+        seen.setdefault(samples[root].layout_name, []).append(offset_ms(of_root))
+    agreed = {}
+    for layout, offsets in seen.items():
+        known = [each for each in offsets if each is not None]
+        if layout and len(set(known)) == 1 and 2 * len(known) > len(offsets):
+            agreed[layout] = known[0]
+    unchecked = {root: each.layout_name for root, each in samples.items() if root not in shown}
+    return {root: agreed[layout] for root, layout in unchecked.items() if layout in agreed}

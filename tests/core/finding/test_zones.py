@@ -143,13 +143,21 @@ def test_it_does_not_end_in_the_future(monkeypatch):
     assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
 
 
-@pytest.mark.parametrize(("offsets", "hours_early"), [([9], 9), ([9, 8], 0)])
-def test_roots_past_the_fiftieth_take_the_zone_on_which_the_others_agree(monkeypatch, offsets, hours_early):
-    """The last root's keys end latest."""
+@pytest.mark.parametrize(
+    ("others", "odd"),
+    [
+        pytest.param([(HOURLY, 9)], (HOURLY, 9), id="it takes their zone"),
+        pytest.param([(HOURLY, -1)], (HOURLY, 0), id="which does not cut the span"),
+        pytest.param([(HOURLY, 9)] * 11 + [(HOURLY, 8)], (HOURLY, 0), id="the last ones disagree"),
+        pytest.param([(HOURLY, 9)], ("%Y/%m/%d/%H/x", 0), id="it has another layout"),
+        pytest.param([(LOGSTASH, 9)], ("app-%Y-%m-%d-%H.log", 0), id="neither has a known layout"),
+    ],
+)
+def test_it_holds_the_lines_of_a_root_that_is_not_checked(monkeypatch, others, odd):
+    """Of 60 pods, the sixth is passed over, and starts two hours early. Each has its keys and their offset."""
     start, held = ms_at("2024-07-03T00"), {}
-    for root in range(60):
-        for hour in range(8 if root == 59 else 4):
-            ms = start + hour * HOUR
-            held[key_at(f"pod-{root:02}/{HOURLY}", ms + offsets[root % len(offsets)] * HOUR)] = [ms]
-    last_key_end = start + (8 + offsets[-1]) * HOUR
-    assert span_of_objects(monkeypatch, held)[1] == last_key_end - hours_early * HOUR
+    for pod in range(60):
+        template, offset = odd if pod == 5 else others[pod * len(others) // 60]
+        for ms in range(start - 2 * HOUR * (pod == 5), start + 4 * HOUR, HOUR):
+            held[key_at(f"pod-{pod:02}/{template}", ms + offset * HOUR)] = [ms]
+    assert span_of_objects(monkeypatch, held)[0] == start - 2 * HOUR

@@ -1,10 +1,11 @@
-"""What an estimate says when it runs out of time."""
+"""What an estimate says of what it has not listed or checked."""
 
 import pytest
 
 from hydration_core.replay import estimate
 from hydration_core.replay.time_limit import TimeUpError
 from hydration_core.time_range import TimeRange
+from tests.support.archives import lines
 from tests.support.filing import HOURLY, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0
@@ -27,3 +28,17 @@ def test_the_checks_of_a_dense_horizon_are_projected_from_its_listed_part(monkey
     result = estimate.estimate(archive.source, TimeRange(T0, T0 + HOUR))
     assert (result.complete, result.objects) == (False, 3 * 120)
     assert result.objects_to_check == result.bytes_to_check == pytest.approx(46 * 120, rel=0.03)
+
+
+def test_roots_that_are_not_checked_are_charted_in_the_zone_of_the_others(monkeypatch):
+    objects = {
+        key_at(f"pod-{pod}/%Y%m%d%H_0.log", T0 + (hour + 9) * HOUR): lines(
+            [{"ts": T0 + hour * HOUR, "message": "x"}]
+        )
+        for pod in range(60)
+        for hour in range(4)
+    }
+    archive = archive_of(objects)
+    monkeypatch.setattr(estimate, "Archive", lambda _: archive)
+    result = estimate.estimate(archive.source, TimeRange(T0, T0 + HOUR))
+    assert [(each.start_ts_ms, each.objects) for each in result.periods] == [(T0, 60), (T0 + HOUR, 60)]
