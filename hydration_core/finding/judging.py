@@ -54,6 +54,8 @@ class Judge:
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
+        if named and dated.is_fluentds_in_folders and not dated.main.layout:
+            named.has_unknown_folders = True
         root = self._root_for_checks(dated)
         if not self._may_matter(dated, named):
             return
@@ -89,7 +91,7 @@ class Judge:
         return Found(dated.with_period(stored), None, root, date.period, is_needed, may_last)
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:
-        if named and not (dated.timekey and dated.main.layout):
+        if named and (not dated.timekey or named.has_unknown_folders):
             return True
         # Fluentd names an object after the start of its timekey, which may have any length.
         if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hydration_core.finding.dated_keys import DatedKey
-from hydration_core.finding.dates import DAY
+from hydration_core.finding.dates import DAY, HOUR
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import Naming
 from hydration_core.finding.zones import WIDEST_ZONE_MS
@@ -26,8 +26,8 @@ _MOST_NEIGHBOURS_HELD = 1000
 _MOST_TIMEKEYS = 3
 # Late objects from more hours than this are a slow copy. Up to 12 hours' keys only seem late, west of UTC.
 _MOST_LATE_HOURS = 18
-# The timekey that a daily name may have where nothing shows which it has.
-_LONGEST_TIMEKEY_MS = 31 * 24 * HOUR_MS
+# The timekey that a daily or an hourly name may have, where nothing shows which it has.
+_LONGEST_DAYS = {DAY: 31, HOUR: 7}
 
 
 class Name(msgspec.Struct, array_like=True):
@@ -39,7 +39,7 @@ class Name(msgspec.Struct, array_like=True):
     is_writers_next: bool
     is_before: bool
     distance_ms: int
-    # Such a name is always checked. Most are so by the horizon.
+    # It is within the horizon, or otherwise so near that it is always checked.
     is_near: bool
     # It is Fluentd's and named before the range, but was modified since that began.
     is_late: bool = False
@@ -111,6 +111,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
     late_periods: dict[int, set[int]] = {}
     # Late names wait for the rest of the root, which shows whether they are copies.
     late: list[Name] = []
+    # Some of its folders are in no known layout, so the others, such as 2024/10/21/ after 2024/9/30/, only seem to be.
+    has_unknown_folders: bool = False
 
     def note_period(self, period: Period) -> None:
         """Two that adjoin show that the timekey is no longer than they are."""
@@ -145,7 +147,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
     def close(self) -> list[Found]:
         """The rest, once all of its keys are listed."""
         few = [replace(name.found, why=Why.FEW_NAMES) for name in self.undecided]
-        sides = [side for side in self.sides.values() if self.has_true_times or side.may_reach_range]
+        checks_every_side = self.has_true_times or self.has_unknown_folders
+        sides = [side for side in self.sides.values() if checks_every_side or side.may_reach_range]
         neighbours = [name for side in sides for name in side.neighbours]
         late = [name for name in self.late if self._is_to_be_checked(name)]
         far = [found for band in self.bands.values() for found in band.to_check()]
@@ -187,7 +190,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
         # Fluentd's hourly and daily names last for different times, so each kind has its own last.
         side_name = f"{is_before} {may_start_later} {series} {dated.lasts_ms}"
         # A copied archive of short-lived pods in days' folders would otherwise be read whole.
-        longest_ms = _longest_ms(dated) if dated.is_fluentds_in_folders and dated.main.layout else None
+        longest_ms = _longest_ms(dated) if dated.is_fluentds_in_folders else None
         side = self.sides.setdefault(side_name, Side(distance_ms, longest_ms=longest_ms))
         passed: list[Name] = []
         if distance_ms < side.distance_ms:
@@ -229,7 +232,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
 
 
 def _longest_ms(dated: DatedKey) -> int:
-    return _LONGEST_TIMEKEY_MS if dated.timekey and len(dated.timekey.date) == DAY else dated.lasts_ms
+    assert dated.timekey
+    return _LONGEST_DAYS[len(dated.timekey.date)] * 24 * HOUR_MS
 
 
 def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hydration_core.time_range import TimeRange
 from tests.support.archives import lines
 from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
@@ -269,16 +270,28 @@ def test_each_pod_with_an_id_has_its_own_last_object(folders):
     assert lines_in_range(search_and_read(archive)[0]) == 1
 
 
-@pytest.mark.parametrize("folders", ["%Y/%m/%d/", "%Y-%m-%d/"])
-def test_a_weekly_tag_is_found_however_many_tags_came_before_it(folders):
-    daily = [(f"app-{n}", day * DAY) for n in range(12) for day in range(-9, 0)]
-    times = {key_at(f"{folders}{tag}/%Y%m%d_0.log", T0 + ms): [ms] for tag, ms in daily}
-    times[key_at(folders + "audit/%Y%m%d_0.log", T0 - 5 * DAY)] = [-5 * DAY, 0]
-    assert lines_in_range(search_and_read(copied(times))[0]) == 1
+@pytest.mark.parametrize("name", ["%Y%m%d_0.log", "%Y%m%d%H_0.log"])
+@pytest.mark.parametrize("folders", ["%Y/%m/%d/", "%Y-%m-%d/", "dt=%Y-%m-%d/"])
+def test_a_weekly_tag_is_found_however_many_tags_came_before_it(folders, name):
+    daily = [(f"app-{n}", day * DAY) for n in range(12) for day in range(-40, 0)]
+    times = {key_at(f"{folders}{tag}/{name}", T0 + ms): [ms] for tag, ms in daily}
+    times[key_at(f"{folders}audit/{name}", T0 - 5 * DAY)] = [-5 * DAY, 0]
+    gone = key_at(f"{folders}gone/{name}", T0 - 35 * DAY)
+    records, keys = search_and_read(copied(times | {gone: [-35 * DAY]}))
+    assert lines_in_range(records) == 1 and gone not in keys
+
+
+def test_unpadded_folders_keep_their_first_name_after_the_range_on_days_that_look_padded():
+    october = 107 * DAY
+    times = {key_at("%Y/%-m/%-d/%Y%m%d%H_0.log", T0 + october + day * DAY): [day * DAY] for day in (-17, -2)}
+    late = key_at("%Y/%-m/%-d/%Y%m%d%H_0.log", T0 + october + 3 * DAY)
+    assert late == "2024/10/21/2024102110_0.log"
+    archive = copied(times | {late: [october]})
+    assert len(search_and_read(archive, TimeRange(T0 + october, T0 + october + HOUR))[0]) == 1
 
 
 @pytest.mark.parametrize(
-    ("name", "lived", "read"), [("%Y%m%d", [0], 31), ("%Y%m%d", [DAY, 0], 1), ("%Y%m%d%H", [0], 1)]
+    ("name", "lived", "read"), [("%Y%m%d", [0], 31), ("%Y%m%d", [DAY, 0], 1), ("%Y%m%d%H", [0], 7)]
 )
 def test_a_copied_archive_of_pods_that_are_gone_is_not_read_whole(name, lived, read):
     """A pod ended each day. Only one with a single daily name may have had a timekey of a month."""
