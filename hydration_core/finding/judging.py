@@ -114,7 +114,9 @@ class Judge:
         if dated.writer is None:
             return dated.root
         # Fluentd's ids are those of tags.
-        if dated.timekey or (checksum := zlib.crc32(dated.writer.encode())) in self._writers:
+        if dated.timekey:
+            return dated.writer
+        if (checksum := zlib.crc32(dated.writer.encode())) in self._writers:
             return dated.writer
         self._writers[checksum] = None
         if len(self._writers) > _MOST_WRITERS:

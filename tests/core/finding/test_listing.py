@@ -330,11 +330,11 @@ def test_the_tags_in_days_folders_do_not_grow_what_a_listing_remembers():
         assert len(progress.memory.open_roots) <= 1
 
 
-def dense_days(days, tags=("web",), is_copied=False, **settings):
+def dense_days(days, is_copied=False, **settings):
     """Fluentd's hourly names under days' folders, at two pages a day."""
     hours = range(days.start * 24 - 10, days.stop * 24 - 10)
-    names = {key_at(f"%Y/%m/%d/{tag}/{HOURLY[5]}", T0 + hour * HOUR): hour for hour in hours for tag in tags}
-    archive = archive_of(list(names), page_size=12 * len(tags), remote=True, **settings)
+    names = {key_at(f"%Y/%m/%d/web/{HOURLY[5]}", T0 + hour * HOUR): hour for hour in hours}
+    archive = archive_of(list(names), page_size=12, remote=True, **settings)
     archive.storage.modified_ms = {
         f"a/{key}": T0 + (300 * DAY if is_copied else (hour + 1) * HOUR) for key, hour in names.items()
     }

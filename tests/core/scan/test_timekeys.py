@@ -294,7 +294,7 @@ def test_unpadded_folders_keep_their_first_name_after_the_range_on_days_that_loo
     ("name", "lived", "read"), [("%Y%m%d", [0], 31), ("%Y%m%d", [DAY, 0], 1), ("%Y%m%d%H", [0], 7)]
 )
 def test_a_copied_archive_of_pods_that_are_gone_is_not_read_whole(name, lived, read):
-    """A pod ended each day. Only one with a single daily name may have had a timekey of a month."""
+    """A pod ended each day. A single name may have had a timekey of a month, or of a week if it is hourly."""
     times = {
         key_at(f"pod-{day}/%Y/%m/%d/{name}_0.log", T0 + day * DAY - ms): [day * DAY - ms]
         for day in range(-200, 0)
