@@ -113,7 +113,8 @@ def candidates(job, test=EVERY_LINE, count=50):
 
 @pytest.fixture
 def job(database_url):
-    return Job(PostgresSettings(url=database_url))
+    # The id is a label of every line, so a random one would sometimes hold what a test looks for.
+    return Job(PostgresSettings(url=database_url), job_id="aaaaaaaa-bbbb-4ccc-8ddd-eeeeeeeeeeee")
 
 
 def test_random_filters_keep_the_same_lines(job, monkeypatch):
