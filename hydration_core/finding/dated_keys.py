@@ -4,7 +4,7 @@ from datetime import tzinfo
 
 import msgspec
 
-from hydration_core.finding.dates import Date, Places
+from hydration_core.finding.dates import DAY, Date, Places
 from hydration_core.finding.layouts import Layout, Naming
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
@@ -12,6 +12,8 @@ from hydration_core.time_range import Period
 
 # Two dates in a key that are this close tell of the same records.
 NEAR_MS = 24 * HOUR_MS
+# The longest timekey of Fluentd's that is looked for beside a shorter one.
+LONGEST_TIMEKEY_MS = 31 * 24 * HOUR_MS
 
 
 class KeyDate(msgspec.Struct, frozen=True):
@@ -67,6 +69,11 @@ class DatedKey(msgspec.Struct, frozen=True):
     def is_fluentds_in_folders(self) -> bool:
         """Its keys sort by folders that state the day, and not by its names."""
         return self.timekey is not None and self.timekey is not self.main
+
+    @property
+    def may_last_for_days(self) -> bool:
+        """Fluentd's timekeys of whole days start at midnight: in a daily name, or an hourly one of hour 00."""
+        return self.timekey is not None and not any(self.timekey.date[DAY:])
 
     @property
     def lasts_ms(self) -> int:

@@ -61,6 +61,8 @@ class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
     indexed: Indexed | None = None
     # If set, it is neither read nor checked, whatever `why` says.
     skip: Skip | None = None
+    # It takes part in the search for its root's last objects to start before the range.
+    may_be_last: bool = True
 
 
 class Reach(msgspec.Struct, frozen=True):

@@ -17,6 +17,8 @@ class Start(NamedTuple):
     has_undated: bool = False
     # The time of its last dated record, if it is so small that the check fetched all of it.
     last_ms: int | None = None
+    # Of a larger one with Fluentd's name: it was still open at this time. It may hold later records all the same.
+    open_until_ms: int | None = None
 
 
 class Earlier(NamedTuple):
@@ -32,7 +34,12 @@ def as_earlier(skipped: Found, reach: Reach) -> Earlier | None:
     start_ms, period = skipped.indexed or (None, None)
     if skipped.period is None or start_ms is None or period is None or start_ms >= reach.span.start_ms:
         return None
-    return Earlier(start_ms, period.end_ms > reach.span.start_ms)
+    return Earlier(start_ms, period.end_ms > reach.span.start_ms) if skipped.may_be_last else None
+
+
+def start_in_root(found: Found, start: Start | UnreadableError) -> int | None:
+    """The time by which a checked object stands among the others of its root, if it does."""
+    return start.first_ms if isinstance(start, Start) and found.may_be_last else None
 
 
 def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why | None:
@@ -49,6 +56,8 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         return Why.SPANS_RANGE
     if first_ms is not None and first_ms < span.start_ms <= (start.last_ms or 0):
         return Why.ENDS_LATER
+    if first_ms is not None and first_ms < span.start_ms <= (start.open_until_ms or 0):
+        return Why.MAY_LAST
     if first_ms is not None and first_ms < span.start_ms and start.last_ms is None and found.may_last:
         return Why.MAY_LAST
     if start.has_undated and stored.period_start_ms is not None and stored.period_end_ms is not None:

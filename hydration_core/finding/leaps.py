@@ -8,11 +8,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from hydration_core.finding.dated_keys import NEAR_MS, DatedKey
+from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, NEAR_MS, DatedKey
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
-from hydration_core.finding.judging import is_modified_long_before
-from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
+from hydration_core.finding.layouts import FLUENTD_DAILY, Naming, holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.roots import judged_together
 from hydration_core.finding.route import Listed, Route
@@ -122,15 +121,20 @@ class Leaps:
 
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
-        route, last = self._route, root.last
-        if not last.is_fluentds_in_folders:
-            return last.window_for(route.to_list)
-        if not route.has_checks:
-            return route.to_list
-        # A day's folder may hold both kinds of Fluentd's names. Only true times tell a long object from the rest.
-        has_true_times = any(is_modified_long_before(each, route.to_read.start_ms) for each, _ in root.page)
-        layout = FLUENTD_DAILY if has_true_times else FLUENTD_HOURLY
-        return Period(route.to_list.start_ms - layout.lasts_hours * HOUR_MS, route.to_list.end_ms)
+        to_list = self._route.to_list
+        return Period(to_list.start_ms - self._look_back_ms(root), to_list.end_ms)
+
+    def _look_back_ms(self, root: LongRoot) -> int:
+        """For how long before the horizon Fluentd's names are listed."""
+        last = root.last
+        if not (last.timekey and self._route.has_checks):
+            return 0 if last.is_fluentds_in_folders else last.lasts_ms
+        # One page holds the month before the range too, so that costs no listing.
+        if root.page_ms > LONGEST_TIMEKEY_MS + _MONTH_MS:
+            return LONGEST_TIMEKEY_MS
+        # A day's folder may hold both kinds of its names.
+        may_be_weekly = last.is_fluentds_in_folders or last.may_last_for_days
+        return FLUENTD_DAILY.lasts_hours * HOUR_MS if may_be_weekly else last.lasts_ms
 
     def _keeping_last(self, root: LongRoot, target: str, is_put_off: bool) -> Leap:
         """A leap to the target, which does not lose Fluentd's last names before the range."""
@@ -164,7 +168,7 @@ class Leaps:
 
     def _past_far_names(self, root: LongRoot, keys: SortedKeys) -> str:
         route, last = self._route, root.last
-        stop = keys.past_far_names(route.to_list, last.lasts_ms)
+        stop = keys.past_far_names(route.to_list, self._look_back_ms(root))
         if not last.timekey or len(last.main.date) == DAY:
             return stop
         # Fluentd's daily name sorts after its day's hourly ones, and may last for longer than they do.

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
-from hydration_core.finding.dated_keys import DatedKey
-from hydration_core.finding.dates import DAY, HOUR
+from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, DatedKey
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.layouts import Naming
+from hydration_core.finding.layouts import FLUENTD_DAILY, Naming
 from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.time_range import Period
@@ -26,8 +25,6 @@ _MOST_NEIGHBOURS_HELD = 1000
 _MOST_TIMEKEYS = 3
 # Late objects from more hours than this are a slow copy. Up to 12 hours' keys only seem late, west of UTC.
 _MOST_LATE_HOURS = 18
-# The timekey that a daily or an hourly name may have, where nothing shows which it has.
-_LONGEST_DAYS = {DAY: 31, HOUR: 7}
 
 
 class Name(msgspec.Struct, array_like=True):
@@ -43,6 +40,8 @@ class Name(msgspec.Struct, array_like=True):
     is_near: bool
     # It is Fluentd's and named before the range, but was modified since that began.
     is_late: bool = False
+    # It is late, and a timekey of up to a month can have its name.
+    may_be_open: bool = False
 
     @property
     def hour_modified(self) -> int:
@@ -134,6 +133,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
             name = Name(found, self._series_of(dated), is_writers_next, *_place(found, dated, reach))
             if dated.timekey and name.is_before and (found.stored.modified_ms or 0) >= reach.span.start_ms:
                 name.is_late = True
+                name.may_be_open = dated.may_last_for_days and name.distance_ms < LONGEST_TIMEKEY_MS
                 self._note_late(name, dated.timekey.period)
             # A tag that is not told apart has no last name of its own.
             if dated.timekey and dated.series is not None and name.series is None and name.is_before:
@@ -148,18 +148,25 @@ class NamedRoot(msgspec.Struct, array_like=True):
         """The rest, once all of its keys are listed."""
         few = [replace(name.found, why=Why.FEW_NAMES) for name in self.undecided]
         checks_every_side = self.has_true_times or self.has_unknown_folders
-        sides = [side for side in self.sides.values() if checks_every_side or side.may_reach_range]
-        neighbours = [name for side in sides for name in side.neighbours]
-        late = [name for name in self.late if self._is_to_be_checked(name)]
+        neighbours: list[Found] = []
+        others = list(self.late)
+        for side in self.sides.values():
+            if checks_every_side or side.may_reach_range:
+                neighbours += map(self._as_checked, side.neighbours)
+            else:
+                others += side.neighbours
+        late = [found for name in others for found in self._if_to_be_checked(name)]
         far = [found for band in self.bands.values() for found in band.to_check()]
-        return few + [self._as_checked(name) for name in neighbours + late] + far
+        return few + neighbours + late + far
 
     def _note_late(self, name: Name, period: Period) -> None:
         if self._is_copy(name):
             return
         self.late_periods.setdefault(name.hour_modified, set()).add(period.start_ms)
         if self._is_copy(name):
-            self.late = [each for each in self.late if each.is_near or not self._is_copy(each)]
+            self.late = [
+                each for each in self.late if each.is_near or each.may_be_open or not self._is_copy(each)
+            ]
 
     def _is_copy(self, name: Name) -> bool:
         periods = self.late_periods.get(name.hour_modified, ())
@@ -168,9 +175,13 @@ class NamedRoot(msgspec.Struct, array_like=True):
     def _is_long(self, name: Name) -> bool:
         return name.is_late and self.has_true_times and not self._is_copy(name)
 
-    def _is_to_be_checked(self, name: Name) -> bool:
+    def _if_to_be_checked(self, name: Name) -> Iterator[Found]:
         """Of one that is not next to the range."""
-        return name.is_near or self._is_long(name)
+        if name.is_near or self._is_long(name):
+            yield self._as_checked(name)
+        elif name.may_be_open:
+            # It seems a copy, so it is read only if its own check gives a reason.
+            yield replace(name.found, may_last=False, may_be_last=False)
 
     def _as_checked(self, name: Name) -> Found:
         return replace(name.found, may_last=True) if self._is_long(name) else name.found
@@ -214,8 +225,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
         """Otherwise yields it, if it is to be checked."""
         if name.is_late and not self._is_copy(name) and len(self.late) < _MOST_NEIGHBOURS_HELD:
             self.late.append(name)
-        elif self._is_to_be_checked(name):
-            yield self._as_checked(name)
+        else:
+            yield from self._if_to_be_checked(name)
 
     def _if_it_may_be_long(self, name: Name) -> Iterator[Found]:
         """An unknown writer's file may be open for months. Its far name is trusted only among many like it."""
@@ -232,8 +243,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
 
 
 def _longest_ms(dated: DatedKey) -> int:
-    assert dated.timekey
-    return _LONGEST_DAYS[len(dated.timekey.date)] * 24 * HOUR_MS
+    """The timekey that Fluentd's name may have, where nothing shows which it has."""
+    return LONGEST_TIMEKEY_MS if dated.may_last_for_days else FLUENTD_DAILY.lasts_hours * HOUR_MS
 
 
 def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:

@@ -95,14 +95,16 @@ def _skipped(db: Database, job: Job, after: int, count: int) -> list[Row]:
             "place": (job.total_hours, row["number"]),
             "state": SKIPPED,
             "cursor": 0,
-            "reason": found.skip.value if found.skip else _why_skipped(job, row),
+            "reason": found.skip.value if found.skip else _why_skipped(job, found, row),
         }
     return rows
 
 
-def _why_skipped(job: Job, row: Row) -> str:
+def _why_skipped(job: Job, found: Found, row: Row) -> str:
     if row["error"]:
         return "it could not be checked"
+    if not found.may_be_last:
+        return "its key is days before the range, and its check shows nothing in range"
     if row["first_ms"] is None:
         return "it has no dated record, and its key is outside the range"
     if row["first_ms"] < job.spec.span.start_ms:

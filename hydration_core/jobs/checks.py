@@ -6,7 +6,7 @@ import msgspec
 
 from hydration_core.db.database import Database, storable
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.late import Earlier, Start, read_back_to, why_read
+from hydration_core.finding.late import Earlier, Start, read_back_to, start_in_root, why_read
 from hydration_core.jobs import finder, leases, objects
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job
@@ -73,7 +73,7 @@ def waiting(db: Database, lease: Lease, after: int, most: int) -> dict[int, Foun
 
 def record(db: Database, lease: Lease, results: list[tuple[Found, Start | UnreadableError]]) -> None:
     job, reach = lease.job, _reach(lease.job)
-    starts = [result if isinstance(result, Start) else None for _, result in results]
+    starts_ms = [start_in_root(found, result) for found, result in results]
     with db.transaction():
         leases.require_held(db, lease)
         finder.note_progress(db, job)
@@ -90,12 +90,12 @@ def record(db: Database, lease: Lease, results: list[tuple[Found, Start | Unread
             WHERE id = %(job)s""",
             job=job.id,
             keys=[found.stored.key for found, _ in results],
-            first=[start and start.first_ms for start in starts],
+            first=starts_ms,
             errors=[None if isinstance(result, Start) else storable(str(result)) for _, result in results],
         )
         late = [
-            (msgspec.structs.replace(found, why=why), start and start.first_ms)
-            for (found, result), start in zip(results, starts, strict=True)
+            (msgspec.structs.replace(found, why=why), first_ms)
+            for (found, result), first_ms in zip(results, starts_ms, strict=True)
             if (why := why_read(found, result, reach))
         ]
         _read_after_all(db, job, late)

@@ -156,10 +156,10 @@ class _WatchedReader(ObjectReader):
 
     def _read_again(self, text: bytes) -> Iterator[Record]:
         key = self._stored.key
-        return records_of(self._stored, _Text(key, text), self._settings, ReadErrors(key))
+        return records_of(self._stored, Text(key, text), self._settings, ReadErrors(key))
 
 
-class _Text:
+class Text:
     """ObjectBytes in memory."""
 
     def __init__(self, key: str, data: bytes) -> None:

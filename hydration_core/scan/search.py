@@ -5,7 +5,7 @@ from itertools import chain
 
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach
-from hydration_core.finding.late import Earlier, Start, as_earlier, read_back_to, why_read
+from hydration_core.finding.late import Earlier, Start, as_earlier, read_back_to, start_in_root, why_read
 from hydration_core.finding.listing import Progress
 from hydration_core.scan.ends import Ends
 from hydration_core.scan.starts import check_all
@@ -85,8 +85,7 @@ class Search:
         to_check, self.to_check = self.to_check, []
         results = check_all(self._archive, (found.stored for found in to_check))
         for found, result in zip(to_check, results, strict=True):
-            start = result if isinstance(result, Start) else None
-            first_ms = start and start.first_ms
+            first_ms = start_in_root(found, result)
             is_earlier = first_ms is not None and first_ms < self._reach.span.start_ms
             if first_ms is not None and is_earlier:
                 self._note_earlier(found.root, Earlier(first_ms, False))
@@ -94,7 +93,7 @@ class Search:
                 yield found
             elif first_ms is not None and is_earlier:
                 self._unread.setdefault(found.root, []).append((first_ms, found))
-            self.unchecked_objects += start is None
+            self.unchecked_objects += not isinstance(result, Start)
 
     def _listed(self, progress: Progress) -> Iterator[Found]:
         return chain.from_iterable(self._list_in_steps(self._reach.span, progress))

@@ -8,7 +8,9 @@ from hydration_core.background import Waiter
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
+from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
 from hydration_core.formats.errors import ReadErrors
+from hydration_core.scan.closing import open_until
 from hydration_core.scan.ends import FIRST_BYTES, last_time, records_of, start_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import Storage, StoredObject
@@ -101,6 +103,8 @@ def _check(source: _Beginning, settings: ArchiveSettings, budget: threading.Sema
             start = start_of(records)
         if start.first_ms is not None and source.size <= FIRST_BYTES:
             return start._replace(last_ms=last_time(source.stored, source, settings, source.errors))
+        if start.first_ms is not None and FLUENTD_LASTING_FILE.search(source.key):
+            return start._replace(open_until_ms=open_until(source.stored, source, settings, start.first_ms))
         if start.first_ms is not None:
             return start
         if source.failure:

@@ -341,12 +341,12 @@ def dense_days(days, is_copied=False, **settings):
     return archive
 
 
-def test_the_week_before_the_range_is_listed_only_where_times_can_show_a_long_object():
+def test_the_week_before_the_horizon_is_listed_only_for_checks():
     archives = [dense_days(range(-20, 2), **each) for each in ({"horizon": "0s"}, {"is_copied": True}, {})]
     assert [sum(why is not None for _, why in found(each, ONE_HOUR)) for each in archives] == [24] * 3
     unchecked, copied, with_true_times = (each.storage.listings for each in archives)
-    # The horizon and 12 hours before it touch three more days. The week adds six and a half.
-    assert (copied - unchecked, with_true_times - copied) == (3 * 2, 13)
+    # The horizon and the week before it add nine and a half days, at two pages each.
+    assert copied - unchecked == with_true_times - unchecked == 19
 
 
 def test_of_a_far_days_hourly_names_only_the_last_is_checked():
@@ -361,5 +361,6 @@ def test_a_leap_that_lands_on_another_tags_earlier_names_is_not_made_up():
         for n in range(30)
     ]
     progress = Progress()
+    looks_back_to = key_at("a/%Y/%m/%d", T0 - 8 * DAY)
     for _ in archive_of(keys, page_size=20, remote=True).list_in_steps(ONE_HOUR, progress):
-        assert not [each for each in progress.stretches if each.is_put_off and each.after < "a/2024/07"]
+        assert not [each for each in progress.stretches if each.is_put_off and each.after < looks_back_to]

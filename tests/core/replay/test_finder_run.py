@@ -13,7 +13,8 @@ from hydration_core.jobs.model import FINDER_HOUR, PartId
 from hydration_core.replay import finder_run
 from hydration_core.replay.copy_tracing import CopyTracing
 from tests.support.client import complete, hydrate_body, outcome
-from tests.support.filing import a_range, filed
+from tests.support.filing import DAY, a_range, filed
+from tests.support.fluentd import fluentd_archive
 from tests.support.numbered import (
     HOUR,
     T0,
@@ -84,6 +85,24 @@ def test_checks_follow_the_reads_account_for_every_object_and_are_paid_for_once(
     assert later["checkedObjects"] == 5 and len(backlog.seen("get")) == later["totalObjects"]
     backlog.put(key_of("a", 9), packed([line(T0 + 9, "replaced", n=2)]))
     assert rig.finish(rig.submit("a"))["deliveredLines"] == 3
+
+
+def test_a_job_finds_a_long_timekey_in_a_copy_whatever_earlier_jobs_read_or_checked(rig, s3):
+    week = -4 * DAY - 10 * HOUR
+    objects = fluentd_archive(DAY, 7 * DAY, week, folders="%Y/%m/%d/")
+    s3.put_all(objects, "a/")
+    read_whole = rig.finish(rig.submit("a", startTsMs=T0 + week, endTsMs=T0 + week + HOUR))
+    assert read_whole["deliveredLines"] == 2
+    gets = []
+    for _ in range(2):
+        s3.requests.clear()
+        done = rig.finish(job := rig.submit("a"))
+        assert (done["jobStatus"], done["deliveredLines"]) == ("DONE", 2)
+        gets.append(len(s3.seen("get")) - done["totalObjects"])
+    assert gets[0] > 0 and gets[1] == 0
+    reasons = {each["key"]: each["reason"] for each in rig.act("job-objects", job)["objects"]}
+    assert reasons["a/2024/06/29/20240629_1.gz"] == "it starts before the range, and may last into it"
+    assert reasons["a/2024/06/29/20240629_0.gz"].startswith("its key is days before the range")
 
 
 def test_checks_cost_nothing_against_max_scan_bytes_but_a_late_object_does(rig, backlog):

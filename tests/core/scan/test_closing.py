@@ -1,0 +1,118 @@
+"""A copy of Fluentd's archive has new times of modification, but its objects still show until when they were open."""
+
+import gzip
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from hydration_core.finding.key_dates import KeyDates
+from hydration_core.formats.compression import zstd
+from hydration_core.scan.search import Search
+from hydration_core.scan.starts import check_all
+from hydration_core.storage.base import StoredObject
+from tests.support.filing import DAY, key_at
+from tests.support.fluentd import fluentd_archive, fluentd_object
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR, T0, line
+from tests.support.searching import ONE_HOUR, search_and_read
+
+MIDNIGHT = -10 * HOUR
+
+
+def copied(objects, page_size=1000):
+    archive = archive_of(objects, page_size, remote=True, timezone="UTC")
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 300 * DAY)
+    return archive
+
+
+def open_until(data, key="2024070300_0.gz"):
+    (start,) = check_all(archive_of({key: data}), [StoredObject(f"a/{key}", "e", len(data))])
+    assert start.first_ms is not None
+    return start.open_until_ms and start.open_until_ms - T0
+
+
+@pytest.mark.parametrize("suffix", ["gz", "json"])
+@pytest.mark.parametrize("folders", ["", "%Y/%m/%d/%H/"])
+@pytest.mark.parametrize(
+    ("short", "long", "opened", "name"),
+    [
+        (HOUR, 12 * HOUR, MIDNIGHT, None),
+        (DAY, 3 * DAY, MIDNIGHT - 2 * DAY, None),
+        (DAY, 30 * DAY, MIDNIGHT - 28 * DAY, None),
+        (6 * HOUR, 7 * DAY, MIDNIGHT - 5 * DAY, "%Y%m%d%H"),
+    ],
+)
+def test_the_longer_of_two_timekeys_is_found_and_little_else_is_read(
+    short, long, opened, name, folders, suffix
+):
+    days = 3 if long < DAY else 40
+    objects = fluentd_archive(short, long, opened, folders=folders, suffix=suffix, name=name, days=days)
+    records, keys = search_and_read(copied(objects))
+    assert sum(each.message == "on the hour" for each in records) == 2 and len(keys) <= 6
+
+
+def test_a_long_object_is_found_that_was_listed_before_its_root_turned_out_to_be_a_copy():
+    objects = fluentd_archive(DAY, 30 * DAY, MIDNIGHT - 20 * DAY, days=20)
+    assert len(search_and_read(copied(objects))[0]) == 2
+
+
+def test_a_weekly_object_is_found_where_a_copys_folders_are_leapt():
+    objects = fluentd_archive(3 * HOUR, 7 * DAY, MIDNIGHT - 6 * DAY, folders="%Y/%m/%d/")
+    assert len(search_and_read(copied(objects, 10))[0]) == 2
+
+
+def test_a_monthly_object_is_found_where_a_page_holds_months():
+    objects = fluentd_archive(DAY, 30 * DAY, MIDNIGHT - 20 * DAY, days=170)
+    assert len(search_and_read(copied(objects, 70))[0]) == 2
+
+
+def test_a_leap_over_hourly_names_keeps_all_those_of_a_midnight_in_the_last_week():
+    week = MIDNIGHT - 5 * DAY
+    objects = fluentd_archive(3 * HOUR, 7 * DAY, week, name="%Y%m%d%H", days=20)
+    objects |= {key_at("%Y%m%d%H_{n}.gz", T0 + week, n): fluentd_object([week, 0], DAY) for n in range(2, 12)}
+    assert len(search_and_read(copied(objects, 5))[0]) == 12
+
+
+@pytest.mark.parametrize("is_cold", [False, True])
+def test_a_months_checks_neither_read_the_pods_that_are_gone_nor_need_their_cold_objects(is_cold):
+    objects = {
+        key_at(f"pod-{day}/%Y/%m/%d/%Y%m%d_0.gz", T0 + ms): fluentd_object([ms], ms + DAY)
+        for day in range(-40, -3)
+        for ms in (MIDNIGHT + day * DAY, MIDNIGHT + (day + 1) * DAY)
+    }
+    search = Search(copied(objects), ONE_HOUR)
+    assert not list(search.by_key()) and len(search.to_check) > 50
+    search.to_check = [replace(each, stored=replace(each.stored, cold=is_cold)) for each in search.to_check]
+    assert (search.late(), search.unchecked_objects > 50) == ([], is_cold)
+
+
+@pytest.mark.parametrize(
+    ("uploaded_ms", "shown"), [(DAY, DAY), (33 * DAY, 33 * DAY), (35 * DAY, None), (-DAY, None), (-T0, None)]
+)
+def test_a_gzip_header_counts_if_it_can_be_the_time_of_the_upload(uploaded_ms, shown):
+    assert open_until(fluentd_object([0], uploaded_ms)) == shown
+
+
+@pytest.mark.parametrize("length", [10, 20_000])
+def test_a_plain_object_is_open_until_the_latest_of_its_last_lines(length):
+    tail = [line(T0 + DAY, "x" * length), line(T0 - HOUR, "a straggler")]
+    text = fluentd_object([0], 0, "json") + "".join(json.dumps(each) + "\n" for each in tail).encode()
+    assert open_until(text, "20240703_0.json") == DAY
+
+
+def test_a_tables_last_rows_are_read_by_its_header():
+    rows = [f"row {n},{T0 + n * 1000}\n" for n in range(2000)]
+    assert open_until("".join(["message,timestamp\n", *rows]).encode(), "20240703_0.csv") == 1999_000
+
+
+def test_other_compressions_and_other_writers_show_nothing():
+    data = fluentd_object([0, DAY], DAY)
+    assert open_until(data) == DAY
+    assert open_until(zstd.compress(gzip.decompress(data)), "20240703_0.zst") is None
+    assert open_until(data, "20240703/10/a.gz") is None
+
+
+def test_a_name_by_the_minute_may_be_in_the_hosts_zone_at_the_top_of_a_bucket_too():
+    key_dates = KeyDates("", archive_of([]).source.settings)
+    assert key_dates.read("202407031020_0.gz").may_be_in_host_zone
