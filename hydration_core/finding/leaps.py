@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, NEAR_MS, DatedKey
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
-from hydration_core.finding.layouts import FLUENTD_DAILY, Naming, holds_logs
+from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
 from hydration_core.finding.named_roots import FEW_OBJECTS
 from hydration_core.finding.roots import judged_together
 from hydration_core.finding.route import Listed, Route
@@ -152,7 +152,8 @@ class Leaps:
         """Whether what a leap has passed is still to be listed. Takes the page after it."""
         if not leap.may_pass_last:
             return leap.puts_off
-        near, window = self._route.to_read, root.last.window_for(self._route.to_list)
+        near, to_list = self._route.to_read, self._route.to_list
+        recent = Period(to_list.start_ms - FLUENTD_HOURLY.lasts_hours * HOUR_MS, to_list.end_ms)
 
         def is_earlier(stored: StoredObject, dated: DatedKey | None) -> bool:
             if not (dated and dated.timekey and root.is_own(stored, dated)) or dated.overlaps(near):
@@ -161,9 +162,9 @@ class Leaps:
 
         if has_more and landing and is_earlier(*landing[-1]):
             return False
-        # Hourly names that stop days before the range may have given way to a timekey of weeks.
+        # Names that stop days before the range may have given way to a timekey of weeks.
         return not any(
-            dated and dated.overlaps(window) and is_earlier(stored, dated) for stored, dated in landing
+            dated and dated.overlaps(recent) and is_earlier(stored, dated) for stored, dated in landing
         )
 
     def _past_far_names(self, root: LongRoot, keys: SortedKeys) -> str:

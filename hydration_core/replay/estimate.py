@@ -71,7 +71,7 @@ def estimate(
         by_key += ticking(search.by_key())
         is_listed = True
     with suppress(TimeUpError), time_limit(deadline - time.monotonic()):
-        samples = _samples(archive, by_key + search.to_check)
+        samples = _samples(archive, by_key + search.to_check, span.period)
         shown = check_samples(archive, samples)
         offsets.update({root: offset_ms(each) or 0 for root, each in shown.items()})
         offsets.update(likely_offsets(samples, shown))
@@ -118,13 +118,13 @@ def _unlisted_checks(archive: Archive, reach: Reach, stretches: list[Stretch], l
     return unlisted
 
 
-def _samples(archive: Archive, listed: list[Found]) -> dict[str, Samples]:
+def _samples(archive: Archive, listed: list[Found], wanted: Period) -> dict[str, Samples]:
     samples: dict[str, Samples] = {}
     in_utc: set[str] = set()
-    for found in listed:
+    # Further from the range, the clocks may have changed.
+    for found in sorted(listed, key=lambda each: each.period.distance_to(wanted) if each.period else 0):
         if found.period and found.root not in in_utc:
             of_root = samples.setdefault(found.root, Samples())
-            # The first are those in range. Further off, the clocks may have changed.
             is_wanted = len(of_root.by_period) < SAMPLES and of_root.wants(found.period)
             if is_wanted and (dated := archive.key_dates.read(found.stored.key)):
                 of_root.offer(found.stored, dated, found.period)

@@ -1,5 +1,8 @@
 """What an estimate says of what it has not listed or checked."""
 
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from hydration_core.replay import estimate
@@ -42,3 +45,17 @@ def test_roots_that_are_not_checked_are_charted_in_the_zone_of_the_others(monkey
     monkeypatch.setattr(estimate, "Archive", lambda _: archive)
     result = estimate.estimate(archive.source, TimeRange(T0, T0 + HOUR))
     assert [(each.start_ts_ms, each.objects) for each in result.periods] == [(T0, 60), (T0 + HOUR, 60)]
+
+
+def test_a_roots_zone_is_taken_from_the_objects_nearest_to_the_range(monkeypatch):
+    """The clocks changed on 10 March, among the copied days that are checked."""
+    first = datetime(2024, 2, 1, tzinfo=ZoneInfo("America/Los_Angeles"))
+    days = [first + timedelta(days=n) for n in range(60)]
+    archive = archive_of(
+        {f"{day:%Y/%m/%d/%Y%m%d}_0.log": lines([{"ts": day.isoformat(), "message": "x"}]) for day in days}
+    )
+    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0)
+    monkeypatch.setattr(estimate, "Archive", lambda _: archive)
+    midnight_ms = int(days[52].timestamp()) * 1000
+    result = estimate.estimate(archive.source, TimeRange(midnight_ms + 20 * HOUR, midnight_ms + 21 * HOUR))
+    assert result.periods[0].start_ts_ms == midnight_ms

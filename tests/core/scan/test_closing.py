@@ -6,11 +6,15 @@ import json
 import pytest
 from msgspec.structs import replace
 
+from hydration_core.errors import UnavailableError
+from hydration_core.finding.found import Found, Indexed, Reach
 from hydration_core.finding.key_dates import KeyDates
+from hydration_core.finding.late import as_earlier
 from hydration_core.formats.compression import zstd
 from hydration_core.scan.search import Search
 from hydration_core.scan.starts import check_all
 from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import Period
 from tests.support.filing import DAY, key_at
 from tests.support.fluentd import fluentd_archive, fluentd_object
 from tests.support.memory import archive_of
@@ -67,6 +71,29 @@ def test_a_monthly_object_is_found_where_a_page_holds_months():
     assert len(search_and_read(copied(objects, 70))[0]) == 2
 
 
+def test_a_listing_goes_back_where_daily_names_stop_days_before_the_range():
+    """They may have given way to a longer timekey."""
+    keys = [key_at("%Y/%m/%d/%Y%m%d_{n}.gz", T0 + day * DAY, n) for day in range(-90, -3) for n in range(3)]
+    objects = dict.fromkeys(keys, fluentd_object([-90 * DAY], -89 * DAY))
+    objects[key_at("%Y/%m/%d/%Y%m%d_3.gz", T0 - 9 * DAY)] = fluentd_object([-9 * DAY, 0], 5 * DAY)
+    assert len(search_and_read(copied(objects, 50))[0]) == 1
+
+
+def test_a_copy_adds_checks_only_for_the_midnights_of_a_month():
+    keys = [key_at("%Y%m%d%H_0.gz", T0 + hour * HOUR) for hour in range(-60 * 24, 0)]
+    search = Search(copied(keys, 10_000), ONE_HOUR)
+    list(search.by_key())
+    added = [each.stored.key[2:] for each in search.to_check if not each.may_be_last]
+    assert sorted(added) == [key_at("%Y%m%d00_0.gz", T0 + day * DAY) for day in range(-30, 0)]
+
+
+def test_such_a_check_that_the_index_spares_takes_no_other_objects_place():
+    days = Period(T0 - 9 * DAY, T0 - 8 * DAY)
+    found = Found(StoredObject("a", "e", 1), None, "a", days, indexed=Indexed(days.start_ms, days))
+    reach = Reach(ONE_HOUR, HOUR, DAY)
+    assert as_earlier(found, reach) and not as_earlier(replace(found, may_be_last=False), reach)
+
+
 def test_a_leap_over_hourly_names_keeps_all_those_of_a_midnight_in_the_last_week():
     week = MIDNIGHT - 5 * DAY
     objects = fluentd_archive(3 * HOUR, 7 * DAY, week, name="%Y%m%d%H", days=20)
@@ -104,6 +131,20 @@ def test_a_plain_object_is_open_until_the_latest_of_its_last_lines(length):
 def test_a_tables_last_rows_are_read_by_its_header():
     rows = [f"row {n},{T0 + n * 1000}\n" for n in range(2000)]
     assert open_until("".join(["message,timestamp\n", *rows]).encode(), "20240703_0.csv") == 1999_000
+
+
+def test_an_outage_while_the_last_lines_are_fetched_is_no_answer():
+    data = fluentd_object([0], 0, "json")
+    archive = archive_of({"20240703_0.json": data})
+
+    def down_after_the_start(_, start, end):
+        if start:
+            raise UnavailableError("down")
+        return data[:end]
+
+    archive.storage.read = down_after_the_start
+    with pytest.raises(UnavailableError):
+        list(check_all(archive, [StoredObject("a/20240703_0.json", "e", len(data))]))
 
 
 def test_other_compressions_and_other_writers_show_nothing():
