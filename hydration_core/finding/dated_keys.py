@@ -78,7 +78,7 @@ class DatedKey(msgspec.Struct, frozen=True):
     @property
     def lasts_ms(self) -> int:
         """How long its known writer may keep an object open beyond the key's period."""
-        return self.timekey.layout.lasts_hours * HOUR_MS if self.timekey and self.timekey.layout else 0
+        return self.timekey.layout.lasts_ms if self.timekey and self.timekey.layout else 0
 
     def with_period(self, stored: StoredObject) -> StoredObject:
         """The object as the reader gets it."""

@@ -32,7 +32,7 @@ class KeyDates:
         if not dates:
             return None
         main, applying = _main_and_applying(key, dates)
-        timekey = next((each for each in dates if each.layout and each.layout.lasts_hours), None)
+        timekey = next((each for each in dates if each.layout and each.layout.lasts_ms), None)
         naming = Naming.OPENED if timekey else _naming(key, main)
         root = fluentds_root(key, timekey, dates) if timekey else root_of(key, main, applying[0], naming)
         may_be_in_host_zone = not self._is_zone_known and (

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from hydration_core.finding.dates import DIGITS
+from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 
 _NOT_LOGS = re.compile(
@@ -39,7 +40,7 @@ class Layout:
         self.under = under
         self.then = then
         # Its writer can be set to keep an object open for so much longer than the key's period.
-        self.lasts_hours = lasts_hours
+        self.lasts_ms = lasts_hours * HOUR_MS
         self.pattern = _compile(steps[0] + "".join(f"\0{step}" for step in steps[1:]), then)
 
 

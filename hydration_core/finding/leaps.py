@@ -37,7 +37,6 @@ class LongRoot(NamedTuple):
     page_ms: int
     # The page has other keys among the root's years.
     is_mixed: bool
-    page: Listed
 
     @classmethod
     def of(cls, page: Listed) -> "LongRoot | None":
@@ -54,7 +53,7 @@ class LongRoot(NamedTuple):
             stored for stored, dated in page if stored.size and not _is_dated_after(start, stored, dated)
         )
         is_mixed = any(stored.key.startswith((f"{start}19", f"{start}20")) for stored in others)
-        return cls(key, last, start, on_page, page_ms, is_mixed, page)
+        return cls(key, last, start, on_page, page_ms, is_mixed)
 
     def is_own(self, stored: StoredObject, dated: DatedKey | None) -> bool:
         """Of Fluentd's root. Another writer's keys may sort among its own."""
@@ -134,7 +133,7 @@ class Leaps:
             return LONGEST_TIMEKEY_MS
         # A day's folder may hold both kinds of its names.
         may_be_weekly = last.is_fluentds_in_folders or last.may_last_for_days
-        return FLUENTD_DAILY.lasts_hours * HOUR_MS if may_be_weekly else last.lasts_ms
+        return FLUENTD_DAILY.lasts_ms if may_be_weekly else last.lasts_ms
 
     def _keeping_last(self, root: LongRoot, target: str, is_put_off: bool) -> Leap:
         """A leap to the target, which does not lose Fluentd's last names before the range."""
@@ -153,7 +152,7 @@ class Leaps:
         if not leap.may_pass_last:
             return leap.puts_off
         near, to_list = self._route.to_read, self._route.to_list
-        recent = Period(to_list.start_ms - FLUENTD_HOURLY.lasts_hours * HOUR_MS, to_list.end_ms)
+        recent = Period(to_list.start_ms - FLUENTD_HOURLY.lasts_ms, to_list.end_ms)
 
         def is_earlier(stored: StoredObject, dated: DatedKey | None) -> bool:
             if not (dated and dated.timekey and root.is_own(stored, dated)) or dated.overlaps(near):
@@ -173,7 +172,7 @@ class Leaps:
         if not last.timekey or len(last.main.date) == DAY:
             return stop
         # Fluentd's daily name sorts after its day's hourly ones, and may last for longer than they do.
-        lasts_ms = FLUENTD_DAILY.lasts_hours * HOUR_MS if route.has_checks else 0
+        lasts_ms = FLUENTD_DAILY.lasts_ms if route.has_checks else 0
         days = Period(route.to_read.start_ms - lasts_ms, route.to_list.end_ms)
         return min(stop, keys.past_hours_of_day(days))
 

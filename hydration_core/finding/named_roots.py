@@ -244,7 +244,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
 
 def _longest_ms(dated: DatedKey) -> int:
     """The timekey that Fluentd's name may have, where nothing shows which it has."""
-    return LONGEST_TIMEKEY_MS if dated.may_last_for_days else FLUENTD_DAILY.lasts_hours * HOUR_MS
+    return LONGEST_TIMEKEY_MS if dated.may_last_for_days else FLUENTD_DAILY.lasts_ms
 
 
 def _place(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bool]:

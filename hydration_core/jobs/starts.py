@@ -10,7 +10,7 @@ from hydration_core.scan.reading import reading_of
 from hydration_core.storage.base import StoredObject
 
 _ID = "md5(%(reading)s || length(etag) || ' ' || etag || key)::uuid"
-_COLUMNS = "first_ms, has_undated, last_ms, open_until_ms"
+_COLUMNS = ", ".join(Start._fields)
 # In the order of their ids, so that two jobs which insert the same ones cannot deadlock.
 _INSERT = f"""INSERT INTO object_starts SELECT {_ID} AS id, {_COLUMNS} FROM ({{}}) AS shown
     ORDER BY id ON CONFLICT DO NOTHING"""

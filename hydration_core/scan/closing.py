@@ -2,10 +2,9 @@
 
 from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS
 from hydration_core.formats import content
-from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.members import ObjectBytes
 from hydration_core.record import HOUR_MS
-from hydration_core.scan.ends import Text, records_of
+from hydration_core.scan.ends import times_in
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 
@@ -30,9 +29,7 @@ def open_until(
     first_line = head[: head.find(b"\n") + 1]
     for size in _TAIL_SIZES:
         whole_lines = source.read(max(0, source.size - size), source.size).partition(b"\n")[2]
-        text = Text(stored.key, first_line + whole_lines)
-        records = records_of(stored, text, settings, ReadErrors(stored.key))
-        last_ms = max((each.time_ns // 10**6 for each in records if not each.undated), default=first_ms)
+        last_ms = max(times_in(stored, first_line + whole_lines, settings), default=first_ms)
         if last_ms > first_ms:
             return last_ms
     return None

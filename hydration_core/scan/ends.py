@@ -91,6 +91,15 @@ def last_time(
     return reader.last_ms()
 
 
+def times_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> list[int]:
+    """Of the dated records in some of the object's lines."""
+    return [each.time_ns // 10**6 for each in _records_in(stored, text, settings) if not each.undated]
+
+
+def _records_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> Iterator[Record]:
+    return records_of(stored, _Text(stored.key, text), settings, ReadErrors(stored.key))
+
+
 class _WatchedReader(ObjectReader):
     """Keeps the first and the last few lines, to read them again as an object of their own."""
 
@@ -120,7 +129,7 @@ class _WatchedReader(ObjectReader):
 
     def first_ms(self) -> int | None:
         if self._head and self._first_ms is None:
-            start = start_of(self._read_again(self._head))
+            start = start_of(_records_in(self._stored, self._head, self._settings))
             return None if start.has_undated else start.first_ms
         return self._first_ms
 
@@ -152,14 +161,10 @@ class _WatchedReader(ObjectReader):
             yield record
 
     def _times_in(self, text: bytes) -> list[int]:
-        return [each.time_ns // 10**6 for each in self._read_again(text) if not each.undated]
-
-    def _read_again(self, text: bytes) -> Iterator[Record]:
-        key = self._stored.key
-        return records_of(self._stored, Text(key, text), self._settings, ReadErrors(key))
+        return times_in(self._stored, text, self._settings)
 
 
-class Text:
+class _Text:
     """ObjectBytes in memory."""
 
     def __init__(self, key: str, data: bytes) -> None:
