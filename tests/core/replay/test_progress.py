@@ -11,6 +11,7 @@ import pytest
 
 from hydration_core.formats.compression import zstd
 from hydration_core.replay.lease_renewer import LeaseRenewer
+from hydration_core.replay.window import Window
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, key_of, line, put
 
@@ -51,6 +52,8 @@ def test_progress_keeps_step_with_delivery_and_nothing_waits(rig, monkeypatch, w
     # The batches of 500 lines a second, without the waits.
     rig.configure(rest="max_lines_per_second = 500")
     monkeypatch.setattr("hydration_core.destinations.throttle.Throttle.book", lambda *_: 0.001)
+    # A batch that is acknowledged out of turn counts as delivered before its bytes count as read.
+    monkeypatch.setattr("hydration_core.replay.consumers.sending.window_of", lambda *_: Window(1, 30))
     lines = [line(T0 + n * 100, f"request {n * 7919 % 100_003} served", n=n) for n in range(count)]
     put(rig.root, key_of("a", 0), WRITERS[writer](lines))
     # With a cap on lines, each batch is followed by a checkpoint.

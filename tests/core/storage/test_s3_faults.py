@@ -14,6 +14,7 @@ from hydration_core.storage_settings import StorageSettings, WritableStorageSett
 from tests.support.archives import gz, lines
 from tests.support.reading import KEY, archive_at, line, listed, read
 from tests.support.stand_in import StandIn
+from tests.support.waiting import wait_for
 
 MESSAGES = [random.Random(n).randbytes(200).hex() for n in range(3000)]
 LARGE = gz(lines(map(line, MESSAGES)))
@@ -144,6 +145,7 @@ def test_a_write_is_tried_once_and_says_whether_to_try_again(fault, temporary, s
     )
     with pytest.raises(WriteError) as raised:
         storage.write("job/", "x", b"x", "text/plain")
+    wait_for(lambda: server.requests, "the request, which a busy server may note after its timeout")
     assert (raised.value.temporary, len(server.requests)) == (temporary, 1)
 
 
