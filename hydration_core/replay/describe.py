@@ -14,13 +14,16 @@ from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import ArchiveEnds
 from hydration_core.finding.judging import is_modified_long_before
+from hydration_core.finding.layouts import FLUENTD_FILE
 from hydration_core.finding.zones import Shown, offset_ms
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.index.folder import IndexFolder
 from hydration_core.record import HOUR_MS, Record, native
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_checks import check_samples, likely_offsets
+from hydration_core.scan.closing import last_line_at, uploaded_at
 from hydration_core.scan.ends import EndsWatcher
+from hydration_core.scan.fetch import Fetch
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
@@ -36,6 +39,8 @@ _MOST_FIELDS = 500
 _MOST_BYTES_READ_WHOLE = 32 * 2**20
 _WHOLE_READ_SECONDS = 1.5
 _LONGEST_OPEN_MS = 31 * 24 * HOUR_MS
+# By default, Fluentd uploads an object ten minutes after its timekey ends. The rest allows for a slow flush.
+_TIMEKEY_WAIT_MS = 15 * 60_000
 # No filter changes whether an object fails, and a selective one makes the read quick.
 _MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
 
@@ -147,9 +152,19 @@ def _note_start(found: Description, archive: Archive, stored: StoredObject) -> N
 
 
 def _note_end(found: Outline, archive: Archive, stored: StoredObject) -> None:
-    """An object may outlast its key's period. Raises UnreadableError for what only its whole shows, such as a cut."""
-    if stored.size > _MOST_BYTES_READ_WHOLE:
+    """An object may outlast its key's period."""
+    last_ms = _end_of_whole(archive, stored)
+    if found.last_hour_ts_ms is None:
         return
+    last_ms = last_ms or _end_by_range(archive, stored, found.last_hour_ts_ms)
+    if last_ms and _is_plausible(archive, stored, last_ms):
+        found.last_hour_ts_ms = max(found.last_hour_ts_ms, last_ms - last_ms % HOUR_MS)
+
+
+def _end_of_whole(archive: Archive, stored: StoredObject) -> int | None:
+    """None if it is too long to read. Raises UnreadableError for what only its whole shows, such as a cut."""
+    if stored.size > _MOST_BYTES_READ_WHOLE:
+        return None
     watcher = EndsWatcher()
     reader = Reader(
         archive, ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False, open_object=watcher.open
@@ -160,9 +175,15 @@ def _note_end(found: Outline, archive: Archive, stored: StoredObject) -> None:
         closing(reader.read([(stored, 0)])) as objects,
     ):
         deque(next(objects)[1], maxlen=0)
-        last_ms = watcher.last_ms()
-        if found.last_hour_ts_ms and last_ms and _is_plausible(archive, stored, last_ms):
-            found.last_hour_ts_ms = max(found.last_hour_ts_ms, last_ms - last_ms % HOUR_MS)
+        return watcher.last_ms()
+    return None
+
+
+def _end_by_range(archive: Archive, stored: StoredObject, after_ms: int) -> int | None:
+    source = Fetch(archive.storage, stored)
+    if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, after_ms)):
+        return uploaded_ms - _TIMEKEY_WAIT_MS
+    return last_line_at(stored, source, archive.source.settings, after_ms)
 
 
 def _is_plausible(archive: Archive, stored: StoredObject, last_ms: int) -> bool:

@@ -12,9 +12,10 @@ from hydration_core.jobs import checks, listing, store, weighing
 from hydration_core.jobs.model import FINDER_HOUR, PartId
 from hydration_core.replay import finder_run
 from hydration_core.replay.copy_tracing import CopyTracing
+from hydration_core.scan import starts
 from tests.support.client import complete, hydrate_body, outcome
 from tests.support.filing import DAY, a_range, filed
-from tests.support.fluentd import fluentd_archive
+from tests.support.fluentd import fluentd_archive, fluentd_object
 from tests.support.numbered import (
     HOUR,
     T0,
@@ -137,6 +138,42 @@ def test_an_object_that_is_replaced_before_its_check_fails_by_name(rig, server, 
     failed = rig.finish(job)
     assert failed["jobStatus"] == "FAILED" and f"{key_of('a', 6)}: replaced" in failed["errorMsg"]
     assert numbers(receiver.lines) == [0] and rig.finish(rig.submit("a"))["deliveredLines"] == 3
+
+
+@pytest.fixture
+def long_plain_object(rig, s3):
+    """In a copy, and behind a daily writer's. Only its last lines call for its read."""
+    s3.put_all(fluentd_archive(DAY, 7 * DAY, -4 * DAY - 10 * HOUR, suffix="json", days=22), "a/")
+    return "a/20240629_1.json"
+
+
+def test_an_object_that_is_replaced_between_the_requests_of_its_check_fails_by_name(
+    rig, s3, long_plain_object, monkeypatch
+):
+    last_line_at = starts.last_line_at
+
+    def replaced_first(stored, *rest):
+        if stored.key == long_plain_object:
+            s3.put(stored.key, fluentd_object([-4 * DAY, -3 * DAY, -2 * DAY], 0, "json"))
+        return last_line_at(stored, *rest)
+
+    monkeypatch.setattr(starts, "last_line_at", replaced_first)
+    failed = rig.finish(rig.submit("a"))
+    assert failed["jobStatus"] == "FAILED" and f"{long_plain_object}: replaced" in failed["errorMsg"]
+
+
+def test_a_refresh_finds_a_long_object_that_came_since_and_repeats_no_line(
+    rig, s3, long_plain_object, receiver
+):
+    data = s3.objects[long_plain_object].data
+    s3.put(long_plain_object, b"")
+    job = rig.submit("a")
+    assert rig.finish(job)["deliveredLines"] == 1
+    s3.put(long_plain_object, data)
+    for _ in range(2):
+        rig.act("refresh", job)
+        done = rig.finish(job)
+        assert (done["jobStatus"], done["deliveredLines"], len(receiver.lines)) == ("DONE", 2, 2)
 
 
 def test_an_outage_in_a_check_holds_the_job_up(rig, backlog):

@@ -18,7 +18,8 @@ from hydration_core.time_range import Period
 from tests.support.filing import DAY, key_at
 from tests.support.fluentd import fluentd_archive, fluentd_object
 from tests.support.memory import archive_of
-from tests.support.numbered import HOUR, T0, line
+from tests.support.numbered import HOUR, T0, line, put
+from tests.support.reading import archive_at
 from tests.support.searching import ONE_HOUR, search_and_read
 
 MIDNIGHT = -10 * HOUR
@@ -145,6 +146,15 @@ def test_an_outage_while_the_last_lines_are_fetched_is_no_answer():
     archive.storage.read = down_after_the_start
     with pytest.raises(UnavailableError):
         list(check_all(archive, [StoredObject("a/20240703_0.json", "e", len(data))]))
+
+
+def test_a_file_that_grows_after_it_was_listed_is_checked_up_to_its_listed_end(tmp_path):
+    put(tmp_path, "a/20240703_0.json", fluentd_object([0, DAY], 0, "json"))
+    archive = archive_at(tmp_path)
+    (found,) = Search(archive, ONE_HOUR).by_key()
+    with (tmp_path / found.stored.key).open("a") as file:
+        file.write(json.dumps(line(T0 + 2 * DAY, "since")) + "\n")
+    assert [start.open_until_ms for start in check_all(archive, [found.stored])] == [T0 + DAY]
 
 
 def test_other_compressions_and_other_writers_show_nothing():
