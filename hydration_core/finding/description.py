@@ -9,7 +9,7 @@ import msgspec
 from hydration_core.finding.dated_keys import DatedKey
 from hydration_core.finding.dates import DAY, UNITS
 from hydration_core.finding.layouts import holds_logs
-from hydration_core.finding.named_roots import FEW_OBJECTS
+from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.route import Listed
 from hydration_core.finding.zones import Samples, Shown, in_utc
 from hydration_core.record import HOUR_MS

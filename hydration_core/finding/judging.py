@@ -55,7 +55,7 @@ class Judge:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
-            named.has_unknown_folders = True
+            named.timekeys.has_unknown_folders = True
         root = self._root_for_checks(dated)
         if not self._may_matter(dated, named):
             return
@@ -81,7 +81,7 @@ class Judge:
         if is_modified_long_before(stored, self._range.start_ms):
             return None
         if named and dated.timekey and dated.overlaps(dated.window_for(self._to_list)):
-            named.note_period(dated.timekey.period)
+            named.timekeys.note_period(dated.timekey.period)
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
         may_stay_open = self._may_stay_open(dated, date, named)
         is_needed = may_be_shifted or dated.is_only_named
@@ -91,7 +91,7 @@ class Judge:
         return Found(dated.with_period(stored), None, root, date.period, is_needed, may_last)
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:
-        if named and (not dated.timekey or named.has_unknown_folders):
+        if named and (not dated.timekey or named.timekeys.has_unknown_folders):
             return True
         # Fluentd names an object after the start of its timekey, which may have any length.
         if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:
@@ -104,7 +104,7 @@ class Judge:
             return False
         if dated.timekey:
             is_recent = dated.overlaps(dated.window_for(self._to_read))
-            return not named.has_adjoining and (is_recent or named.has_true_times)
+            return not named.timekeys.has_adjoining and (is_recent or named.has_true_times)
         # Checks settle the hours' folders near the range, which are too many to read.
         is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
         return dated.naming is not Naming.CLOSED and not is_near_hour

@@ -12,7 +12,7 @@ from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, NEAR_MS, Dated
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
-from hydration_core.finding.named_roots import FEW_OBJECTS
+from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.roots import judged_together
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
