@@ -10,6 +10,7 @@ from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
 
+WIDEST_ZONE_MS = 14 * HOUR_MS
 # Two dates in a key that are this close tell of the same records.
 NEAR_MS = 24 * HOUR_MS
 # The longest timekey of Fluentd's that is looked for beside a shorter one.
@@ -60,6 +61,8 @@ class DatedKey(msgspec.Struct, frozen=True):
     series: str | None
     # The date in Fluentd's name, which is when its timekey starts.
     timekey: KeyDate | None
+    # It lacks the hour that its known layout has, so it may be a nightly upload of the day before, in any zone.
+    may_be_nightly: bool
 
     @property
     def is_only_named(self) -> bool:
@@ -91,6 +94,10 @@ class DatedKey(msgspec.Struct, frozen=True):
     def window_for(self, period: Period) -> Period:
         """In which such keys lie, if their objects can last into that period."""
         return Period(period.start_ms - self.lasts_ms, period.end_ms)
+
+    def horizon_for(self, to_list: Period) -> Period:
+        """In which such keys are checked. East of UTC, a nightly upload starts over a day before its folder does."""
+        return Period(to_list.start_ms, to_list.end_ms + (WIDEST_ZONE_MS if self.may_be_nightly else 0))
 
     def overlaps(self, period: Period) -> bool:
         is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 
 import msgspec
 
@@ -75,6 +76,13 @@ class ArchiveEnds:
         roots = (root for root in self.roots.values() if root.states_a_span)
         newest = max(roots, key=lambda root: root.period.end_ms, default=None)
         return max(1, newest.last_key_ms // HOUR_MS) if newest else 1
+
+    def longest_overrun_ms(self, dated: DatedKey) -> int:
+        """How long Fluentd's object may outlast its name. A timekey is no longer than the gap between two names."""
+        root = self.roots.get(dated.root)
+        periods = sorted(root.latest.by_period) if root else []
+        gaps = (later.start_ms - earlier.end_ms for earlier, later in pairwise(periods))
+        return min(gaps, default=dated.lasts_ms)
 
     def take(self, listed: Listed) -> None:
         for stored, dated in listed:

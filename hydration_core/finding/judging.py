@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from hydration_core.finding.dated_keys import DatedKey, KeyDate
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey, KeyDate
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import judged_together, prefix_of
-from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 
@@ -96,7 +95,7 @@ class Judge:
         # Fluentd names an object after the start of its timekey, which may have any length.
         if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:
             return True
-        return dated.overlaps(self._to_list)
+        return dated.overlaps(dated.horizon_for(self._to_list) if self._reach.horizon_ms else self._to_list)
 
     def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
         """Takes its date that is nearest to the range."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, NEAR_MS, DatedKey
+from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, NEAR_MS, WIDEST_ZONE_MS, DatedKey
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
@@ -16,7 +16,6 @@ from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.roots import judged_together
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
-from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject, first_page
 from hydration_core.time_range import Period
@@ -120,7 +119,8 @@ class Leaps:
 
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
-        to_list = self._route.to_list
+        route = self._route
+        to_list = root.last.horizon_for(route.to_list) if route.has_checks else route.to_list
         return Period(to_list.start_ms - self._look_back_ms(root), to_list.end_ms)
 
     def _look_back_ms(self, root: LongRoot) -> int:

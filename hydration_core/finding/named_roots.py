@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
-from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey
 from hydration_core.finding.far_names import FarNames
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import Naming
 from hydration_core.finding.neighbours import FEW_OBJECTS, MOST_NAMES_HELD, Name, Side, place_of
 from hydration_core.finding.timekeys import Timekeys, longest_timekey_ms
-from hydration_core.finding.zones import WIDEST_ZONE_MS
 
 _MOST_SERIES = 8
 

@@ -2,9 +2,8 @@
 
 import msgspec
 
-from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey
 from hydration_core.finding.found import Found, Reach
-from hydration_core.finding.zones import WIDEST_ZONE_MS
 from hydration_core.record import HOUR_MS
 
 # So few objects prove no habit of naming.

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
-
-WIDEST_ZONE_MS = 14 * HOUR_MS
 
 SAMPLES = 3
 _QUARTER_MS = HOUR_MS // 4

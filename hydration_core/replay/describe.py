@@ -1,7 +1,5 @@
 """An archive's layout, its first and last hour, and how a sample of its objects is read."""
 
-import time
-from collections import deque
 from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
@@ -10,39 +8,27 @@ import msgspec
 
 from hydration_core.errors import HydrationError
 from hydration_core.fields import field_names
-from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import ArchiveEnds
-from hydration_core.finding.judging import is_modified_long_before
-from hydration_core.finding.layouts import FLUENTD_FILE
 from hydration_core.finding.zones import Shown, offset_ms
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.index.folder import IndexFolder
 from hydration_core.record import HOUR_MS, Record, native
+from hydration_core.replay.span_end import end_of
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_checks import check_samples, likely_offsets
-from hydration_core.scan.closing import last_line_at, uploaded_at
-from hydration_core.scan.ends import EndsWatcher
-from hydration_core.scan.fetch import Fetch
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import EmptyFolderError, UnreadableError
 from hydration_core.storage_settings import WritableStorageSettings
-from hydration_core.time_range import ALL_TIME, Period
+from hydration_core.time_range import ALL_TIME
 
 SAMPLING_SECONDS = 10.0
 # Of each object. More are read than are looked into, to see why it would fail.
 RECORDS_READ = 10_000
 _RECORDS_FOR_FIELDS = 500
 _MOST_FIELDS = 500
-_MOST_BYTES_READ_WHOLE = 32 * 2**20
-_WHOLE_READ_SECONDS = 1.5
-_LONGEST_OPEN_MS = 31 * 24 * HOUR_MS
-# By default, Fluentd uploads an object ten minutes after its timekey ends. The rest allows for a slow flush.
-_TIMEKEY_WAIT_MS = 15 * 60_000
-# No filter changes whether an object fails, and a selective one makes the read quick.
-_MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
 
 
 class Span(msgspec.Struct, rename="camel"):
@@ -74,9 +60,11 @@ class Description(Outline, rename="camel"):
 def outline(source: Source, name: str, index: WritableStorageSettings | None = None) -> Outline:
     found, archive = Outline(name), Archive(source)
     with suppress(TimeUpError), time_limit(SAMPLING_SECONDS):
-        for stored in _note_keys(found, archive, index).samples:
+        seen = _note_keys(found, archive, index)
+        by_keys_ms = found.last_hour_ts_ms
+        for stored in seen.samples:
             with suppress(UnreadableError):
-                _note_end(found, archive, stored)
+                _note_end(found, end_of(archive, stored, seen, by_keys_ms))
         found.complete = True
     return found
 
@@ -85,12 +73,13 @@ def describe(source: Source, name: str, index: WritableStorageSettings | None = 
     found, archive = Description(name), Archive(source)
     with suppress(TimeUpError), time_limit(SAMPLING_SECONDS):
         seen = _note_keys(found, archive, index)
+        by_keys_ms = found.last_hour_ts_ms
         if seen.roots and not seen.samples:
             found.errors.append("the newest objects are in cold storage, so none was read")
         for stored in seen.samples:
             try:
                 _note_start(found, archive, stored)
-                _note_end(found, archive, stored)
+                _note_end(found, end_of(archive, stored, seen, by_keys_ms))
             except UnreadableError as error:
                 found.errors.append(str(error))
         found.complete = True
@@ -151,46 +140,9 @@ def _note_start(found: Description, archive: Archive, stored: StoredObject) -> N
                 return
 
 
-def _note_end(found: Outline, archive: Archive, stored: StoredObject) -> None:
-    """An object may outlast its key's period."""
-    last_ms = _end_of_whole(archive, stored)
-    if found.last_hour_ts_ms is None:
-        return
-    last_ms = last_ms or _end_by_range(archive, stored, found.last_hour_ts_ms)
-    if last_ms and _is_plausible(archive, stored, last_ms):
-        found.last_hour_ts_ms = max(found.last_hour_ts_ms, last_ms - last_ms % HOUR_MS)
-
-
-def _end_of_whole(archive: Archive, stored: StoredObject) -> int | None:
-    """None if it is too long to read. Raises UnreadableError for what only its whole shows, such as a cut."""
-    if stored.size > _MOST_BYTES_READ_WHOLE:
-        return None
-    watcher = EndsWatcher()
-    reader = Reader(
-        archive, ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False, open_object=watcher.open
-    )
-    with (
-        suppress(TimeUpError),
-        time_limit(_WHOLE_READ_SECONDS),
-        closing(reader.read([(stored, 0)])) as objects,
-    ):
-        deque(next(objects)[1], maxlen=0)
-        return watcher.last_ms()
-    return None
-
-
-def _end_by_range(archive: Archive, stored: StoredObject, after_ms: int) -> int | None:
-    source = Fetch(archive.storage, stored)
-    if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, after_ms)):
-        return uploaded_ms - _TIMEKEY_WAIT_MS
-    return last_line_at(stored, source, archive.source.settings, after_ms)
-
-
-def _is_plausible(archive: Archive, stored: StoredObject, last_ms: int) -> bool:
-    """One record from a wrong clock must not stretch the span."""
-    dated = archive.key_dates.read(stored.key)
-    is_near_key = dated is not None and dated.overlaps(Period(last_ms, last_ms).widened(_LONGEST_OPEN_MS))
-    return is_near_key and last_ms <= time.time() * 1000 and not is_modified_long_before(stored, last_ms)
+def _note_end(found: Outline, end_ms: int | None) -> None:
+    if found.last_hour_ts_ms and end_ms:
+        found.last_hour_ts_ms = max(found.last_hour_ts_ms, end_ms - end_ms % HOUR_MS)
 
 
 def _note_records(found: Description, records: list[Record]) -> None:

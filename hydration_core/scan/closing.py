@@ -1,5 +1,7 @@
 """Until when an object was open, as a few of its bytes show. A copy loses the time of modification, but not this."""
 
+import re
+
 from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS
 from hydration_core.formats import content
 from hydration_core.formats.members import ObjectBytes
@@ -12,6 +14,8 @@ from hydration_core.storage.base import StoredObject
 _LATEST_UPLOAD_MS = LONGEST_TIMEKEY_MS + 72 * HOUR_MS
 # The second is for long lines.
 _TAIL_SIZES = (4096, 256 * 1024)
+# Its first line leaves a value open, so its last ones may be pieces of a record, with any dates in them.
+_JSON_OVER_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*[\[{][ \[{]*(?:".*[\[{,])?[ \r]*\n')
 
 
 def uploaded_at(source: ObjectBytes, after_ms: int) -> int | None:
@@ -22,18 +26,17 @@ def uploaded_at(source: ObjectBytes, after_ms: int) -> int | None:
     return compressed_ms if head.startswith(b"\x1f\x8b") and is_plausible else None
 
 
-def last_line_at(
+def last_times(
     stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, after_ms: int
-) -> int | None:
-    """The latest time in the last lines of plain text."""
+) -> list[int]:
+    """Of the last lines of plain text, those after that moment."""
     head = source.read(0, content.HEAD_BYTES)
-    if not content.is_text(head):
-        return None
+    if not content.is_text(head) or _JSON_OVER_LINES.match(head):
+        return []
     # It may be a table's header.
     first_line = head[: head.find(b"\n") + 1]
     for size in _TAIL_SIZES:
         whole_lines = source.read(max(0, source.size - size), source.size).partition(b"\n")[2]
-        last_ms = max(times_in(stored, first_line + whole_lines, settings), default=after_ms)
-        if last_ms > after_ms:
-            return last_ms
-    return None
+        if later := [ms for ms in times_in(stored, first_line + whole_lines, settings) if ms > after_ms]:
+            return later
+    return []

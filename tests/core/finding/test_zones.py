@@ -11,9 +11,8 @@ import pytest
 from hydration_core.replay import describe
 from tests.support.archives import lines
 from tests.support.filing import DAY, MINUTE, key_at
-from tests.support.fluentd import fluentd_object
 from tests.support.memory import archive_of
-from tests.support.numbered import HOUR, T0
+from tests.support.numbered import HOUR
 
 HOURLY, DAILY = "%Y%m%d%H_{n}.log", "%Y%m%d_{n}.log"
 LOGSTASH = "ls.s3.{id}-1111-4222-8333-444455556666.%Y-%m-%dT%H.%M.part0.txt"
@@ -113,29 +112,6 @@ def test_it_ends_with_the_last_record_of_an_object_that_outlasts_its_key(
     held = {key_at(template, ms + hours_ahead * HOUR): range(ms, ms + length, length // 5) for ms in opened}
     last_ms = opened.stop - length // 5
     assert span_of_objects(monkeypatch, held) == (start, last_ms - last_ms % HOUR + HOUR)
-
-
-@pytest.mark.parametrize("limit", ["_MOST_BYTES_READ_WHOLE", "_WHOLE_READ_SECONDS"])
-@pytest.mark.parametrize(
-    ("key", "lasts_hours", "uploaded_ms", "shown_hours"),
-    [
-        ("2024070310_0.json", 6, 0, 6),
-        ("2024/07/03/10/app.log", 50, 0, 50),
-        ("2024070310_0.gz", 6, 6 * HOUR + 10 * MINUTE, 6),
-        ("2024070310_0.gz", 1, HOUR + 10 * MINUTE, 1),
-        pytest.param("2024070310_0.gz", 1, 300 * DAY, 1, id="compressed again"),
-        pytest.param("2024/07/03/10/export.gz", 1, DAY, 1, id="another writer's header"),
-    ],
-)
-def test_an_object_that_is_too_long_to_read_still_ends_it(
-    monkeypatch, limit, key, lasts_hours, uploaded_ms, shown_hours
-):
-    monkeypatch.setattr(describe, limit, -1)
-    data = fluentd_object([1, lasts_hours * HOUR - 1], uploaded_ms, key.rpartition(".")[2])
-    archive = archive_of({key: data})
-    monkeypatch.setattr(describe, "Archive", lambda _: archive)
-    found = describe.outline(archive.source, "a")
-    assert (found.complete, found.last_hour_ts_ms + HOUR) == (True, T0 + shown_hours * HOUR)
 
 
 @pytest.mark.parametrize("template", [HOURLY, "%Y/%m/%d/%H/{id}"])

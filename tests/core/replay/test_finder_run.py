@@ -3,6 +3,7 @@
 import os
 import random
 from collections import Counter
+from importlib.resources import files
 from types import SimpleNamespace
 
 import pytest
@@ -150,14 +151,14 @@ def long_plain_object(rig, s3):
 def test_an_object_that_is_replaced_between_the_requests_of_its_check_fails_by_name(
     rig, s3, long_plain_object, monkeypatch
 ):
-    last_line_at = starts.last_line_at
+    last_times = starts.last_times
 
     def replaced_first(stored, *rest):
         if stored.key == long_plain_object:
             s3.put(stored.key, fluentd_object([-4 * DAY, -3 * DAY, -2 * DAY], 0, "json"))
-        return last_line_at(stored, *rest)
+        return last_times(stored, *rest)
 
-    monkeypatch.setattr(starts, "last_line_at", replaced_first)
+    monkeypatch.setattr(starts, "last_times", replaced_first)
     failed = rig.finish(rig.submit("a"))
     assert failed["jobStatus"] == "FAILED" and f"{long_plain_object}: replaced" in failed["errorMsg"]
 
@@ -270,6 +271,20 @@ def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
     while not receiver.lines:
         rig.run(rig.next_part())
     assert rig.progress(job)["listedHours"] == 0
+    assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written
+
+
+def test_a_listing_that_a_migration_starts_again_repeats_no_line(rig, receiver, monkeypatch):
+    monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 20)
+    monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(finder_run, "TURN_PER_START", 0)
+    monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)
+    written = write_numbered(rig.root, "a", hours=2, objects=530, lines=1)
+    job = rig.submit("a", 2)
+    while not receiver.lines:
+        rig.run(rig.next_part())
+    assert rig.db.rows("UPDATE hydration_jobs SET listing = 'another shape' WHERE listing <> '' RETURNING id")
+    rig.db.rows(files("hydration_core.db").joinpath("migrations/0016_listing_state.sql").read_text())
     assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written
 
 

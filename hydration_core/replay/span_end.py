@@ -1,0 +1,68 @@
+"""When one of an archive's newest objects ends, which may be long after its key's period."""
+
+import time
+from collections import deque
+from contextlib import closing, suppress
+
+from hydration_core.filters.spec import Filter
+from hydration_core.finding.archive import Archive
+from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.description import ArchiveEnds
+from hydration_core.finding.judging import is_modified_long_before
+from hydration_core.finding.layouts import FLUENTD_FILE
+from hydration_core.record import HOUR_MS
+from hydration_core.replay.time_limit import TimeUpError, time_limit
+from hydration_core.scan.closing import last_times, uploaded_at
+from hydration_core.scan.ends import EndsWatcher
+from hydration_core.scan.fetch import Fetch
+from hydration_core.scan.reader import Reader
+from hydration_core.storage.base import StoredObject
+from hydration_core.time_range import ALL_TIME, Period
+
+_MOST_BYTES_READ_WHOLE = 32 * 2**20
+_WHOLE_READ_SECONDS = 1.5
+_LONGEST_OPEN_MS = 31 * 24 * HOUR_MS
+# By default, Fluentd uploads an object ten minutes after its timekey ends. The rest allows for a slow flush.
+_TIMEKEY_WAIT_MS = 15 * 60_000
+# No filter changes whether an object fails, and a selective one makes the read quick.
+_MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
+
+
+def end_of(archive: Archive, stored: StoredObject, seen: ArchiveEnds, last_hour_ms: int | None) -> int | None:
+    """Takes the last hour that the keys show. Raises UnreadableError for what only its whole shows, such as a cut."""
+    watcher, dated = _read_whole(archive, stored), archive.key_dates.read(stored.key)
+    if dated is None or last_hour_ms is None:
+        return None
+    source = Fetch(archive.storage, stored)
+    if watcher:
+        times = list(filter(None, [watcher.last_ms()]))
+    elif FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, last_hour_ms)):
+        # An upload may be late.
+        times = [min(uploaded_ms - _TIMEKEY_WAIT_MS, last_hour_ms + seen.longest_overrun_ms(dated))]
+    else:
+        times = last_times(stored, source, archive.source.settings, last_hour_ms)
+    return max((ms for ms in times if _is_plausible(stored, dated, ms)), default=None)
+
+
+def _read_whole(archive: Archive, stored: StoredObject) -> EndsWatcher | None:
+    """None if it is too long for that."""
+    if stored.size > _MOST_BYTES_READ_WHOLE:
+        return None
+    watcher = EndsWatcher()
+    reader = Reader(
+        archive, ALL_TIME, [_MATCHES_LITTLE], count_only=True, fetch_ahead=False, open_object=watcher.open
+    )
+    with (
+        suppress(TimeUpError),
+        time_limit(_WHOLE_READ_SECONDS),
+        closing(reader.read([(stored, 0)])) as objects,
+    ):
+        deque(next(objects)[1], maxlen=0)
+        return watcher
+    return None
+
+
+def _is_plausible(stored: StoredObject, dated: DatedKey, last_ms: int) -> bool:
+    """One record from a wrong clock must not stretch the span."""
+    is_near_key = dated.overlaps(Period(last_ms, last_ms).widened(_LONGEST_OPEN_MS))
+    return is_near_key and last_ms <= time.time() * 1000 and not is_modified_long_before(stored, last_ms)
