@@ -261,7 +261,9 @@ def test_an_empty_mount_point_is_an_outage_at_any_page_of_the_listing(rig, monke
     assert outcome(rig.finish(job)) == complete(1010)
 
 
-def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
+@pytest.fixture
+def half_listed(rig, receiver, monkeypatch):
+    """A job that has just delivered its first lines, and the numbers of all."""
     monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 20)
     monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
     monkeypatch.setattr(finder_run, "TURN_PER_START", 0)
@@ -270,19 +272,17 @@ def test_lines_flow_before_the_listing_ends(rig, receiver, monkeypatch):
     job = rig.submit("a", 2)
     while not receiver.lines:
         rig.run(rig.next_part())
+    return job, written
+
+
+def test_lines_flow_before_the_listing_ends(rig, receiver, half_listed):
+    job, written = half_listed
     assert rig.progress(job)["listedHours"] == 0
     assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written
 
 
-def test_a_listing_that_a_migration_starts_again_repeats_no_line(rig, receiver, monkeypatch):
-    monkeypatch.setattr("hydration_core.storage.folder.reading.PAGE_SIZE", 20)
-    monkeypatch.setattr(finder_run, "SLOW_SECONDS", 0)
-    monkeypatch.setattr(finder_run, "TURN_PER_START", 0)
-    monkeypatch.setattr(finder_run.finder, "holds_up_reads", lambda *_: True)
-    written = write_numbered(rig.root, "a", hours=2, objects=530, lines=1)
-    job = rig.submit("a", 2)
-    while not receiver.lines:
-        rig.run(rig.next_part())
+def test_a_listing_that_a_migration_starts_again_repeats_no_line(rig, receiver, half_listed):
+    job, written = half_listed
     assert rig.db.rows("UPDATE hydration_jobs SET listing = 'another shape' WHERE listing <> '' RETURNING id")
     rig.db.rows(files("hydration_core.db").joinpath("migrations/0016_listing_state.sql").read_text())
     assert outcome(rig.finish(job)) == complete(len(written)) and numbers(receiver.lines) == written

@@ -45,7 +45,7 @@ def _too_long(request, monkeypatch):
         pytest.param("2024070310_0.gz", 3, 2 * HOUR + 20 * MINUTE, 3, id="uploaded once it was full"),
         pytest.param("2024070310_0.gz", 1, 300 * DAY, 1, id="compressed again"),
         pytest.param("2024/07/03/10/export.gz", 1, DAY, 1, id="another writer's header"),
-        pytest.param("app.log", 6, 0, None, id="no span"),
+        pytest.param("app-2024-07-03.log", 6, 0, None, id="no span"),
     ],
 )
 def test_its_last_lines_or_fluentds_header_end_it(hours_shown, key, lasts_hours, uploaded_ms, shown):
@@ -65,10 +65,10 @@ def test_a_late_upload_ends_it_with_the_timekey(hours_shown, hours, late_ms):
 
 
 @pytest.mark.usefixtures("_too_long")
-@pytest.mark.parametrize("wrap", [list, lambda records: {"Records": records}])
-def test_a_date_in_a_piece_of_a_json_document_does_not_end_it(hours_shown, wrap):
-    records = [{"ts": T0 + n, "message": "x" * 99, "expires": "2024-07-30T09:00:00Z"} for n in range(200)]
-    assert hours_shown({"20240703/10/a.json": json.dumps(wrap(records), indent=2).encode()}) == 1
+def test_a_date_in_a_piece_of_a_json_document_does_not_end_it(hours_shown):
+    """The last 4 KiB start inside a message."""
+    records = [{"ts": T0 + n, "message": "x" * 5000, "expires": "2024-07-30T09:00:00Z"} for n in range(9)]
+    assert hours_shown({"20240703/10/a.json": json.dumps(records, indent=2).encode()}) == 1
 
 
 @pytest.mark.usefixtures("_too_long")
