@@ -61,12 +61,21 @@ class DatedKey(msgspec.Struct, frozen=True):
     series: str | None
     # The date in Fluentd's name, which is when its timekey starts.
     timekey: KeyDate | None
-    # It lacks the hour that its known layout has, so it may be a nightly upload of the day before, in any zone.
-    may_be_nightly: bool
 
     @property
     def is_only_named(self) -> bool:
         return not self.main.is_filed
+
+    @property
+    def may_be_upload_day(self) -> bool:
+        """It states a day, and is not Fluentd's or AWS's. A script may file the night's rotated log under that."""
+        layout = self.main.layout
+        return len(self.main.date) == DAY and not (self.timekey or (layout and layout.under))
+
+    @property
+    def lacks_hour(self) -> bool:
+        """Its known layout has one, so another writer made it, which may upload once a week."""
+        return self.may_be_upload_day and self.main.layout is not None and len(self.main.layout.steps) > 1
 
     @property
     def is_fluentds_in_folders(self) -> bool:
@@ -95,9 +104,10 @@ class DatedKey(msgspec.Struct, frozen=True):
         """In which such keys lie, if their objects can last into that period."""
         return Period(period.start_ms - self.lasts_ms, period.end_ms)
 
-    def horizon_for(self, to_list: Period) -> Period:
-        """In which such keys are checked. East of UTC, a nightly upload starts over a day before its folder does."""
-        return Period(to_list.start_ms, to_list.end_ms + (WIDEST_ZONE_MS if self.may_be_nightly else 0))
+    def horizon_for(self, to_list: Period, has_checks: bool) -> Period:
+        """In which such keys are checked. East of UTC, a nightly upload starts over a day before its key's day does."""
+        is_wider = has_checks and self.may_be_upload_day
+        return Period(to_list.start_ms, to_list.end_ms + WIDEST_ZONE_MS) if is_wider else to_list
 
     def overlaps(self, period: Period) -> bool:
         is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)

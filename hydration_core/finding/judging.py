@@ -52,6 +52,9 @@ class Judge:
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
+        elif dated.lacks_hour:
+            # As with a known writer's names, the first after the range are checked, and not the last before it.
+            dated, name = msgspec.structs.replace(dated, naming=Naming.CLOSED), f"{name} by day"
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
@@ -95,7 +98,7 @@ class Judge:
         # Fluentd names an object after the start of its timekey, which may have any length.
         if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:
             return True
-        return dated.overlaps(dated.horizon_for(self._to_list) if self._reach.horizon_ms else self._to_list)
+        return dated.overlaps(dated.horizon_for(self._to_list, self._reach.horizon_ms > 0))
 
     def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
         """Takes its date that is nearest to the range."""

@@ -50,7 +50,6 @@ class KeyDates:
             naming=naming,
             series=root.series,
             timekey=timekey,
-            may_be_nightly=not (self._is_zone_known or timekey) and _lacks_hour(main),
         )
 
     def root_of_number(self, undated_key: str) -> str | None:
@@ -105,10 +104,6 @@ def _main_and_applying(key: str, dates: list[KeyDate]) -> tuple[KeyDate, list[Ke
         if not any(each.period.holds(other.period) for other in applying):
             applying = [other for other in applying if not other.period.holds(each.period)] + [each]
     return main, applying
-
-
-def _lacks_hour(date: KeyDate) -> bool:
-    return date.layout is not None and len(date.layout.steps) > 1 and len(date.date) == DAY
 
 
 def _naming(key: str, main: KeyDate) -> Naming | None:

@@ -105,7 +105,11 @@ class Leaps:
             )
             target = over_folders.target()
             # In any other layout, the leap itself stops at the last folder before the range.
-            return self._keeping_last(root, target, is_put_off) if over_folders.is_known else Leap(target)
+            if not over_folders.is_known:
+                return Leap(target)
+            if last.lacks_hour and route.has_checks:
+                return self._keeping_first(root, target)
+            return self._keeping_last(root, target, is_put_off)
         if not sorts_by_time(date):
             return Leap()
         keys = SortedKeys(root.key, date)
@@ -113,14 +117,14 @@ class Leaps:
             return self._towards_last_key(root, keys, partial(_is_dated_after, root.start), LAST_CHARACTER)
         if not is_far or last.naming is Naming.UNKNOWN:
             return self._put_off(root, keys)
-        if self._is_among_neighbours(root):
+        if last.is_only_named and self._is_first_after(root):
             return Leap()
         return self._keeping_last(root, self._past_far_names(root, keys), is_put_off)
 
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
         route = self._route
-        to_list = root.last.horizon_for(route.to_list) if route.has_checks else route.to_list
+        to_list = root.last.horizon_for(route.to_list, route.has_checks)
         return Period(to_list.start_ms - self._look_back_ms(root), to_list.end_ms)
 
     def _look_back_ms(self, root: LongRoot) -> int:
@@ -134,6 +138,13 @@ class Leaps:
         # A day's folder may hold both kinds of its names.
         may_be_weekly = last.is_fluentds_in_folders or last.may_last_for_days
         return FLUENTD_DAILY.lasts_ms if may_be_weekly else last.lasts_ms
+
+    def _keeping_first(self, root: LongRoot, target: str) -> Leap:
+        """A leap to the target, which does not pass the root's first day after the range."""
+        if root.last.main.period.start_ms >= self._route.to_read.end_ms:
+            return Leap() if self._is_first_after(root) else Leap(target)
+        keys = SortedKeys(root.key, root.last.main)
+        return Leap(min(target, keys.before(keys.date_at(self._route.to_list.start_ms))))
 
     def _keeping_last(self, root: LongRoot, target: str, is_put_off: bool) -> Leap:
         """A leap to the target, which does not lose Fluentd's last names before the range."""
@@ -176,11 +187,12 @@ class Leaps:
         days = Period(route.to_read.start_ms - lasts_ms, route.to_list.end_ms)
         return min(stop, keys.past_hours_of_day(days))
 
-    def _is_among_neighbours(self, root: LongRoot) -> bool:
-        """The page ends among the first names after the range, all of which are to be checked."""
+    def _is_first_after(self, root: LongRoot) -> bool:
+        """The page ends among the first keys after the range, all of which are to be checked."""
         end_ms, now_ms = self._route.to_read.end_ms, root.last.main.period.start_ms
-        is_first_after = not any(end_ms <= each.main.period.start_ms < now_ms for each in root.on_page)
-        return root.last.is_only_named and now_ms >= end_ms and is_first_after
+        return now_ms >= end_ms and not any(
+            end_ms <= each.main.period.start_ms < now_ms for each in root.on_page
+        )
 
     def _towards_last_key(
         self,

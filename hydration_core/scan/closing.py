@@ -15,7 +15,7 @@ _LATEST_UPLOAD_MS = LONGEST_TIMEKEY_MS + 72 * HOUR_MS
 # The second is for long lines.
 _TAIL_SIZES = (4096, 256 * 1024)
 # Its first line leaves a value open, so its last ones may be pieces of a record, with any dates in them.
-_JSON_OVER_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*[\[{][ \[{]*(?:".*[\[{,])?[ \r]*\n')
+_JSON_OVER_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*[\[{][ \[{]*(?:".*(?:[\[{]|[^}],))?[ \r]*\n')
 
 
 def uploaded_at(source: ObjectBytes, after_ms: int) -> int | None:

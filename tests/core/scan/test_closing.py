@@ -129,6 +129,10 @@ def test_a_plain_object_is_open_until_the_latest_of_its_last_lines(length):
     assert open_until(text, "20240703_0.json") == DAY
 
 
+def test_json_lines_that_end_with_commas_are_no_document():
+    assert open_until(fluentd_object([0, DAY], 0, "json").replace(b"\n", b",\n"), "20240703_0.json") == DAY
+
+
 def test_a_tables_last_rows_are_read_by_its_header():
     rows = [f"row {n},{T0 + n * 1000}\n" for n in range(2000)]
     assert open_until("".join(["message,timestamp\n", *rows]).encode(), "20240703_0.csv") == 1999_000

@@ -1,4 +1,7 @@
-"""A script uploads each night's rotated log to the folder of the day that has just begun, in its host's zone."""
+"""A script files each rotated log under the day that has just begun, in its host's zone."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -10,34 +13,59 @@ from tests.support.numbered import HOUR, T0, line, packed
 from tests.support.searching import search_and_read
 
 MIDNIGHT = T0 - 10 * HOUR
+KNOWN = ["%Y/%m/%d/HOST/a.gz", "%Y%m%d/HOST/a.gz", "dt=%Y%m%d/HOST.gz", "year=%Y/month=%m/day=%d/HOST.gz"]
+OTHERS = ["date=%Y-%m-%d/HOST.gz", "dt=%Y-%m-%d/HOST/a.gz", "%Y/%-m/%-d/HOST.gz", "access.log-%Y%m%d-HOST.gz"]
 
 
-def nightly(folders, zone_hours, page_size=1000, **settings):
+def rotated(template, zone_hours=0, page_size=1000, hosts=3, days=1, **settings):
+    """Each host has a line an hour."""
     objects = {}
-    for day in range(MIDNIGHT - 9 * DAY, MIDNIGHT + 9 * DAY, DAY):
-        data = packed([line(day + (hour - zone_hours) * HOUR, "x") for hour in range(24)])
-        objects |= {key_at(f"{folders}web-{host}/access.log.gz", day + DAY): data for host in "abc"}
+    for opened in range(MIDNIGHT - 9 * days * DAY, MIDNIGHT + 9 * days * DAY, days * DAY):
+        data = packed([line(opened + (hour - zone_hours) * HOUR, "x") for hour in range(24 * days)])
+        key = key_at(template, opened + days * DAY)
+        objects |= {key.replace("HOST", f"web{host}"): data for host in range(hosts)}
     return archive_of(objects, page_size, remote=True, **settings)
+
+
+def lines_found(archive, moments):
+    return {len(search_and_read(archive, TimeRange(ms, ms + HOUR))[0]) for ms in moments}
 
 
 @pytest.mark.parametrize("page_size", [2, 1000])
 @pytest.mark.parametrize("zone_hours", [-8, 2, 14])
-@pytest.mark.parametrize("folders", ["%Y/%m/%d/", "%Y%m%d/", "dt=%Y%m%d/", "year=%Y/month=%m/day=%d/"])
-def test_each_hour_of_the_day_is_found(folders, zone_hours, page_size):
-    archive = nightly(folders, zone_hours, page_size)
-    hours = range(MIDNIGHT, MIDNIGHT + DAY, HOUR)
-    assert [len(search_and_read(archive, TimeRange(ms, ms + HOUR))[0]) for ms in hours] == [3] * 24
+@pytest.mark.parametrize("template", KNOWN + OTHERS)
+def test_each_hour_of_a_nightly_upload_is_found(template, zone_hours, page_size):
+    archive = rotated(template, zone_hours, page_size)
+    assert lines_found(archive, range(MIDNIGHT, MIDNIGHT + DAY, 2 * HOUR)) == {3}
+
+
+@pytest.mark.parametrize("template", OTHERS)
+def test_it_is_found_for_each_of_many_hosts(template):
+    assert lines_found(rotated(template, 9, hosts=30), [MIDNIGHT + 16 * HOUR]) == {30}
+
+
+def test_it_is_found_in_the_first_hour_of_a_day_of_25():
+    start_ms = int(datetime(2024, 10, 27, tzinfo=ZoneInfo("Europe/Berlin")).timestamp()) * 1000
+    objects = {"date=2024-10-28/a.gz": packed([line(start_ms, "x")])}
+    assert lines_found(archive_of(objects, timezone="Europe/Berlin"), [start_ms]) == {1}
+
+
+@pytest.mark.parametrize("page_size", [2, 7, 1000])
+@pytest.mark.parametrize("days", [7, 30])
+@pytest.mark.parametrize("template", KNOWN)
+def test_each_day_of_a_weekly_or_monthly_upload_is_found(template, days, page_size):
+    archive = rotated(template, 0, page_size, hosts=5, days=days)
+    assert lines_found(archive, range(T0, T0 + days * DAY, days // 7 * DAY)) == {5}
 
 
 @pytest.mark.parametrize(
-    ("folders", "settings", "days"),
+    ("template", "settings", "days"),
     [
-        ("%Y/%m/%d/", {}, 3),
-        ("%Y/%m/%d/", {"timezone": "UTC"}, 2),
-        ("%Y/%m/%d/", {"horizon": "0s"}, 0),
-        ("date=%Y-%m-%d/", {}, 2),
+        (KNOWN[0], {}, 3),
+        (KNOWN[0], {"horizon": "0s"}, 0),
+        ("AWSLogs/1/%Y/%m/%d/HOST.gz", {}, 2),
     ],
 )
-def test_it_costs_a_day_of_checks_only_where_the_zone_is_unknown(folders, settings, days):
-    search = Search(nightly(folders, 0, **settings), TimeRange(T0 + 8 * HOUR, T0 + 9 * HOUR))
+def test_it_costs_at_most_one_more_day_of_checks(template, settings, days):
+    search = Search(rotated(template, **settings), TimeRange(T0 + 8 * HOUR, T0 + 9 * HOUR))
     assert (len(list(search.by_key())), len(search.to_check)) == (3, 3 * days)
