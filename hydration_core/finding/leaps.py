@@ -87,9 +87,12 @@ class Leaps:
         self._shallow = ShallowListings(route.storage)
         # The root and the year in which it last searched for a root's last key.
         self._searched = ("", 0)
+        # The latest root that it has seen go past the range, and where the first of those keys is dated.
+        self._first_after: tuple[str, int] | None = None
 
     def leap_from(self, root: LongRoot, is_put_off: bool) -> Leap:
         route, last, date = self._route, root.last, root.last.main
+        self._note_first_after(root)
         if root.is_restore or last.overlaps(route.to_read):
             return Leap()
         window = self._window(root)
@@ -187,12 +190,15 @@ class Leaps:
         days = Period(route.to_read.start_ms - lasts_ms, route.to_list.end_ms)
         return min(stop, keys.past_hours_of_day(days))
 
+    def _note_first_after(self, root: LongRoot) -> None:
+        if not self._first_after or self._first_after[0] != root.start:
+            starts = (each.main.period.start_ms for each in root.on_page)
+            first_ms = min((ms for ms in starts if ms >= self._route.to_read.end_ms), default=None)
+            self._first_after = None if first_ms is None else (root.start, first_ms)
+
     def _is_first_after(self, root: LongRoot) -> bool:
         """The page ends among the first keys after the range, all of which are to be checked."""
-        end_ms, now_ms = self._route.to_read.end_ms, root.last.main.period.start_ms
-        return now_ms >= end_ms and not any(
-            end_ms <= each.main.period.start_ms < now_ms for each in root.on_page
-        )
+        return self._first_after == (root.start, root.last.main.period.start_ms)
 
     def _towards_last_key(
         self,

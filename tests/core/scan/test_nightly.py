@@ -69,3 +69,10 @@ def test_each_day_of_a_weekly_or_monthly_upload_is_found(template, days, page_si
 def test_it_costs_at_most_one_more_day_of_checks(template, settings, days):
     search = Search(rotated(template, **settings), TimeRange(T0 + 8 * HOUR, T0 + 9 * HOUR))
     assert (len(list(search.by_key())), len(search.to_check)) == (3, 3 * days)
+
+
+def test_a_listing_leaps_on_after_the_first_day_though_each_page_holds_one():
+    keys = [key_at("%Y%m%d/{id}.gz", T0 + day * DAY, n) for day in range(200) for n in range(10)]
+    archive = archive_of(keys, 10, remote=True)
+    assert len(list(Search(archive, TimeRange(T0, T0 + HOUR)).by_key())) == 10
+    assert archive.storage.listings < 30
