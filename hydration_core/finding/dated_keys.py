@@ -104,10 +104,10 @@ class DatedKey(msgspec.Struct, frozen=True):
         """In which such keys lie, if their objects can last into that period."""
         return Period(period.start_ms - self.lasts_ms, period.end_ms)
 
-    def horizon_for(self, to_list: Period, has_checks: bool) -> Period:
-        """In which such keys are checked. East of UTC, a nightly upload starts over a day before its key's day does."""
+    def with_lead(self, period: Period, has_checks: bool) -> Period:
+        """In which such keys lie, if they mean that period. East of UTC, an upload's day begins before it seems to."""
         is_wider = has_checks and self.may_be_upload_day
-        return Period(to_list.start_ms, to_list.end_ms + WIDEST_ZONE_MS) if is_wider else to_list
+        return Period(period.start_ms, period.end_ms + WIDEST_ZONE_MS) if is_wider else period
 
     def overlaps(self, period: Period) -> bool:
         is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)

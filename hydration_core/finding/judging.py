@@ -98,7 +98,7 @@ class Judge:
         # Fluentd names an object after the start of its timekey, which may have any length.
         if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:
             return True
-        return dated.overlaps(dated.horizon_for(self._to_list, self._reach.horizon_ms > 0))
+        return dated.overlaps(dated.with_lead(self._to_list, self._reach.horizon_ms > 0))
 
     def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
         """Takes its date that is nearest to the range."""

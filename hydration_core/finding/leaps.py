@@ -104,7 +104,16 @@ class Leaps:
             if has_months and not (is_known or route.to_ends) and root.page_ms > _MONTH_MS:
                 return Leap()
             over_folders = FolderLeap(
-                self._shallow, root.key, date, levels, route, window, root.page_ms, is_known, root.is_mixed
+                self._shallow,
+                root.key,
+                date,
+                levels,
+                route,
+                window,
+                self._near(root),
+                root.page_ms,
+                is_known,
+                root.is_mixed,
             )
             target = over_folders.target()
             # In any other layout, the leap itself stops at the last folder before the range.
@@ -127,8 +136,12 @@ class Leaps:
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
         route = self._route
-        to_list = root.last.horizon_for(route.to_list, route.has_checks)
+        to_list = root.last.with_lead(route.to_list, route.has_checks)
         return Period(to_list.start_ms - self._look_back_ms(root), to_list.end_ms)
+
+    def _near(self, root: LongRoot) -> Period:
+        """The root's neighbours of the range are the nearest outside this."""
+        return root.last.with_lead(self._route.to_read, self._route.has_checks)
 
     def _look_back_ms(self, root: LongRoot) -> int:
         """For how long before the horizon Fluentd's names are listed."""
@@ -193,7 +206,8 @@ class Leaps:
     def _note_first_after(self, root: LongRoot) -> None:
         if not self._first_after or self._first_after[0] != root.start:
             starts = (each.main.period.start_ms for each in root.on_page)
-            first_ms = min((ms for ms in starts if ms >= self._route.to_read.end_ms), default=None)
+            end_ms = self._near(root).end_ms
+            first_ms = min((ms for ms in starts if ms >= end_ms), default=None)
             self._first_after = None if first_ms is None else (root.start, first_ms)
 
     def _is_first_after(self, root: LongRoot) -> bool:

@@ -88,10 +88,11 @@ class NamedRoot(msgspec.Struct, array_like=True):
         is_before, distance_ms = name.is_before, name.distance_ms
         # A month's file may lie among daily ones. Among names, the bands find it.
         series = name.series if dated.main.is_filed else None
-        # One that may really start after the range does not take the place of those before it.
-        may_start_later = is_before and dated.may_be_in_host_zone and distance_ms <= WIDEST_ZONE_MS
+        # One that its zone may put on the range's other side does not take the place of those beyond it.
+        may_be_shifted = dated.may_be_in_host_zone if is_before else dated.may_be_upload_day
+        may_change_sides = may_be_shifted and distance_ms <= WIDEST_ZONE_MS
         # Fluentd's hourly and daily names last for different times, so each kind has its own last.
-        side_name = f"{is_before} {may_start_later} {series} {dated.lasts_ms}"
+        side_name = f"{is_before} {may_change_sides} {series} {dated.lasts_ms}"
         # A copied archive of short-lived pods in days' folders would otherwise be read whole.
         longest_ms = longest_timekey_ms(dated) if dated.is_fluentds_in_folders else None
         side = self.sides.setdefault(side_name, Side(distance_ms, longest_ms=longest_ms))

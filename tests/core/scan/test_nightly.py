@@ -58,6 +58,15 @@ def test_each_day_of_a_weekly_or_monthly_upload_is_found(template, days, page_si
     assert lines_found(archive, range(T0, T0 + days * DAY, days // 7 * DAY)) == {5}
 
 
+@pytest.mark.parametrize("page_size", [2, 7, 1000])
+@pytest.mark.parametrize("hosts", [5, 30])
+@pytest.mark.parametrize("template", KNOWN + OTHERS[1:])
+def test_the_first_hours_of_a_weekly_upload_are_found_east_of_utc(template, hosts, page_size):
+    """They lie before the day of the upload before it."""
+    archive = rotated(template, 14, page_size, hosts, days=7)
+    assert lines_found(archive, [MIDNIGHT - 14 * HOUR, MIDNIGHT - 3 * HOUR]) == {hosts}
+
+
 @pytest.mark.parametrize(
     ("template", "settings", "days"),
     [
