@@ -11,13 +11,15 @@ from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.named_roots import NamedRoot
-from hydration_core.finding.roots import judged_together, prefix_of
+from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
+from hydration_core.time_range import Period
 
 _MOST_WRITERS = 5000
 # S3 dates a multipart upload from its start.
 _LONGEST_UPLOAD_MS = 24 * HOUR_MS
+_LONGEST_ROTATION_MS = 31 * 24 * HOUR_MS
 # Some tools set a time of 1970 or 1980 on what they copy.
 _YEAR_2002_MS = 1_009_843_200_000
 
@@ -36,6 +38,9 @@ class Judge:
     def __init__(self, reach: Reach, key_dates: KeyDates, memory: Memory) -> None:
         self._reach, self._key_dates = reach, key_dates
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
+        self._next_uploads = Period(
+            reach.span.end_ms, reach.span.end_ms + _LONGEST_ROTATION_MS + WIDEST_ZONE_MS
+        )
         self._open_roots, self._writers = memory.open_roots, memory.writers
 
     def take(self, stored: StoredObject, dated: DatedKey | None) -> Iterator[Found]:
@@ -52,13 +57,21 @@ class Judge:
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
-        elif dated.lacks_hour:
-            # As with a known writer's names, the first after the range are checked, and not the last before it.
-            dated, name = msgspec.structs.replace(dated, naming=Naming.CLOSED), f"{name} by day"
+        elif dated.lacks_hour and self._reach.horizon_ms and dated.overlaps(self._next_uploads):
+            # As with a known writer's names, the first after the range are checked. A folder's writers share that day.
+            dated = msgspec.structs.replace(dated, naming=Naming.CLOSED)
+            name = f"{stored.key[: dated.main.start]}{ANY_ID}uploads"
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
         root = self._root_for_checks(dated)
+        if (
+            dated.main.layout
+            and dated.may_be_upload_day
+            and dated.main.period.start_ms >= self._to_list.end_ms
+        ):
+            # A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range.
+            root += f"{ANY_ID}uploads"
         if not self._may_matter(dated, named):
             return
         found = self._judge(stored, dated, root, named)

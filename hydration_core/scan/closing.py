@@ -1,6 +1,6 @@
 """Until when an object was open, as a few of its bytes show. A copy loses the time of modification, but not this."""
 
-import re
+import codecs
 
 from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS
 from hydration_core.formats import content
@@ -14,8 +14,6 @@ from hydration_core.storage.base import StoredObject
 _LATEST_UPLOAD_MS = LONGEST_TIMEKEY_MS + 72 * HOUR_MS
 # The second is for long lines.
 _TAIL_SIZES = (4096, 256 * 1024)
-# Its first line leaves a value open, so its last ones may be pieces of a record, with any dates in them.
-_JSON_OVER_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*[\[{][ \[{]*(?:".*(?:[\[{]|[^}],))?[ \r]*\n')
 
 
 def uploaded_at(source: ObjectBytes, after_ms: int) -> int | None:
@@ -31,12 +29,19 @@ def last_times(
 ) -> list[int]:
     """Of the last lines of plain text, those after that moment."""
     head = source.read(0, content.HEAD_BYTES)
-    if not content.is_text(head) or _JSON_OVER_LINES.match(head):
-        return []
     # It may be a table's header.
     first_line = head[: head.find(b"\n") + 1]
+    if not content.is_text(head) or _opens_json_value(first_line):
+        return []
     for size in _TAIL_SIZES:
         whole_lines = source.read(max(0, source.size - size), source.size).partition(b"\n")[2]
         if later := [ms for ms in times_in(stored, first_line + whole_lines, settings) if ms > after_ms]:
             return later
     return []
+
+
+def _opens_json_value(first_line: bytes) -> bool:
+    """Then the last lines may be pieces of a record, with any dates in them."""
+    line = first_line.removeprefix(codecs.BOM_UTF8).strip()
+    is_unclosed = line.count(b"[") + line.count(b"{") > line.count(b"]") + line.count(b"}")
+    return is_unclosed and line.startswith((b"[", b"{")) and line.endswith((b"[", b"{", b","))

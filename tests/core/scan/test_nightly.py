@@ -1,10 +1,12 @@
 """A script files each rotated log under the day that has just begun, in its host's zone."""
 
+import random
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from hydration_core.finding.listing import Progress
 from hydration_core.scan.search import Search
 from hydration_core.time_range import TimeRange
 from tests.support.filing import DAY, key_at
@@ -85,3 +87,26 @@ def test_a_listing_leaps_on_after_the_first_day_though_each_page_holds_one():
     archive = archive_of(keys, 10, remote=True)
     assert len(list(Search(archive, TimeRange(T0, T0 + HOUR)).by_key())) == 10
     assert archive.storage.listings < 30
+
+
+@pytest.mark.parametrize(("template", "days", "hour"), [(KNOWN[0], 6, 3), (OTHERS[0], 2, 12)])
+def test_a_stopped_hosts_last_upload_does_not_hide_the_object_before_the_range(template, days, hour):
+    start_ms = MIDNIGHT + hour * HOUR
+    running = [line(MIDNIGHT - 20 * HOUR, random.Random(1).randbytes(20_000).hex()), line(start_ms, "x")]
+    objects = {
+        key_at(template, MIDNIGHT - DAY): packed(running),
+        key_at(template, MIDNIGHT + days * DAY): packed([line(MIDNIGHT - 5 * HOUR, "stopped")]),
+    }
+    assert lines_found(archive_of(objects), [start_ms]) == {1}
+
+
+@pytest.mark.parametrize(
+    ("template", "days_checked"), [("%Y/%m/%d/pod{n}/%Y%m%dT%H%MZ.gz", 2), ("pod{n}/%Y/%m/%d/a.gz", 32)]
+)
+def test_short_lived_pods_cost_bounded_checks_and_memory(template, days_checked):
+    keys = [key_at(template, T0 + day * DAY, 5 * day + pod) for day in range(90) for pod in range(5)]
+    progress, checked = Progress(), 0
+    for step in archive_of(keys, 50).list_in_steps(TimeRange(T0 + 2 * HOUR, T0 + 3 * HOUR), progress):
+        checked += sum(not found.why for found in step)
+        assert len(progress.memory.open_roots) <= 1
+    assert checked == 5 * days_checked
