@@ -38,7 +38,7 @@ class Archive:
             self.key_dates,
             reach.to_list,
             reach.to_read,
-            has_checks=reach.horizon_ms > 0,
+            has_checks=reach.has_checks,
         )
         return listing.steps(route, reach, progress, self._waiter, with_empty)
 

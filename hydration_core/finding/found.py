@@ -77,6 +77,10 @@ class Reach(msgspec.Struct, frozen=True):
         return cls(span, *(durations.seconds(each) * 1000 for each in (settings.margin, settings.horizon)))
 
     @property
+    def has_checks(self) -> bool:
+        return self.horizon_ms > 0
+
+    @property
     def to_read(self) -> Period:
         return self.span.period.widened(self.margin_ms)
 

@@ -20,6 +20,8 @@ _MOST_WRITERS = 5000
 # S3 dates a multipart upload from its start.
 _LONGEST_UPLOAD_MS = 24 * HOUR_MS
 _LONGEST_ROTATION_MS = 31 * 24 * HOUR_MS
+# It sets the days after the range apart from the rest of their root.
+_UPLOADS = f"{ANY_ID}uploads"
 # Some tools set a time of 1970 or 1980 on what they copy.
 _YEAR_2002_MS = 1_009_843_200_000
 
@@ -57,21 +59,14 @@ class Judge:
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
-        elif dated.lacks_hour and self._reach.horizon_ms and dated.overlaps(self._next_uploads):
+        elif dated.lacks_hour and self._reach.has_checks and dated.overlaps(self._next_uploads):
             # As with a known writer's names, the first after the range are checked. A folder's writers share that day.
             dated = msgspec.structs.replace(dated, naming=Naming.CLOSED)
-            name = f"{stored.key[: dated.main.start]}{ANY_ID}uploads"
+            name = stored.key[: dated.main.start] + _UPLOADS
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
         root = self._root_for_checks(dated)
-        if (
-            dated.main.layout
-            and dated.may_be_upload_day
-            and dated.main.period.start_ms >= self._to_list.end_ms
-        ):
-            # A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range.
-            root += f"{ANY_ID}uploads"
         if not self._may_matter(dated, named):
             return
         found = self._judge(stored, dated, root, named)
@@ -111,7 +106,7 @@ class Judge:
         # Fluentd names an object after the start of its timekey, which may have any length.
         if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:
             return True
-        return dated.overlaps(dated.with_lead(self._to_list, self._reach.horizon_ms > 0))
+        return dated.overlaps(dated.with_lead(self._to_list, self._reach.has_checks))
 
     def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
         """Takes its date that is nearest to the range."""
@@ -125,6 +120,14 @@ class Judge:
         return dated.naming is not Naming.CLOSED and not is_near_hour
 
     def _root_for_checks(self, dated: DatedKey) -> str:
+        """A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range."""
+        root, is_past_horizon = (
+            self._root_or_writer(dated),
+            dated.main.period.start_ms >= self._to_list.end_ms,
+        )
+        return root + _UPLOADS if is_past_horizon and dated.main.layout and dated.may_be_upload_day else root
+
+    def _root_or_writer(self, dated: DatedKey) -> str:
         """An id that comes again names a writer and not a file, and that writer's objects may last longer."""
         if dated.writer is None:
             return dated.root

@@ -47,7 +47,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
             self.undecided.append(name)
         if self.count > FEW_OBJECTS or dated.main.is_filed:
             undecided, self.undecided = self.undecided, []
-            for name in undecided if reach.horizon_ms else []:
+            for name in undecided if reach.has_checks else []:
                 yield from self._to_check(name, dated)
 
     def close(self) -> list[Found]:

@@ -67,4 +67,4 @@ def place_of(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bo
     if is_before and dated.main.is_filed:
         # The last folder is the one that starts last. 2023/10/27/3/ passes for a day, and so ends after 27/10/.
         distance_ms = reach.span.start_ms - period.start_ms
-    return is_before, distance_ms, dated.overlaps(dated.with_lead(reach.to_list, reach.horizon_ms > 0))
+    return is_before, distance_ms, dated.overlaps(dated.with_lead(reach.to_list, reach.has_checks))
