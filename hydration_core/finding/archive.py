@@ -39,6 +39,7 @@ class Archive:
             reach.to_list,
             reach.to_read,
             has_checks=reach.has_checks,
+            nightly_uploads=reach.nightly_uploads,
         )
         return listing.steps(route, reach, progress, self._waiter, with_empty)
 

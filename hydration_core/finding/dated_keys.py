@@ -4,8 +4,8 @@ from datetime import tzinfo
 
 import msgspec
 
-from hydration_core.finding.dates import DAY, Date, Places
-from hydration_core.finding.layouts import Layout, Naming
+from hydration_core.finding.dates import DAY, HOUR, Date, Places
+from hydration_core.finding.layouts import LAYOUTS, Layout, Naming
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
@@ -13,8 +13,8 @@ from hydration_core.time_range import Period
 WIDEST_ZONE_MS = 14 * HOUR_MS
 # Two dates in a key that are this close tell of the same records.
 NEAR_MS = 24 * HOUR_MS
-# The longest timekey of Fluentd's that is looked for beside a shorter one.
-LONGEST_TIMEKEY_MS = 31 * 24 * HOUR_MS
+# How long an object is taken to be open at most: a monthly rotation, or Fluentd's timekey.
+LONGEST_OPEN_MS = 31 * 24 * HOUR_MS
 
 
 class KeyDate(msgspec.Struct, frozen=True):
@@ -41,10 +41,12 @@ class KeyDate(msgspec.Struct, frozen=True):
 
 
 class DatedKey(msgspec.Struct, frozen=True):
+    key: str
     # What stands before the date, less any id in the file's name. The objects of a root share a writer's habits.
     root: str
     # The same with its ids, if it has any.
     writer: str | None
+    dates: list[KeyDate]
     # The date by which the root's keys sort.
     main: KeyDate
     # Of two dates, the finer applies if it lies within the other. Otherwise both do.
@@ -67,15 +69,16 @@ class DatedKey(msgspec.Struct, frozen=True):
         return not self.main.is_filed
 
     @property
-    def may_be_upload_day(self) -> bool:
-        """It states a day, and is not Fluentd's or AWS's. A script may file the night's rotated log under that."""
+    def may_be_upload(self) -> bool:
+        """A script may have made it. A known writer's name, AWS's folder or a known layout's minute shows otherwise."""
         layout = self.main.layout
-        return len(self.main.date) == DAY and not (self.timekey or (layout and layout.under))
+        is_shippers = layout is not None and (bool(layout.under) or len(self.main.date) > HOUR)
+        return not is_shippers and self.naming not in (Naming.CLOSED, Naming.OPENED)
 
     @property
-    def lacks_hour(self) -> bool:
-        """Its known layout has one, so another writer made it, which may upload once a week."""
-        return self.may_be_upload_day and self.main.layout is not None and len(self.main.layout.steps) > 1
+    def is_bare_day(self) -> bool:
+        """It states a day, which may be the first or the last of a month's lines. A configured layout is trusted."""
+        return len(self.main.date) == DAY and self.may_be_upload and self.main.layout in (None, *LAYOUTS)
 
     @property
     def is_fluentds_in_folders(self) -> bool:
@@ -103,11 +106,6 @@ class DatedKey(msgspec.Struct, frozen=True):
     def window_for(self, period: Period) -> Period:
         """In which such keys lie, if their objects can last into that period."""
         return Period(period.start_ms - self.lasts_ms, period.end_ms)
-
-    def with_lead(self, period: Period, has_checks: bool) -> Period:
-        """In which such keys lie, if they mean that period. East of UTC, an upload's day begins before it seems to."""
-        is_wider = has_checks and self.may_be_upload_day
-        return Period(period.start_ms, period.end_ms + WIDEST_ZONE_MS) if is_wider else period
 
     def overlaps(self, period: Period) -> bool:
         is_filed_in = self.filed_period is not None and self.filed_period.overlaps(period)

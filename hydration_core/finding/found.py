@@ -6,6 +6,8 @@ from typing import NamedTuple
 import msgspec
 
 from hydration_core import durations
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
+from hydration_core.record import HOUR_MS
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period, TimeRange
@@ -63,6 +65,7 @@ class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
     skip: Skip | None = None
     # It takes part in the search for its root's last objects to start before the range.
     may_be_last: bool = True
+    is_needed_if_cold: bool = False
 
 
 class Reach(msgspec.Struct, frozen=True):
@@ -87,3 +90,13 @@ class Reach(msgspec.Struct, frozen=True):
     @property
     def to_list(self) -> Period:
         return self.span.period.widened(max(self.margin_ms, self.horizon_ms))
+
+    @property
+    def nightly_uploads(self) -> Period | None:
+        """Keys that are after the range in any zone, and within the horizon in some. None if that is under a day."""
+        if self.horizon_ms < 24 * HOUR_MS:
+            return None
+        horizon_end_ms = self.to_list.end_ms
+        return Period(
+            min(self.to_read.end_ms + WIDEST_ZONE_MS, horizon_end_ms), horizon_end_ms + WIDEST_ZONE_MS
+        )

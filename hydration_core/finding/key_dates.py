@@ -40,8 +40,10 @@ class KeyDates:
             or bool(layouts.FLUENTD_FILE.search(key) and not self._configured)
         )
         return DatedKey(
+            key=key,
             root=root.name,
             writer=root.writer,
+            dates=dates,
             main=main,
             applying=applying,
             records_period=next(filter(None, (each.layout_period for each in (main, *dates))), None),

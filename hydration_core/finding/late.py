@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
 from hydration_core.time_range import Period
 
 
@@ -48,7 +48,8 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         # Nothing is known of the new version, so the read is left to fail by name.
         return Why.CHANGED
     if isinstance(start, UnreadableError):
-        return Why.UNCHECKED if found.is_needed_unchecked else None
+        is_needed = found.is_needed_unchecked or (found.is_needed_if_cold and isinstance(start, ColdError))
+        return Why.UNCHECKED if is_needed else None
     span, first_ms, stored = reach.span, start.first_ms, found.stored
     if first_ms is not None and reach.to_read.start_ms <= first_ms < reach.to_read.end_ms:
         return Why.STARTS_NEAR

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, NEAR_MS, WIDEST_ZONE_MS, DatedKey
+from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, NEAR_MS, WIDEST_ZONE_MS, DatedKey
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, levels_of
 from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
 from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.roots import judged_together
+from hydration_core.finding.rotated_logs import log_of, month_after, month_before
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.record import HOUR_MS
@@ -63,6 +64,11 @@ class LongRoot(NamedTuple):
         return last.is_fluentds_in_folders or dated.series == last.series
 
     @property
+    def has_rotated_logs(self) -> bool:
+        """Each may be uploaded on days of its own."""
+        return any(each.is_bare_day and log_of(each) for each in self.on_page)
+
+    @property
     def is_restore(self) -> bool:
         """A folder that holds many other dates, as that of a restore does, says nothing of the next key's."""
         own = self.last.main.period
@@ -110,7 +116,6 @@ class Leaps:
                 levels,
                 route,
                 window,
-                self._near(root),
                 root.page_ms,
                 is_known,
                 root.is_mixed,
@@ -119,8 +124,6 @@ class Leaps:
             # In any other layout, the leap itself stops at the last folder before the range.
             if not over_folders.is_known:
                 return Leap(target)
-            if last.lacks_hour and route.has_checks:
-                return self._keeping_first(root, target)
             return self._keeping_last(root, target, is_put_off)
         if not sorts_by_time(date):
             return Leap()
@@ -128,20 +131,26 @@ class Leaps:
         if route.to_ends:
             return self._towards_last_key(root, keys, partial(_is_dated_after, root.start), LAST_CHARACTER)
         if not is_far or last.naming is Naming.UNKNOWN:
-            return self._put_off(root, keys)
+            return self._put_off(root, keys, window)
         if last.is_only_named and self._is_first_after(root):
             return Leap()
         return self._keeping_last(root, self._past_far_names(root, keys), is_put_off)
 
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
-        route = self._route
-        to_list = root.last.with_lead(route.to_list, route.has_checks)
-        return Period(to_list.start_ms - self._look_back_ms(root), to_list.end_ms)
-
-    def _near(self, root: LongRoot) -> Period:
-        """The root's neighbours of the range are the nearest outside this."""
-        return root.last.with_lead(self._route.to_read, self._route.has_checks)
+        route, nightly = self._route, self._route.nightly_uploads
+        start_ms = route.to_list.start_ms - self._look_back_ms(root)
+        if nightly and root.has_rotated_logs:
+            return Period(min(start_ms, month_before(route.to_read).start_ms), month_after(nightly).end_ms)
+        if not (nightly and root.last.may_be_upload):
+            return Period(start_ms, route.to_list.end_ms)
+        if not root.last.is_bare_day:
+            return Period(start_ms, nightly.end_ms)
+        # Names with ids count as one log, so nothing is wanted after the first day that may be its next upload's.
+        end_ms = month_after(nightly).end_ms
+        if self._first_after:
+            end_ms = min(end_ms, max(self._first_after[1] + 1, nightly.end_ms))
+        return Period(start_ms, end_ms)
 
     def _look_back_ms(self, root: LongRoot) -> int:
         """For how long before the horizon Fluentd's names are listed."""
@@ -149,18 +158,11 @@ class Leaps:
         if not (last.timekey and self._route.has_checks):
             return 0 if last.is_fluentds_in_folders else last.lasts_ms
         # One page holds the month before the range too, so that costs no listing.
-        if root.page_ms > LONGEST_TIMEKEY_MS + _MONTH_MS:
-            return LONGEST_TIMEKEY_MS
+        if root.page_ms > LONGEST_OPEN_MS + _MONTH_MS:
+            return LONGEST_OPEN_MS
         # A day's folder may hold both kinds of its names.
         may_be_weekly = last.is_fluentds_in_folders or last.may_last_for_days
         return FLUENTD_DAILY.lasts_ms if may_be_weekly else last.lasts_ms
-
-    def _keeping_first(self, root: LongRoot, target: str) -> Leap:
-        """A leap to the target, which does not pass the root's first day after the range."""
-        if root.last.main.period.start_ms >= self._route.to_read.end_ms:
-            return Leap() if self._is_first_after(root) else Leap(target)
-        keys = SortedKeys(root.key, root.last.main)
-        return Leap(min(target, keys.before(keys.date_at(self._route.to_list.start_ms))))
 
     def _keeping_last(self, root: LongRoot, target: str, is_put_off: bool) -> Leap:
         """A leap to the target, which does not lose Fluentd's last names before the range."""
@@ -204,11 +206,13 @@ class Leaps:
         return min(stop, keys.past_hours_of_day(days))
 
     def _note_first_after(self, root: LongRoot) -> None:
-        if not self._first_after or self._first_after[0] != root.start:
-            starts = (each.main.period.start_ms for each in root.on_page)
-            end_ms = self._near(root).end_ms
-            first_ms = min((ms for ms in starts if ms >= end_ms), default=None)
-            self._first_after = None if first_ms is None else (root.start, first_ms)
+        nightly = self._route.nightly_uploads
+        end_ms = nightly.start_ms if nightly and root.last.is_bare_day else self._route.to_read.end_ms
+        starts = [ms for each in root.on_page if (ms := each.main.period.start_ms) >= end_ms]
+        # 2024/7/10/ is listed before 2024/7/6/.
+        if self._first_after and self._first_after[0] == root.start:
+            starts.append(self._first_after[1])
+        self._first_after = (root.start, min(starts)) if starts else None
 
     def _is_first_after(self, root: LongRoot) -> bool:
         """The page ends among the first keys after the range, all of which are to be checked."""
@@ -237,13 +241,16 @@ class Leaps:
 
         return Leap(keys.towards_last_key(root.page_ms, has_keys_after))
 
-    def _put_off(self, root: LongRoot, keys: SortedKeys) -> Leap:
+    def _put_off(self, root: LongRoot, keys: SortedKeys, window: Period) -> Leap:
         """Leaves pages of objects to check for later, so that they hold up no line."""
         route, now_ms = self._route, root.last.main.period.start_ms
         if now_ms < route.to_read.start_ms:
             end_ms, after = route.to_read.start_ms, keys.before(keys.date_at(route.to_read.start_ms))
+        elif route.nightly_uploads and root.last.is_bare_day and not root.has_rotated_logs:
+            # Its window ends with a day that is still to be seen.
+            return Leap()
         else:
-            end_ms, after = route.to_list.end_ms, keys.after(keys.date_at(route.to_list.end_ms))
+            end_ms, after = window.end_ms, keys.after(keys.date_at(window.end_ms))
         is_long = end_ms - now_ms > _PAGES_WORTH_PUTTING_OFF * root.page_ms
         return Leap(after, puts_off=True) if is_long else Leap()
 

@@ -63,6 +63,10 @@ def judged_together(dated: DatedKey) -> str:
     return f"{prefix_of(dated.root)}{ANY_ID}Fluentd's tags"
 
 
+def has_id(text: str) -> bool:
+    return bool(_ID.search(text))
+
+
 def prefix_of(root: str) -> str:
     """What all the keys of a root start with."""
     return root.partition(ANY_ID)[0]

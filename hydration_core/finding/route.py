@@ -40,6 +40,7 @@ class Route(msgspec.Struct, frozen=True):
     to_list: Period
     to_read: Period
     has_checks: bool = False
+    nightly_uploads: Period | None = None
     # Every root shows its last key.
     to_ends: bool = False
     years_to_open: threading.Semaphore = msgspec.field(

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS, DatedKey
+from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, DatedKey
 from hydration_core.finding.found import Reach
 from hydration_core.finding.layouts import FLUENTD_DAILY
 from hydration_core.finding.neighbours import MOST_NAMES_HELD, Name
@@ -38,7 +38,7 @@ class Timekeys(msgspec.Struct, array_like=True):
             return
         if (name.found.stored.modified_ms or 0) >= reach.span.start_ms:
             name.is_late = True
-            name.may_be_open = dated.may_last_for_days and name.distance_ms < LONGEST_TIMEKEY_MS
+            name.may_be_open = dated.may_last_for_days and name.distance_ms < LONGEST_OPEN_MS
             self._note_late(name, dated.timekey.period)
         # A tag that is not told apart has no last name of its own.
         if dated.series is not None and name.series is None:
@@ -71,4 +71,4 @@ class Timekeys(msgspec.Struct, array_like=True):
 
 def longest_timekey_ms(dated: DatedKey) -> int:
     """The timekey that Fluentd's name may have, where nothing shows which it has."""
-    return LONGEST_TIMEKEY_MS if dated.may_last_for_days else FLUENTD_DAILY.lasts_ms
+    return LONGEST_OPEN_MS if dated.may_last_for_days else FLUENTD_DAILY.lasts_ms

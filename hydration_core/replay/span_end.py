@@ -6,11 +6,10 @@ from contextlib import closing, suppress
 
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, DatedKey
 from hydration_core.finding.description import ArchiveEnds
 from hydration_core.finding.judging import is_modified_long_before
 from hydration_core.finding.layouts import FLUENTD_FILE
-from hydration_core.record import HOUR_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.closing import last_times, uploaded_at
 from hydration_core.scan.ends import EndsWatcher
@@ -21,7 +20,6 @@ from hydration_core.time_range import ALL_TIME, Period
 
 _MOST_BYTES_READ_WHOLE = 32 * 2**20
 _WHOLE_READ_SECONDS = 1.5
-_LONGEST_OPEN_MS = 31 * 24 * HOUR_MS
 # By default, Fluentd uploads an object ten minutes after its timekey ends. The rest allows for a slow flush.
 _TIMEKEY_WAIT_MS = 15 * 60_000
 # No filter changes whether an object fails, and a selective one makes the read quick.
@@ -64,5 +62,5 @@ def _read_whole(archive: Archive, stored: StoredObject) -> EndsWatcher | None:
 
 def _is_plausible(stored: StoredObject, dated: DatedKey, last_ms: int) -> bool:
     """One record from a wrong clock must not stretch the span."""
-    is_near_key = dated.overlaps(Period(last_ms, last_ms).widened(_LONGEST_OPEN_MS))
+    is_near_key = dated.overlaps(Period(last_ms, last_ms).widened(LONGEST_OPEN_MS))
     return is_near_key and last_ms <= time.time() * 1000 and not is_modified_long_before(stored, last_ms)

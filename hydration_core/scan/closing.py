@@ -2,7 +2,7 @@
 
 import codecs
 
-from hydration_core.finding.dated_keys import LONGEST_TIMEKEY_MS
+from hydration_core.finding.dated_keys import LONGEST_OPEN_MS
 from hydration_core.formats import content
 from hydration_core.formats.members import ObjectBytes
 from hydration_core.record import HOUR_MS
@@ -11,7 +11,7 @@ from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 
 # Fluentd gives up an upload after 72 hours. An object that was compressed later still is another tool's work.
-_LATEST_UPLOAD_MS = LONGEST_TIMEKEY_MS + 72 * HOUR_MS
+_LATEST_UPLOAD_MS = LONGEST_OPEN_MS + 72 * HOUR_MS
 # The second is for long lines.
 _TAIL_SIZES = (4096, 256 * 1024)
 

@@ -145,8 +145,9 @@ def test_the_objects_to_check_in_a_dense_root_are_listed_last(template):
     moments = [(T0 + hour * HOUR, n) for hour in range(-40, 40) for n in range(30)]
     keys = [root + key_at(template, ms, n) for root in ("a/", "b/") for ms, n in moments]
     steps = list(archive_of(keys, page_size=50).list_in_steps(ONE_HOUR, Progress()))
-    first = [bool(each.why) for step in steps[:13] for each in step]
-    assert sum(first) == 2 * 90 and len(first) < sum(map(len, steps)) / 3
+    last_to_read = max(at for at, step in enumerate(steps) if any(each.why for each in step))
+    first = [bool(each.why) for step in steps[: last_to_read + 1] for each in step]
+    assert last_to_read < 13 and sum(first) == 2 * 90 and len(first) < sum(map(len, steps)) / 3
     whole = found(archive_of(keys, page_size=10**6), ONE_HOUR)
     for restarting in (False, True):
         assert found(archive_of(keys, page_size=50, remote=True), ONE_HOUR, restarting) == whole

@@ -121,6 +121,16 @@ def test_a_cold_object_in_the_hosts_zone_is_restored_and_does_not_hold_up_the_ch
     assert rig.finish(job)["jobStatus"] == "DONE" and numbers(receiver.lines) == [0, 1, 2, 3]
 
 
+def test_a_wholly_cold_archive_of_nightly_uploads_is_restored(rig, server, receiver):
+    for day in range(1, 9):
+        server.put(f"a/2024/07/{day:02}/web1.gz", packed([line(T0 + (day - 4) * DAY, "x", n=day)]), "GLACIER")
+    rig.configure(storage=server.storage_url)
+    job = rig.submit("a", restoreColdObjects=True)
+    rig.work()
+    server.finish_restores()
+    assert rig.finish(job)["jobStatus"] == "DONE" and numbers(receiver.lines) == [4]
+
+
 @pytest.mark.parametrize("in_a_bucket", [False, True])
 def test_an_object_that_is_replaced_before_its_check_fails_by_name(rig, server, receiver, in_a_bucket):
     if in_a_bucket:

@@ -1,0 +1,202 @@
+"""A script files each rotated log under the day when it was opened or uploaded, in its host's zone."""
+
+import gzip
+import json
+import random
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from hydration_core.finding.listing import Progress
+from hydration_core.scan.search import Search
+from hydration_core.time_range import TimeRange
+from tests.support.filing import DAY, key_at
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR, T0, line, packed
+from tests.support.reading import archive_at
+from tests.support.searching import search_and_read
+
+MIDNIGHT = T0 - 10 * HOUR
+KNOWN = ["%Y/%m/%d/HOST/a.gz", "%Y%m%d/HOST/a.gz", "dt=%Y%m%d/HOST.gz", "year=%Y/month=%m/day=%d/HOST.gz"]
+OTHERS = ["date=%Y-%m-%d/HOST.gz", "dt=%Y-%m-%d/HOST/a.gz", "%Y/%-m/%-d/HOST.gz", "access.log-%Y%m%d-HOST.gz"]
+
+
+def rotated(template, zone_hours=0, page_size=1000, hosts=3, days=1, **settings):
+    """Each host has a line an hour."""
+    objects = {}
+    for opened in range(MIDNIGHT - 9 * days * DAY, MIDNIGHT + 9 * days * DAY, days * DAY):
+        data = packed([line(opened + (hour - zone_hours) * HOUR, "x") for hour in range(24 * days)])
+        key = key_at(template, opened + days * DAY)
+        objects |= {key.replace("HOST", f"web{host}"): data for host in range(hosts)}
+    return archive_of(objects, page_size, remote=True, **settings)
+
+
+def lines_found(archive, moments):
+    return {len(search_and_read(archive, TimeRange(ms, ms + HOUR))[0]) for ms in moments}
+
+
+@pytest.mark.parametrize("page_size", [2, 1000])
+@pytest.mark.parametrize("zone_hours", [-8, 2, 14])
+@pytest.mark.parametrize("template", [*KNOWN, *OTHERS, "%Y/%m/%d/%H/HOST.gz"])
+def test_each_hour_of_a_nightly_upload_is_found(template, zone_hours, page_size):
+    archive = rotated(template, zone_hours, page_size)
+    assert lines_found(archive, range(MIDNIGHT, MIDNIGHT + DAY, 2 * HOUR)) == {3}
+
+
+@pytest.mark.parametrize("template", OTHERS)
+def test_it_is_found_for_each_of_many_hosts(template):
+    assert lines_found(rotated(template, 9, hosts=30), [MIDNIGHT + 16 * HOUR]) == {30}
+
+
+def test_it_is_found_in_the_first_hour_of_a_day_of_25():
+    start_ms = int(datetime(2024, 10, 27, tzinfo=ZoneInfo("Europe/Berlin")).timestamp()) * 1000
+    objects = {"date=2024-10-28/a.gz": packed([line(start_ms, "x")])}
+    assert lines_found(archive_of(objects, timezone="Europe/Berlin"), [start_ms]) == {1}
+
+
+@pytest.mark.parametrize("page_size", [2, 7, 1000])
+@pytest.mark.parametrize("days", [7, 30])
+@pytest.mark.parametrize("template", KNOWN)
+def test_each_day_of_a_weekly_or_monthly_upload_is_found(template, days, page_size):
+    archive = rotated(template, 0, page_size, hosts=5, days=days)
+    assert lines_found(archive, range(T0, T0 + days * DAY, days // 7 * DAY)) == {5}
+
+
+@pytest.mark.parametrize("page_size", [2, 7, 1000])
+@pytest.mark.parametrize("hosts", [5, 30])
+@pytest.mark.parametrize("template", KNOWN + OTHERS)
+def test_the_first_hours_of_a_weekly_upload_are_found_east_of_utc(template, hosts, page_size):
+    """They lie before the day of the upload before it."""
+    archive = rotated(template, 14, page_size, hosts, days=7)
+    assert lines_found(archive, [MIDNIGHT - 14 * HOUR, MIDNIGHT - 3 * HOUR]) == {hosts}
+
+
+@pytest.mark.parametrize(
+    ("template", "settings", "days"),
+    [
+        (KNOWN[0], {}, 3),
+        (KNOWN[0], {"horizon": "0s"}, 0),
+        ("AWSLogs/1/%Y/%m/%d/HOST.gz", {}, 2),
+    ],
+)
+def test_it_costs_at_most_one_more_day_of_checks(template, settings, days):
+    search = Search(rotated(template, **settings), TimeRange(T0 + 8 * HOUR, T0 + 9 * HOUR))
+    assert (len(list(search.by_key())), len(search.to_check)) == (3, 3 * days)
+
+
+def test_a_listing_leaps_on_after_the_first_day_though_each_page_holds_one():
+    keys = [key_at("%Y%m%d/{id}.gz", T0 + day * DAY, n) for day in range(200) for n in range(10)]
+    archive = archive_of(keys, 10, remote=True)
+    assert len(list(Search(archive, TimeRange(T0, T0 + HOUR)).by_key())) == 10
+    assert archive.storage.listings < 30
+
+
+@pytest.mark.parametrize(("template", "days", "hour"), [(KNOWN[0], 6, 3), (OTHERS[0], 2, 12)])
+def test_a_stopped_hosts_last_upload_does_not_hide_the_object_before_the_range(template, days, hour):
+    start_ms = MIDNIGHT + hour * HOUR
+    running = [line(MIDNIGHT - 20 * HOUR, random.Random(1).randbytes(20_000).hex()), line(start_ms, "x")]
+    objects = {
+        key_at(template, MIDNIGHT - DAY): packed(running),
+        key_at(template, MIDNIGHT + days * DAY): packed([line(MIDNIGHT - 5 * HOUR, "stopped")]),
+    }
+    assert lines_found(archive_of(objects), [start_ms]) == {1}
+
+
+@pytest.mark.parametrize(
+    ("template", "days_checked"),
+    [
+        ("%Y/%m/%d/pod-{id}/%Y%m%dT%H%MZ.gz", 2),
+        ("%Y/%m/%d/pod{n}/%Y%m%dT%H%MZ.gz", 32),
+        ("pod{n}/%Y/%m/%d/a.gz", 32),
+    ],
+)
+def test_short_lived_pods_cost_bounded_checks_and_memory(template, days_checked):
+    keys = [key_at(template, T0 + day * DAY, 5 * day + pod) for day in range(90) for pod in range(5)]
+    progress, checked = Progress(), 0
+    for step in archive_of(keys, 50).list_in_steps(TimeRange(T0 + 2 * HOUR, T0 + 3 * HOUR), progress):
+        checked += sum(not found.why for found in step)
+        assert len(progress.memory.open_roots) <= 1 and len(progress.memory.uploads) <= 1
+    assert checked == 5 * days_checked
+
+
+def test_names_that_never_recur_are_checked_for_a_thousand_on_each_side():
+    keys = [
+        key_at("%Y/%m/%d/p{n}.gz", T0 + day * DAY, 300 * (day + 40) + n)
+        for day in range(-40, 40)
+        for n in range(300)
+    ]
+    search = Search(archive_of(keys), TimeRange(T0, T0 + HOUR))
+    assert len(list(search.by_key())) == 300
+    days = [(found.period.start_ms - MIDNIGHT) // DAY for found in search.to_check]
+    assert sum(day < -1 for day in days) <= 1000
+    # The day on which the thousand is reached is finished.
+    assert sorted(day for day in days if day > 0) == [day for day in range(1, 6) for _ in range(300)]
+
+
+@pytest.mark.parametrize(("settings", "days"), [({"horizon": "23h"}, 2), ({"layout": "%Y/%m/%d/"}, 3)])
+def test_a_shorter_horizon_or_a_layout_spares_the_month(settings, days):
+    keys = [key_at("%Y/%m/%d/p{n}.gz", T0 + day * DAY, day + 40) for day in range(-40, 40)]
+    search = Search(archive_of(keys, **settings), TimeRange(T0, T0 + HOUR))
+    assert (len(list(search.by_key())), len(search.to_check)) == (1, days)
+
+
+@pytest.mark.parametrize("page_size", [7, 50])
+def test_a_nightly_upload_is_found_among_a_shippers_hours(page_size):
+    hours = range(MIDNIGHT - 5 * DAY, MIDNIGHT + 5 * DAY, HOUR)
+    objects = {
+        key_at("%Y/%m/%d/%H/{id}.gz", ms, n): packed([line(MIDNIGHT - DAY, "x")])
+        for ms in hours
+        for n in range(5)
+    }
+    objects["2024/07/05/web1.gz"] = packed([line(MIDNIGHT + 15 * HOUR, "from Tokyo")])
+    assert lines_found(archive_of(objects, page_size, remote=True), [MIDNIGHT + 15 * HOUR]) == {1}
+
+
+def test_the_next_upload_with_an_id_is_found_though_a_later_day_sorts_before_it():
+    objects = {
+        key_at("%Y/%-m/%-d/{id}.gz", MIDNIGHT + day * DAY, n): packed(
+            [line(MIDNIGHT + day * DAY - 57 * HOUR, "x")]
+        )
+        for day in range(-1, 40, 2)
+        for n in range(12)
+    }
+    for page_size in (3, 10, 50):
+        assert lines_found(archive_of(objects, page_size, remote=True), [MIDNIGHT + 15 * HOUR]) == {12}
+
+
+def test_a_cold_log_is_needed_where_it_may_hold_the_range_but_a_shippers_is_not(server):
+    for day in range(-5, 10):
+        server.put("a/" + key_at("%Y/%m/%d/nightly.gz", T0 + day * DAY), b"x", "GLACIER")
+        server.put("a/" + key_at("%Y/%m/%d/{id}.gz", T0 + day * DAY), b"x", "GLACIER")
+    server.put("a/2024/07/09/weekly.gz", b"x", "GLACIER")
+    server.put("a/2024/07/10/damaged.gz", b"\x1f\x8b no log")
+    search = Search(archive_at(server.storage_url), TimeRange(T0 + 6 * HOUR, T0 + 7 * HOUR))
+    assert len(list(search.by_key())) == 2
+    days = ["02/nightly", "04/nightly", "05/nightly", "09/weekly"]
+    assert sorted(stored.key for stored in search.late()) == [f"a/2024/07/{each}.gz" for each in days]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_host_may_have_its_own_rotation_zone_and_day(seed):
+    rng = random.Random(seed)
+    template = rng.choice([*KNOWN, *OTHERS, "HOST/%Y/%m/%d/a.gz", "%Y/%m/%d/HOST-%Y%m%dT%H%MZ.gz"])
+    hosts = [rng.choice(["web{}", "i-0abc12de{:04x}"]).format(n) for n in range(rng.choice([3, 12]))]
+    start_ms, is_copy = MIDNIGHT + rng.randrange(24) * HOUR, rng.random() < 0.5
+    objects, modified_ms = {}, {}
+    for host in hosts:
+        days, zone_ms = rng.choice([1, 7, 30]), rng.choice([0, -8, 9, 14]) * HOUR
+        first_ms, filed_after_ms = MIDNIGHT + (rng.randrange(days) - 70) * DAY, rng.choice([0, days * DAY])
+        for local_ms in range(first_ms, MIDNIGHT + 40 * DAY, days * DAY):
+            opened_ms, closed_ms = local_ms - zone_ms, local_ms - zone_ms + days * DAY
+            records = [line(opened_ms - 1, "first")]
+            # A check does not see as far as the line.
+            if opened_ms <= start_ms < closed_ms:
+                records += [line(opened_ms - 1, "x" * 20_000), line(start_ms, host)]
+            key = key_at(template, local_ms + filed_after_ms).replace("HOST", host)
+            objects[key] = gzip.compress("".join(json.dumps(each) + "\n" for each in records).encode(), 0)
+            modified_ms[f"a/{key}"] = MIDNIGHT + 200 * DAY if is_copy else closed_ms
+    archive = archive_of(objects, rng.choice([3, 50, 1000]), remote=True)
+    archive.storage.modified_ms = modified_ms
+    records, _ = search_and_read(archive, TimeRange(start_ms, start_ms + 1))
+    assert sorted(record.message for record in records) == sorted(hosts)
