@@ -30,6 +30,7 @@ class RootEnds(msgspec.Struct):
     period: Period
     # The length of its last key's period.
     last_key_ms: int = 0
+    last_periods: list[Period] = []
     count: int = 0
     is_named_by_day: bool = False
     earliest: Samples = msgspec.field(default_factory=Samples)
@@ -77,12 +78,12 @@ class ArchiveEnds:
         newest = max(roots, key=lambda root: root.period.end_ms, default=None)
         return max(1, newest.last_key_ms // HOUR_MS) if newest else 1
 
-    def longest_overrun_ms(self, dated: DatedKey) -> int:
-        """How long Fluentd's object may outlast its name. A timekey is no longer than the gap between two names."""
+    def last_gap_ms(self, dated: DatedKey) -> int | None:
+        """The least between its root's last keys. A writer's objects outlast their keys by no more than that."""
         root = self.roots.get(dated.root)
-        periods = sorted(root.latest.by_period) if root else []
+        periods = root.last_periods if root else []
         gaps = (later.start_ms - earlier.end_ms for earlier, later in pairwise(periods))
-        return min(gaps, default=dated.lasts_ms)
+        return min(gaps, default=None)
 
     def take(self, listed: Listed) -> None:
         for stored, dated in listed:
@@ -109,6 +110,7 @@ class ArchiveEnds:
         root.period = root.period.joined(date.period)
         root.count += 1
         if name != _OTHER_ROOTS:
+            root.last_periods = sorted({*root.last_periods, date.period})[-_SAMPLES:]
             root.earliest.offer(stored, dated, date.period)
             root.latest.offer(stored, dated, date.period)
 

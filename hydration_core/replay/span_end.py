@@ -21,7 +21,7 @@ from hydration_core.time_range import ALL_TIME, Period
 _MOST_BYTES_READ_WHOLE = 32 * 2**20
 _WHOLE_READ_SECONDS = 1.5
 # By default, Fluentd uploads an object ten minutes after its timekey ends. The rest allows for a slow flush.
-_TIMEKEY_WAIT_MS = 15 * 60_000
+_UPLOAD_WAIT_MS = 15 * 60_000
 # No filter changes whether an object fails, and a selective one makes the read quick.
 _MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-describe-archive")
 
@@ -31,15 +31,26 @@ def end_of(archive: Archive, stored: StoredObject, seen: ArchiveEnds, last_hour_
     watcher, dated = _read_whole(archive, stored), archive.key_dates.read(stored.key)
     if dated is None or last_hour_ms is None:
         return None
-    source = Fetch(archive.storage, stored)
     if watcher:
         times = list(filter(None, [watcher.last_ms()]))
-    elif FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, last_hour_ms)):
-        # An upload may be late.
-        times = [min(uploaded_ms - _TIMEKEY_WAIT_MS, last_hour_ms + seen.longest_overrun_ms(dated))]
     else:
-        times = last_times(stored, source, archive.source.settings, last_hour_ms)
+        times = _ends_of_long(archive, stored, dated, last_hour_ms, seen.last_gap_ms(dated))
     return max((ms for ms in times if _is_plausible(stored, dated, ms)), default=None)
+
+
+def _ends_of_long(
+    archive: Archive, stored: StoredObject, dated: DatedKey, last_hour_ms: int, gap_ms: int | None
+) -> list[int]:
+    """By its last lines, or else by the time of its upload."""
+    source = Fetch(archive.storage, stored)
+    if times := last_times(stored, source, archive.source.settings, last_hour_ms):
+        return times
+    if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, last_hour_ms)):
+        overrun_ms = dated.lasts_ms if gap_ms is None else gap_ms
+    else:
+        uploaded_ms, overrun_ms = stored.modified_ms or 0, gap_ms or 0
+    # An upload may be late, or a copy.
+    return [min(uploaded_ms - _UPLOAD_WAIT_MS, last_hour_ms + overrun_ms)]
 
 
 def _read_whole(archive: Archive, stored: StoredObject) -> EndsWatcher | None:

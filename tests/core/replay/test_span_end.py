@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import cramjam
 import pytest
 
 from hydration_core.replay import describe, span_end
@@ -17,8 +18,9 @@ from tests.support.numbered import HOUR, T0
 def hours_shown(monkeypatch):
     """From T0 to the span's end."""
 
-    def outline(objects):
+    def outline(objects, modified_ms=None):
         archive = archive_of(objects)
+        archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, modified_ms)
         monkeypatch.setattr(describe, "Archive", lambda _: archive)
         if span_end._MOST_BYTES_READ_WHOLE < 0:
             archive.storage.chunks = lambda stored: pytest.fail(f"{stored.key} is read whole")
@@ -62,6 +64,24 @@ def test_a_late_upload_ends_it_with_the_timekey(hours_shown, hours, late_ms):
         for ms in (-2 * hours * HOUR, -hours * HOUR, 0)
     }
     assert hours_shown(objects) == hours
+
+
+@pytest.mark.usefixtures("_too_long")
+@pytest.mark.parametrize("template", ["%Y%m%d%H_0.zst", "%Y/%m/%d/%H/a.zst", "%Y%m%d/%H/a.zst"])
+@pytest.mark.parametrize(
+    ("hours", "modified_ms", "shown"),
+    [(6, 6 * HOUR + 10 * MINUTE, 6), (6, 2 * HOUR, 2), (6, 300 * DAY, 6), (1, 3 * DAY, 1)],
+)
+def test_one_that_shows_no_end_lasts_until_it_was_modified_or_the_next_is_due(
+    hours_shown, template, hours, modified_ms, shown
+):
+    objects = {
+        key_at(template, T0 + ms): bytes(
+            cramjam.zstd.compress(fluentd_object([ms + 1, ms + hours * HOUR - 1], 0, "json"))
+        )
+        for ms in (-2 * hours * HOUR, -hours * HOUR, 0)
+    }
+    assert hours_shown(objects, T0 + modified_ms) == shown
 
 
 @pytest.mark.usefixtures("_too_long")

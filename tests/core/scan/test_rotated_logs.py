@@ -57,7 +57,7 @@ def test_it_is_found_in_the_first_hour_of_a_day_of_25():
 
 @pytest.mark.parametrize("page_size", [2, 7, 1000])
 @pytest.mark.parametrize("days", [7, 30])
-@pytest.mark.parametrize("template", KNOWN)
+@pytest.mark.parametrize("template", [*KNOWN, "%Y/%m/%d/HOST-0a1b2c3d.gz", "date=%Y-%m-%d/HOST-0a1b2c3d.gz"])
 def test_each_day_of_a_weekly_or_monthly_upload_is_found(template, days, page_size):
     archive = rotated(template, 0, page_size, hosts=5, days=days)
     assert lines_found(archive, range(T0, T0 + days * DAY, days // 7 * DAY)) == {5}
