@@ -13,7 +13,7 @@ from hydration_core.source import Source
 from hydration_core.storage import open_archive_storage
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder.landmarks import Landmark
-from hydration_core.time_range import Period, TimeRange
+from hydration_core.time_range import TimeRange
 
 
 class Archive:
@@ -31,22 +31,13 @@ class Archive:
         self, span: TimeRange, progress: Progress, with_empty: bool = False
     ) -> Iterator[list[Found]]:
         """After each step, `progress` says how to go on from there. Empty objects come last, with no `why`."""
-        reach = Reach.of(span, self.source.settings)
-        route = Route(
-            self.storage,
-            self.source.prefix,
-            self.key_dates,
-            reach.to_list,
-            reach.to_read,
-            has_checks=reach.has_checks,
-            nightly_uploads=reach.nightly_uploads,
-        )
-        return listing.steps(route, reach, progress, self._waiter, with_empty)
+        route = Route(self.storage, self.source.prefix, self.key_dates, Reach.of(span, self.source.settings))
+        return listing.steps(route, progress, self._waiter, with_empty)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""
-        after_all = Period(LAST_MS, LAST_MS)
-        route = Route(self.storage, self.source.prefix, self.key_dates, after_all, after_all, to_ends=True)
+        after_all = Reach(TimeRange(LAST_MS, LAST_MS), 0, 0)
+        route = Route(self.storage, self.source.prefix, self.key_dates, after_all, to_ends=True)
         return listing.pages(route, [Stretch()], self._waiter)
 
     def restore(self, stored: StoredObject) -> None:

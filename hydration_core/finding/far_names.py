@@ -44,7 +44,7 @@ class FarNames(msgspec.Struct, array_like=True):
         is_before, distance_ms = name.is_before, name.distance_ms
         # Cold storage must not fail a job for a name that comes long after its range.
         name.found = replace(name.found, is_needed_unchecked=is_before and name.found.may_last)
-        if name.is_next or (is_before and has_true_times):
+        if name.is_called_for or (is_before and has_true_times):
             yield name.found
         else:
             # Each band reaches twice as far from the range as the one before it.

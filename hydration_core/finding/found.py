@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 
 from hydration_core import durations
-from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
-from hydration_core.record import HOUR_MS
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey
+from hydration_core.finding.dates import DAY
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period, TimeRange
@@ -92,11 +92,12 @@ class Reach(msgspec.Struct, frozen=True):
         return self.span.period.widened(max(self.margin_ms, self.horizon_ms))
 
     @property
-    def nightly_uploads(self) -> Period | None:
-        """Keys that are after the range in any zone, and within the horizon in some. None if that is under a day."""
-        if self.horizon_ms < 24 * HOUR_MS:
-            return None
-        horizon_end_ms = self.to_list.end_ms
-        return Period(
-            min(self.to_read.end_ms + WIDEST_ZONE_MS, horizon_end_ms), horizon_end_ms + WIDEST_ZONE_MS
-        )
+    def after_in_any_zone_ms(self) -> int:
+        """A key from then on is after the margin, even east of UTC."""
+        return self.to_read.end_ms + WIDEST_ZONE_MS
+
+    def near(self, dated: DatedKey) -> Period:
+        """In which all such keys are checked. East of UTC, an upload's day begins before it seems to."""
+        start_ms, end_ms = self.to_list
+        is_upload_day = self.has_checks and dated.may_be_upload and len(dated.main.date) == DAY
+        return Period(start_ms, end_ms + WIDEST_ZONE_MS if is_upload_day else end_ms)

@@ -10,19 +10,15 @@ from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
+from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
-from hydration_core.finding.rotated_logs import NextUploads, log_of, log_opened_before, may_be_next_upload
-from hydration_core.record import HOUR_MS
+from hydration_core.finding.rotated_logs import RotatedLogs, Verdict, dates_of_files
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 
 _MOST_WRITERS = 5000
-# S3 dates a multipart upload from its start.
-_LONGEST_UPLOAD_MS = 24 * HOUR_MS
 # It sets the days after the range apart from the rest of their root.
 _UPLOADS = f"{ANY_ID}uploads"
-# Some tools set a time of 1970 or 1980 on what they copy.
-_YEAR_2002_MS = 1_009_843_200_000
 
 
 class Memory(msgspec.Struct):
@@ -32,7 +28,7 @@ class Memory(msgspec.Struct):
     # Checksums of the latest writers seen, the oldest first.
     writers: dict[int, None] = {}
     # By the prefix of their roots.
-    uploads: dict[str, NextUploads] = {}
+    logs: dict[str, RotatedLogs] = {}
 
 
 class Judge:
@@ -41,8 +37,7 @@ class Judge:
     def __init__(self, reach: Reach, key_dates: KeyDates, memory: Memory) -> None:
         self._reach, self._key_dates = reach, key_dates
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
-        self._nightly_uploads = reach.nightly_uploads
-        self._open_roots, self._writers, self._uploads = memory.open_roots, memory.writers, memory.uploads
+        self._open_roots, self._writers, self._logs = memory.open_roots, memory.writers, memory.logs
 
     def take(self, stored: StoredObject, dated: DatedKey | None) -> Iterator[Found]:
         if not holds_logs(stored):
@@ -58,22 +53,16 @@ class Judge:
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
             dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
-        elif not dated.naming and log_opened_before(dated, self._reach):
-            # All the writers in a day's folder are judged together, so that memory stays flat.
-            dated = msgspec.structs.replace(dated, naming=Naming.FOLDER)
-            name = f"{prefix_of(dated.root)}{ANY_ID}days"
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
         root = self._root_for_checks(dated)
-        is_next_upload = self._is_next_upload(dated)
-        if not (is_next_upload or self._may_matter(dated, named)):
+        of_log = self._verdict_of_log(stored, dated)
+        if not (of_log.is_checked or self._may_matter(dated, named)):
             return
-        found = self._judge(stored, dated, root, named)
-        if found and not found.why and self._is_needed_if_cold(found, dated, is_next_upload):
-            found = msgspec.structs.replace(found, is_needed_if_cold=True)
+        found = self._judge(stored, dated, root, named, of_log)
         if named:
-            yield from named.take(found, dated, self._reach, is_next_upload)
+            yield from named.take(found, dated, self._reach, of_log.is_checked)
         elif found:
             yield found
 
@@ -81,21 +70,17 @@ class Judge:
         """Takes a test of whether keys with a prefix are still to come."""
         for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
             yield from self._open_roots.pop(name).close()
-        for prefix in [prefix for prefix in self._uploads if not may_follow(prefix)]:
-            del self._uploads[prefix]
+        for prefix in [prefix for prefix in self._logs if not may_follow(prefix)]:
+            del self._logs[prefix]
 
-    def _is_next_upload(self, dated: DatedKey) -> bool:
-        if not may_be_next_upload(dated, self._nightly_uploads):
-            return False
-        uploads = self._uploads.setdefault(prefix_of(dated.root), NextUploads())
-        return uploads.is_next(dated, self._is_past_horizon(dated))
-
-    def _is_past_horizon(self, dated: DatedKey) -> bool:
-        """After the range."""
-        return dated.main.reach.start_ms >= self._to_list.end_ms
+    def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict:
+        dates = dates_of_files(dated, self._reach)
+        if not (dates and dated.main.reach.overlaps(dates)):
+            return Verdict()
+        return self._logs.setdefault(prefix_of(dated.root), RotatedLogs()).take(stored, dated, self._reach)
 
     def _judge(
-        self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None
+        self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None, of_log: Verdict
     ) -> Found | None:
         """By itself. What is in no known layout also depends on the others in its root."""
         date = dated.nearest(self._range)
@@ -107,19 +92,20 @@ class Judge:
         if named and dated.timekey and dated.overlaps(dated.window_for(self._to_list)):
             named.timekeys.note_period(dated.timekey.period)
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
-        may_stay_open = self._may_stay_open(dated, date, named)
+        may_stay_open = of_log.may_last or self._may_stay_open(dated, date, named)
         is_needed = may_be_shifted or dated.is_only_named
-        may_last = (may_be_shifted or may_stay_open) and not _is_modified_before(
+        may_last = (may_be_shifted or may_stay_open) and not is_modified_before(
             stored, self._to_read.start_ms
         )
-        return Found(dated.with_period(stored), None, root, date.period, is_needed, may_last)
-
-    def _is_needed_if_cold(self, found: Found, dated: DatedKey, is_next_upload: bool) -> bool:
-        """The range's lines may all lie in rotated logs of other days."""
-        if not dated.is_bare_day or log_of(dated) is None:
-            return False
-        is_after = dated.main.period.start_ms >= self._range.end_ms
-        return is_next_upload or (dated.overlaps(self._to_list) and (is_after or found.may_last))
+        return Found(
+            dated.with_period(stored),
+            None,
+            root,
+            date.period,
+            is_needed,
+            may_last,
+            is_needed_if_cold=of_log.is_needed_if_cold,
+        )
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:
         if named and (not dated.timekey or named.timekeys.has_unknown_folders):
@@ -127,7 +113,7 @@ class Judge:
         # Fluentd names an object after the start of its timekey, which may have any length.
         if dated.timekey and dated.timekey.period.start_ms < self._range.start_ms:
             return True
-        return dated.overlaps(self._to_list)
+        return dated.overlaps(self._reach.near(dated))
 
     def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
         """Takes its date that is nearest to the range."""
@@ -143,7 +129,8 @@ class Judge:
     def _root_for_checks(self, dated: DatedKey) -> str:
         """A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range."""
         root = self._root_or_writer(dated)
-        return root + _UPLOADS if dated.main.layout and self._is_past_horizon(dated) else root
+        is_past_horizon = dated.main.reach.start_ms >= self._to_list.end_ms
+        return root + _UPLOADS if is_past_horizon and dated.main.layout else root
 
     def _root_or_writer(self, dated: DatedKey) -> str:
         """An id that comes again names a writer and not a file, and that writer's objects may last longer."""
@@ -158,12 +145,3 @@ class Judge:
         if len(self._writers) > _MOST_WRITERS:
             del self._writers[next(iter(self._writers))]
         return dated.root
-
-
-def is_modified_long_before(stored: StoredObject, ms: int) -> bool:
-    """Then it holds no record of that time."""
-    return _is_modified_before(stored, ms - _LONGEST_UPLOAD_MS)
-
-
-def _is_modified_before(stored: StoredObject, ms: int) -> bool:
-    return _YEAR_2002_MS <= (stored.modified_ms or 0) < ms

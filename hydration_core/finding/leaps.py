@@ -14,7 +14,7 @@ from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, lev
 from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
 from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.roots import judged_together
-from hydration_core.finding.rotated_logs import log_of, month_after, month_before
+from hydration_core.finding.rotated_logs import LogName, dates_of_files
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.record import HOUR_MS
@@ -64,9 +64,10 @@ class LongRoot(NamedTuple):
         return last.is_fluentds_in_folders or dated.series == last.series
 
     @property
-    def has_rotated_logs(self) -> bool:
-        """Each may be uploaded on days of its own."""
-        return any(each.is_bare_day and log_of(each) for each in self.on_page)
+    def is_shippers_days(self) -> bool:
+        """Its keys are bare days', and most of a sample of them have an id."""
+        sample = self.on_page[-FEW_OBJECTS:]
+        return self.last.is_bare_day and 2 * sum(LogName.of(each).has_id for each in sample) > len(sample)
 
     @property
     def is_restore(self) -> bool:
@@ -99,7 +100,7 @@ class Leaps:
     def leap_from(self, root: LongRoot, is_put_off: bool) -> Leap:
         route, last, date = self._route, root.last, root.last.main
         self._note_first_after(root)
-        if root.is_restore or last.overlaps(route.to_read):
+        if root.is_restore or last.overlaps(route.reach.to_read):
             return Leap()
         window = self._window(root)
         is_far = not last.overlaps(window)
@@ -138,24 +139,21 @@ class Leaps:
 
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
-        route, nightly = self._route, self._route.nightly_uploads
-        start_ms = route.to_list.start_ms - self._look_back_ms(root)
-        if nightly and root.has_rotated_logs:
-            return Period(min(start_ms, month_before(route.to_read).start_ms), month_after(nightly).end_ms)
-        if not (nightly and root.last.may_be_upload):
-            return Period(start_ms, route.to_list.end_ms)
-        if not root.last.is_bare_day:
-            return Period(start_ms, nightly.end_ms)
-        # Names with ids count as one log, so nothing is wanted after the first day that may be its next upload's.
-        end_ms = month_after(nightly).end_ms
-        if self._first_after:
-            end_ms = min(end_ms, max(self._first_after[1] + 1, nightly.end_ms))
-        return Period(start_ms, end_ms)
+        reach = self._route.reach
+        near = reach.near(root.last)
+        window = Period(near.start_ms - self._look_back_ms(root), near.end_ms)
+        if not (dates := dates_of_files(root.last, reach)):
+            return window
+        if not root.is_shippers_days:
+            return window.joined(dates)
+        # A shipper's objects are one log, so nothing is wanted after the first day that may be its next upload's.
+        end_ms = min(dates.end_ms, self._first_after[1] + 1) if self._first_after else dates.end_ms
+        return Period(window.start_ms, max(window.end_ms, end_ms))
 
     def _look_back_ms(self, root: LongRoot) -> int:
         """For how long before the horizon Fluentd's names are listed."""
         last = root.last
-        if not (last.timekey and self._route.has_checks):
+        if not (last.timekey and self._route.reach.has_checks):
             return 0 if last.is_fluentds_in_folders else last.lasts_ms
         # One page holds the month before the range too, so that costs no listing.
         if root.page_ms > LONGEST_OPEN_MS + _MONTH_MS:
@@ -167,12 +165,15 @@ class Leaps:
     def _keeping_last(self, root: LongRoot, target: str, is_put_off: bool) -> Leap:
         """A leap to the target, which does not lose Fluentd's last names before the range."""
         route, date = self._route, root.last.main
-        if not (root.last.timekey and route.has_checks) or date.period.start_ms >= route.to_read.end_ms:
+        if (
+            not (root.last.timekey and route.reach.has_checks)
+            or date.period.start_ms >= route.reach.to_read.end_ms
+        ):
             return Leap(target)
         if is_put_off:
             # Where no folder is near the range, the target lies beyond it.
             keys = SortedKeys(root.key, date)
-            until = min(target, keys.before(keys.date_at(route.to_list.start_ms)))
+            until = min(target, keys.before(keys.date_at(route.reach.to_list.start_ms)))
             return self._towards_last_key(root, keys, root.is_own, until)
         return Leap(target, may_pass_last=True)
 
@@ -180,7 +181,7 @@ class Leaps:
         """Whether what a leap has passed is still to be listed. Takes the page after it."""
         if not leap.may_pass_last:
             return leap.puts_off
-        near, to_list = self._route.to_read, self._route.to_list
+        near, to_list = self._route.reach.to_read, self._route.reach.to_list
         recent = Period(to_list.start_ms - FLUENTD_HOURLY.lasts_ms, to_list.end_ms)
 
         def is_earlier(stored: StoredObject, dated: DatedKey | None) -> bool:
@@ -197,17 +198,17 @@ class Leaps:
 
     def _past_far_names(self, root: LongRoot, keys: SortedKeys) -> str:
         route, last = self._route, root.last
-        stop = keys.past_far_names(route.to_list, self._look_back_ms(root))
+        stop = keys.past_far_names(route.reach.to_list, self._look_back_ms(root))
         if not last.timekey or len(last.main.date) == DAY:
             return stop
         # Fluentd's daily name sorts after its day's hourly ones, and may last for longer than they do.
-        lasts_ms = FLUENTD_DAILY.lasts_ms if route.has_checks else 0
-        days = Period(route.to_read.start_ms - lasts_ms, route.to_list.end_ms)
+        lasts_ms = FLUENTD_DAILY.lasts_ms if route.reach.has_checks else 0
+        days = Period(route.reach.to_read.start_ms - lasts_ms, route.reach.to_list.end_ms)
         return min(stop, keys.past_hours_of_day(days))
 
     def _note_first_after(self, root: LongRoot) -> None:
-        nightly = self._route.nightly_uploads
-        end_ms = nightly.start_ms if nightly and root.last.is_bare_day else self._route.to_read.end_ms
+        reach = self._route.reach
+        end_ms = reach.after_in_any_zone_ms if root.last.is_bare_day else reach.to_read.end_ms
         starts = [ms for each in root.on_page if (ms := each.main.period.start_ms) >= end_ms]
         # 2024/7/10/ is listed before 2024/7/6/.
         if self._first_after and self._first_after[0] == root.start:
@@ -244,9 +245,12 @@ class Leaps:
     def _put_off(self, root: LongRoot, keys: SortedKeys, window: Period) -> Leap:
         """Leaves pages of objects to check for later, so that they hold up no line."""
         route, now_ms = self._route, root.last.main.period.start_ms
-        if now_ms < route.to_read.start_ms:
-            end_ms, after = route.to_read.start_ms, keys.before(keys.date_at(route.to_read.start_ms))
-        elif route.nightly_uploads and root.last.is_bare_day and not root.has_rotated_logs:
+        if now_ms < route.reach.to_read.start_ms:
+            end_ms, after = (
+                route.reach.to_read.start_ms,
+                keys.before(keys.date_at(route.reach.to_read.start_ms)),
+            )
+        elif route.reach.has_checks and root.is_shippers_days:
             # Its window ends with a day that is still to be seen.
             return Leap()
         else:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hydration_core.background import Waiter
 from hydration_core.errors import UnavailableError
-from hydration_core.finding.found import Found, Reach
+from hydration_core.finding.found import Found
 from hydration_core.finding.judging import Judge, Memory
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.route import Listed, Route, Stretch, may_hold
@@ -47,11 +47,9 @@ def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Li
         yield listed
 
 
-def steps(
-    route: Route, reach: Reach, progress: Progress, waiter: Waiter, with_empty: bool
-) -> Iterator[list[Found]]:
+def steps(route: Route, progress: Progress, waiter: Waiter, with_empty: bool) -> Iterator[list[Found]]:
     """The objects to read or check. After each step, `progress` says how to go on from there."""
-    judge = Judge(reach, route.key_dates, progress.memory)
+    judge = Judge(route.reach, route.key_dates, progress.memory)
     for listed in pages(route, progress.stretches, waiter):
         may_follow = partial(may_hold, sorted(progress.stretches, key=lambda each: each.after))
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]

@@ -10,7 +10,6 @@ from hydration_core.finding.far_names import FarNames
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import Naming
 from hydration_core.finding.neighbours import FEW_OBJECTS, MOST_NAMES_HELD, Name, Side, place_of
-from hydration_core.finding.rotated_logs import log_opened_before
 from hydration_core.finding.timekeys import Timekeys, longest_timekey_ms
 
 _MOST_SERIES = 8
@@ -32,7 +31,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
     timekeys: Timekeys = msgspec.field(default_factory=Timekeys)
 
     def take(
-        self, found: Found | None, dated: DatedKey, reach: Reach, is_next_upload: bool
+        self, found: Found | None, dated: DatedKey, reach: Reach, is_called_for: bool
     ) -> Iterator[Found]:
         """Takes None for an object that its time of modification rules out. Yields those whose verdict is known."""
         self.count += not self.is_numbered
@@ -45,14 +44,14 @@ class NamedRoot(msgspec.Struct, array_like=True):
         elif found and self.is_numbered:
             yield replace(found, why=Why.NO_DATE)
         elif found:
-            is_next = is_next_upload or is_writers_next
-            name = Name(found, self._series_of(dated), is_next, *place_of(found, dated, reach))
+            is_called_for |= is_writers_next
+            name = Name(found, self._series_of(dated), is_called_for, *place_of(found, dated, reach))
             self.timekeys.note(name, dated, reach)
             self.undecided.append(name)
         if self.count > FEW_OBJECTS or dated.main.is_filed:
             undecided, self.undecided = self.undecided, []
             for name in undecided if reach.has_checks else []:
-                yield from self._to_check(name, dated, reach)
+                yield from self._to_check(name, dated)
 
     def close(self) -> list[Found]:
         """The rest, once all of its keys are listed."""
@@ -73,7 +72,7 @@ class NamedRoot(msgspec.Struct, array_like=True):
 
     def _if_to_be_checked(self, name: Name) -> Iterator[Found]:
         """Of one that is not next to the range."""
-        if name.is_near or name.is_next or self._is_long(name):
+        if name.is_near or name.is_called_for or self._is_long(name):
             yield self._as_checked(name)
         elif name.may_be_open:
             # It seems a copy, so it is read only if its own check gives a reason.
@@ -87,20 +86,16 @@ class NamedRoot(msgspec.Struct, array_like=True):
             self.series.append(dated.series)
         return dated.series if dated.series in self.series else None
 
-    def _to_check(self, name: Name, dated: DatedKey, reach: Reach) -> Iterator[Found]:
+    def _to_check(self, name: Name, dated: DatedKey) -> Iterator[Found]:
         """Names are checked within the horizon, and next to the range."""
         is_before, distance_ms = name.is_before, name.distance_ms
         # A month's file may lie among daily ones. Among names, the bands find it.
         series = name.series if dated.main.is_filed else None
         # One that its zone may put on the range's other side does not take the place of those beyond it.
-        may_change_sides = is_before and dated.may_be_in_host_zone and distance_ms <= WIDEST_ZONE_MS
+        may_be_shifted = dated.may_be_in_host_zone if is_before else dated.is_bare_day
+        may_change_sides = may_be_shifted and distance_ms <= WIDEST_ZONE_MS
         # Fluentd's hourly and daily names last for different times, so each kind has its own last.
         side_name = f"{is_before} {may_change_sides} {series} {dated.lasts_ms}"
-        # So has each rotated log.
-        if (log := log_opened_before(dated, reach)) and (
-            log in self.sides or len(self.sides) < MOST_NAMES_HELD
-        ):
-            side_name = log
         # A copied archive of short-lived pods in days' folders would otherwise be read whole.
         longest_ms = longest_timekey_ms(dated) if dated.is_fluentds_in_folders else None
         side = self.sides.setdefault(side_name, Side(distance_ms, longest_ms=longest_ms))

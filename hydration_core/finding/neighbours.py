@@ -17,8 +17,8 @@ class Name(msgspec.Struct, array_like=True):
 
     found: Found
     series: str | None
-    # It is the first after the range of its log, or of a writer that has an id.
-    is_next: bool
+    # Its rotated log calls for it, or it is the first after the range of a writer that has an id.
+    is_called_for: bool
     is_before: bool
     distance_ms: int
     # It is within the horizon, or otherwise so near that it is always checked.
@@ -67,4 +67,4 @@ def place_of(found: Found, dated: DatedKey, reach: Reach) -> tuple[bool, int, bo
     if is_before and dated.main.is_filed:
         # The last folder is the one that starts last. 2023/10/27/3/ passes for a day, and so ends after 27/10/.
         distance_ms = reach.span.start_ms - period.start_ms
-    return is_before, distance_ms, dated.overlaps(reach.to_list)
+    return is_before, distance_ms, dated.overlaps(reach.near(dated))

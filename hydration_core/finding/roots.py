@@ -40,7 +40,7 @@ def fluentds_root(key: str, timekey: KeyDate, dates: list[KeyDate]) -> Root:
     for folder in reversed(dates[: dates.index(timekey)]):
         if folder.period.distance_to(timekey.period) <= NEAR_MS:
             top, tag = key[: folder.start] + ANY_ID, key[folder.end : timekey.start]
-            return Root(top + _ID.sub(ANY_ID, tag) + kind, top + tag + kind if _ID.search(tag) else None, tag)
+            return Root(top + without_ids(tag) + kind, top + tag + kind if _ID.search(tag) else None, tag)
     # 2024/07/20240703_0.gz goes on from 2024/06/20240630_0.gz.
     year, month = timekey.date[:MONTH]
     top = re.sub(rf"(?<![0-9]){year}(?:[-/]?(?:[a-z]+=)?0?{month})?/\Z", ANY_ID, key[: timekey.start])
@@ -63,8 +63,8 @@ def judged_together(dated: DatedKey) -> str:
     return f"{prefix_of(dated.root)}{ANY_ID}Fluentd's tags"
 
 
-def has_id(text: str) -> bool:
-    return bool(_ID.search(text))
+def without_ids(text: str) -> str:
+    return _ID.sub(ANY_ID, text)
 
 
 def prefix_of(root: str) -> str:
@@ -79,7 +79,7 @@ def _root_and_writer(key: str, main: KeyDate, finer: KeyDate) -> tuple[str, str]
     if len(main.date) == DAY and len(finer.date) > DAY:
         # Each writer in a day's folder has habits of its own.
         name = key[main.end : finer.start]
-        return root + ANY_ID + _ID.sub(ANY_ID, name), writer + ANY_ID + name
+        return root + ANY_ID + without_ids(name), writer + ANY_ID + name
     return root, writer
 
 
@@ -96,4 +96,4 @@ def _named_root(key: str, start: int) -> str:
 
 def _root_at(key: str, start: int) -> str:
     name = key.rfind("/") + 1
-    return key[:start] if start <= name else key[:name] + _ID.sub(ANY_ID, key[name:start])
+    return key[:start] if start <= name else key[:name] + without_ids(key[name:start])

@@ -1,78 +1,138 @@
 """A script files a rotated log under the time when it was opened, or when it was uploaded, in its host's zone.
 
-Each log may have its own days for that. So past the horizon, each has its own neighbours of the range.
+Each log may have its own days for that, and so has its own neighbours of the range.
 """
 
 import re
 import zlib
+from typing import NamedTuple
 
 import msgspec
 
-from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, DatedKey
+from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, WIDEST_ZONE_MS, DatedKey
 from hydration_core.finding.found import Reach
-from hydration_core.finding.roots import ANY_ID, has_id, prefix_of
+from hydration_core.finding.modified import is_modified_before
+from hydration_core.finding.roots import ANY_ID, prefix_of, without_ids
+from hydration_core.record import HOUR_MS
+from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
 
-# These only look like a file's id: a time of day, one in seconds as logrotate appends it, and an EC2 host.
-_TIME = re.compile(r"(?<![0-9a-z])(?:[0-9]{6}|(?<=[-_.])1[0-9]{9})(?![0-9a-z])", re.IGNORECASE)
-_EC2_HOST = re.compile(r"(?<![0-9a-z])i-[0-9a-f]{8,17}")
+# A time of day, or one in seconds as logrotate appends it.
+_TIME = re.compile(
+    r"(?<![0-9a-z])(?:[0-9]{6}|(?<![0-9]-)[0-9]{2}([-:])[0-9]{2}\1[0-9]{2}(?!-[0-9])|(?<=[-_.])1[0-9]{9})(?![0-9a-z])"
+)
+# These only look like a file's id: i-0a1b2c3d4e and webserver01.
+_HOST = re.compile(
+    r"(?<![0-9a-zA-Z])(?:i-[0-9a-f]{8,17}|(?=(?:[a-f]*[g-z]){2})[a-z]+[0-9]{1,4})(?![0-9a-zA-Z])"
+)
+_DAY_MS = 24 * HOUR_MS
+_SHORTEST_MONTH_MS = 28 * _DAY_MS
 _MOST_LOGS = 5000
 # So many new logs past the horizon show that each file has a name of its own.
 _MOST_NEW_LOGS = 1000
 
 
-def log_of(dated: DatedKey) -> str | None:
-    """What the files of one log share after their root's prefix. None if it has an id there, as a shipper's has."""
-    key, top = dated.key, len(prefix_of(dated.root))
-    for date in reversed(dated.dates):
-        if date.start >= top:
-            key = key[: date.start] + ANY_ID + key[date.end :]
-    log = _TIME.sub(ANY_ID, key[top:])
-    return None if has_id(_EC2_HOST.sub("", log)) else log
+class LogName(NamedTuple):
+    """What the files of one log share."""
+
+    checksum: int
+    # As a shipper's objects have.
+    has_id: bool
+
+    @classmethod
+    def of(cls, dated: DatedKey) -> "LogName":
+        key, top = dated.key, prefix_of(dated.root).rfind("/") + 1
+        for date in reversed(dated.dates):
+            if date.start >= top:
+                key = key[: date.start] + ANY_ID + key[date.end :]
+        text = _TIME.sub(ANY_ID, key[top:])
+        hosts, rest = _HOST.findall(text), _HOST.sub(ANY_ID, text)
+        masked = without_ids(rest)
+        return cls(zlib.crc32(f"{len(dated.main.date)} {hosts} {masked}".encode()), masked != rest)
 
 
-def month_before(to_read: Period) -> Period:
-    """In which a bare day may be the first of a file that lasts into the range."""
-    return Period(to_read.start_ms - LONGEST_OPEN_MS, to_read.start_ms)
+def dates_of_files(dated: DatedKey, reach: Reach) -> Period | None:
+    """In which the keys of such a key's log are looked at."""
+    if not (reach.has_checks and dated.may_be_upload):
+        return None
+    end_ms = reach.to_list.end_ms + WIDEST_ZONE_MS
+    if dated.is_bare_day:
+        month_end_ms = reach.after_in_any_zone_ms + LONGEST_OPEN_MS
+        # A monthly file shows its length by the one before it.
+        return Period(reach.to_read.start_ms - 2 * LONGEST_OPEN_MS, max(month_end_ms, end_ms))
+    has_room = reach.after_in_any_zone_ms < reach.to_list.end_ms
+    return Period(reach.after_in_any_zone_ms, end_ms) if has_room else None
 
 
-def month_after(nightly_uploads: Period) -> Period:
-    """In which a bare day may be that of the next upload."""
-    start_ms, end_ms = nightly_uploads
-    return Period(start_ms, max(end_ms, start_ms + LONGEST_OPEN_MS))
+class Verdict(NamedTuple):
+    """As in Found."""
+
+    is_checked: bool = False
+    may_last: bool = False
+    is_needed_if_cold: bool = False
 
 
-def log_opened_before(dated: DatedKey, reach: Reach) -> str | None:
-    """Its log, if it lies in a bare day's folder in the month before the range."""
-    is_in_folder = dated.is_bare_day and dated.main.is_filed
-    is_recent = is_in_folder and reach.nightly_uploads and dated.overlaps(month_before(reach.to_read))
-    return log_of(dated) if is_recent else None
+class Log(msgspec.Struct, array_like=True):
+    # It has a key that is earlier than its next upload can be.
+    has_begun: bool = False
+    # Its latest date before the margin, and how long after the one before that it came.
+    latest_ms: int | None = None
+    gap_ms: int | None = None
+    # The earliest date so far that may be the next upload's.
+    next_ms: int | None = None
 
 
-def may_be_next_upload(dated: DatedKey, nightly_uploads: Period | None) -> bool:
-    if not (nightly_uploads and dated.may_be_upload):
-        return False
-    start_ms, end_ms = month_after(nightly_uploads) if dated.is_bare_day else nightly_uploads
-    return start_ms <= dated.main.reach.start_ms < end_ms
+class RotatedLogs(msgspec.Struct, array_like=True):
+    """Those under one prefix."""
 
-
-class NextUploads(msgspec.Struct, array_like=True):
-    """Of the logs under one prefix. All the keys that have ids count as one log."""
-
-    # By a checksum of each log, the earliest date so far.
-    earliest_ms: dict[int, int] = {}
+    logs: dict[int, Log] = {}
+    # A file was last modified before the range, so a later time means a later write.
+    has_true_times: bool = False
     new_logs: int = 0
     # Once there are too many of those, no later date counts.
     last_ms: int | None = None
 
-    def is_next(self, dated: DatedKey, is_past_horizon: bool) -> bool:
-        """Takes each key that may be a next upload."""
-        log, start_ms = zlib.crc32((log_of(dated) or "").encode()), dated.main.reach.start_ms
-        if start_ms > self.earliest_ms.get(log, self.last_ms or start_ms):
+    def take(self, stored: StoredObject, dated: DatedKey, reach: Reach) -> Verdict:
+        """Takes each key that lies in its `dates_of_files`."""
+        name, start_ms = LogName.of(dated), dated.main.reach.start_ms
+        log = self.logs.get(name.checksum, Log())
+        if len(self.logs) < _MOST_LOGS:
+            self.logs[name.checksum] = log
+        is_rotated = dated.is_bare_day and not name.has_id
+        is_near = dated.overlaps(reach.near(dated))
+        if start_ms >= reach.after_in_any_zone_ms:
+            is_next = self._is_next(log, start_ms, is_near)
+            # A log that begins past the horizon is more likely a new pod's.
+            is_known_next = is_next and log.has_begun
+            return Verdict(is_next, is_needed_if_cold=is_rotated and (is_near or is_known_next))
+        log.has_begun = True
+        if dated.main.reach.end_ms > reach.to_read.start_ms:
+            return Verdict(is_needed_if_cold=is_rotated)
+        if log.latest_ms is None or start_ms > log.latest_ms:
+            log.gap_ms, log.latest_ms = log.latest_ms and start_ms - log.latest_ms, start_ms
+        is_open = is_rotated and dated.main.is_filed and self._may_be_open(log, stored, dated, reach)
+        return Verdict(is_open, is_open, is_open)
+
+    def _is_next(self, log: Log, start_ms: int, is_near: bool) -> bool:
+        if start_ms > (log.next_ms or self.last_ms or start_ms):
             return False
-        self.new_logs += is_past_horizon and log not in self.earliest_ms
+        self.new_logs += log.next_ms is None and not is_near
         if self.last_ms is None and self.new_logs >= _MOST_NEW_LOGS:
             self.last_ms = start_ms
-        if log in self.earliest_ms or len(self.earliest_ms) < _MOST_LOGS:
-            self.earliest_ms[log] = start_ms
+        log.next_ms = start_ms
         return True
+
+    def _may_be_open(self, log: Log, stored: StoredObject, dated: DatedKey, reach: Reach) -> bool:
+        """Whether a file that is dated before the margin may last into it."""
+        start_ms, margin_ms = dated.main.reach.start_ms, reach.to_read.start_ms
+        if is_modified_before(stored, margin_ms):
+            self.has_true_times = True
+            return False
+        if self.has_true_times:
+            return True
+        if log.gap_ms is None and is_modified_before(stored, start_ms + LONGEST_OPEN_MS):
+            return True
+        # It seems a copy, and is taken to last as long as the file before it did.
+        gap_ms = log.gap_ms or _DAY_MS
+        lasts_ms = gap_ms if gap_ms < _SHORTEST_MONTH_MS else LONGEST_OPEN_MS
+        return start_ms == log.latest_ms and start_ms + lasts_ms + WIDEST_ZONE_MS > margin_ms

@@ -6,10 +6,10 @@ from bisect import bisect_left
 import msgspec
 
 from hydration_core.finding.dated_keys import DatedKey
+from hydration_core.finding.found import Reach
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.sorted_keys import LAST_CHARACTER
 from hydration_core.storage.base import Storage, StoredObject
-from hydration_core.time_range import Period
 
 # Each costs a request, which would add up in an archive of many long roots.
 _FAR_YEARS_OPENED = 12
@@ -36,11 +36,7 @@ class Route(msgspec.Struct, frozen=True):
     storage: Storage
     prefix: str
     key_dates: KeyDates
-    # As in Reach. What is to be read is wanted first, so long stretches of the rest are put off.
-    to_list: Period
-    to_read: Period
-    has_checks: bool = False
-    nightly_uploads: Period | None = None
+    reach: Reach
     # Every root shows its last key.
     to_ends: bool = False
     years_to_open: threading.Semaphore = msgspec.field(

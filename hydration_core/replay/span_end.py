@@ -8,8 +8,8 @@ from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, DatedKey
 from hydration_core.finding.description import ArchiveEnds
-from hydration_core.finding.judging import is_modified_long_before
 from hydration_core.finding.layouts import FLUENTD_FILE
+from hydration_core.finding.modified import is_modified_long_before
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.closing import last_times, uploaded_at
 from hydration_core.scan.ends import EndsWatcher

@@ -116,11 +116,11 @@ def test_short_lived_pods_cost_bounded_checks_and_memory(template, days_checked)
     progress, checked = Progress(), 0
     for step in archive_of(keys, 50).list_in_steps(TimeRange(T0 + 2 * HOUR, T0 + 3 * HOUR), progress):
         checked += sum(not found.why for found in step)
-        assert len(progress.memory.open_roots) <= 1 and len(progress.memory.uploads) <= 1
+        assert len(progress.memory.open_roots) <= 1 and len(progress.memory.logs) <= 1
     assert checked == 5 * days_checked
 
 
-def test_names_that_never_recur_are_checked_for_a_thousand_on_each_side():
+def test_names_that_never_recur_are_checked_for_a_thousand_after_the_range():
     keys = [
         key_at("%Y/%m/%d/p{n}.gz", T0 + day * DAY, 300 * (day + 40) + n)
         for day in range(-40, 40)
@@ -129,27 +129,68 @@ def test_names_that_never_recur_are_checked_for_a_thousand_on_each_side():
     search = Search(archive_of(keys), TimeRange(T0, T0 + HOUR))
     assert len(list(search.by_key())) == 300
     days = [(found.period.start_ms - MIDNIGHT) // DAY for found in search.to_check]
-    assert sum(day < -1 for day in days) <= 1000
     # The day on which the thousand is reached is finished.
-    assert sorted(day for day in days if day > 0) == [day for day in range(1, 6) for _ in range(300)]
+    assert sorted(days) == [day for day in (-1, 1, 2, 3, 4, 5, 6) for _ in range(300)]
 
 
-@pytest.mark.parametrize(("settings", "days"), [({"horizon": "23h"}, 2), ({"layout": "%Y/%m/%d/"}, 3)])
-def test_a_shorter_horizon_or_a_layout_spares_the_month(settings, days):
+def test_a_layout_spares_the_month():
     keys = [key_at("%Y/%m/%d/p{n}.gz", T0 + day * DAY, day + 40) for day in range(-40, 40)]
-    search = Search(archive_of(keys, **settings), TimeRange(T0, T0 + HOUR))
-    assert (len(list(search.by_key())), len(search.to_check)) == (1, days)
+    search = Search(archive_of(keys, layout="%Y/%m/%d/"), TimeRange(T0, T0 + HOUR))
+    assert (len(list(search.by_key())), len(search.to_check)) == (1, 3)
 
 
+@pytest.mark.parametrize("horizon", ["12h", "23h", "48h"])
+def test_another_horizon_finds_each_hour_too(horizon):
+    assert lines_found(rotated(KNOWN[0], 9, horizon=horizon), range(MIDNIGHT, MIDNIGHT + DAY, HOUR)) == {3}
+
+
+@pytest.mark.parametrize("template", ["job-{n}/%Y/%m/%d/0.log.gz", "%Y/%m/%d/job-{n}.log.gz"])
+def test_a_copy_of_short_lived_pods_is_not_read_for_a_month(template):
+    days = range(MIDNIGHT - 25 * DAY, MIDNIGHT + 20 * DAY, DAY)
+    data = {ms: packed([line(ms, random.Random(ms).randbytes(20_000).hex())]) for ms in days}
+    archive = archive_of({key_at(template, ms, n): data[ms] for n, ms in enumerate(days)})
+    _, keys = search_and_read(archive, TimeRange(T0 + 10 * DAY, T0 + 10 * DAY + HOUR))
+    # The range's day, and the one before it.
+    assert len(keys) == 2
+
+
+@pytest.mark.parametrize(("modified_days", "lines"), [(4, 1), (-1, 0)])
+def test_a_lone_file_is_found_while_it_is_still_written(modified_days, lines):
+    key = "job-7/2024/06/27/app.log.gz"
+    first = line(T0 - 6 * DAY, random.Random(1).randbytes(20_000).hex())
+    archive = archive_of({key: packed([first, line(T0, "x")])})
+    archive.storage.modified_ms = {f"a/{key}": T0 + modified_days * DAY}
+    assert lines_found(archive, [T0]) == {lines}
+
+
+def test_a_copied_file_lasts_for_all_of_a_month_that_is_longer_than_the_last():
+    start_ms = T0 - 94 * DAY
+    first = line(start_ms - 30 * DAY, random.Random(1).randbytes(20_000).hex())
+    objects = {
+        "2024/02/01/a.gz": packed([first]),
+        "2024/03/01/a.gz": packed([first, line(start_ms, "31 March")]),
+    }
+    assert lines_found(archive_of(objects), [start_ms]) == {1}
+
+
+def test_hosts_before_the_date_have_a_nightly_and_a_weekly_log():
+    objects = {}
+    for log, days in (("access", 1), ("audit", 7)):
+        names = rotated(f"i-0abc12de0HOST-{log}.log-%Y%m%d.gz", 9, hosts=30, days=days).storage.objects
+        objects |= {key[2:].replace("web", "ab"): data for key, data in names.items()}
+    assert lines_found(archive_of(objects), [MIDNIGHT - 3 * HOUR, MIDNIGHT + 2 * DAY]) == {60}
+
+
+@pytest.mark.parametrize("name", ["web1", "0a1b2c3d"])
 @pytest.mark.parametrize("page_size", [7, 50])
-def test_a_nightly_upload_is_found_among_a_shippers_hours(page_size):
+def test_a_nightly_upload_is_found_among_a_shippers_hours(page_size, name):
     hours = range(MIDNIGHT - 5 * DAY, MIDNIGHT + 5 * DAY, HOUR)
     objects = {
         key_at("%Y/%m/%d/%H/{id}.gz", ms, n): packed([line(MIDNIGHT - DAY, "x")])
         for ms in hours
         for n in range(5)
     }
-    objects["2024/07/05/web1.gz"] = packed([line(MIDNIGHT + 15 * HOUR, "from Tokyo")])
+    objects[f"2024/07/05/{name}.gz"] = packed([line(MIDNIGHT + 15 * HOUR, "from Tokyo")])
     assert lines_found(archive_of(objects, page_size, remote=True), [MIDNIGHT + 15 * HOUR]) == {1}
 
 
@@ -169,19 +210,34 @@ def test_a_cold_log_is_needed_where_it_may_hold_the_range_but_a_shippers_is_not(
     for day in range(-5, 10):
         server.put("a/" + key_at("%Y/%m/%d/nightly.gz", T0 + day * DAY), b"x", "GLACIER")
         server.put("a/" + key_at("%Y/%m/%d/{id}.gz", T0 + day * DAY), b"x", "GLACIER")
-    server.put("a/2024/07/09/weekly.gz", b"x", "GLACIER")
+    for key in ("02/weekly", "09/weekly", "11/new-pod"):
+        server.put(f"a/2024/07/{key}.gz", b"x", "GLACIER")
     server.put("a/2024/07/10/damaged.gz", b"\x1f\x8b no log")
-    search = Search(archive_at(server.storage_url), TimeRange(T0 + 6 * HOUR, T0 + 7 * HOUR))
+    search = Search(archive_at(server.storage_url), TimeRange(T0 + 2 * HOUR, T0 + 3 * HOUR))
     assert len(list(search.by_key())) == 2
-    days = ["02/nightly", "04/nightly", "05/nightly", "09/weekly"]
+    days = ["02/nightly", "02/weekly", "04/nightly", "05/nightly", "09/weekly"]
     assert sorted(stored.key for stored in search.late()) == [f"a/2024/07/{each}.gz" for each in days]
+
+
+def test_a_damaged_upload_that_is_only_named_is_needed():
+    objects = rotated("app.log-%Y%m%d-HOST.gz", 9).storage.objects | {
+        "a/app.log-20240705-web0.gz": b"\x1f\x8b"
+    }
+    search = Search(
+        archive_of({key[2:]: data for key, data in objects.items()}), TimeRange(T0 + 6 * HOUR, T0 + 7 * HOUR)
+    )
+    list(search.by_key())
+    assert "a/app.log-20240705-web0.gz" in {stored.key for stored in search.late()}
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_each_host_may_have_its_own_rotation_zone_and_day(seed):
     rng = random.Random(seed)
     template = rng.choice([*KNOWN, *OTHERS, "HOST/%Y/%m/%d/a.gz", "%Y/%m/%d/HOST-%Y%m%dT%H%MZ.gz"])
-    hosts = [rng.choice(["web{}", "i-0abc12de{:04x}"]).format(n) for n in range(rng.choice([3, 12]))]
+    hosts = [
+        rng.choice(["web{}", "webserver{:02}", "i-0abc12de{:04x}"]).format(n)
+        for n in range(rng.choice([3, 12]))
+    ]
     start_ms, is_copy = MIDNIGHT + rng.randrange(24) * HOUR, rng.random() < 0.5
     objects, modified_ms = {}, {}
     for host in hosts:
