@@ -10,6 +10,7 @@ import msgspec
 from hydration_core.finding.dated_keys import DatedKey
 from hydration_core.finding.dates import DAY, UNITS
 from hydration_core.finding.layouts import holds_logs
+from hydration_core.finding.modified import is_modified_before
 from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.route import Listed
 from hydration_core.finding.zones import Samples, Shown, in_utc
@@ -31,6 +32,8 @@ class RootEnds(msgspec.Struct):
     # The length of its last key's period.
     last_key_ms: int = 0
     last_periods: list[Period] = []
+    # Of its objects, the one that was modified first.
+    oldest: StoredObject | None = None
     count: int = 0
     is_named_by_day: bool = False
     earliest: Samples = msgspec.field(default_factory=Samples)
@@ -85,6 +88,11 @@ class ArchiveEnds:
         gaps = (later.start_ms - earlier.end_ms for earlier, later in pairwise(periods))
         return min(gaps, default=None)
 
+    def has_true_times(self, dated: DatedKey) -> bool:
+        """An object of its root was modified before this key's period ended, so the root was not copied since."""
+        root = self.roots.get(dated.root)
+        return bool(root and root.oldest and is_modified_before(root.oldest, dated.main.period.end_ms))
+
     def take(self, listed: Listed) -> None:
         for stored, dated in listed:
             if not holds_logs(stored):
@@ -110,6 +118,7 @@ class ArchiveEnds:
         root.period = root.period.joined(date.period)
         root.count += 1
         if name != _OTHER_ROOTS:
+            root.oldest = min(root.oldest or stored, stored, key=lambda each: each.modified_ms or 0)
             root.last_periods = sorted({*root.last_periods, date.period})[-_SAMPLES:]
             root.earliest.offer(stored, dated, date.period)
             root.latest.offer(stored, dated, date.period)

@@ -70,6 +70,8 @@ class FolderLeap:
     route: Route
     # The folders that are dated in this are wanted.
     window: Period
+    # In an unknown layout, so are the last before this and the first after it.
+    near: Period
     # About how much time a page of the root's keys holds.
     page_ms: int
     # As far as it has seen, the root is in a known layout. In any other, a folder may hold a week or a month.
@@ -140,7 +142,7 @@ class FolderLeap:
 
     def _stops_among(self, periods: dict[str, Period]) -> list[str]:
         """The far folders that are wanted all the same: the root's ends, or the range's neighbours."""
-        by_age, near = sorted(periods, key=periods.__getitem__), self.route.reach.to_read
+        by_age, near = sorted(periods, key=periods.__getitem__), self.near
         if self.route.to_ends:
             # A known layout sorts by time, so there the listing has begun with the oldest.
             return by_age[-1:] + ([] if self.date.layout else by_age[:1])
@@ -153,7 +155,7 @@ class FolderLeap:
     @cached_property
     def _neighbourhood(self) -> Period:
         """From the root's last day before the range to its first after it."""
-        near, days = self.route.reach.to_read, list(self._days_in(self._top, 0))
+        near, days = self.near, list(self._days_in(self._top, 0))
         return Period(
             max((day.start_ms for day in days if day.end_ms <= near.start_ms), default=near.start_ms),
             min((day.end_ms for day in days if day.start_ms >= near.end_ms), default=near.end_ms),

@@ -67,6 +67,10 @@ class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
     may_be_last: bool = True
     is_needed_if_cold: bool = False
 
+    @property
+    def is_read_when_cold(self) -> bool:
+        return self.is_needed_unchecked or self.is_needed_if_cold
+
 
 class Reach(msgspec.Struct, frozen=True):
     """How far from a range an archive's settings look."""

@@ -34,8 +34,11 @@ class Memory(msgspec.Struct):
 class Judge:
     """It changes `memory` in place."""
 
-    def __init__(self, reach: Reach, key_dates: KeyDates, memory: Memory) -> None:
-        self._reach, self._key_dates = reach, key_dates
+    def __init__(
+        self, reach: Reach, key_dates: KeyDates, memory: Memory, is_put_off: Callable[[str], bool]
+    ) -> None:
+        """`is_put_off` tells whether some keys with a prefix are left for later."""
+        self._reach, self._key_dates, self._is_put_off = reach, key_dates, is_put_off
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
         self._open_roots, self._writers, self._logs = memory.open_roots, memory.writers, memory.logs
 
@@ -77,7 +80,9 @@ class Judge:
         dates = dates_of_files(dated, self._reach)
         if not (dates and dated.main.reach.overlaps(dates)):
             return Verdict()
-        return self._logs.setdefault(prefix_of(dated.root), RotatedLogs()).take(stored, dated, self._reach)
+        prefix = prefix_of(dated.root)
+        logs = self._logs.setdefault(prefix, RotatedLogs())
+        return logs.take(stored, dated, self._reach, is_in_order=not self._is_put_off(prefix))
 
     def _judge(
         self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None, of_log: Verdict
@@ -130,7 +135,7 @@ class Judge:
         """A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range."""
         root = self._root_or_writer(dated)
         is_past_horizon = dated.main.reach.start_ms >= self._to_list.end_ms
-        return root + _UPLOADS if is_past_horizon and dated.main.layout else root
+        return root + _UPLOADS if is_past_horizon and dated.main.is_filed else root
 
     def _root_or_writer(self, dated: DatedKey) -> str:
         """An id that comes again names a writer and not a file, and that writer's objects may last longer."""

@@ -48,7 +48,7 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         # Nothing is known of the new version, so the read is left to fail by name.
         return Why.CHANGED
     if isinstance(start, UnreadableError):
-        is_needed = found.is_needed_unchecked or (found.is_needed_if_cold and isinstance(start, ColdError))
+        is_needed = found.is_read_when_cold if isinstance(start, ColdError) else found.is_needed_unchecked
         return Why.UNCHECKED if is_needed else None
     span, first_ms, stored = reach.span, start.first_ms, found.stored
     if first_ms is not None and reach.to_read.start_ms <= first_ms < reach.to_read.end_ms:

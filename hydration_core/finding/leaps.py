@@ -65,9 +65,9 @@ class LongRoot(NamedTuple):
 
     @property
     def is_shippers_days(self) -> bool:
-        """Its keys are bare days', and most of a sample of them have an id."""
-        sample = self.on_page[-FEW_OBJECTS:]
-        return self.last.is_bare_day and 2 * sum(LogName.of(each).has_id for each in sample) > len(sample)
+        """Most of a sample of its bare days' keys have an id."""
+        sample = [each for each in self.on_page if each.is_bare_day][-FEW_OBJECTS:]
+        return 2 * sum(LogName.of(each).has_id for each in sample) > len(sample)
 
     @property
     def is_restore(self) -> bool:
@@ -117,6 +117,7 @@ class Leaps:
                 levels,
                 route,
                 window,
+                self._margin_in_any_zone(root),
                 root.page_ms,
                 is_known,
                 root.is_mixed,
@@ -140,15 +141,23 @@ class Leaps:
     def _window(self, root: LongRoot) -> Period:
         """In which no key of the root is passed."""
         reach = self._route.reach
-        near = reach.near(root.last)
+        # A script's days may lie among a shipper's hours.
+        dated = next((each for each in reversed(root.on_page) if each.is_bare_day), root.last)
+        near = reach.near(dated)
         window = Period(near.start_ms - self._look_back_ms(root), near.end_ms)
-        if not (dates := dates_of_files(root.last, reach)):
+        if not (dates := dates_of_files(dated, reach)):
             return window
         if not root.is_shippers_days:
             return window.joined(dates)
         # A shipper's objects are one log, so nothing is wanted after the first day that may be its next upload's.
         end_ms = min(dates.end_ms, self._first_after[1] + 1) if self._first_after else dates.end_ms
         return Period(window.start_ms, max(window.end_ms, end_ms))
+
+    def _margin_in_any_zone(self, root: LongRoot) -> Period:
+        """The root's neighbours of the range are the nearest outside this."""
+        reach = self._route.reach
+        is_wider = reach.has_checks and root.last.is_bare_day
+        return Period(reach.to_read.start_ms, reach.after_in_any_zone_ms) if is_wider else reach.to_read
 
     def _look_back_ms(self, root: LongRoot) -> int:
         """For how long before the horizon Fluentd's names are listed."""
@@ -164,16 +173,13 @@ class Leaps:
 
     def _keeping_last(self, root: LongRoot, target: str, is_put_off: bool) -> Leap:
         """A leap to the target, which does not lose Fluentd's last names before the range."""
-        route, date = self._route, root.last.main
-        if (
-            not (root.last.timekey and route.reach.has_checks)
-            or date.period.start_ms >= route.reach.to_read.end_ms
-        ):
+        reach, date = self._route.reach, root.last.main
+        if not (root.last.timekey and reach.has_checks) or date.period.start_ms >= reach.to_read.end_ms:
             return Leap(target)
         if is_put_off:
             # Where no folder is near the range, the target lies beyond it.
             keys = SortedKeys(root.key, date)
-            until = min(target, keys.before(keys.date_at(route.reach.to_list.start_ms)))
+            until = min(target, keys.before(keys.date_at(reach.to_list.start_ms)))
             return self._towards_last_key(root, keys, root.is_own, until)
         return Leap(target, may_pass_last=True)
 
@@ -197,18 +203,17 @@ class Leaps:
         )
 
     def _past_far_names(self, root: LongRoot, keys: SortedKeys) -> str:
-        route, last = self._route, root.last
-        stop = keys.past_far_names(route.reach.to_list, self._look_back_ms(root))
+        reach, last = self._route.reach, root.last
+        stop = keys.past_far_names(reach.to_list, self._look_back_ms(root))
         if not last.timekey or len(last.main.date) == DAY:
             return stop
         # Fluentd's daily name sorts after its day's hourly ones, and may last for longer than they do.
-        lasts_ms = FLUENTD_DAILY.lasts_ms if route.reach.has_checks else 0
-        days = Period(route.reach.to_read.start_ms - lasts_ms, route.reach.to_list.end_ms)
+        lasts_ms = FLUENTD_DAILY.lasts_ms if reach.has_checks else 0
+        days = Period(reach.to_read.start_ms - lasts_ms, reach.to_list.end_ms)
         return min(stop, keys.past_hours_of_day(days))
 
     def _note_first_after(self, root: LongRoot) -> None:
-        reach = self._route.reach
-        end_ms = reach.after_in_any_zone_ms if root.last.is_bare_day else reach.to_read.end_ms
+        end_ms = self._margin_in_any_zone(root).end_ms
         starts = [ms for each in root.on_page if (ms := each.main.period.start_ms) >= end_ms]
         # 2024/7/10/ is listed before 2024/7/6/.
         if self._first_after and self._first_after[0] == root.start:
@@ -244,13 +249,10 @@ class Leaps:
 
     def _put_off(self, root: LongRoot, keys: SortedKeys, window: Period) -> Leap:
         """Leaves pages of objects to check for later, so that they hold up no line."""
-        route, now_ms = self._route, root.last.main.period.start_ms
-        if now_ms < route.reach.to_read.start_ms:
-            end_ms, after = (
-                route.reach.to_read.start_ms,
-                keys.before(keys.date_at(route.reach.to_read.start_ms)),
-            )
-        elif route.reach.has_checks and root.is_shippers_days:
+        reach, now_ms = self._route.reach, root.last.main.period.start_ms
+        if now_ms < reach.to_read.start_ms:
+            end_ms, after = reach.to_read.start_ms, keys.before(keys.date_at(reach.to_read.start_ms))
+        elif reach.has_checks and root.last.is_bare_day and root.is_shippers_days:
             # Its window ends with a day that is still to be seen.
             return Leap()
         else:

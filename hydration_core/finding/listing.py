@@ -49,9 +49,11 @@ def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Li
 
 def steps(route: Route, progress: Progress, waiter: Waiter, with_empty: bool) -> Iterator[list[Found]]:
     """The objects to read or check. After each step, `progress` says how to go on from there."""
-    judge = Judge(route.reach, route.key_dates, progress.memory)
     for listed in pages(route, progress.stretches, waiter):
-        may_follow = partial(may_hold, sorted(progress.stretches, key=lambda each: each.after))
+        left = sorted(progress.stretches, key=lambda each: each.after)
+        may_follow = partial(may_hold, left)
+        is_put_off = partial(may_hold, [each for each in left if each.is_put_off])
+        judge = Judge(route.reach, route.key_dates, progress.memory, is_put_off)
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
         empty = [Found(stored, None) for stored, _ in listed if with_empty and not stored.size]
         yield [

@@ -21,10 +21,9 @@ from hydration_core.time_range import Period
 _TIME = re.compile(
     r"(?<![0-9a-z])(?:[0-9]{6}|(?<![0-9]-)[0-9]{2}([-:])[0-9]{2}\1[0-9]{2}(?!-[0-9])|(?<=[-_.])1[0-9]{9})(?![0-9a-z])"
 )
-# These only look like a file's id: i-0a1b2c3d4e and webserver01.
-_HOST = re.compile(
-    r"(?<![0-9a-zA-Z])(?:i-[0-9a-f]{8,17}|(?=(?:[a-f]*[g-z]){2})[a-z]+[0-9]{1,4})(?![0-9a-zA-Z])"
-)
+# These only look like a file's id: i-0a1b2c3d4e, and words in one case with a number or two, such as k8snode01.
+_WORDS = r"(?=(?:[0-9a-f]*[g-z]){2})[a-z]+[0-9]{1,4}(?:[a-z]+[0-9]{0,4})?"
+_HOST = re.compile(rf"(?<![0-9a-zA-Z])(?:i-[0-9a-f]{{8,17}}|{_WORDS}|{_WORDS.upper()})(?![0-9a-zA-Z])")
 _DAY_MS = 24 * HOUR_MS
 _SHORTEST_MONTH_MS = 28 * _DAY_MS
 _MOST_LOGS = 5000
@@ -92,8 +91,8 @@ class RotatedLogs(msgspec.Struct, array_like=True):
     # Once there are too many of those, no later date counts.
     last_ms: int | None = None
 
-    def take(self, stored: StoredObject, dated: DatedKey, reach: Reach) -> Verdict:
-        """Takes each key that lies in its `dates_of_files`."""
+    def take(self, stored: StoredObject, dated: DatedKey, reach: Reach, is_in_order: bool) -> Verdict:
+        """Takes each key that lies in its `dates_of_files`. Unless that comes in order, earlier ones may follow."""
         name, start_ms = LogName.of(dated), dated.main.reach.start_ms
         log = self.logs.get(name.checksum, Log())
         if len(self.logs) < _MOST_LOGS:
@@ -103,7 +102,7 @@ class RotatedLogs(msgspec.Struct, array_like=True):
         if start_ms >= reach.after_in_any_zone_ms:
             is_next = self._is_next(log, start_ms, is_near)
             # A log that begins past the horizon is more likely a new pod's.
-            is_known_next = is_next and log.has_begun
+            is_known_next = is_next and (log.has_begun or not is_in_order)
             return Verdict(is_next, is_needed_if_cold=is_rotated and (is_near or is_known_next))
         log.has_begun = True
         if dated.main.reach.end_ms > reach.to_read.start_ms:
@@ -111,7 +110,7 @@ class RotatedLogs(msgspec.Struct, array_like=True):
         if log.latest_ms is None or start_ms > log.latest_ms:
             log.gap_ms, log.latest_ms = log.latest_ms and start_ms - log.latest_ms, start_ms
         is_open = is_rotated and dated.main.is_filed and self._may_be_open(log, stored, dated, reach)
-        return Verdict(is_open, is_open, is_open)
+        return Verdict(is_checked=is_open, may_last=is_open, is_needed_if_cold=is_open)
 
     def _is_next(self, log: Log, start_ms: int, is_near: bool) -> bool:
         if start_ms > (log.next_ms or self.last_ms or start_ms):

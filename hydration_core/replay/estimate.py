@@ -84,7 +84,7 @@ def estimate(
         # In another zone, a check will show that the object is in range.
         if found.why is Why.KEY or (period and offsets[found.root] and period.overlaps(reach.to_read)):
             to_read.append((found, period))
-        elif found.why:
+        elif found.why or (found.stored.cold and found.is_read_when_cold):
             to_read.append(
                 (found, found.indexed.period if found.indexed and found.why is Why.INDEXED else None)
             )

@@ -34,22 +34,24 @@ def end_of(archive: Archive, stored: StoredObject, seen: ArchiveEnds, last_hour_
     if watcher:
         times = list(filter(None, [watcher.last_ms()]))
     else:
-        times = _ends_of_long(archive, stored, dated, last_hour_ms, seen.last_gap_ms(dated))
+        times = _ends_of_long(archive, stored, dated, seen, last_hour_ms)
     return max((ms for ms in times if _is_plausible(stored, dated, ms)), default=None)
 
 
 def _ends_of_long(
-    archive: Archive, stored: StoredObject, dated: DatedKey, last_hour_ms: int, gap_ms: int | None
+    archive: Archive, stored: StoredObject, dated: DatedKey, seen: ArchiveEnds, last_hour_ms: int
 ) -> list[int]:
     """By its last lines, or else by the time of its upload."""
-    source = Fetch(archive.storage, stored)
+    source, gap_ms = Fetch(archive.storage, stored), seen.last_gap_ms(dated)
     if times := last_times(stored, source, archive.source.settings, last_hour_ms):
         return times
     if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, last_hour_ms)):
         overrun_ms = dated.lasts_ms if gap_ms is None else gap_ms
+    elif stored.modified_ms and seen.has_true_times(dated):
+        uploaded_ms, overrun_ms = stored.modified_ms, gap_ms or 0
     else:
-        uploaded_ms, overrun_ms = stored.modified_ms or 0, gap_ms or 0
-    # An upload may be late, or a copy.
+        return []
+    # An upload may be late.
     return [min(uploaded_ms - _UPLOAD_WAIT_MS, last_hour_ms + overrun_ms)]
 
 

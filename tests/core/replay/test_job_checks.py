@@ -125,8 +125,10 @@ def test_a_wholly_cold_archive_of_nightly_uploads_is_restored(rig, server, recei
     for day in range(1, 9):
         server.put(f"a/2024/07/{day:02}/web1.gz", packed([line(T0 + (day - 4) * DAY, "x", n=day)]), "GLACIER")
     rig.configure(storage=server.storage_url)
+    foreseen = rig.ok("estimate", hydrate_body("a"))["coldObjects"]
     job = rig.submit("a", restoreColdObjects=True)
     rig.work()
+    assert foreseen == len(server.restoring()) == 4
     server.finish_restores()
     assert rig.finish(job)["jobStatus"] == "DONE" and numbers(receiver.lines) == [4]
 

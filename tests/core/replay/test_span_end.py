@@ -18,9 +18,9 @@ from tests.support.numbered import HOUR, T0
 def hours_shown(monkeypatch):
     """From T0 to the span's end."""
 
-    def outline(objects, modified_ms=None):
+    def outline(objects, modified_ms=()):
         archive = archive_of(objects)
-        archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, modified_ms)
+        archive.storage.modified_ms = dict(zip(archive.storage.objects, modified_ms, strict=False))
         monkeypatch.setattr(describe, "Archive", lambda _: archive)
         if span_end._MOST_BYTES_READ_WHOLE < 0:
             archive.storage.chunks = lambda stored: pytest.fail(f"{stored.key} is read whole")
@@ -69,11 +69,16 @@ def test_a_late_upload_ends_it_with_the_timekey(hours_shown, hours, late_ms):
 @pytest.mark.usefixtures("_too_long")
 @pytest.mark.parametrize("template", ["%Y%m%d%H_0.zst", "%Y/%m/%d/%H/a.zst", "%Y%m%d/%H/a.zst"])
 @pytest.mark.parametrize(
-    ("hours", "modified_ms", "shown"),
-    [(6, 6 * HOUR + 10 * MINUTE, 6), (6, 2 * HOUR, 2), (6, 300 * DAY, 6), (1, 3 * DAY, 1)],
+    ("hours", "first_modified_ms", "modified_ms", "shown"),
+    [
+        (6, -6 * HOUR, 6 * HOUR + 10 * MINUTE, 6),
+        pytest.param(6, -6 * HOUR, 2 * HOUR, 2, id="closed early"),
+        pytest.param(1, -HOUR, 3 * DAY, 1, id="a late upload"),
+        pytest.param(240, 5 * DAY, 5 * DAY, 1, id="a copy says nothing"),
+    ],
 )
 def test_one_that_shows_no_end_lasts_until_it_was_modified_or_the_next_is_due(
-    hours_shown, template, hours, modified_ms, shown
+    hours_shown, template, hours, first_modified_ms, modified_ms, shown
 ):
     objects = {
         key_at(template, T0 + ms): bytes(
@@ -81,7 +86,7 @@ def test_one_that_shows_no_end_lasts_until_it_was_modified_or_the_next_is_due(
         )
         for ms in (-2 * hours * HOUR, -hours * HOUR, 0)
     }
-    assert hours_shown(objects, T0 + modified_ms) == shown
+    assert hours_shown(objects, [T0 + first_modified_ms] * 2 + [T0 + modified_ms]) == shown
 
 
 @pytest.mark.usefixtures("_too_long")

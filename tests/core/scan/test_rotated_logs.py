@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from hydration_core.finding.listing import Progress
+from hydration_core.finding.rotated_logs import LogName
 from hydration_core.scan.search import Search
 from hydration_core.time_range import TimeRange
 from tests.support.filing import DAY, key_at
@@ -90,6 +91,43 @@ def test_a_listing_leaps_on_after_the_first_day_though_each_page_holds_one():
     archive = archive_of(keys, 10, remote=True)
     assert len(list(Search(archive, TimeRange(T0, T0 + HOUR)).by_key())) == 10
     assert archive.storage.listings < 30
+
+
+@pytest.mark.parametrize("template", ["dt=%Y-%m-%d/hour=%H/NAME", "%Y/%m/%d/%H/NAME"])
+def test_a_late_upload_does_not_hide_an_hours_object_before_the_range(template):
+    running = [line(T0 - 5 * HOUR, random.Random(1).randbytes(20_000).hex()), line(T0, "x")]
+    objects = {
+        key_at(template, T0 - 5 * HOUR).replace("NAME", "app.gz"): packed(running),
+        key_at(template, T0 + 31 * HOUR).replace("NAME", "cron.gz"): packed([line(T0 - 2 * HOUR, "cron")]),
+    }
+    assert lines_found(archive_of(objects), [T0]) == {1}
+
+
+@pytest.mark.parametrize("template", OTHERS[1:3])
+def test_a_quarterly_upload_from_east_of_utc_is_found_in_an_unknown_layout(template):
+    archive = rotated(template, 14, page_size=7, hosts=20, days=91)
+    assert lines_found(archive, [MIDNIGHT - 3 * HOUR]) == {20}
+
+
+@pytest.mark.parametrize("page_size", [10, 45, 100])
+def test_each_cold_weekly_upload_is_needed_though_the_earlier_ones_are_listed_last(page_size):
+    keys = [
+        key_at("%Y/%m/%d/web{n}.gz", T0 + day * DAY, n)
+        for day in range(-70, 40)
+        for n in range(day % 7, 70, 7)
+    ]
+    steps = archive_of(keys, page_size).list_in_steps(TimeRange(T0, T0 + HOUR), Progress())
+    later = [found for step in steps for found in step if found.period.start_ms > T0]
+    assert len({found.stored.key.rpartition("/")[2] for found in later if found.is_needed_if_cold}) == 70
+
+
+@pytest.mark.parametrize(
+    ("name", "has_id"),
+    [(name, False) for name in ("WEBSERVER01", "prodweb01a", "k8snode1", "syslog-1720310400", "a-06-25-01")]
+    + [(name, True) for name in ("0a1b2c3d", "abcdef12", "q7Lm20Xc", "1720000800-a", "t+0+0000012345")],
+)
+def test_a_hosts_name_and_a_time_are_no_ids(name, has_id):
+    assert LogName.of(archive_of([]).key_dates.read(f"a/2024/07/03/{name}.gz")).has_id == has_id
 
 
 @pytest.mark.parametrize(("template", "days", "hour"), [(KNOWN[0], 6, 3), (OTHERS[0], 2, 12)])
@@ -192,6 +230,15 @@ def test_a_nightly_upload_is_found_among_a_shippers_hours(page_size, name):
     }
     objects[f"2024/07/05/{name}.gz"] = packed([line(MIDNIGHT + 15 * HOUR, "from Tokyo")])
     assert lines_found(archive_of(objects, page_size, remote=True), [MIDNIGHT + 15 * HOUR]) == {1}
+
+
+@pytest.mark.parametrize("page_size", [29, 37, 50])
+def test_a_weekly_upload_is_found_among_nightly_ones_and_a_shippers_hours(page_size):
+    hours = range(MIDNIGHT - 9 * DAY, MIDNIGHT + 12 * DAY, HOUR)
+    keys = [key_at(each, ms) for ms in hours for each in ("%Y/%m/%d/%H/{id}.gz", "%Y/%m/%d/nightly.gz")]
+    objects = dict.fromkeys(keys, packed([line(T0 + 50 * DAY, "x")]))
+    objects["2024/07/09/weekly.gz"] = packed([line(T0, "x")])
+    assert lines_found(archive_of(objects, page_size, remote=True), [T0]) == {1}
 
 
 def test_the_next_upload_with_an_id_is_found_though_a_later_day_sorts_before_it():
