@@ -41,12 +41,12 @@ def end_of(archive: Archive, stored: StoredObject, seen: ArchiveEnds, last_hour_
 def _ends_of_long(
     archive: Archive, stored: StoredObject, dated: DatedKey, seen: ArchiveEnds, last_hour_ms: int
 ) -> list[int]:
-    """By its last lines, or else by the time of its upload."""
+    """By Fluentd's header, or else its last lines, or else its time of modification."""
     source, gap_ms = Fetch(archive.storage, stored), seen.last_gap_ms(dated)
-    if times := last_times(stored, source, archive.source.settings, last_hour_ms):
-        return times
     if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, last_hour_ms)):
         overrun_ms = dated.lasts_ms if gap_ms is None else gap_ms
+    elif times := last_times(stored, source, archive.source.settings, last_hour_ms):
+        return times
     elif stored.modified_ms and seen.has_true_times(dated):
         uploaded_ms, overrun_ms = stored.modified_ms, gap_ms or 0
     else:
