@@ -29,13 +29,15 @@ def last_times(
 ) -> list[int]:
     """Of the last lines of plain text, those after that moment."""
     head = source.read(0, content.HEAD_BYTES)
-    # It may be a table's header.
-    first_line = head[: head.find(b"\n") + 1]
-    if not content.is_text(head) or _opens_json_value(first_line):
+    if not content.is_text(head) or _opens_json_value(head[: head.find(b"\n") + 1]):
         return []
+    # They may hold a table's header.
+    first_lines = head[: head.rfind(b"\n") + 1]
+    first_count = len(times_in(stored, first_lines, settings))
     for size in _TAIL_SIZES:
         whole_lines = source.read(max(0, source.size - size), source.size).partition(b"\n")[2]
-        if later := [ms for ms in times_in(stored, first_line + whole_lines, settings) if ms > after_ms]:
+        times = times_in(stored, first_lines + whole_lines, settings)[first_count:]
+        if later := [ms for ms in times if ms > after_ms]:
             return later
     return []
 

@@ -133,9 +133,23 @@ def test_json_lines_that_end_with_commas_are_no_document():
     assert open_until(fluentd_object([0, DAY], 0, "json").replace(b"\n", b",\n"), "20240703_0.json") == DAY
 
 
-def test_a_tables_last_rows_are_read_by_its_header():
-    rows = [f"row {n},{T0 + n * 1000}\n" for n in range(2000)]
-    assert open_until("".join(["message,timestamp\n", *rows]).encode(), "20240703_0.csv") == 1999_000
+@pytest.mark.parametrize(
+    ("header", "row", "footer"),
+    [
+        ("message,timestamp\n", "row,{}\n", ""),
+        ("Exported events\n\nmessage,timestamp\n", "row,{}\n", ""),
+        ("#path\tconn\n#fields\tuid\tts\n", "C1\t{}\n", "#close\t2024-07-03-11-00-00\n"),
+    ],
+)
+def test_a_tables_last_rows_are_read_by_its_header(header, row, footer):
+    rows = [row.format(T0 + n * 1000) for n in range(2000)]
+    assert open_until("".join([header, *rows, footer]).encode(), "20240703_0.log") == 1999_000
+
+
+def test_the_first_rows_do_not_pass_for_the_last():
+    records = [line(T0, "first"), line(T0 + 1, "second"), line(T0 + DAY, "x" * 20_000)]
+    text = "".join(json.dumps(each) + "\n" for each in records)
+    assert open_until(text.encode(), "20240703_0.json") == DAY
 
 
 def test_an_outage_while_the_last_lines_are_fetched_is_no_answer():
