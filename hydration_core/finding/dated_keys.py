@@ -70,15 +70,20 @@ class DatedKey(msgspec.Struct, frozen=True):
 
     @property
     def may_be_upload(self) -> bool:
-        """A script may have made it. A known writer's name, AWS's folder or a known layout's minute shows otherwise."""
+        """A script may have made it. AWS's folder, a known layout's minute or a known writer's name shows otherwise.
+
+        But Fluentd's name is so plain that a script may use it too.
+        """
         layout = self.main.layout
         is_shippers = layout is not None and (bool(layout.under) or len(self.main.date) > HOUR)
-        return not is_shippers and self.naming not in (Naming.CLOSED, Naming.OPENED)
+        is_writers_name = self.naming in (Naming.CLOSED, Naming.OPENED) and self.timekey is None
+        return not (is_shippers or is_writers_name)
 
     @property
     def is_bare_day(self) -> bool:
         """It states a day, which may be the first or the last of a month's lines. A configured layout is trusted."""
-        return len(self.main.date) == DAY and self.may_be_upload and self.main.layout in (None, *LAYOUTS)
+        is_day = len(self.main.date) == DAY and self.timekey is None
+        return is_day and self.may_be_upload and self.main.layout in (None, *LAYOUTS)
 
     @property
     def is_fluentds_in_folders(self) -> bool:

@@ -257,7 +257,7 @@ def test_looking_back_for_a_long_timekey_costs_no_listing(template, roots, most)
     """A root takes one for each of its four calendar years, and one for the range. No leap leaves a month's folder."""
     names = [key_at(template, T0 + day * DAY, n) for day in range(-730, 365) for n in range(24)]
     archive = archive_of([f"tag-{root}/{name}" for root in range(roots) for name in names])
-    assert len(found(archive, ONE_HOUR)) == roots * 3 * 24
+    assert len(found(archive, ONE_HOUR)) == roots * 4 * 24
     assert archive.storage.listings <= roots * most + 1
 
 

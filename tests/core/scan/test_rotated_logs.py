@@ -45,6 +45,14 @@ def test_each_hour_of_a_nightly_upload_is_found(template, zone_hours, page_size)
     assert lines_found(archive, range(MIDNIGHT, MIDNIGHT + DAY, 2 * HOUR)) == {3}
 
 
+@pytest.mark.parametrize("page_size", [2, 1000])
+@pytest.mark.parametrize("name", ["%Y%m%d_1.gz", "%Y%m%d02_1.gz"])
+@pytest.mark.parametrize("folders", ["HOST/", "%Y/%m/%d/HOST/"])
+def test_it_is_found_under_a_name_like_fluentds(folders, name, page_size):
+    archive = rotated(folders + name, 9, page_size)
+    assert lines_found(archive, range(MIDNIGHT, MIDNIGHT + DAY, 2 * HOUR)) == {3}
+
+
 @pytest.mark.parametrize("template", OTHERS)
 def test_it_is_found_for_each_of_many_hosts(template):
     assert lines_found(rotated(template, 9, hosts=30), [MIDNIGHT + 16 * HOUR]) == {30}
