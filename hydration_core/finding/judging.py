@@ -13,7 +13,7 @@ from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
-from hydration_core.finding.rotated_logs import RotatedLogs, Verdict, dates_of_files
+from hydration_core.finding.rotated_logs import RotatedLogs, Verdict, is_looked_at, may_be_long
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 
 _MOST_WRITERS = 5000
@@ -61,7 +61,7 @@ class Judge:
             named.timekeys.has_unknown_folders = True
         root = self._root_for_checks(dated)
         of_log = self._verdict_of_log(stored, dated)
-        if not (of_log.is_checked or self._may_matter(dated, named)):
+        if of_log is None or not (of_log.is_checked or self._may_matter(dated, named)):
             return
         found = self._judge(stored, dated, root, named, of_log)
         if named:
@@ -71,18 +71,19 @@ class Judge:
 
     def close_roots(self, may_follow: Callable[[str], bool]) -> Iterator[Found]:
         """Takes a test of whether keys with a prefix are still to come."""
+        for prefix in [prefix for prefix in self._logs if not may_follow(prefix)]:
+            for stored in self._logs[prefix].held:
+                yield from self.take(stored, self._key_dates.read(stored.key))
+            del self._logs[prefix]
         for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
             yield from self._open_roots.pop(name).close()
-        for prefix in [prefix for prefix in self._logs if not may_follow(prefix)]:
-            del self._logs[prefix]
 
-    def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict:
-        dates = dates_of_files(dated, self._reach)
-        if not (dates and dated.main.reach.overlaps(dates)):
+    def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict | None:
+        if not is_looked_at(dated, self._reach, may_be_long(dated)):
             return Verdict()
         prefix = prefix_of(dated.root)
         logs = self._logs.setdefault(prefix, RotatedLogs())
-        return logs.take(stored, dated, self._reach, is_in_order=not self._is_put_off(prefix))
+        return logs.take(stored, dated, self._reach, self._is_put_off(prefix))
 
     def _judge(
         self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None, of_log: Verdict
