@@ -26,6 +26,8 @@ class KnownFile(NamedTuple):
     unpacked: StoredObject | None = None
     # How many of its lines matched, if it was read whole.
     matches: int | None = None
+    # A read or a check has shown that it states its own times.
+    is_dated: bool = False
 
     @property
     def text_size(self) -> int:
@@ -33,7 +35,8 @@ class KnownFile(NamedTuple):
 
 
 _COLUMNS = """hour, number, is_displaced, key, etag, size, modified_ms, period_start_ms, inode, fingerprint,
-    first_key, unpacked_size, unpacked_fingerprint, CASE WHEN state = 'read' THEN filtered_lines END AS matches"""
+    first_key, unpacked_size, unpacked_fingerprint, CASE WHEN state = 'read' THEN filtered_lines END AS matches,
+    first_ms IS NOT NULL AS is_dated"""
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
     SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (
@@ -145,4 +148,6 @@ def files_with(
 def _file_of(row: Row) -> KnownFile:
     stored, size = msgspec.convert(row, StoredObject), row["unpacked_size"]
     unpacked = replace(stored, size=size, fingerprint=row["unpacked_fingerprint"]) if size else None
-    return KnownFile(row["hour"], row["number"], stored, row["is_displaced"], unpacked, row["matches"])
+    return KnownFile(
+        row["hour"], row["number"], stored, row["is_displaced"], unpacked, row["matches"], row["is_dated"]
+    )

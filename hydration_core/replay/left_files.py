@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from msgspec.structs import replace
+
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
@@ -28,7 +30,8 @@ class LeftFiles:
             (self._packed if rotation.is_packed(stored.key) else self._plain).append(file)
             return
         for version in filter(None, (stored, file.unpacked)):
-            self.copies.seek(file, version)
+            # Its copy holds the same lines under any key's period, if their times are their own.
+            self.copies.seek(file, replace(version, period_start_ms=None) if file.is_dated else version)
 
     def take_newly_left(self) -> list[KnownFile]:
         """Those that were still in place when they were offered, as they were then."""

@@ -299,6 +299,18 @@ def test_a_copy_beside_its_original_is_another_file_until_that_is_gone(rig, fold
     assert_refresh_holds(rig, job, 1)
 
 
+@pytest.mark.parametrize(("opened", "uploaded"), [("03", "04"), ("01", "08")])
+def test_a_file_that_is_compressed_into_another_days_folder_is_held_once(rig, opened, uploaded):
+    texts = [(json.dumps(line(T0 + n, "x", n=n)) + "\n").encode() for n in range(5)]
+    live = put(rig.root, f"a/2024/07/{opened}/app.log", b"".join(texts[:3]))
+    os.utime(live, (T0 / 1000 + 60,) * 2)
+    job = started(rig)
+    assert numbers(rig.logs(job)) == [0, 1, 2]
+    put(rig.root, f"a/2024/07/{uploaded}/app.log.gz", gzip.compress(b"".join(texts)))
+    live.unlink()
+    assert_refresh_holds(rig, job, 5)
+
+
 def test_a_deleted_file_keeps_its_lines_beside_equal_bytes_of_another_hour(rig):
     first, _ = (put(rig.root, f"a/20240703/{hour}/app.log", b"alive\n") for hour in (10, 11))
     put(rig.root, "a/20240703/10/empty.log", b"")
