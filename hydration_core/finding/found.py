@@ -27,7 +27,7 @@ class Why(StrEnum):
     UNDATED_RECORDS = "it has undated records, which its key puts in the range"
     UNCHECKED = "it could not be checked, and its key does not rule it out"
     CHANGED = "it was replaced or deleted before its check"
-    VAGUE_KEY = "its key may be in the host's zone, or is only a name"
+    VAGUE_KEY = "its key may be in the host's zone, is only a name, or may be a rotated log's"
     INDEXED = "the index shows that it has records in range"
 
 
@@ -103,5 +103,7 @@ class Reach(msgspec.Struct, frozen=True):
     def near(self, dated: DatedKey) -> Period:
         """In which all such keys are checked. East of UTC, an upload's day begins before it seems to."""
         start_ms, end_ms = self.to_list
-        is_upload_day = self.has_checks and dated.may_be_upload and len((dated.timekey or dated.main).date) == DAY
+        is_upload_day = (
+            self.has_checks and dated.may_be_upload and len((dated.timekey or dated.main).date) == DAY
+        )
         return Period(start_ms, end_ms + WIDEST_ZONE_MS if is_upload_day else end_ms)

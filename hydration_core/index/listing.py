@@ -49,13 +49,18 @@ def search_with(
 
 
 def to_index(folder: IndexFolder, span: TimeRange, progress: Progress) -> Iterator[Iterable[Found]]:
-    """Those that their keys call for, or cannot rule out. None is checked, and those with an entry are skipped."""
+    """Those that their keys call for, or cannot rule out. None is checked, and those with an entry are skipped.
+
+    Also those that a job would restore once they are cold.
+    """
     with closing(Answers(folder, span.period, NOTHING, waits=True)) as answers:
         for step in folder.archive.list_in_steps(span, progress):
             by_key = [
                 replace(found, why=found.why or Why.VAGUE_KEY)
                 for found in step
-                if found.why or found.is_needed_unchecked
+                if found.why
+                or found.is_needed_unchecked
+                or (found.is_needed_if_cold and not found.stored.cold)
             ]
             pairs = zip(by_key, answers.of([found.stored for found in by_key]), strict=True)
             yield [replace(found, skip=Skip.ALREADY_INDEXED) if answer else found for found, answer in pairs]

@@ -9,6 +9,7 @@ from hydration_core.db import tokens
 from hydration_core.index import entry, file_format
 from hydration_core.index.folder import IndexFolder
 from tests.support.client import hydrate_body
+from tests.support.filing import DAY, key_at
 from tests.support.indexed import anywhere, build, index_files, index_table
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, numbers, packed, put, write_numbered
 from tests.support.reading import archive_at
@@ -246,6 +247,23 @@ def test_only_what_the_index_cannot_rule_out_is_restored_even_through_its_outage
     assert s3.restoring() == [key_of("archives/a", 1, 0)]
     s3.finish_restores()
     assert rig.finish(job)["deliveredLines"] == 1
+
+
+@pytest.mark.parametrize("days", [1, 7])
+def test_a_build_takes_the_rotated_logs_that_a_job_would_restore_unless_they_are_cold(rig, s3, days):
+    def upload(storage_class):
+        for day in range(5 - 21, 20, days):
+            key = key_at("archives/rotated/%Y/%m/%d/web1.gz", T0 + day * DAY)
+            s3.put(key, packed([line(T0 + (day - days) * DAY, "x"), line(T0, "y")]), storage_class)
+
+    upload("GLACIER")
+    cold = rig.finish(rig.submit("rotated", query='"absent"'))["coldObjects"]
+    assert build(rig, "rotated")["coldObjects"] == (days == 1) < cold
+    upload("STANDARD")
+    assert build(rig, "rotated")["totalObjects"] == cold
+    upload("GLACIER")
+    done = rig.finish(rig.submit("rotated", query='"absent"'))
+    assert (done["jobStatus"], done["skippedObjects"]) == ("DONE", cold)
 
 
 def test_a_job_that_may_restore_and_a_build_fail_by_name_if_the_files_are_refused(rig, s3):
