@@ -7,7 +7,7 @@ import msgspec
 from hydration_core.db.database import Database, storable
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.late import Earlier, Start, read_back_to, start_in_root, why_read
-from hydration_core.jobs import finder, leases, objects
+from hydration_core.jobs import finder, leases, objects, relisting
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job
 from hydration_core.storage.errors import UnreadableError
@@ -99,6 +99,9 @@ def record(db: Database, lease: Lease, results: list[tuple[Found, Start | Unread
             if (why := why_read(found, result, reach))
         ]
         _read_after_all(db, job, late)
+        # In a folder, a file that has changed may have been rotated, which its read follows.
+        if any(found.why is Why.CHANGED and found.stored.inode is None for found, _ in late):
+            relisting.ask_for_changed_before_check(db, lease)
 
 
 def roots_with_earlier(db: Database, lease: Lease) -> list[int]:

@@ -14,6 +14,7 @@ One that mends also takes back the lines of a file that has left, if the job has
 import json
 
 from hydration_core.db.database import Database, Row
+from hydration_core.finding.found import Why
 from hydration_core.jobs import finder, leases, objects, store
 from hydration_core.jobs.leases import Lease
 from hydration_core.storage.folder.changes import MOST_PASSES, LastChanges, has_changed, latest_of
@@ -63,6 +64,16 @@ def ask_for_another_pass(db: Database, lease: Lease, last_changes: LastChanges) 
             has_changed=has_changed(last_changes, since=seen),
             last_changes=json.dumps(latest_of(last_changes, seen)),
         )
+
+
+def ask_for_changed_before_check(db: Database, lease: Lease) -> None:
+    """The job has seen nothing of those objects, so any later version will do."""
+    db.rows(
+        "UPDATE objects SET is_to_list_again = true WHERE job_id = %(job)s AND why = %(why)s AND state = 'pending'",
+        job=lease.job.id,
+        why=Why.CHANGED.name,
+    )
+    ask_for_failed(db, lease, None)
 
 
 def ask_for_failed(db: Database, lease: Lease, to_list_again: int | None) -> None:

@@ -133,18 +133,30 @@ def test_a_wholly_cold_archive_of_nightly_uploads_is_restored(rig, server, recei
     assert rig.finish(job)["jobStatus"] == "DONE" and numbers(receiver.lines) == [4]
 
 
-@pytest.mark.parametrize("in_a_bucket", [False, True])
-def test_an_object_that_is_replaced_before_its_check_fails_by_name(rig, server, receiver, in_a_bucket):
-    if in_a_bucket:
-        rig.configure(storage=server.storage_url)
-    store = server.put if in_a_bucket else lambda key, data: put(rig.root, key, data)
-    store(key_of("a", 0), packed([line(T0, "on time", n=0)]))
-    store(key_of("a", 6), packed([line(T0, "late", n=1)]))
+def test_a_file_that_is_replaced_before_its_check_fails_by_name(rig, receiver):
+    put(rig.root, key_of("a", 0), packed([line(T0, "on time", n=0)]))
+    put(rig.root, key_of("a", 6), packed([line(T0, "late", n=1)]))
     job = rig.listed("a")
-    store(key_of("a", 6), packed([line(T0, "late", n=1), line(T0, "later", n=2)]))
+    put(rig.root, key_of("a", 6), packed([line(T0, "late", n=1), line(T0, "later", n=2)]))
     failed = rig.finish(job)
     assert failed["jobStatus"] == "FAILED" and f"{key_of('a', 6)}: replaced" in failed["errorMsg"]
     assert numbers(receiver.lines) == [0] and rig.finish(rig.submit("a"))["deliveredLines"] == 3
+
+
+@pytest.mark.parametrize("key", [key_of("a", 6), "a/2024/07/25/new-host.gz"])
+def test_an_object_that_is_uploaded_again_before_its_check_is_read_as_it_then_is(rig, s3, receiver, key):
+    s3.put(key_of("a", 0), packed([line(T0, "on time", n=0)]))
+    s3.put(key, packed([line(T0, "late", n=1)]))
+    job = rig.listed("a")
+    s3.put(key, packed([line(T0, "late", n=1), line(T0, "later", n=2)]))
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(3), [0, 1, 2])
+
+
+def test_an_object_that_is_deleted_before_its_check_fails_by_name(rig, backlog):
+    job = rig.listed("a")
+    backlog.delete(key_of("a", 6))
+    failed = rig.finish(job)
+    assert failed["jobStatus"] == "FAILED" and key_of("a", 6) in failed["errorMsg"]
 
 
 @pytest.fixture
@@ -154,19 +166,19 @@ def long_plain_object(rig, s3):
     return "a/20240629_1.json"
 
 
-def test_an_object_that_is_replaced_between_the_requests_of_its_check_fails_by_name(
+def test_an_object_that_is_replaced_between_the_requests_of_its_check_is_read_as_it_then_is(
     rig, s3, long_plain_object, monkeypatch
 ):
     last_times = starts.last_times
 
     def replaced_first(stored, *rest):
         if stored.key == long_plain_object:
-            s3.put(stored.key, fluentd_object([-4 * DAY, -3 * DAY, -2 * DAY], 0, "json"))
+            s3.put(stored.key, fluentd_object([-4 * DAY, 0, 1], 0, "json"))
         return last_times(stored, *rest)
 
     monkeypatch.setattr(starts, "last_times", replaced_first)
-    failed = rig.finish(rig.submit("a"))
-    assert failed["jobStatus"] == "FAILED" and f"{long_plain_object}: replaced" in failed["errorMsg"]
+    done = rig.finish(rig.submit("a"))
+    assert (done["jobStatus"], done["deliveredLines"]) == ("DONE", 3)
 
 
 def test_a_refresh_finds_a_long_object_that_came_since_and_repeats_no_line(
