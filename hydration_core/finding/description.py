@@ -16,7 +16,7 @@ from hydration_core.finding.route import Listed
 from hydration_core.finding.zones import Samples, Shown, in_utc
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
-from hydration_core.time_range import Period
+from hydration_core.time_range import ALL_TIME, Period
 
 _SAMPLES = 3
 # Further roots are taken together, so that memory stays flat.
@@ -32,8 +32,7 @@ class RootEnds(msgspec.Struct):
     # The length of its last key's period.
     last_key_ms: int = 0
     last_periods: list[Period] = []
-    # Of its objects, the one that was modified first.
-    oldest: StoredObject | None = None
+    first_modified_ms: int = ALL_TIME.end_ms
     count: int = 0
     is_named_by_day: bool = False
     earliest: Samples = msgspec.field(default_factory=Samples)
@@ -91,7 +90,7 @@ class ArchiveEnds:
     def has_true_times(self, dated: DatedKey) -> bool:
         """An object of its root was modified before this key's period ended, so the root was not copied since."""
         root = self.roots.get(dated.root)
-        return bool(root and root.oldest and is_modified_before(root.oldest, dated.main.period.end_ms))
+        return root is not None and root.first_modified_ms < dated.main.period.end_ms
 
     def take(self, listed: Listed) -> None:
         for stored, dated in listed:
@@ -118,7 +117,8 @@ class ArchiveEnds:
         root.period = root.period.joined(date.period)
         root.count += 1
         if name != _OTHER_ROOTS:
-            root.oldest = min(root.oldest or stored, stored, key=lambda each: each.modified_ms or 0)
+            if stored.modified_ms and is_modified_before(stored, root.first_modified_ms):
+                root.first_modified_ms = stored.modified_ms
             root.last_periods = sorted({*root.last_periods, date.period})[-_SAMPLES:]
             root.earliest.offer(stored, dated, date.period)
             root.latest.offer(stored, dated, date.period)

@@ -10,6 +10,7 @@ from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, DatedKey
 from hydration_core.finding.description import ArchiveEnds
 from hydration_core.finding.layouts import FLUENTD_FILE
 from hydration_core.finding.modified import is_modified_long_before
+from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.closing import last_times, uploaded_at
 from hydration_core.scan.ends import EndsWatcher
@@ -43,9 +44,10 @@ def _ends_of_long(
 ) -> list[int]:
     """By Fluentd's header, or else its last lines, or else its time of modification."""
     source, gap_ms = Fetch(archive.storage, stored), seen.last_gap_ms(dated)
-    if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(source, last_hour_ms)):
+    head = source.read(0, HEAD_BYTES)
+    if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(head, last_hour_ms)):
         overrun_ms = dated.lasts_ms if gap_ms is None else gap_ms
-    elif times := last_times(stored, source, archive.source.settings, last_hour_ms):
+    elif times := last_times(stored, source, head, archive.source.settings, last_hour_ms):
         return times
     elif stored.modified_ms and seen.has_true_times(dated):
         uploaded_ms, overrun_ms = stored.modified_ms, gap_ms or 0

@@ -16,19 +16,17 @@ _LATEST_UPLOAD_MS = LONGEST_OPEN_MS + 72 * HOUR_MS
 _TAIL_SIZES = (4096, 256 * 1024)
 
 
-def uploaded_at(source: ObjectBytes, after_ms: int) -> int | None:
+def uploaded_at(head: bytes, after_ms: int) -> int | None:
     """Fluentd compresses an object as it uploads it, and gzip's header has that time."""
-    head = source.read(0, content.HEAD_BYTES)
     compressed_ms = int.from_bytes(head[4:8], "little") * 1000
     is_plausible = after_ms <= compressed_ms <= after_ms + _LATEST_UPLOAD_MS
     return compressed_ms if head.startswith(b"\x1f\x8b") and is_plausible else None
 
 
 def last_times(
-    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, after_ms: int
+    stored: StoredObject, source: ObjectBytes, head: bytes, settings: ArchiveSettings, after_ms: int
 ) -> list[int]:
     """Of the last lines of plain text, those after that moment."""
-    head = source.read(0, content.HEAD_BYTES)
     if not content.is_text(head) or _opens_json_value(head[: head.find(b"\n") + 1]):
         return []
     # They may hold a table's header.

@@ -9,6 +9,7 @@ from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
 from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
+from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.scan.closing import last_times, uploaded_at
 from hydration_core.scan.ends import FIRST_BYTES, last_time, records_of, start_of
@@ -104,8 +105,9 @@ def _check(source: _Beginning, settings: ArchiveSettings, budget: threading.Sema
         if start.first_ms is not None and source.size <= FIRST_BYTES:
             return start._replace(last_ms=last_time(source.stored, source, settings, source.errors))
         if start.first_ms is not None and FLUENTD_LASTING_FILE.search(source.key):
-            until_ms = uploaded_at(source, start.first_ms) or max(
-                last_times(source.stored, source, settings, start.first_ms), default=None
+            head = source.read(0, HEAD_BYTES)
+            until_ms = uploaded_at(head, start.first_ms) or max(
+                last_times(source.stored, source, head, settings, start.first_ms), default=None
             )
             return start._replace(open_until_ms=until_ms)
         if start.first_ms is not None:

@@ -90,6 +90,14 @@ def test_one_that_shows_no_end_lasts_until_it_was_modified_or_the_next_is_due(
 
 
 @pytest.mark.usefixtures("_too_long")
+def test_one_file_from_1980_does_not_make_its_root_a_copy(hours_shown):
+    objects = {
+        key_at("%Y%m%d/%H/a.gz", T0 + hour * HOUR): fluentd_object([hour * HOUR], 0) for hour in (-12, -6, 0)
+    }
+    assert hours_shown(objects, [315_532_800_000, T0, T0 + 6 * HOUR]) == 6
+
+
+@pytest.mark.usefixtures("_too_long")
 def test_a_date_in_a_piece_of_a_json_document_does_not_end_it(hours_shown):
     """The last 4 KiB start inside a message."""
     records = [{"ts": T0 + n, "message": "x" * 5000, "expires": "2024-07-30T09:00:00Z"} for n in range(9)]
