@@ -1,6 +1,6 @@
 """An archive: which of its objects a time range must read, and which it must check."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
@@ -11,7 +11,7 @@ from hydration_core.finding.route import Listed, Route, Stretch
 from hydration_core.record import LAST_MS
 from hydration_core.source import Source
 from hydration_core.storage import open_archive_storage
-from hydration_core.storage.base import StoredObject
+from hydration_core.storage.base import StoredObject, first_page
 from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.time_range import TimeRange
 
@@ -39,6 +39,24 @@ class Archive:
         after_all = Reach(TimeRange(LAST_MS, LAST_MS), 0, 0)
         route = Route(self.storage, self.source.prefix, self.key_dates, after_all, to_ends=True)
         return listing.pages(route, [Stretch()], self._waiter)
+
+    def look_up(self, key: str) -> Found | None:
+        """The object at the key, as one to check. It takes a request."""
+        page = first_page(self.storage.pages(key, shallow=True, first=1))
+        if not page.objects or (stored := page.objects[0]).key != key:
+            return None
+        dated = self.key_dates.read(key)
+        return (
+            Found(dated.with_period(stored), None, dated.root, dated.main.period)
+            if dated
+            else Found(stored, None)
+        )
+
+    def look_up_all(self, keys: Iterable[str]) -> Iterator[Found]:
+        def one(key: str) -> Iterator[Found]:
+            yield from filter(None, [self.look_up(key)])
+
+        return self._waiter.chain(map(one, keys))
 
     def restore(self, stored: StoredObject) -> None:
         """Asks for a cold object to be restored, unless that is under way or done."""

@@ -133,6 +133,17 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
         hours.count_completed(db, job.id)
 
 
+def late_etags_to_mend(db: Database, lease: Lease) -> dict[str, str]:
+    """By key, of the objects that checks have called for, if the present listing looks for all that have changed."""
+    rows = db.rows(
+        """SELECT key, etag FROM objects WHERE job_id = %(job)s AND why <> ALL(%(by_key)s) AND NOT is_displaced
+            AND (SELECT mends = 'changed' FROM hydration_jobs WHERE id = %(job)s)""",
+        job=lease.job.id,
+        by_key=[why.name for why in (*_BY_KEY, Why.INDEXED)],
+    )
+    return {row["key"]: row["etag"] for row in rows}
+
+
 def mark_to_list_again(db: Database, lease: Lease, number: int) -> None:
     db.rows(f"UPDATE objects SET is_to_list_again = true WHERE {_ONE}", number=number, **lease.values)
 

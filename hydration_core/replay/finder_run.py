@@ -6,13 +6,13 @@ from itertools import islice
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.found import Found
+from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.late import Start
 from hydration_core.finding.listing import Progress
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.listing import to_index, to_replay
 from hydration_core.index.tidying import tidy
-from hydration_core.jobs import builds, checks, finder, listing, starts, weighing
+from hydration_core.jobs import builds, checks, finder, listing, objects, starts, weighing
 from hydration_core.jobs.finder import Action
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import MOST_DEATHS, Offer
@@ -22,7 +22,7 @@ from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
-from hydration_core.ticks import tick
+from hydration_core.ticks import tick, ticking
 
 Publish = Callable[[list[Offer]], None]
 
@@ -66,6 +66,7 @@ class FinderRun:
             raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
         progress = self._in_postgres(listing.begin, is_closing)
         had_objects_to_read, begun_at = not progress.only_checks_are_left, time.monotonic()
+        is_new = progress == Progress()
         for number, step in enumerate(self._steps(progress)):
             if number == 0:
                 if self._tracing:
@@ -74,18 +75,36 @@ class FinderRun:
                 self._shortest_turn_seconds = TURN_PER_START * (self._started_at - begun_at)
             if self._tracing:
                 self._tracing.list_again_after_rotation()
-            found = iter(step)
-            while some := list(islice(found, _OBJECTS_PER_WRITE)):
-                self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
-                if self._tracing:
-                    self._tracing.copies.drop_originals()
-                tick()
+            self._record(iter(step))
+            if is_new and number == 0:
+                self._record(self._far_objects())
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))
             if had_objects_to_read and progress.only_checks_are_left:
                 return
             if progress.stretches:
                 self._end_a_long_turn()
+
+    def _record(self, found: Iterator[Found]) -> None:
+        while some := list(islice(found, _OBJECTS_PER_WRITE)):
+            self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
+            if self._tracing:
+                self._tracing.copies.drop_originals()
+            tick()
+
+    def _far_objects(self) -> Iterator[Found]:
+        """The job's own past the horizon, as they are now. A listing passes them over once nearer ones have come."""
+        archive, etags = self._archive, self._in_postgres(objects.late_etags_to_mend)
+        to_list = Reach.of(self._lease.job.spec.span, archive.source.settings).to_list
+        keys = [
+            key
+            for key in ticking(etags)
+            if (dated := archive.key_dates.read(key)) and not dated.overlaps(to_list)
+        ]
+        if isinstance(folder := archive.storage, ArchiveFolder):
+            # Each look-up would go through a whole folder.
+            keys = [key for key in ticking(keys) if folder.as_it_is(key).etag != etags[key]]
+        return archive.look_up_all(keys)
 
     def _steps(self, progress: Progress) -> Iterator[Iterable[Found]]:
         job, index = self._lease.job, self._settings.index

@@ -152,6 +152,21 @@ def test_an_object_that_is_uploaded_again_before_its_check_is_read_as_it_then_is
     assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(3), [0, 1, 2])
 
 
+@pytest.mark.parametrize("in_a_bucket", [False, True])
+def test_a_refresh_mends_an_upload_that_is_no_longer_its_logs_next(rig, server, in_a_bucket):
+    if in_a_bucket:
+        rig.configure(storage=server.storage_url)
+    store = server.put if in_a_bucket else lambda key, data: put(rig.root, key, data)
+    week = packed([line(T0 - DAY, "x", n=0), line(T0, "x", n=1)])
+    store("a/2024/07/08/web1.gz", week)
+    rig.finish(job := rig.submit("a", destination="local"))
+    assert numbers(rig.logs(job)) == [1]
+    store("a/2024/07/06/web1.gz", week)
+    store("a/2024/07/08/web1.gz", packed([line(T0 + 3 * DAY, "x", n=2)]))
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("DONE", [1])
+
+
 def test_an_object_that_is_deleted_before_its_check_fails_by_name(rig, backlog):
     job = rig.listed("a")
     backlog.delete(key_of("a", 6))
