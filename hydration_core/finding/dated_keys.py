@@ -80,13 +80,10 @@ class DatedKey(msgspec.Struct, frozen=True):
         return not (is_shippers or is_writers_name)
 
     @property
-    def may_be_rotated(self) -> bool:
-        """Its date may be that of the first or the last of a month's lines. A configured layout is trusted."""
-        return self.may_be_upload and self.timekey is None and self.main.layout in (None, *LAYOUTS)
-
-    @property
     def is_bare_day(self) -> bool:
-        return len(self.main.date) == DAY and self.may_be_rotated
+        """It states a day, which may be the first or the last of a month's lines. A configured layout is trusted."""
+        is_day = len(self.main.date) == DAY and self.timekey is None
+        return is_day and self.may_be_upload and self.main.layout in (None, *LAYOUTS)
 
     @property
     def is_fluentds_in_folders(self) -> bool:

@@ -13,7 +13,7 @@ from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
-from hydration_core.finding.rotated_logs import RotatedLogs, Verdict, is_looked_at, may_be_long
+from hydration_core.finding.rotated_logs import RotatedLogs, Verdict, dates_of_files
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 
 _MOST_WRITERS = 5000
@@ -79,7 +79,8 @@ class Judge:
             yield from self._open_roots.pop(name).close()
 
     def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict | None:
-        if not is_looked_at(dated, self._reach, may_be_long(dated)):
+        dates = dates_of_files(dated, self._reach)
+        if not (dates and dated.main.reach.overlaps(dates)):
             return Verdict()
         prefix = prefix_of(dated.root)
         logs = self._logs.setdefault(prefix, RotatedLogs())

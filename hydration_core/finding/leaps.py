@@ -14,7 +14,7 @@ from hydration_core.finding.folder_leaps import FolderLeap, ShallowListings, lev
 from hydration_core.finding.layouts import FLUENTD_DAILY, FLUENTD_HOURLY, Naming, holds_logs
 from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.roots import judged_together
-from hydration_core.finding.rotated_logs import LogName, are_days_apart, dates_of_files
+from hydration_core.finding.rotated_logs import LogName, dates_of_files
 from hydration_core.finding.route import Listed, Route
 from hydration_core.finding.sorted_keys import LAST_CHARACTER, SortedKeys, sorts_by_time
 from hydration_core.record import HOUR_MS
@@ -145,7 +145,7 @@ class Leaps:
         dated = next((each for each in reversed(root.on_page) if each.is_bare_day), root.last)
         near = reach.near(dated)
         window = Period(near.start_ms - self._look_back_ms(root), near.end_ms)
-        if not (dates := dates_of_files(dated, reach, dated.is_bare_day or are_days_apart(root.on_page))):
+        if not (dates := dates_of_files(dated, reach)):
             return window
         if not root.is_shippers_days:
             return window.joined(dates)

@@ -25,7 +25,6 @@ _TIME = re.compile(
 _WORDS = r"(?=(?:[0-9a-f]*[g-z]){2})[a-z]+[0-9]{1,4}(?:[a-z]+[0-9]{0,4})?"
 _HOST = re.compile(rf"(?<![0-9a-zA-Z])(?:i-[0-9a-f]{{8,17}}|{_WORDS}|{_WORDS.upper()})(?![0-9a-zA-Z])")
 _DAY_MS = 24 * HOUR_MS
-_SHORTEST_DAY_MS = 23 * HOUR_MS
 _SHORTEST_MONTH_MS = 28 * _DAY_MS
 _MOST_LOGS = 5000
 # So many new logs past the horizon show that each file has a name of its own.
@@ -51,39 +50,17 @@ class LogName(NamedTuple):
         return cls(zlib.crc32(f"{len(dated.main.date)} {hosts} {masked}".encode()), masked != rest)
 
 
-def may_be_long(dated: DatedKey) -> bool:
-    """It is a bare day, or lies in an hour's folder and has no id."""
-    return dated.is_bare_day or (
-        dated.main.is_filed and dated.may_be_rotated and not LogName.of(dated).has_id
-    )
-
-
-def are_days_apart(keys: list[DatedKey]) -> bool:
-    """Most of them come a day or more after their log's file before them."""
-    latest_ms, count = dict[LogName, int](), 0
-    for dated in filter(may_be_long, keys):
-        name, start_ms = LogName.of(dated), dated.main.reach.start_ms
-        count += start_ms - latest_ms.get(name, start_ms) >= _SHORTEST_DAY_MS
-        latest_ms[name] = start_ms
-    return 2 * count > len(keys)
-
-
-def dates_of_files(dated: DatedKey, reach: Reach, is_long: bool) -> Period | None:
-    """In which the keys of such a key's log are looked at, if its files last up to a month, or else a day."""
+def dates_of_files(dated: DatedKey, reach: Reach) -> Period | None:
+    """In which the keys of such a key's log are looked at."""
     if not (reach.has_checks and dated.may_be_upload):
         return None
     end_ms = reach.to_list.end_ms + WIDEST_ZONE_MS
-    if is_long:
+    if dated.is_bare_day:
         month_end_ms = reach.after_in_any_zone_ms + LONGEST_OPEN_MS
         # A monthly file shows its length by the one before it.
         return Period(reach.to_read.start_ms - 2 * LONGEST_OPEN_MS, max(month_end_ms, end_ms))
     has_room = reach.after_in_any_zone_ms < reach.to_list.end_ms
     return Period(reach.after_in_any_zone_ms, end_ms) if has_room else None
-
-
-def is_looked_at(dated: DatedKey, reach: Reach, is_long: bool) -> bool:
-    dates = dates_of_files(dated, reach, is_long)
-    return dates is not None and dated.main.reach.overlaps(dates)
 
 
 class Verdict(NamedTuple):
@@ -109,10 +86,6 @@ class Log(msgspec.Struct, array_like=True):
         elif start_ms > self.latest_ms:
             self.gap_ms, self.latest_ms = start_ms - self.latest_ms, start_ms
 
-    def is_a_day_before(self, start_ms: int) -> bool:
-        """Its latest file before the margin is, or more."""
-        return self.latest_ms is not None and start_ms - self.latest_ms >= _SHORTEST_DAY_MS
-
 
 class RotatedLogs(msgspec.Struct, array_like=True):
     """Those under one prefix."""
@@ -123,7 +96,7 @@ class RotatedLogs(msgspec.Struct, array_like=True):
     new_logs: int = 0
     # Once there are too many of those, no later date counts.
     last_ms: int | None = None
-    # Next uploads past the horizon, whose verdicts wait for the earlier files that the listing has put off.
+    # Cold next uploads past the horizon. The earlier files that the listing has put off show which to restore.
     held: list[StoredObject] = []
 
     def take(self, stored: StoredObject, dated: DatedKey, reach: Reach, is_put_off: bool) -> Verdict | None:
@@ -133,24 +106,22 @@ class RotatedLogs(msgspec.Struct, array_like=True):
         if len(self.logs) < _MOST_LOGS:
             self.logs[name.checksum] = log
         is_rotated = dated.is_bare_day and not name.has_id
-        is_near = dated.overlaps(reach.near(dated))
         if start_ms >= reach.after_in_any_zone_ms:
-            if not self._is_next(log, start_ms, is_near):
-                return Verdict(is_needed_if_cold=is_rotated and is_near)
-            if is_put_off and not (is_near or name.has_id) and len(self.held) < _MOST_LOGS:
+            is_near = dated.overlaps(reach.near(dated))
+            is_next = self._is_next(log, start_ms, is_near)
+            if is_near or not (is_next and is_rotated):
+                return Verdict(is_next, is_needed_if_cold=is_rotated and is_near)
+            if is_put_off and stored.cold and len(self.held) < _MOST_LOGS:
                 self.held.append(stored)
                 return None
-            is_long = dated.is_bare_day or log.is_a_day_before(start_ms)
             # A log that begins past the horizon is more likely a new pod's.
-            is_needed = is_rotated and (is_near or log.has_begun)
-            return Verdict(is_looked_at(dated, reach, is_long), is_needed_if_cold=is_needed)
+            return Verdict(is_checked=True, is_needed_if_cold=log.has_begun or is_put_off)
         log.has_begun = True
         if dated.main.reach.end_ms > reach.to_read.start_ms:
             return Verdict(is_needed_if_cold=is_rotated)
         log.note_before_margin(start_ms)
-        is_long = is_rotated if dated.is_bare_day else (log.gap_ms or 0) >= _SHORTEST_DAY_MS
-        is_open = is_long and dated.main.is_filed and self._may_be_open(log, stored, dated, reach)
-        return Verdict(is_checked=is_open, may_last=is_open, is_needed_if_cold=is_open and is_rotated)
+        is_open = is_rotated and dated.main.is_filed and self._may_be_open(log, stored, dated, reach)
+        return Verdict(is_checked=is_open, may_last=is_open, is_needed_if_cold=is_open)
 
     def _is_next(self, log: Log, start_ms: int, is_near: bool) -> bool:
         latest_ms = log.next_ms or self.last_ms

@@ -12,6 +12,7 @@ class MemoryStorage:
     def __init__(self, objects, page_size, remote):
         self.objects, self.page_size, self.remote = objects, page_size, remote
         self.listings, self.modified_ms, self._keys = 0, {}, sorted(objects)
+        self.is_cold = False
 
     def pages(self, prefix, *, shallow, after="", first=PAGE_SIZE):
         keys = self._keys
@@ -26,8 +27,10 @@ class MemoryStorage:
                     page.folders.append(key[:slash])
                     at = bisect_left(keys, key[:slash] + "\U0010ffff")
                 else:
-                    size = len(self.objects[key])
-                    page.objects.append(StoredObject(key, "e", size, modified_ms=self.modified_ms.get(key)))
+                    size, modified_ms = len(self.objects[key]), self.modified_ms.get(key)
+                    page.objects.append(
+                        StoredObject(key, "e", size, modified_ms=modified_ms, cold=self.is_cold)
+                    )
                     at += 1
             self.listings += 1
             yield page

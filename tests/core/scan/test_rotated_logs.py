@@ -6,6 +6,7 @@ import random
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import msgspec
 import pytest
 
 from hydration_core.finding.listing import Progress
@@ -72,22 +73,6 @@ def test_each_day_of_a_weekly_or_monthly_upload_is_found(template, days, page_si
     assert lines_found(archive, range(T0, T0 + days * DAY, days // 7 * DAY)) == {5}
 
 
-@pytest.mark.parametrize("page_size", [11, 20, 1000])
-@pytest.mark.parametrize("days", [7, 30])
-@pytest.mark.parametrize("template", ["%Y/%m/%d/02/HOST.gz", "%Y%m%d/23/HOST/a.gz", "%Y-%m-%d/00/HOST.gz"])
-def test_each_day_of_such_an_upload_is_found_under_an_hours_folder(template, days, page_size):
-    archive = rotated(template, 9, page_size, hosts=5, days=days)
-    assert lines_found(archive, range(T0, T0 + days * DAY, days // 7 * DAY)) == {5}
-
-
-@pytest.mark.parametrize(("hours", "is_checked"), [(1, False), (22, False), (24, True), (7 * 24, True)])
-def test_an_hours_file_lasts_only_if_its_log_has_gaps_of_a_day(hours, is_checked):
-    keys = [key_at("%Y%m%d/%H/part-0.gz", T0 + (n * hours - 30) * HOUR) for n in range(-9, 1)]
-    search = Search(archive_of(keys), TimeRange(T0, T0 + HOUR))
-    assert not list(search.by_key())
-    assert [each.stored.key[2:] for each in search.to_check] == keys[-1:] * is_checked
-
-
 @pytest.mark.parametrize("page_size", [2, 7, 1000])
 @pytest.mark.parametrize("hosts", [5, 30])
 @pytest.mark.parametrize("template", KNOWN + OTHERS)
@@ -133,14 +118,19 @@ def test_a_quarterly_upload_from_east_of_utc_is_found_in_an_unknown_layout(templ
     assert lines_found(archive, [MIDNIGHT - 3 * HOUR]) == {20}
 
 
+@pytest.mark.parametrize("is_listed_as_cold", [False, True])
 @pytest.mark.parametrize("page_size", [10, 45, 100])
-def test_each_cold_weekly_upload_is_needed_though_the_earlier_ones_are_listed_last(page_size):
+def test_each_cold_weekly_upload_is_needed_though_the_earlier_ones_are_listed_last(
+    page_size, is_listed_as_cold
+):
     keys = [
         key_at("%Y/%m/%d/web{n}.gz", T0 + day * DAY, n)
         for day in range(-70, 40)
         for n in range(day % 7, 70, 7)
     ]
-    steps = archive_of(keys, page_size).list_in_steps(TimeRange(T0, T0 + HOUR), Progress())
+    archive = archive_of(keys, page_size)
+    archive.storage.is_cold = is_listed_as_cold
+    steps = archive.list_in_steps(TimeRange(T0, T0 + HOUR), Progress())
     later = [found for step in steps for found in step if found.period.start_ms > T0]
     assert len({found.stored.key.rpartition("/")[2] for found in later if found.is_needed_if_cold}) == 70
 
@@ -151,20 +141,14 @@ def test_no_new_pod_is_needed_past_the_horizon_though_the_earlier_ones_are_liste
     keys = [
         key_at("%Y/%m/%d/job-{n}.gz", T0 + day * DAY, 10 * (day + 70) + n) for day in days for n in range(10)
     ]
-    steps = archive_of(keys, page_size).list_in_steps(TimeRange(T0, T0 + HOUR), Progress())
-    later = [found for step in steps for found in step if found.period.start_ms > T0]
+    archive, progress, later = archive_of(keys, page_size), Progress(), []
+    archive.storage.is_cold = True
+    while progress.stretches:
+        step = next(archive.list_in_steps(TimeRange(T0, T0 + HOUR), progress))
+        later += [found for found in step if found.period.start_ms > T0]
+        progress = msgspec.json.decode(msgspec.json.encode(progress), type=Progress)
     assert len({found.stored.key for found in later}) == len(later) == 320
     assert sum(found.is_needed_if_cold for found in later) == 20
-
-
-@pytest.mark.parametrize("page_size", [30, 10_000])
-def test_a_weekly_upload_is_found_among_nightly_ones_under_hours_folders(page_size):
-    objects = rotated("%Y/%m/%d/02/weekly-HOST.gz", days=7).storage.objects
-    objects = {key[2:]: data for key, data in objects.items()}
-    for day in range(-100, 100):
-        keys = [key_at("%Y/%m/%d/03/nightly{n}.gz", T0 + day * DAY, n) for n in range(5)]
-        objects |= dict.fromkeys(keys, packed([line(T0 + 200 * DAY, "x")]))
-    assert lines_found(archive_of(objects, page_size, remote=True), [T0, T0 + 3 * DAY]) == {3}
 
 
 @pytest.mark.parametrize(
