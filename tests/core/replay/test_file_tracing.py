@@ -299,16 +299,18 @@ def test_a_copy_beside_its_original_is_another_file_until_that_is_gone(rig, fold
     assert_refresh_holds(rig, job, 1)
 
 
+@pytest.mark.parametrize("banner", [b"", b"starting\n"])
 @pytest.mark.parametrize(("opened", "uploaded"), [("03", "04"), ("01", "08")])
-def test_a_file_that_is_compressed_into_another_days_folder_is_held_once(rig, opened, uploaded):
+def test_a_file_that_is_compressed_into_another_days_folder_is_held_once(rig, opened, uploaded, banner):
     texts = [(json.dumps(line(T0 + n, "x", n=n)) + "\n").encode() for n in range(5)]
-    live = put(rig.root, f"a/2024/07/{opened}/app.log", b"".join(texts[:3]))
+    live = put(rig.root, f"a/2024/07/{opened}/app.log", banner + b"".join(texts[:3]))
     os.utime(live, (T0 / 1000 + 60,) * 2)
-    job = started(rig)
+    job = started(rig, query="x")
     assert numbers(rig.logs(job)) == [0, 1, 2]
-    put(rig.root, f"a/2024/07/{uploaded}/app.log.gz", gzip.compress(b"".join(texts)))
+    put(rig.root, f"a/2024/07/{uploaded}/app.log.gz", gzip.compress(banner + b"".join(texts)))
     live.unlink()
-    assert_refresh_holds(rig, job, 5)
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("DONE", [0, 1, 2, 3, 4])
 
 
 def test_a_deleted_file_keeps_its_lines_beside_equal_bytes_of_another_hour(rig):
