@@ -1,6 +1,6 @@
 """An archive: which of its objects a time range must read, and which it must check."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
@@ -11,7 +11,7 @@ from hydration_core.finding.route import Listed, Route, Stretch
 from hydration_core.record import LAST_MS
 from hydration_core.source import Source
 from hydration_core.storage import open_archive_storage
-from hydration_core.storage.base import StoredObject, first_page
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.time_range import TimeRange
 
@@ -28,35 +28,20 @@ class Archive:
         self._waiter = Waiter(WALKS_AT_ONCE if self.storage.remote else 0)
 
     def list_in_steps(
-        self, span: TimeRange, progress: Progress, with_empty: bool = False
+        self, span: TimeRange, progress: Progress, watched: Callable[[StoredObject], bool] | None = None
     ) -> Iterator[list[Found]]:
-        """After each step, `progress` says how to go on from there. Empty objects come last, with no `why`."""
+        """After each step, `progress` says how to go on from there.
+
+        Other objects that are `watched` come last, with neither `why` nor `period`.
+        """
         route = Route(self.storage, self.source.prefix, self.key_dates, Reach.of(span, self.source.settings))
-        return listing.steps(route, progress, self._waiter, with_empty)
+        return listing.steps(route, progress, self._waiter, watched)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""
         after_all = Reach(TimeRange(LAST_MS, LAST_MS), 0, 0)
         route = Route(self.storage, self.source.prefix, self.key_dates, after_all, to_ends=True)
         return listing.pages(route, [Stretch()], self._waiter)
-
-    def look_up(self, key: str) -> Found | None:
-        """The object at the key, as one to check. It takes a request."""
-        page = first_page(self.storage.pages(key, shallow=True, first=1))
-        if not page.objects or (stored := page.objects[0]).key != key:
-            return None
-        dated = self.key_dates.read(key)
-        return (
-            Found(dated.with_period(stored), None, dated.root, dated.main.period)
-            if dated
-            else Found(stored, None)
-        )
-
-    def look_up_all(self, keys: Iterable[str]) -> Iterator[Found]:
-        def one(key: str) -> Iterator[Found]:
-            yield from filter(None, [self.look_up(key)])
-
-        return self._waiter.chain(map(one, keys))
 
     def restore(self, stored: StoredObject) -> None:
         """Asks for a cold object to be restored, unless that is under way or done."""

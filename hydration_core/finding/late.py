@@ -45,7 +45,7 @@ def start_in_root(found: Found, start: Start | UnreadableError) -> int | None:
 def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why | None:
     """By its own check alone, or by the reason why it could not be checked."""
     if isinstance(start, ChangedError):
-        # Nothing is known of the new version, so the read is left to fail by name.
+        # Nothing is known of the new version, so it is left to the read, which fails or has it listed again.
         return Why.CHANGED
     if isinstance(start, UnreadableError):
         is_needed = found.is_read_when_cold if isinstance(start, ColdError) else found.is_needed_unchecked

@@ -1,6 +1,6 @@
 """One listing of an archive for a range. It can stop after any step, and go on elsewhere."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import msgspec
@@ -13,6 +13,7 @@ from hydration_core.finding.judging import Judge, Memory
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.route import Listed, Route, Stretch, may_hold
 from hydration_core.finding.walk import Walk
+from hydration_core.storage.base import StoredObject
 
 WALKS_AT_ONCE = 8
 
@@ -47,7 +48,9 @@ def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Li
         yield listed
 
 
-def steps(route: Route, progress: Progress, waiter: Waiter, with_empty: bool) -> Iterator[list[Found]]:
+def steps(
+    route: Route, progress: Progress, waiter: Waiter, watched: Callable[[StoredObject], bool] | None
+) -> Iterator[list[Found]]:
     """The objects to read or check. After each step, `progress` says how to go on from there."""
     for listed in pages(route, progress.stretches, waiter):
         left = sorted(progress.stretches, key=lambda each: each.after)
@@ -55,10 +58,13 @@ def steps(route: Route, progress: Progress, waiter: Waiter, with_empty: bool) ->
         is_put_off = partial(may_hold, [each for each in left if each.is_put_off])
         judge = Judge(route.reach, route.key_dates, progress.memory, is_put_off)
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
-        empty = [Found(stored, None) for stored, _ in listed if with_empty and not stored.size]
-        yield [
-            _under_own_key(each, route.key_dates) for each in (*found, *judge.close_roots(may_follow), *empty)
-        ]
+        found += judge.close_roots(may_follow)
+        if watched:
+            keys = {each.stored.key for each in found}
+            found += [
+                Found(stored, None) for stored, _ in listed if stored.key not in keys and watched(stored)
+            ]
+        yield [_under_own_key(each, route.key_dates) for each in found]
 
 
 def _under_own_key(found: Found, key_dates: KeyDates) -> Found:

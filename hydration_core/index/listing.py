@@ -1,6 +1,6 @@
 """An archive's listing with the index's word on each object: what a job skips, and what it reads whatever its key."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain
@@ -17,6 +17,7 @@ from hydration_core.index.entry import Entry
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.needs import NOTHING, need_of
 from hydration_core.scan.search import Search
+from hydration_core.storage.base import StoredObject, first_page
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import TimeRange
 
@@ -28,13 +29,13 @@ def to_replay(
     filters: Sequence[Filter],
     span: TimeRange,
     progress: Progress,
-    with_empty: bool = False,
+    watched: Callable[[StoredObject], bool] | None = None,
     *,
     waits: bool = False,
 ) -> Iterator[Iterable[Found]]:
     """As `Archive.list_in_steps`. The last step also brings the objects that only the index leads to."""
     with closing(Answers(folder, span.period, need_of(filters), waits=waits)) as answers:
-        for step in folder.archive.list_in_steps(span, progress, with_empty):
+        for step in folder.archive.list_in_steps(span, progress, watched):
             pairs = zip(step, answers.of([found.stored for found in step]), strict=True)
             judged = [_judged(found, answer, span) if answer else found for found, answer in pairs]
             yield judged if progress.stretches else chain(judged, _far_off(folder.archive, answers, span))
@@ -67,8 +68,16 @@ def to_index(folder: IndexFolder, span: TimeRange, progress: Progress) -> Iterat
 
 def as_it_is_now(archive: Archive, entry: Entry) -> Iterator[Found]:
     """The object at the entry's key, if there is one. It takes a request."""
-    if (found := archive.look_up(entry.version.key)) and found.stored.size:
-        yield replace(found, why=Why.INDEXED, indexed=Indexed(entry.start_ms, entry.period))
+    key = entry.version.key
+    page = first_page(archive.storage.pages(key, shallow=True, first=1))
+    if page.objects and (stored := page.objects[0]).key == key and stored.size:
+        dated = archive.key_dates.read(key)
+        found = Found(stored, Why.INDEXED, indexed=Indexed(entry.start_ms, entry.period))
+        if dated:
+            found = replace(
+                found, stored=dated.with_period(stored), root=dated.root, period=dated.main.period
+            )
+        yield found
 
 
 def _judged(found: Found, answer: Answer, span: TimeRange) -> Found:

@@ -56,12 +56,12 @@ def begin(db: Database, lease: Lease, is_closing: bool) -> Progress:
 
 
 def record(db: Database, lease: Lease, found: list[Found]) -> None:
-    """An empty object matters only if the job has an earlier version of it."""
+    """One that is neither to be read nor to be checked matters only if the job has an earlier version of it."""
     job = lease.job
     with db.transaction():
         leases.require_held(db, lease)
         known = objects.known(db, job, found)
-        new = [each for each in found if each.stored.key not in known and each.stored.size]
+        new = [each for each in found if each.stored.key not in known and (each.why or each.period)]
         wanted = [each for each in new if not each.skip]
         objects.add(db, job, [each for each in wanted if each.why])
         skips.note(db, job, [each for each in new if each.skip])

@@ -134,12 +134,12 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
 
 
 def late_etags_to_mend(db: Database, lease: Lease) -> dict[str, str]:
-    """By key, of the objects that checks have called for, if the present listing looks for all that have changed."""
+    """By key, of the objects that checks have called for, if the present listing looks for changes."""
     rows = db.rows(
         """SELECT key, etag FROM objects WHERE job_id = %(job)s AND why <> ALL(%(by_key)s) AND NOT is_displaced
-            AND (SELECT mends = 'changed' FROM hydration_jobs WHERE id = %(job)s)""",
+            AND (SELECT mends IS NOT NULL FROM hydration_jobs WHERE id = %(job)s)""",
         job=lease.job.id,
-        by_key=[why.name for why in (*_BY_KEY, Why.INDEXED)],
+        by_key=[why.name for why in _BY_KEY],
     )
     return {row["key"]: row["etag"] for row in rows}
 

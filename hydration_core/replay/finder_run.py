@@ -6,7 +6,7 @@ from itertools import islice
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.found import Found, Reach
+from hydration_core.finding.found import Found
 from hydration_core.finding.late import Start
 from hydration_core.finding.listing import Progress
 from hydration_core.index.folder import IndexFolder
@@ -20,9 +20,10 @@ from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
-from hydration_core.ticks import tick, ticking
+from hydration_core.ticks import tick
 
 Publish = Callable[[list[Offer]], None]
 
@@ -66,7 +67,6 @@ class FinderRun:
             raise InvalidError(f"a worker died or crashed {MOST_DEATHS} times while it listed the archive")
         progress = self._in_postgres(listing.begin, is_closing)
         had_objects_to_read, begun_at = not progress.only_checks_are_left, time.monotonic()
-        is_new = progress == Progress()
         for number, step in enumerate(self._steps(progress)):
             if number == 0:
                 if self._tracing:
@@ -75,9 +75,12 @@ class FinderRun:
                 self._shortest_turn_seconds = TURN_PER_START * (self._started_at - begun_at)
             if self._tracing:
                 self._tracing.list_again_after_rotation()
-            self._record(iter(step))
-            if is_new and number == 0:
-                self._record(self._far_objects())
+            found = iter(step)
+            while some := list(islice(found, _OBJECTS_PER_WRITE)):
+                self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
+                if self._tracing:
+                    self._tracing.copies.drop_originals()
+                tick()
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))
             if had_objects_to_read and progress.only_checks_are_left:
@@ -85,38 +88,23 @@ class FinderRun:
             if progress.stretches:
                 self._end_a_long_turn()
 
-    def _record(self, found: Iterator[Found]) -> None:
-        while some := list(islice(found, _OBJECTS_PER_WRITE)):
-            self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
-            if self._tracing:
-                self._tracing.copies.drop_originals()
-            tick()
-
-    def _far_objects(self) -> Iterator[Found]:
-        """The job's own past the horizon, as they are now. A listing passes them over once nearer ones have come."""
-        archive, etags = self._archive, self._in_postgres(objects.late_etags_to_mend)
-        to_list = Reach.of(self._lease.job.spec.span, archive.source.settings).to_list
-        keys = [
-            key
-            for key in ticking(etags)
-            if (dated := archive.key_dates.read(key)) and not dated.overlaps(to_list)
-        ]
-        if isinstance(folder := archive.storage, ArchiveFolder):
-            # Each look-up would go through a whole folder.
-            keys = [key for key in ticking(keys) if folder.as_it_is(key).etag != etags[key]]
-        return archive.look_up_all(keys)
-
     def _steps(self, progress: Progress) -> Iterator[Iterable[Found]]:
         job, index = self._lease.job, self._settings.index
         if job.spec.builds_index:
             return to_index(
                 IndexFolder(self._settings.require_index(), self._archive), job.spec.span, progress
             )
+        etags = self._in_postgres(objects.late_etags_to_mend)
+
+        def may_mend(stored: StoredObject) -> bool:
+            """A listing passes over an emptied object, and over an upload once a nearer one has come."""
+            return not stored.size or etags.get(stored.key, stored.etag) != stored.etag
+
         if index is None:
-            return self._archive.list_in_steps(job.spec.span, progress, with_empty=True)
+            return self._archive.list_in_steps(job.spec.span, progress, may_mend)
         # Restores cost money, so such a job waits for the index rather than going on without it.
         folder, waits = IndexFolder(index, self._archive), job.restore_cold
-        return to_replay(folder, job.spec.filters, job.spec.span, progress, with_empty=True, waits=waits)
+        return to_replay(folder, job.spec.filters, job.spec.span, progress, may_mend, waits=waits)
 
     def _tidy(self) -> None:
         if self._lease.deaths >= MOST_DEATHS:

@@ -163,8 +163,10 @@ def test_a_refresh_mends_an_upload_that_is_no_longer_its_logs_next(rig, server, 
     assert numbers(rig.logs(job)) == [1]
     store("a/2024/07/06/web1.gz", week)
     store("a/2024/07/08/web1.gz", packed([line(T0 + 3 * DAY, "x", n=2)]))
+    server.requests.clear()
     rig.act("refresh", job)
     assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("DONE", [1])
+    assert len(server.seen("list")) == in_a_bucket
 
 
 def test_an_object_that_is_deleted_before_its_check_fails_by_name(rig, backlog):
