@@ -103,7 +103,6 @@ class Reach(msgspec.Struct, frozen=True):
     def near(self, dated: DatedKey) -> Period:
         """In which all such keys are checked. East of UTC, an upload's day begins before it seems to."""
         start_ms, end_ms = self.to_list
-        is_upload_day = (
-            self.has_checks and dated.may_be_upload and len((dated.timekey or dated.main).date) == DAY
-        )
+        is_day = len((dated.timekey or dated.main).date) == DAY
+        is_upload_day = self.has_checks and dated.may_be_upload and is_day
         return Period(start_ms, end_ms + WIDEST_ZONE_MS if is_upload_day else end_ms)
