@@ -100,10 +100,10 @@ def during_passes(monkeypatch, act):
     """Calls `act(pass, stage)` once a listing has scanned that stage. Returns a list that has an item for each pass."""
     passes, describe, list_in_steps = [], FolderStorage._describe, Archive.list_in_steps
 
-    def listing(archive, span, progress, **options):
+    def listing(archive, span, progress, *rest):
         if not progress.stretches[0].after:
             passes.append(set())
-        return list_in_steps(archive, span, progress, **options)
+        return list_in_steps(archive, span, progress, *rest)
 
     def describing(storage, key):
         if key.endswith("/.keep") and key not in passes[-1]:

@@ -305,7 +305,7 @@ def test_a_file_that_is_compressed_into_another_days_folder_is_held_once(rig, op
     texts = [(json.dumps(line(T0 + n, "x", n=n)) + "\n").encode() for n in range(5)]
     live = put(rig.root, f"a/2024/07/{opened}/app.log", banner + b"".join(texts[:3]))
     os.utime(live, (T0 / 1000 + 60,) * 2)
-    job = started(rig, query="x")
+    job = started(rig, query='"x"')
     assert numbers(rig.logs(job)) == [0, 1, 2]
     put(rig.root, f"a/2024/07/{uploaded}/app.log.gz", gzip.compress(banner + b"".join(texts)))
     live.unlink()
