@@ -52,6 +52,31 @@ class Judge:
                 self._open_roots.setdefault(numbered, NamedRoot()).is_numbered = True
             yield Found(stored, Why.NO_DATE)
             return
+        dates = dates_of_files(dated, self._reach)
+        if not (dates and dated.main.reach.overlaps(dates)):
+            yield from self._take_dated(stored, dated, Verdict())
+            return
+        prefix = prefix_of(dated.root)
+        logs = self._logs.setdefault(prefix, RotatedLogs())
+        for file, of_log in logs.take(stored, dated, self._reach, self._is_put_off(prefix)):
+            yield from self._take_dated(file, dated if file is stored else self._dated(file), of_log)
+
+    def close_roots(self, may_follow: Callable[[str], bool]) -> Iterator[Found]:
+        """Takes a test of whether keys with a prefix are still to come."""
+        for prefix in [prefix for prefix in self._logs if not may_follow(prefix)]:
+            for stored in self._logs[prefix].held:
+                yield from self.take(stored, self._dated(stored))
+            for stored, of_log in self._logs.pop(prefix).close():
+                yield from self._take_dated(stored, self._dated(stored), of_log)
+        for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
+            yield from self._open_roots.pop(name).close()
+
+    def _dated(self, held: StoredObject) -> DatedKey:
+        dated = self._key_dates.read(held.key)
+        assert dated, "only dated keys are held"
+        return dated
+
+    def _take_dated(self, stored: StoredObject, dated: DatedKey, of_log: Verdict) -> Iterator[Found]:
         name = judged_together(dated)
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
@@ -60,31 +85,13 @@ class Judge:
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
         root = self._root_for_checks(dated)
-        of_log = self._verdict_of_log(stored, dated)
-        if of_log is None or not (of_log.is_checked or self._may_matter(dated, named)):
+        if not (of_log.is_checked or self._may_matter(dated, named)):
             return
         found = self._judge(stored, dated, root, named, of_log)
         if named:
             yield from named.take(found, dated, self._reach, of_log.is_checked)
         elif found:
             yield found
-
-    def close_roots(self, may_follow: Callable[[str], bool]) -> Iterator[Found]:
-        """Takes a test of whether keys with a prefix are still to come."""
-        for prefix in [prefix for prefix in self._logs if not may_follow(prefix)]:
-            for stored in self._logs[prefix].held:
-                yield from self.take(stored, self._key_dates.read(stored.key))
-            del self._logs[prefix]
-        for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
-            yield from self._open_roots.pop(name).close()
-
-    def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict | None:
-        dates = dates_of_files(dated, self._reach)
-        if not (dates and dated.main.reach.overlaps(dates)):
-            return Verdict()
-        prefix = prefix_of(dated.root)
-        logs = self._logs.setdefault(prefix, RotatedLogs())
-        return logs.take(stored, dated, self._reach, self._is_put_off(prefix))
 
     def _judge(
         self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None, of_log: Verdict

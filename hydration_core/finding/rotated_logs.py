@@ -5,6 +5,7 @@ Each log may have its own days for that, and so has its own neighbours of the ra
 
 import re
 import zlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -71,6 +72,10 @@ class Verdict(NamedTuple):
     is_needed_if_cold: bool = False
 
 
+_OPEN = Verdict(is_checked=True, may_last=True, is_needed_if_cold=True)
+Judged = tuple[StoredObject, Verdict]
+
+
 class Log(msgspec.Struct, array_like=True):
     # It has a key that is earlier than its next upload can be.
     has_begun: bool = False
@@ -79,12 +84,26 @@ class Log(msgspec.Struct, array_like=True):
     gap_ms: int | None = None
     # The earliest date so far that may be the next upload's.
     next_ms: int | None = None
+    # It has a later file, which can have been opened since the margin began.
+    goes_on: bool = False
+    # In a copy: its latest file before the margin, which is open only if the log goes on.
+    undecided: StoredObject | None = None
+
+    @property
+    def is_new(self) -> bool:
+        return not self.has_begun and self.next_ms is None
 
     def note_before_margin(self, start_ms: int) -> None:
         if self.latest_ms is None:
             self.latest_ms = start_ms
         elif start_ms > self.latest_ms:
             self.gap_ms, self.latest_ms = start_ms - self.latest_ms, start_ms
+
+    def may_reach_by_gap(self, start_ms: int, margin_ms: int) -> bool:
+        """Whether the file of that date does, if it lasts as long as the one before it did."""
+        gap_ms = self.gap_ms or _DAY_MS
+        lasts_ms = gap_ms if gap_ms < _SHORTEST_MONTH_MS else LONGEST_OPEN_MS
+        return start_ms + lasts_ms + WIDEST_ZONE_MS > margin_ms
 
 
 class RotatedLogs(msgspec.Struct, array_like=True):
@@ -94,56 +113,87 @@ class RotatedLogs(msgspec.Struct, array_like=True):
     # A file was last modified before the range, so a later time means a later write.
     has_true_times: bool = False
     new_logs: int = 0
-    # Once there are too many of those, no later date counts.
+    # Once there are too many of those, no later date counts for another.
     last_ms: int | None = None
-    # Cold next uploads past the horizon. The earlier files that the listing has put off show which to restore.
+    # Uploads past the horizon. The earlier files that the listing has put off show which are of new logs.
     held: list[StoredObject] = []
 
-    def take(self, stored: StoredObject, dated: DatedKey, reach: Reach, is_put_off: bool) -> Verdict | None:
-        """Takes each key that lies in its `dates_of_files`. None if it is held, to be taken again."""
-        name, start_ms = LogName.of(dated), dated.main.reach.start_ms
+    def take(self, stored: StoredObject, dated: DatedKey, reach: Reach, is_put_off: bool) -> Iterator[Judged]:
+        """Takes each key that lies in its `dates_of_files`. Yields the files whose verdict is known."""
+        name, (start_ms, end_ms) = LogName.of(dated), dated.main.reach
         log = self.logs.get(name.checksum, Log())
         if len(self.logs) < _MOST_LOGS:
             self.logs[name.checksum] = log
         is_rotated = dated.is_bare_day and not name.has_id
+        log.goes_on |= start_ms + WIDEST_ZONE_MS > reach.to_read.start_ms
+        log.has_begun |= start_ms < reach.after_in_any_zone_ms
         if start_ms >= reach.after_in_any_zone_ms:
-            is_near = dated.overlaps(reach.near(dated))
-            is_next = self._is_next(log, start_ms, is_near)
-            if is_near or not (is_next and is_rotated):
-                return Verdict(is_next, is_needed_if_cold=is_rotated and is_near)
-            if is_put_off and stored.cold and len(self.held) < _MOST_LOGS:
-                self.held.append(stored)
-                return None
-            # A log that begins past the horizon is more likely a new pod's.
-            return Verdict(is_checked=True, is_needed_if_cold=log.has_begun or is_put_off)
-        log.has_begun = True
-        if dated.main.reach.end_ms > reach.to_read.start_ms:
-            return Verdict(is_needed_if_cold=is_rotated)
-        log.note_before_margin(start_ms)
-        is_open = is_rotated and dated.main.is_filed and self._may_be_open(log, stored, dated, reach)
-        return Verdict(is_checked=is_open, may_last=is_open, is_needed_if_cold=is_open)
+            yield from self._take_later(log, stored, dated, reach, is_rotated, is_put_off)
+        elif end_ms > reach.to_read.start_ms:
+            yield stored, Verdict(is_needed_if_cold=is_rotated)
+        elif is_rotated and dated.main.is_filed:
+            may_wait = name.checksum in self.logs and not dated.overlaps(reach.to_read)
+            yield from self._take_earlier(log, stored, start_ms, reach.to_read.start_ms, may_wait)
+        else:
+            yield stored, Verdict()
 
-    def _is_next(self, log: Log, start_ms: int, is_near: bool) -> bool:
-        latest_ms = log.next_ms or self.last_ms
-        if latest_ms is not None and start_ms > latest_ms:
-            return False
-        self.new_logs += log.next_ms is None and not is_near
+    def close(self) -> Iterator[Judged]:
+        """The rest, once all of its keys are taken."""
+        for log in self.logs.values():
+            if log.undecided:
+                yield log.undecided, _OPEN if log.goes_on else Verdict()
+
+    def _take_later(
+        self,
+        log: Log,
+        stored: StoredObject,
+        dated: DatedKey,
+        reach: Reach,
+        is_rotated: bool,
+        is_put_off: bool,
+    ) -> Iterator[Judged]:
+        start_ms, is_near = dated.main.reach.start_ms, dated.overlaps(reach.near(dated))
+        is_one_too_many = self._is_one_too_many(log, start_ms)
+        is_next = not is_one_too_many and start_ms <= (log.next_ms or start_ms)
+        if is_next:
+            self._note_next(log, start_ms, is_near)
+        depends_on_earlier = is_one_too_many or (is_next and is_rotated and stored.cold)
+        if is_near:
+            yield stored, Verdict(is_next, is_needed_if_cold=is_rotated)
+        elif is_put_off and depends_on_earlier and len(self.held) < _MOST_LOGS:
+            self.held.append(stored)
+        else:
+            # A log that begins past the horizon is more likely a new pod's.
+            is_needed = is_next and is_rotated and (log.has_begun or is_put_off)
+            yield stored, Verdict(is_next, is_needed_if_cold=is_needed)
+
+    def _is_one_too_many(self, log: Log, start_ms: int) -> bool:
+        return log.is_new and self.last_ms is not None and start_ms > self.last_ms
+
+    def _note_next(self, log: Log, start_ms: int, is_near: bool) -> None:
+        self.new_logs += log.is_new and not is_near
         if self.last_ms is None and self.new_logs >= _MOST_NEW_LOGS:
             self.last_ms = start_ms
         log.next_ms = start_ms
-        return True
 
-    def _may_be_open(self, log: Log, stored: StoredObject, dated: DatedKey, reach: Reach) -> bool:
-        """Whether a file that is dated before the margin may last into it."""
-        start_ms, margin_ms = dated.main.reach.start_ms, reach.to_read.start_ms
+    def _take_earlier(
+        self, log: Log, stored: StoredObject, start_ms: int, margin_ms: int, may_wait: bool
+    ) -> Iterator[Judged]:
+        """Takes a file that is dated before the margin, and may last into it."""
+        log.note_before_margin(start_ms)
+        is_latest = start_ms == log.latest_ms
+        if is_latest and log.undecided:
+            yield log.undecided, Verdict()
+            log.undecided = None
         if is_modified_before(stored, margin_ms):
             self.has_true_times = True
-            return False
-        if self.has_true_times:
-            return True
-        if log.gap_ms is None and is_modified_before(stored, start_ms + LONGEST_OPEN_MS):
-            return True
-        # It seems a copy, and is taken to last as long as the file before it did.
-        gap_ms = log.gap_ms or _DAY_MS
-        lasts_ms = gap_ms if gap_ms < _SHORTEST_MONTH_MS else LONGEST_OPEN_MS
-        return start_ms == log.latest_ms and start_ms + lasts_ms + WIDEST_ZONE_MS > margin_ms
+            yield stored, Verdict()
+            return
+        is_lone_and_fresh = log.gap_ms is None and is_modified_before(stored, start_ms + LONGEST_OPEN_MS)
+        seems_copy = not (self.has_true_times or is_lone_and_fresh)
+        if not seems_copy or (is_latest and log.may_reach_by_gap(start_ms, margin_ms)):
+            yield stored, _OPEN
+        elif is_latest and may_wait:
+            log.undecided = stored
+        else:
+            yield stored, Verdict()

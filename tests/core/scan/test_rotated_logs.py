@@ -241,6 +241,38 @@ def test_a_copied_file_lasts_for_all_of_a_month_that_is_longer_than_the_last():
     assert lines_found(archive_of(objects), [start_ms]) == {1}
 
 
+@pytest.mark.parametrize("page_size", [2, 7, 1000])
+@pytest.mark.parametrize("next_day", [0, 1, 20])
+@pytest.mark.parametrize("template", [*KNOWN, *OTHERS[:3]])
+def test_a_copied_file_lasts_until_its_logs_next_one(template, next_day, page_size):
+    """Each host's rotation has stalled, on a day of its own."""
+    long_line, objects = line(T0 - 30 * DAY, random.Random(1).randbytes(20_000).hex()), {}
+    for host in range(12):
+        for day in [*range(-70, -2 - host), *range(next_day, next_day + 3)]:
+            records = [long_line, line(T0, "x")] if day == -3 - host else [line(T0 + day * DAY - 1, "y")]
+            objects[key_at(template, T0 + day * DAY).replace("HOST", f"web{host}")] = packed(records)
+    archive, progress, keys = archive_of(objects, page_size, remote=True), Progress(), []
+    assert lines_found(archive, [T0]) == {12}
+    while progress.stretches and page_size > 2:
+        keys += [each.stored.key for each in next(archive.list_in_steps(TimeRange(T0, T0 + HOUR), progress))]
+        progress = msgspec.json.decode(msgspec.json.encode(progress), type=Progress)
+    assert len(keys) == len(set(keys))
+
+
+@pytest.mark.parametrize("page_size", [1000, 100_000])
+def test_each_of_thousands_of_hosts_has_its_next_upload_checked(page_size):
+    keys = [
+        key_at("%Y/%m/%d/web{n}.gz", T0 + day * DAY, n)
+        for day in range(-70, 40)
+        for n in range(day % 7, 2800, 7)
+    ]
+    search = Search(archive_of(keys, page_size, remote=True), TimeRange(T0, T0 + HOUR))
+    list(search.by_key())
+    later = [found.stored.key.rpartition("/")[2] for found in search.to_check if found.period.start_ms > T0]
+    # East of UTC, tomorrow's 400 uploads may be made within the range, so their next ones count too.
+    assert (len(set(later)), len(later)) == (2800, 3200)
+
+
 def test_hosts_before_the_date_have_a_nightly_and_a_weekly_log():
     objects = {}
     for log, days in (("access", 1), ("audit", 7)):
