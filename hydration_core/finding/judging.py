@@ -10,6 +10,7 @@ from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
+from hydration_core.finding.long_hours import LongHours
 from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
@@ -29,6 +30,7 @@ class Memory(msgspec.Struct):
     writers: dict[int, None] = {}
     # By the prefix of their roots.
     logs: dict[str, RotatedLogs] = {}
+    long_hours: dict[str, LongHours] = {}
 
 
 class Judge:
@@ -41,6 +43,7 @@ class Judge:
         self._reach, self._key_dates, self._is_put_off = reach, key_dates, is_put_off
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
         self._open_roots, self._writers, self._logs = memory.open_roots, memory.writers, memory.logs
+        self._long_hours = memory.long_hours
 
     def take(self, stored: StoredObject, dated: DatedKey | None) -> Iterator[Found]:
         if not holds_logs(stored):
@@ -52,6 +55,8 @@ class Judge:
                 self._open_roots.setdefault(numbered, NamedRoot()).is_numbered = True
             yield Found(stored, Why.NO_DATE)
             return
+        if dated.main.is_filed and is_modified_before(stored, self._range.start_ms):
+            self._note_closed(dated)
         dates = dates_of_files(dated, self._reach)
         if not (dates and dated.main.reach.overlaps(dates)):
             yield from self._take_dated(stored, dated, Verdict())
@@ -68,8 +73,15 @@ class Judge:
                 yield from self.take(stored, self._dated(stored))
             for stored, of_log in self._logs.pop(prefix).close():
                 yield from self._take_dated(stored, self._dated(stored), of_log)
+        for prefix in [prefix for prefix in self._long_hours if not may_follow(prefix)]:
+            del self._long_hours[prefix]
         for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
             yield from self._open_roots.pop(name).close()
+
+    def _note_closed(self, dated: DatedKey) -> None:
+        hour_ms = dated.nearest(self._range).reach.start_ms
+        long_hours = self._long_hours.setdefault(prefix_of(dated.root), LongHours(hour_ms))
+        long_hours.closed_ms = max(long_hours.closed_ms, hour_ms)
 
     def _dated(self, held: StoredObject) -> DatedKey:
         dated = self._key_dates.read(held.key)
@@ -106,7 +118,7 @@ class Judge:
         if named and dated.timekey and dated.overlaps(dated.window_for(self._to_list)):
             named.timekeys.note_period(dated.timekey.period)
         may_be_shifted = dated.may_be_in_host_zone and dated.overlaps(self._to_read.widened(WIDEST_ZONE_MS))
-        may_stay_open = of_log.may_last or self._may_stay_open(dated, date, named)
+        may_stay_open = of_log.may_last or self._may_stay_open(stored, dated, date, named)
         is_needed = may_be_shifted or dated.is_only_named
         may_last = (may_be_shifted or may_stay_open) and not is_modified_before(
             stored, self._to_read.start_ms
@@ -129,16 +141,22 @@ class Judge:
             return True
         return dated.overlaps(self._reach.near(dated))
 
-    def _may_stay_open(self, dated: DatedKey, date: KeyDate, named: NamedRoot | None) -> bool:
+    def _may_stay_open(
+        self, stored: StoredObject, dated: DatedKey, date: KeyDate, named: NamedRoot | None
+    ) -> bool:
         """Takes its date that is nearest to the range."""
-        if named is None:
-            return False
-        if dated.timekey:
+        if named and dated.timekey:
             is_recent = dated.overlaps(dated.window_for(self._to_read))
             return not named.timekeys.has_adjoining and (is_recent or named.has_true_times)
-        # Checks settle the hours' folders near the range, which are too many to read.
-        is_near_hour = dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list)
-        return dated.naming is not Naming.CLOSED and not is_near_hour
+        # The hours' folders near the range are too many to read them all.
+        if dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list):
+            return self._is_long_hour(stored, dated, date)
+        return named is not None and dated.naming is not Naming.CLOSED
+
+    def _is_long_hour(self, stored: StoredObject, dated: DatedKey, date: KeyDate) -> bool:
+        long_hours, modified_ms = self._long_hours.get(prefix_of(dated.root)), stored.modified_ms or 0
+        is_late = date.reach.start_ms < self._range.start_ms <= modified_ms
+        return is_late and long_hours is not None and long_hours.may_last(date.reach.start_ms, modified_ms)
 
     def _root_for_checks(self, dated: DatedKey) -> str:
         """A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range."""

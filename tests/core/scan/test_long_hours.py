@@ -1,0 +1,97 @@
+"""One host keeps its object open for hours, while the others under the same hours' folders close theirs."""
+
+import random
+
+import msgspec
+import pytest
+
+from hydration_core.finding.listing import Progress
+from tests.support.filing import DAY, key_at
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR, T0, line, packed
+from tests.support.searching import ONE_HOUR, search_and_read
+
+TEMPLATES = [
+    "%Y%m%d/%H/HOST.json.gz",
+    "%Y/%m/%d/%H/HOST/{id}.gz",
+    "%Y/%m/%d/%H/%M/%S/HOST-{id}.gz",
+    "dt=%Y%m%d/hour=%H/HOST.gz",
+    "%Y-%m-%d/%H/HOST.gz",
+    "%Y/%-m/%-d/%H/HOST.gz",
+]
+# A check does not see past it.
+LONG_TEXT = random.Random(1).randbytes(20_000).hex()
+
+
+def hosts_archive(template, files, page_size=1000):
+    """Takes each file's host, and when it was opened, closed and uploaded."""
+    objects, modified_ms = {}, {}
+    for host, opened_ms, closed_ms, uploaded_ms in files:
+        records = [line(opened_ms, LONG_TEXT if opened_ms > T0 - 2 * DAY else "x")]
+        records += [line(T0 + 1, host)] if opened_ms <= T0 < closed_ms else []
+        key = key_at(template, opened_ms).replace("HOST", host)
+        objects[key], modified_ms[f"a/{key}"] = packed(records), uploaded_ms
+    archive = archive_of(objects, page_size, remote=True)
+    archive.storage.modified_ms = modified_ms
+    return archive
+
+
+def hourly(host, uploaded_at=lambda closed_ms: closed_ms + 5000):
+    hours = range(T0 - 6 * DAY, T0 + DAY, HOUR)
+    return [(host, ms, ms + HOUR, uploaded_at(ms + HOUR)) for ms in hours]
+
+
+def hosts_found(archive):
+    return {record.message for record in search_and_read(archive)[0]} - {LONG_TEXT}
+
+
+@pytest.mark.parametrize("page_size", [3, 1000])
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_long_object_is_found_behind_another_hosts_later_ones(template, page_size):
+    quiet = [(f"quiet{n}", T0 - n * HOUR, T0 + HOUR, T0 + HOUR) for n in (3, 10, 24)]
+    archive = hosts_archive(template, hourly("busy") + quiet, page_size)
+    assert hosts_found(archive) == {"busy", "quiet3", "quiet10", "quiet24"}
+
+
+def test_many_hosts_nightly_files_are_found_under_the_hour_that_opened_them():
+    nightly = [(f"web{n}", T0 - 10 * HOUR, T0 + 14 * HOUR, T0 + 14 * HOUR) for n in range(60)]
+    assert len(hosts_found(hosts_archive(TEMPLATES[0], hourly("busy") + nightly))) == 61
+
+
+def test_quiet_hosts_are_found_though_all_are_flushed_at_once():
+    quiet = [(f"web{n}", T0 - (2 + n % 20) * HOUR, T0 + HOUR, T0 + HOUR) for n in range(100)]
+    assert len(hosts_found(hosts_archive(TEMPLATES[0], hourly("busy") + quiet))) == 101
+
+
+def test_hosts_are_found_that_each_close_an_object_after_six_hours():
+    files = [
+        (f"web{n}", ms, ms + 6 * HOUR, ms + 6 * HOUR + 90_000)
+        for n in range(360)
+        for ms in range(T0 - 18 * HOUR + n * 60_000, T0 + 6 * HOUR, 6 * HOUR)
+    ]
+    assert len(hosts_found(hosts_archive(TEMPLATES[0], files))) == 360
+
+
+@pytest.mark.parametrize(
+    ("uploaded_at", "more_reads"),
+    [
+        pytest.param(lambda closed_ms: T0 + 50 * DAY, 0, id="a copy"),
+        pytest.param(lambda closed_ms: closed_ms + HOUR - 1, 0, id="an hourly sync"),
+        pytest.param(lambda closed_ms: closed_ms + -closed_ms % DAY, 2 * 30 + 20, id="a nightly sync"),
+    ],
+)
+def test_hours_that_were_only_uploaded_late_are_not_all_read(uploaded_at, more_reads):
+    files = [each for n in range(30) for each in hourly(f"web{n}", uploaded_at)]
+    # The range's hour, and one on either side.
+    assert len(search_and_read(hosts_archive(TEMPLATES[0], files))[1]) == 3 * 30 + more_reads
+
+
+def test_a_listing_goes_on_from_any_page_and_forgets_each_root():
+    files = [*hourly("busy"), ("quiet", T0 - 5 * HOUR, T0 + HOUR, T0 + HOUR)]
+    archive, progress, lasting = hosts_archive("logs/" + TEMPLATES[0], files, 50), Progress(), []
+    while progress.stretches:
+        lasting += [
+            found.stored.key for found in next(archive.list_in_steps(ONE_HOUR, progress)) if found.may_last
+        ]
+        progress = msgspec.json.decode(msgspec.json.encode(progress), type=Progress)
+    assert (lasting, progress.memory.long_hours) == (["a/logs/20240703/05/quiet.json.gz"], {})
