@@ -1,6 +1,6 @@
 """An archive: which of its objects a time range must read, and which it must check."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
@@ -28,14 +28,16 @@ class Archive:
         self._waiter = Waiter(WALKS_AT_ONCE if self.storage.remote else 0)
 
     def list_in_steps(
-        self, span: TimeRange, progress: Progress, watched: Callable[[StoredObject], bool] | None = None
+        self, span: TimeRange, progress: Progress, etags: Mapping[str, str] | None = None
     ) -> Iterator[list[Found]]:
         """After each step, `progress` says how to go on from there.
 
-        Other objects that are `watched` come last, with neither `why` nor `period`.
+        A job passes the `etags` of its objects whose keys may be far off. Those that have changed then come too,
+        as do all empty objects, with neither `why` nor `period`.
         """
-        route = Route(self.storage, self.source.prefix, self.key_dates, Reach.of(span, self.source.settings))
-        return listing.steps(route, progress, self._waiter, watched)
+        reach = Reach.of(span, self.source.settings)
+        route = Route(self.storage, self.source.prefix, self.key_dates, reach, stops=sorted(etags or ()))
+        return listing.steps(route, progress, self._waiter, etags)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""

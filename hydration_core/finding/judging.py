@@ -14,7 +14,7 @@ from hydration_core.finding.long_hours import LongHours
 from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
-from hydration_core.finding.rotated_logs import RotatedLogs, Verdict, dates_of_files
+from hydration_core.finding.rotated_logs import OPEN, LogName, RotatedLogs, Verdict, dates_of_files
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 
 _MOST_WRITERS = 5000
@@ -55,40 +55,6 @@ class Judge:
                 self._open_roots.setdefault(numbered, NamedRoot()).is_numbered = True
             yield Found(stored, Why.NO_DATE)
             return
-        if dated.main.is_filed and is_modified_before(stored, self._range.start_ms):
-            self._note_closed(dated)
-        dates = dates_of_files(dated, self._reach)
-        if not (dates and dated.main.reach.overlaps(dates)):
-            yield from self._take_dated(stored, dated, Verdict())
-            return
-        prefix = prefix_of(dated.root)
-        logs = self._logs.setdefault(prefix, RotatedLogs())
-        for file, of_log in logs.take(stored, dated, self._reach, self._is_put_off(prefix)):
-            yield from self._take_dated(file, dated if file is stored else self._dated(file), of_log)
-
-    def close_roots(self, may_follow: Callable[[str], bool]) -> Iterator[Found]:
-        """Takes a test of whether keys with a prefix are still to come."""
-        for prefix in [prefix for prefix in self._logs if not may_follow(prefix)]:
-            for stored in self._logs[prefix].held:
-                yield from self.take(stored, self._dated(stored))
-            for stored, of_log in self._logs.pop(prefix).close():
-                yield from self._take_dated(stored, self._dated(stored), of_log)
-        for prefix in [prefix for prefix in self._long_hours if not may_follow(prefix)]:
-            del self._long_hours[prefix]
-        for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
-            yield from self._open_roots.pop(name).close()
-
-    def _note_closed(self, dated: DatedKey) -> None:
-        hour_ms = dated.nearest(self._range).reach.start_ms
-        long_hours = self._long_hours.setdefault(prefix_of(dated.root), LongHours(hour_ms))
-        long_hours.closed_ms = max(long_hours.closed_ms, hour_ms)
-
-    def _dated(self, held: StoredObject) -> DatedKey:
-        dated = self._key_dates.read(held.key)
-        assert dated, "only dated keys are held"
-        return dated
-
-    def _take_dated(self, stored: StoredObject, dated: DatedKey, of_log: Verdict) -> Iterator[Found]:
         name = judged_together(dated)
         # Some days of 2024/7/3/ are spelt as a known layout has them.
         if not dated.naming and name in self._open_roots:
@@ -96,14 +62,52 @@ class Judge:
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
+        if dated.main.is_filed and is_modified_before(stored, self._range.start_ms):
+            self._note_closed(dated)
         root = self._root_for_checks(dated)
-        if not (of_log.is_checked or self._may_matter(dated, named)):
+        if (of_log := self._verdict_of_log(stored, dated)) is None:
             return
-        found = self._judge(stored, dated, root, named, of_log)
-        if named:
-            yield from named.take(found, dated, self._reach, of_log.is_checked)
-        elif found:
-            yield found
+        taken: list[Found] = []
+        if of_log.is_checked or self._may_matter(dated, named):
+            found = self._judge(stored, dated, root, named, of_log)
+            if named:
+                taken += named.take(found, dated, self._reach, of_log.is_checked)
+            elif found:
+                taken.append(found)
+        if of_log.undecided_in and all(each.stored.key != stored.key for each in taken):
+            of_log.undecided_in.undecided = stored
+        yield from taken
+
+    def close_roots(self, may_follow: Callable[[str], bool]) -> Iterator[Found]:
+        """Takes a test of whether keys with a prefix are still to come."""
+        # A file may be both its log's last and its root's.
+        last: dict[str, Found] = {}
+        for prefix in [prefix for prefix in self._logs if not may_follow(prefix)]:
+            for stored in self._logs[prefix].held:
+                yield from self.take(stored, self._key_dates.read(stored.key))
+            for stored in self._logs.pop(prefix).open_until_later(self._reach):
+                dated = self._key_dates.read(stored.key)
+                if dated and (found := self._judge(stored, dated, self._root_for_checks(dated), None, OPEN)):
+                    last[stored.key] = found
+        yield from last.values()
+        for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
+            yield from (each for each in self._open_roots.pop(name).close() if each.stored.key not in last)
+        for prefix in [prefix for prefix in self._long_hours if not may_follow(prefix)]:
+            del self._long_hours[prefix]
+
+    def _note_closed(self, dated: DatedKey) -> None:
+        """Those from the margin on are left out, since a listing may see them first."""
+        if (hour_ms := dated.nearest(self._range).reach.start_ms) < self._to_read.start_ms:
+            long_hours = self._long_hours.setdefault(prefix_of(dated.root), LongHours(hour_ms))
+            long_hours.closed_ms = max(long_hours.closed_ms, hour_ms)
+
+    def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict | None:
+        dates = dates_of_files(dated, self._reach)
+        if not (dates and dated.main.reach.overlaps(dates)):
+            return Verdict()
+        prefix = prefix_of(dated.root)
+        logs = self._logs.setdefault(prefix, RotatedLogs())
+        return logs.take(stored, dated, self._reach, self._is_put_off(prefix))
 
     def _judge(
         self, stored: StoredObject, dated: DatedKey, root: str, named: NamedRoot | None, of_log: Verdict
@@ -150,13 +154,14 @@ class Judge:
             return not named.timekeys.has_adjoining and (is_recent or named.has_true_times)
         # The hours' folders near the range are too many to read them all.
         if dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list):
-            return self._is_long_hour(stored, dated, date)
+            return self._is_long_hour(stored, dated, date.reach.start_ms)
         return named is not None and dated.naming is not Naming.CLOSED
 
-    def _is_long_hour(self, stored: StoredObject, dated: DatedKey, date: KeyDate) -> bool:
+    def _is_long_hour(self, stored: StoredObject, dated: DatedKey, hour_ms: int) -> bool:
         long_hours, modified_ms = self._long_hours.get(prefix_of(dated.root)), stored.modified_ms or 0
-        is_late = date.reach.start_ms < self._range.start_ms <= modified_ms
-        return is_late and long_hours is not None and long_hours.may_last(date.reach.start_ms, modified_ms)
+        if long_hours is None or not hour_ms < self._range.start_ms <= modified_ms:
+            return False
+        return long_hours.may_last(LogName.of(dated), hour_ms, modified_ms)
 
     def _root_for_checks(self, dated: DatedKey) -> str:
         """A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range."""

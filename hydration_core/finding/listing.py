@@ -1,6 +1,6 @@
 """One listing of an archive for a range. It can stop after any step, and go on elsewhere."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import msgspec
@@ -49,7 +49,7 @@ def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Li
 
 
 def steps(
-    route: Route, progress: Progress, waiter: Waiter, watched: Callable[[StoredObject], bool] | None
+    route: Route, progress: Progress, waiter: Waiter, etags: Mapping[str, str] | None
 ) -> Iterator[list[Found]]:
     """The objects to read or check. After each step, `progress` says how to go on from there."""
     for listed in pages(route, progress.stretches, waiter):
@@ -59,12 +59,19 @@ def steps(
         judge = Judge(route.reach, route.key_dates, progress.memory, is_put_off)
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
         found += judge.close_roots(may_follow)
-        if watched:
+        if etags is not None:
             keys = {each.stored.key for each in found}
             found += [
-                Found(stored, None) for stored, _ in listed if stored.key not in keys and watched(stored)
+                Found(stored, None)
+                for stored, _ in listed
+                if stored.key not in keys and _may_mend(stored, etags)
             ]
         yield [_under_own_key(each, route.key_dates) for each in found]
+
+
+def _may_mend(stored: StoredObject, etags: Mapping[str, str]) -> bool:
+    """The judge passes over an emptied object, and over an upload once a nearer one has come."""
+    return not stored.size or etags.get(stored.key, stored.etag) != stored.etag
 
 
 def _under_own_key(found: Found, key_dates: KeyDates) -> Found:

@@ -1,20 +1,15 @@
 """An object in an hour's folder may stay open for many hours, while other hosts' come and go.
 
-It is then late: its key is before the margin, but it was modified since the range began. So is each of a nightly sync.
+It is then late: its key is before the margin, but it was modified since the range began. A nightly sync's are too.
 """
 
 import msgspec
 
-from hydration_core.finding.neighbours import FEW_OBJECTS
+from hydration_core.finding.rotated_logs import MOST_LOGS, LogName
 from hydration_core.record import HOUR_MS
 
-
-class Batch(msgspec.Struct, array_like=True):
-    """Late objects that were modified in one hour."""
-
-    # The hour in the first one's key. Objects that last equally long have that hour, or the next.
-    first_ms: int
-    others: int = 0
+# Objects that last equally long, and are closed in one hour, were opened in so many.
+_MOST_HOURS = 2
 
 
 class LongHours(msgspec.Struct, array_like=True):
@@ -22,12 +17,16 @@ class LongHours(msgspec.Struct, array_like=True):
 
     # The latest hour in the key of an object that was last modified before the range.
     closed_ms: int
-    batches: dict[int, Batch] = {}
+    # The hours in the keys of late objects, by their log and the hour in which they were modified.
+    batches: dict[str, set[int]] = {}
 
-    def may_last(self, hour_ms: int, modified_ms: int) -> bool:
-        """Takes each late object."""
-        batch = self.batches.setdefault(modified_ms // HOUR_MS, Batch(hour_ms))
-        if hour_ms <= max(self.closed_ms, batch.first_ms) + HOUR_MS:
-            return True
-        batch.others += 1
-        return batch.others <= FEW_OBJECTS
+    def may_last(self, name: LogName, hour_ms: int, modified_ms: int) -> bool:
+        """Takes each late object. More hours of one log at once are a backlog or a sync."""
+        batch = f"{name.checksum} {modified_ms // HOUR_MS}"
+        hours = self.batches.get(batch, set())
+        if len(self.batches) < MOST_LOGS:
+            self.batches[batch] = hours
+        if len(hours) < _MOST_HOURS:
+            hours.add(hour_ms)
+        # Ids hide how many writers there are. But some closed their objects in time, which a sync does not.
+        return hour_ms in hours or (name.has_id and hour_ms <= self.closed_ms + HOUR_MS)

@@ -27,7 +27,7 @@ _WORDS = r"(?=(?:[0-9a-f]*[g-z]){2})[a-z]+[0-9]{1,4}(?:[a-z]+[0-9]{0,4})?"
 _HOST = re.compile(rf"(?<![0-9a-zA-Z])(?:i-[0-9a-f]{{8,17}}|{_WORDS}|{_WORDS.upper()})(?![0-9a-zA-Z])")
 _DAY_MS = 24 * HOUR_MS
 _SHORTEST_MONTH_MS = 28 * _DAY_MS
-_MOST_LOGS = 5000
+MOST_LOGS = 5000
 # So many new logs past the horizon show that each file has a name of its own.
 _MOST_NEW_LOGS = 1000
 
@@ -64,18 +64,6 @@ def dates_of_files(dated: DatedKey, reach: Reach) -> Period | None:
     return Period(reach.after_in_any_zone_ms, end_ms) if has_room else None
 
 
-class Verdict(NamedTuple):
-    """As in Found."""
-
-    is_checked: bool = False
-    may_last: bool = False
-    is_needed_if_cold: bool = False
-
-
-_OPEN = Verdict(is_checked=True, may_last=True, is_needed_if_cold=True)
-Judged = tuple[StoredObject, Verdict]
-
-
 class Log(msgspec.Struct, array_like=True):
     # It has a key that is earlier than its next upload can be.
     has_begun: bool = False
@@ -84,9 +72,9 @@ class Log(msgspec.Struct, array_like=True):
     gap_ms: int | None = None
     # The earliest date so far that may be the next upload's.
     next_ms: int | None = None
-    # It has a later file, which can have been opened since the margin began.
-    goes_on: bool = False
-    # In a copy: its latest file before the margin, which is open only if the log goes on.
+    # Its earliest date that is not before the margin.
+    later_ms: int | None = None
+    # In a copy: its latest file before the margin, if nothing has called for that. It lasts until `later_ms`.
     undecided: StoredObject | None = None
 
     @property
@@ -97,13 +85,20 @@ class Log(msgspec.Struct, array_like=True):
         if self.latest_ms is None:
             self.latest_ms = start_ms
         elif start_ms > self.latest_ms:
-            self.gap_ms, self.latest_ms = start_ms - self.latest_ms, start_ms
+            self.gap_ms, self.latest_ms, self.undecided = start_ms - self.latest_ms, start_ms, None
 
-    def may_reach_by_gap(self, start_ms: int, margin_ms: int) -> bool:
-        """Whether the file of that date does, if it lasts as long as the one before it did."""
-        gap_ms = self.gap_ms or _DAY_MS
-        lasts_ms = gap_ms if gap_ms < _SHORTEST_MONTH_MS else LONGEST_OPEN_MS
-        return start_ms + lasts_ms + WIDEST_ZONE_MS > margin_ms
+
+class Verdict(NamedTuple):
+    """As in Found."""
+
+    is_checked: bool = False
+    may_last: bool = False
+    is_needed_if_cold: bool = False
+    # Where to keep the file, unless it is checked for another reason.
+    undecided_in: Log | None = None
+
+
+OPEN = Verdict(is_checked=True, may_last=True, is_needed_if_cold=True)
 
 
 class RotatedLogs(msgspec.Struct, array_like=True):
@@ -118,82 +113,67 @@ class RotatedLogs(msgspec.Struct, array_like=True):
     # Uploads past the horizon. The earlier files that the listing has put off show which are of new logs.
     held: list[StoredObject] = []
 
-    def take(self, stored: StoredObject, dated: DatedKey, reach: Reach, is_put_off: bool) -> Iterator[Judged]:
-        """Takes each key that lies in its `dates_of_files`. Yields the files whose verdict is known."""
+    def take(self, stored: StoredObject, dated: DatedKey, reach: Reach, is_put_off: bool) -> Verdict | None:
+        """Takes each key that lies in its `dates_of_files`. None if it is held, to be taken again."""
         name, (start_ms, end_ms) = LogName.of(dated), dated.main.reach
         log = self.logs.get(name.checksum, Log())
-        if len(self.logs) < _MOST_LOGS:
+        if len(self.logs) < MOST_LOGS:
             self.logs[name.checksum] = log
         is_rotated = dated.is_bare_day and not name.has_id
-        log.goes_on |= start_ms + WIDEST_ZONE_MS > reach.to_read.start_ms
-        log.has_begun |= start_ms < reach.after_in_any_zone_ms
+        is_before = end_ms <= reach.to_read.start_ms
+        if not is_before:
+            log.later_ms = min(start_ms, log.later_ms or start_ms)
         if start_ms >= reach.after_in_any_zone_ms:
-            yield from self._take_later(log, stored, dated, reach, is_rotated, is_put_off)
-        elif end_ms > reach.to_read.start_ms:
-            yield stored, Verdict(is_needed_if_cold=is_rotated)
-        elif is_rotated and dated.main.is_filed:
-            may_wait = name.checksum in self.logs and not dated.overlaps(reach.to_read)
-            yield from self._take_earlier(log, stored, start_ms, reach.to_read.start_ms, may_wait)
-        else:
-            yield stored, Verdict()
-
-    def close(self) -> Iterator[Judged]:
-        """The rest, once all of its keys are taken."""
-        for log in self.logs.values():
-            if log.undecided:
-                yield log.undecided, _OPEN if log.goes_on else Verdict()
-
-    def _take_later(
-        self,
-        log: Log,
-        stored: StoredObject,
-        dated: DatedKey,
-        reach: Reach,
-        is_rotated: bool,
-        is_put_off: bool,
-    ) -> Iterator[Judged]:
-        start_ms, is_near = dated.main.reach.start_ms, dated.overlaps(reach.near(dated))
-        is_one_too_many = self._is_one_too_many(log, start_ms)
-        is_next = not is_one_too_many and start_ms <= (log.next_ms or start_ms)
-        if is_next:
-            self._note_next(log, start_ms, is_near)
-        depends_on_earlier = is_one_too_many or (is_next and is_rotated and stored.cold)
-        if is_near:
-            yield stored, Verdict(is_next, is_needed_if_cold=is_rotated)
-        elif is_put_off and depends_on_earlier and len(self.held) < _MOST_LOGS:
-            self.held.append(stored)
-        else:
+            is_near = dated.overlaps(reach.near(dated))
+            is_too_many = log.is_new and self.last_ms is not None and start_ms > self.last_ms
+            is_next = not is_too_many and self._is_next(log, start_ms, is_near)
+            if is_near:
+                return Verdict(is_next, is_needed_if_cold=is_rotated)
+            needs_earlier = is_too_many or (is_next and is_rotated and stored.cold)
+            if is_put_off and needs_earlier and len(self.held) < MOST_LOGS:
+                self.held.append(stored)
+                return None
             # A log that begins past the horizon is more likely a new pod's.
-            is_needed = is_next and is_rotated and (log.has_begun or is_put_off)
-            yield stored, Verdict(is_next, is_needed_if_cold=is_needed)
+            return Verdict(
+                is_next, is_needed_if_cold=is_next and is_rotated and (log.has_begun or is_put_off)
+            )
+        log.has_begun = True
+        if not is_before:
+            return Verdict(is_needed_if_cold=is_rotated)
+        log.note_before_margin(start_ms)
+        if not (is_rotated and dated.main.is_filed):
+            return Verdict()
+        return self._judge_earlier(log, stored, start_ms, reach.to_read.start_ms)
 
-    def _is_one_too_many(self, log: Log, start_ms: int) -> bool:
-        return log.is_new and self.last_ms is not None and start_ms > self.last_ms
+    def open_until_later(self, reach: Reach) -> Iterator[StoredObject]:
+        """Once all keys are taken: the undecided files whose logs' next ones show that they last into the margin."""
+        for log in self.logs.values():
+            if log.undecided and log.later_ms and log.later_ms + WIDEST_ZONE_MS > reach.to_read.start_ms:
+                yield log.undecided
 
-    def _note_next(self, log: Log, start_ms: int, is_near: bool) -> None:
+    def _is_next(self, log: Log, start_ms: int, is_near: bool) -> bool:
+        if log.next_ms is not None and start_ms > log.next_ms:
+            return False
         self.new_logs += log.is_new and not is_near
         if self.last_ms is None and self.new_logs >= _MOST_NEW_LOGS:
             self.last_ms = start_ms
         log.next_ms = start_ms
+        return True
 
-    def _take_earlier(
-        self, log: Log, stored: StoredObject, start_ms: int, margin_ms: int, may_wait: bool
-    ) -> Iterator[Judged]:
-        """Takes a file that is dated before the margin, and may last into it."""
-        log.note_before_margin(start_ms)
-        is_latest = start_ms == log.latest_ms
-        if is_latest and log.undecided:
-            yield log.undecided, Verdict()
-            log.undecided = None
+    def _judge_earlier(self, log: Log, stored: StoredObject, start_ms: int, margin_ms: int) -> Verdict:
+        """Whether a file that is dated before the margin may last into it."""
         if is_modified_before(stored, margin_ms):
             self.has_true_times = True
-            yield stored, Verdict()
-            return
-        is_lone_and_fresh = log.gap_ms is None and is_modified_before(stored, start_ms + LONGEST_OPEN_MS)
-        seems_copy = not (self.has_true_times or is_lone_and_fresh)
-        if not seems_copy or (is_latest and log.may_reach_by_gap(start_ms, margin_ms)):
-            yield stored, _OPEN
-        elif is_latest and may_wait:
-            log.undecided = stored
-        else:
-            yield stored, Verdict()
+            return Verdict()
+        if self.has_true_times:
+            return OPEN
+        if log.gap_ms is None and is_modified_before(stored, start_ms + LONGEST_OPEN_MS):
+            return OPEN
+        if start_ms != log.latest_ms:
+            return Verdict()
+        # It seems a copy, and is taken to last as long as the file before it did.
+        gap_ms = log.gap_ms or _DAY_MS
+        lasts_ms = gap_ms if gap_ms < _SHORTEST_MONTH_MS else LONGEST_OPEN_MS
+        if start_ms + lasts_ms + WIDEST_ZONE_MS > margin_ms:
+            return OPEN
+        return Verdict(may_last=True, undecided_in=log)

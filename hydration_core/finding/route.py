@@ -2,6 +2,7 @@
 
 import threading
 from bisect import bisect_left
+from collections.abc import Sequence
 
 import msgspec
 
@@ -39,6 +40,8 @@ class Route(msgspec.Struct, frozen=True):
     reach: Reach
     # Every root shows its last key.
     to_ends: bool = False
+    # No leap passes these keys. They are sorted.
+    stops: Sequence[str] = ()
     years_to_open: threading.Semaphore = msgspec.field(
         default_factory=lambda: threading.Semaphore(_FAR_YEARS_OPENED)
     )

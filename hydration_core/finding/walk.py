@@ -1,5 +1,6 @@
 """Lists a stretch of an archive's keys, flat and in order, with leaps."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from hydration_core.finding.leaps import Leap, Leaps, LongRoot
@@ -66,6 +67,9 @@ class Walk:
         self._long_roots = [*self._long_roots[:1], root.start]
         leap = self._leaps.leap_from(root, self.stretch.is_put_off)
         after = min(leap.after, self.stretch.until or leap.after)
+        stops = self._route.stops
+        if not leap.puts_off and (next_stop := bisect_right(stops, root.key)) < len(stops):
+            after = min(after, stops[next_stop][:-1])
         if after <= root.key or (leap.puts_off and self.stretch.is_put_off):
             return None
         self.stretch.after, self._pages = after, None

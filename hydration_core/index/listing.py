@@ -1,6 +1,6 @@
 """An archive's listing with the index's word on each object: what a job skips, and what it reads whatever its key."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain
@@ -17,7 +17,7 @@ from hydration_core.index.entry import Entry
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.needs import NOTHING, need_of
 from hydration_core.scan.search import Search
-from hydration_core.storage.base import StoredObject, first_page
+from hydration_core.storage.base import first_page
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import TimeRange
 
@@ -29,13 +29,13 @@ def to_replay(
     filters: Sequence[Filter],
     span: TimeRange,
     progress: Progress,
-    watched: Callable[[StoredObject], bool] | None = None,
+    etags: Mapping[str, str] | None = None,
     *,
     waits: bool = False,
 ) -> Iterator[Iterable[Found]]:
     """As `Archive.list_in_steps`. The last step also brings the objects that only the index leads to."""
     with closing(Answers(folder, span.period, need_of(filters), waits=waits)) as answers:
-        for step in folder.archive.list_in_steps(span, progress, watched):
+        for step in folder.archive.list_in_steps(span, progress, etags):
             pairs = zip(step, answers.of([found.stored for found in step]), strict=True)
             judged = [_judged(found, answer, span) if answer else found for found, answer in pairs]
             yield judged if progress.stretches else chain(judged, _far_off(folder.archive, answers, span))

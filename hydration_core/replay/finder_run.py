@@ -20,7 +20,6 @@ from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
-from hydration_core.storage.base import StoredObject
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.ticks import tick
@@ -95,16 +94,11 @@ class FinderRun:
                 IndexFolder(self._settings.require_index(), self._archive), job.spec.span, progress
             )
         etags = self._in_postgres(objects.late_etags_to_mend)
-
-        def may_mend(stored: StoredObject) -> bool:
-            """A listing passes over an emptied object, and over an upload once a nearer one has come."""
-            return not stored.size or etags.get(stored.key, stored.etag) != stored.etag
-
         if index is None:
-            return self._archive.list_in_steps(job.spec.span, progress, may_mend)
+            return self._archive.list_in_steps(job.spec.span, progress, etags)
         # Restores cost money, so such a job waits for the index rather than going on without it.
         folder, waits = IndexFolder(index, self._archive), job.restore_cold
-        return to_replay(folder, job.spec.filters, job.spec.span, progress, may_mend, waits=waits)
+        return to_replay(folder, job.spec.filters, job.spec.span, progress, etags, waits=waits)
 
     def _tidy(self) -> None:
         if self._lease.deaths >= MOST_DEATHS:

@@ -19,6 +19,7 @@ TEMPLATES = [
     "%Y-%m-%d/%H/HOST.gz",
     "%Y/%-m/%-d/%H/HOST.gz",
 ]
+ONLY_IDS = "%Y/%m/%d/%H/{id}.gz"
 # A check does not see past it.
 LONG_TEXT = random.Random(1).randbytes(20_000).hex()
 
@@ -26,10 +27,10 @@ LONG_TEXT = random.Random(1).randbytes(20_000).hex()
 def hosts_archive(template, files, page_size=1000):
     """Takes each file's host, and when it was opened, closed and uploaded."""
     objects, modified_ms = {}, {}
-    for host, opened_ms, closed_ms, uploaded_ms in files:
+    for number, (host, opened_ms, closed_ms, uploaded_ms) in enumerate(files):
         records = [line(opened_ms, LONG_TEXT if opened_ms > T0 - 2 * DAY else "x")]
         records += [line(T0 + 1, host)] if opened_ms <= T0 < closed_ms else []
-        key = key_at(template, opened_ms).replace("HOST", host)
+        key = key_at(template, opened_ms, number).replace("HOST", host)
         objects[key], modified_ms[f"a/{key}"] = packed(records), uploaded_ms
     archive = archive_of(objects, page_size, remote=True)
     archive.storage.modified_ms = modified_ms
@@ -58,9 +59,10 @@ def test_many_hosts_nightly_files_are_found_under_the_hour_that_opened_them():
     assert len(hosts_found(hosts_archive(TEMPLATES[0], hourly("busy") + nightly))) == 61
 
 
-def test_quiet_hosts_are_found_though_all_are_flushed_at_once():
-    quiet = [(f"web{n}", T0 - (2 + n % 20) * HOUR, T0 + HOUR, T0 + HOUR) for n in range(100)]
-    assert len(hosts_found(hosts_archive(TEMPLATES[0], hourly("busy") + quiet))) == 101
+@pytest.mark.parametrize("template", [TEMPLATES[0], ONLY_IDS])
+def test_quiet_hosts_are_found_though_all_are_flushed_at_once(template):
+    quiet = [(f"web{n}", T0 - (2 + n % 20) * HOUR + n + 1, T0 + HOUR, T0 + HOUR) for n in range(100)]
+    assert len(hosts_found(hosts_archive(template, hourly("busy") + quiet))) == 101
 
 
 def test_hosts_are_found_that_each_close_an_object_after_six_hours():
@@ -69,7 +71,7 @@ def test_hosts_are_found_that_each_close_an_object_after_six_hours():
         for n in range(360)
         for ms in range(T0 - 18 * HOUR + n * 60_000, T0 + 6 * HOUR, 6 * HOUR)
     ]
-    assert len(hosts_found(hosts_archive(TEMPLATES[0], files))) == 360
+    assert len(hosts_found(hosts_archive(ONLY_IDS, files))) == 360
 
 
 @pytest.mark.parametrize(
@@ -77,13 +79,19 @@ def test_hosts_are_found_that_each_close_an_object_after_six_hours():
     [
         pytest.param(lambda closed_ms: T0 + 50 * DAY, 0, id="a copy"),
         pytest.param(lambda closed_ms: closed_ms + HOUR - 1, 0, id="an hourly sync"),
-        pytest.param(lambda closed_ms: closed_ms + -closed_ms % DAY, 2 * 30 + 20, id="a nightly sync"),
+        pytest.param(lambda closed_ms: closed_ms + -closed_ms % DAY, 2 * 30, id="a nightly sync"),
     ],
 )
-def test_hours_that_were_only_uploaded_late_are_not_all_read(uploaded_at, more_reads):
+@pytest.mark.parametrize("template", [TEMPLATES[0], ONLY_IDS, "HOST/" + ONLY_IDS])
+def test_hours_that_were_only_uploaded_late_are_not_all_read(template, uploaded_at, more_reads):
     files = [each for n in range(30) for each in hourly(f"web{n}", uploaded_at)]
     # The range's hour, and one on either side.
-    assert len(search_and_read(hosts_archive(TEMPLATES[0], files))[1]) == 3 * 30 + more_reads
+    assert len(search_and_read(hosts_archive(template, files))[1]) == 3 * 30 + more_reads
+
+
+def test_a_prompt_host_does_not_have_all_of_the_others_nightly_sync_read():
+    files = hourly("prompt") + hourly("synced", lambda closed_ms: closed_ms + -closed_ms % DAY)
+    assert len(search_and_read(hosts_archive(TEMPLATES[0], files))[1]) == 3 * 2 + 2
 
 
 def test_a_listing_goes_on_from_any_page_and_forgets_each_root():

@@ -259,6 +259,29 @@ def test_a_copied_file_lasts_until_its_logs_next_one(template, next_day, page_si
     assert len(keys) == len(set(keys))
 
 
+@pytest.mark.parametrize(("other", "day"), [("11/1/web0", 12), ("11/10/web0", 9)])
+def test_a_copied_logs_last_file_does_not_hide_another_in_unpadded_folders(other, day):
+    start_ms = MIDNIGHT + 135 * DAY
+    first = line(start_ms - 20 * DAY, random.Random(1).randbytes(20_000).hex())
+    objects = {
+        f"2024/{other}.gz": packed([line(start_ms - 5 * DAY, "y")]),
+        f"2024/11/{day}/app-a1b2c3d4e5.gz": packed([first, line(start_ms, "x")]),
+    }
+    assert lines_found(archive_of(objects), [start_ms]) == {1}
+
+
+@pytest.mark.parametrize(("hour", "days"), [(14, ["06/28", "07/03"]), (15, ["07/03"])])
+def test_a_copied_file_is_not_needed_from_14_hours_after_its_logs_next_date(hour, days):
+    keys = [key_at("%Y/%m/%d/a.gz", T0 + day * DAY) for day in (-7, -6, -5, 0, 1, 2)]
+    steps = archive_of(keys).list_in_steps(
+        TimeRange(MIDNIGHT + hour * HOUR, MIDNIGHT + 16 * HOUR), Progress()
+    )
+    needed = [
+        found.stored.key[7:12] for step in steps for found in step if found.why or found.is_read_when_cold
+    ]
+    assert sorted(needed) == [*days, "07/04", "07/05"]
+
+
 @pytest.mark.parametrize("page_size", [1000, 100_000])
 def test_each_of_thousands_of_hosts_has_its_next_upload_checked(page_size):
     keys = [
