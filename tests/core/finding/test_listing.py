@@ -365,3 +365,27 @@ def test_a_leap_that_lands_on_another_tags_earlier_names_is_not_made_up():
     looks_back_to = key_at("a/%Y/%m/%d", T0 - 8 * DAY)
     for _ in archive_of(keys, page_size=20, remote=True).list_in_steps(ONE_HOUR, progress):
         assert not [each for each in progress.stretches if each.is_put_off and each.after < looks_back_to]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "date=%Y-%m-%d/{id}.gz",
+        "%Y/%m/%d/%H/{id}.gz",
+        "%Y/%-m/%-d/{id}.gz",
+        "%Y%m%d%H_{n}.gz",
+        "%Y/%m/%d/%Y%m%d_{n}.gz",
+    ],
+)
+def test_no_leap_passes_a_changed_object_that_a_job_has(template):
+    keys = {day: [key_at(template, T0 + day * DAY, n) for n in range(10, 25)] for day in range(-200, 200)}
+    archive = archive_of([key for of_day in keys.values() for key in of_day], 10, remote=True)
+    changed = {f"a/{keys[day][7]}": "old" for day in (-150, -90, 6, 45, 199)}
+    usual = [found.stored.key for step in archive.list_in_steps(ONE_HOUR, Progress(), {}) for found in step]
+    listings = archive.storage.listings
+    mending = [
+        found.stored.key for step in archive.list_in_steps(ONE_HOUR, Progress(), changed) for found in step
+    ]
+    assert not set(changed) <= set(usual)
+    assert set(usual) | set(changed) <= set(mending)
+    assert archive.storage.listings - listings <= listings + 4 * len(changed)

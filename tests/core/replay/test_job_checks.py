@@ -169,6 +169,21 @@ def test_a_refresh_mends_an_upload_that_is_no_longer_its_logs_next(rig, server, 
     assert len(server.seen("list")) == in_a_bucket
 
 
+def test_a_refresh_mends_such_an_upload_behind_a_leap(rig, server):
+    rig.configure(storage=server.storage_url)
+    key, week = "a/date=2024-07-12/0a1b2c3d.gz", packed([line(T0 - DAY, "x", n=0), line(T0, "x", n=1)])
+    later = packed([line(T0 + 3 * DAY, "x", n=2)])
+    server.put(key, week)
+    rig.finish(job := rig.submit("a", destination="local"))
+    assert numbers(rig.logs(job)) == [1]
+    server.put(key, later)
+    server.put("a/date=2024-07-06/0a1b2c3d.gz", week)
+    for number in range(1200):
+        server.put(f"a/date=2024-07-08/{number:08}.gz", later)
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("DONE", [1])
+
+
 def test_an_object_that_is_deleted_before_its_check_fails_by_name(rig, backlog):
     job = rig.listed("a")
     backlog.delete(key_of("a", 6))

@@ -283,17 +283,18 @@ def test_a_copied_file_is_not_needed_from_14_hours_after_its_logs_next_date(hour
 
 
 @pytest.mark.parametrize("page_size", [1000, 100_000])
-def test_each_of_thousands_of_hosts_has_its_next_upload_checked(page_size):
+@pytest.mark.parametrize("days", [7, 30])
+def test_each_of_thousands_of_hosts_has_its_next_upload_checked(days, page_size):
     keys = [
         key_at("%Y/%m/%d/web{n}.gz", T0 + day * DAY, n)
         for day in range(-70, 40)
-        for n in range(day % 7, 2800, 7)
+        for n in range(day % days, 2100, days)
     ]
     search = Search(archive_of(keys, page_size, remote=True), TimeRange(T0, T0 + HOUR))
     list(search.by_key())
     later = [found.stored.key.rpartition("/")[2] for found in search.to_check if found.period.start_ms > T0]
-    # East of UTC, tomorrow's 400 uploads may be made within the range, so their next ones count too.
-    assert (len(set(later)), len(later)) == (2800, 3200)
+    # East of UTC, tomorrow's uploads may be made within the range, so their next ones count too.
+    assert (len(set(later)), len(later)) == (2100, 2100 + 2100 // days)
 
 
 def test_hosts_before_the_date_have_a_nightly_and_a_weekly_log():
