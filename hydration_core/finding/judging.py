@@ -14,7 +14,7 @@ from hydration_core.finding.long_hours import LongHours
 from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
-from hydration_core.finding.rotated_logs import OPEN, LogName, RotatedLogs, Verdict, dates_of_files
+from hydration_core.finding.rotated_logs import OPEN, RotatedLogs, Verdict, dates_of_files
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 
 _MOST_WRITERS = 5000
@@ -159,9 +159,11 @@ class Judge:
 
     def _is_long_hour(self, stored: StoredObject, dated: DatedKey, hour_ms: int) -> bool:
         long_hours, modified_ms = self._long_hours.get(prefix_of(dated.root)), stored.modified_ms or 0
-        if long_hours is None or not hour_ms < self._range.start_ms <= modified_ms:
+        # AWS names its logs after the time at which they were closed.
+        is_aws = dated.main.layout and dated.main.layout.under
+        if long_hours is None or is_aws or not hour_ms < self._range.start_ms <= modified_ms:
             return False
-        return long_hours.may_last(LogName.of(dated), hour_ms, modified_ms)
+        return long_hours.may_last(dated, hour_ms, modified_ms)
 
     def _root_for_checks(self, dated: DatedKey) -> str:
         """A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range."""

@@ -5,7 +5,7 @@ Each log may have its own days for that, and so has its own neighbours of the ra
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -40,14 +40,14 @@ class LogName(NamedTuple):
     has_id: bool
 
     @classmethod
-    def of(cls, dated: DatedKey) -> "LogName":
+    def of(cls, dated: DatedKey, mask_ids: Callable[[str], str] = without_ids) -> "LogName":
         key, top = dated.key, prefix_of(dated.root).rfind("/") + 1
         for date in reversed(dated.dates):
             if date.start >= top:
                 key = key[: date.start] + ANY_ID + key[date.end :]
         text = _TIME.sub(ANY_ID, key[top:])
         hosts, rest = _HOST.findall(text), _HOST.sub(ANY_ID, text)
-        masked = without_ids(rest)
+        masked = mask_ids(rest)
         return cls(zlib.crc32(f"{len(dated.main.date)} {hosts} {masked}".encode()), masked != rest)
 
 

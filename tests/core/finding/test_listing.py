@@ -380,7 +380,7 @@ def test_a_leap_that_lands_on_another_tags_earlier_names_is_not_made_up():
 def test_no_leap_passes_a_changed_object_that_a_job_has(template):
     keys = {day: [key_at(template, T0 + day * DAY, n) for n in range(10, 25)] for day in range(-200, 200)}
     archive = archive_of([key for of_day in keys.values() for key in of_day], 10, remote=True)
-    changed = {f"a/{keys[day][7]}": "old" for day in (-150, -90, 6, 45, 199)}
+    changed = {f"a/{keys[day][7]}": "old" for day in (45, -90, 199, 6, -150)}
     usual = [found.stored.key for step in archive.list_in_steps(ONE_HOUR, Progress(), {}) for found in step]
     listings = archive.storage.listings
     mending = [

@@ -42,6 +42,10 @@ def hourly(host, uploaded_at=lambda closed_ms: closed_ms + 5000):
     return [(host, ms, ms + HOUR, uploaded_at(ms + HOUR)) for ms in hours]
 
 
+def nightly(closed_ms):
+    return closed_ms + -closed_ms % DAY
+
+
 def hosts_found(archive):
     return {record.message for record in search_and_read(archive)[0]} - {LONG_TEXT}
 
@@ -79,7 +83,7 @@ def test_hosts_are_found_that_each_close_an_object_after_six_hours():
     [
         pytest.param(lambda closed_ms: T0 + 50 * DAY, 0, id="a copy"),
         pytest.param(lambda closed_ms: closed_ms + HOUR - 1, 0, id="an hourly sync"),
-        pytest.param(lambda closed_ms: closed_ms + -closed_ms % DAY, 2 * 30, id="a nightly sync"),
+        pytest.param(nightly, 2 * 30, id="a nightly sync"),
     ],
 )
 @pytest.mark.parametrize("template", [TEMPLATES[0], ONLY_IDS, "HOST/" + ONLY_IDS])
@@ -89,8 +93,30 @@ def test_hours_that_were_only_uploaded_late_are_not_all_read(template, uploaded_
     assert len(search_and_read(hosts_archive(template, files))[1]) == 3 * 30 + more_reads
 
 
+@pytest.mark.parametrize(
+    ("template", "reads"),
+    [
+        ("%Y/%m/%d/%H/web-%H.log.gz", 5),
+        ("%Y/%m/%d/%H/part-{n}.gz", 5),
+        ("%Y/%m/%d/%H/%M/%S-objectHOST", 5),
+        ("AWSLogs/1/%Y/%m/%d/123456789012_elasticloadbalancing_us-east-1_app.lb_%Y%m%dT%H%MZ_{id}.log.gz", 3),
+    ],
+)
+def test_a_sync_is_known_though_each_file_has_its_own_name(template, reads):
+    rng = random.Random(1)
+    files = [("X" + "".join(rng.choices("abcdEFGH", k=7)), *times) for _, *times in hourly("", nightly)]
+    assert len(search_and_read(hosts_archive(template, files))[1]) == reads
+
+
+def test_objects_with_ids_count_up_to_the_hour_after_the_last_closed_one():
+    files = [("closed", T0 - 8 * HOUR, T0 - 7 * HOUR, T0 - 7 * HOUR), ("closed", T0 - HOUR, T0 - 1, T0 - 1)]
+    files += [("early", T0 - 2 * DAY, T0 - DAY, T0 - DAY)]
+    files += [(f"web{n}", T0 - n * HOUR, T0 + HOUR, T0 + HOUR) for n in (12, 11, 7)]
+    assert hosts_found(hosts_archive(ONLY_IDS, files)) == {"web12", "web11", "web7"}
+
+
 def test_a_prompt_host_does_not_have_all_of_the_others_nightly_sync_read():
-    files = hourly("prompt") + hourly("synced", lambda closed_ms: closed_ms + -closed_ms % DAY)
+    files = hourly("prompt") + hourly("synced", nightly)
     assert len(search_and_read(hosts_archive(TEMPLATES[0], files))[1]) == 3 * 2 + 2
 
 

@@ -297,6 +297,13 @@ def test_each_of_thousands_of_hosts_has_its_next_upload_checked(days, page_size)
     assert (len(set(later)), len(later)) == (2100, 2100 + 2100 // days)
 
 
+def test_a_new_log_is_checked_after_a_thousand_that_have_begun():
+    keys = [key_at("%Y/%m/%d/web{n}.gz", T0 + day * DAY, n) for day in (-2, 5) for n in range(1200)]
+    search = Search(archive_of([*keys, "2024/07/09/new.gz"], 10_000), TimeRange(T0, T0 + HOUR))
+    list(search.by_key())
+    assert "a/2024/07/09/new.gz" in {found.stored.key for found in search.to_check}
+
+
 def test_hosts_before_the_date_have_a_nightly_and_a_weekly_log():
     objects = {}
     for log, days in (("access", 1), ("audit", 7)):
