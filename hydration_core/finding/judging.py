@@ -8,9 +8,9 @@ import msgspec
 from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey, KeyDate
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
+from hydration_core.finding.hour_folders import HourFolders
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
-from hydration_core.finding.long_hours import LongHours
 from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
@@ -30,7 +30,7 @@ class Memory(msgspec.Struct):
     writers: dict[int, None] = {}
     # By the prefix of their roots.
     logs: dict[str, RotatedLogs] = {}
-    long_hours: dict[str, LongHours] = {}
+    hour_folders: dict[str, HourFolders] = {}
 
 
 class Judge:
@@ -43,7 +43,7 @@ class Judge:
         self._reach, self._key_dates, self._is_put_off = reach, key_dates, is_put_off
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
         self._open_roots, self._writers, self._logs = memory.open_roots, memory.writers, memory.logs
-        self._long_hours = memory.long_hours
+        self._hour_folders = memory.hour_folders
 
     def take(self, stored: StoredObject, dated: DatedKey | None) -> Iterator[Found]:
         if not holds_logs(stored):
@@ -62,8 +62,8 @@ class Judge:
         named = self._open_roots.setdefault(name, NamedRoot()) if dated.naming else None
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
-        if dated.main.is_filed and is_modified_before(stored, self._range.start_ms):
-            self._note_closed(dated)
+        if dated.main.is_filed:
+            self._hour_folders_of(dated).note(stored, dated.nearest(self._range), self._reach)
         root = self._root_for_checks(dated)
         if (of_log := self._verdict_of_log(stored, dated)) is None:
             return
@@ -92,14 +92,11 @@ class Judge:
         yield from last.values()
         for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
             yield from (each for each in self._open_roots.pop(name).close() if each.stored.key not in last)
-        for prefix in [prefix for prefix in self._long_hours if not may_follow(prefix)]:
-            del self._long_hours[prefix]
+        for prefix in [prefix for prefix in self._hour_folders if not may_follow(prefix)]:
+            del self._hour_folders[prefix]
 
-    def _note_closed(self, dated: DatedKey) -> None:
-        """Those from the margin on are left out, since a listing may see them first."""
-        if (hour_ms := dated.nearest(self._range).reach.start_ms) < self._to_read.start_ms:
-            long_hours = self._long_hours.setdefault(prefix_of(dated.root), LongHours(hour_ms))
-            long_hours.closed_ms = max(long_hours.closed_ms, hour_ms)
+    def _hour_folders_of(self, dated: DatedKey) -> HourFolders:
+        return self._hour_folders.setdefault(prefix_of(dated.root), HourFolders())
 
     def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict | None:
         dates = dates_of_files(dated, self._reach)
@@ -152,18 +149,11 @@ class Judge:
         if named and dated.timekey:
             is_recent = dated.overlaps(dated.window_for(self._to_read))
             return not named.timekeys.has_adjoining and (is_recent or named.has_true_times)
-        # The hours' folders near the range are too many to read them all.
         if dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list):
-            return self._is_long_hour(stored, dated, date.reach.start_ms)
+            # AWS names its logs after the time at which they were closed.
+            is_aws = dated.main.layout and dated.main.layout.under
+            return not is_aws and self._hour_folders_of(dated).may_last(stored, date, self._reach)
         return named is not None and dated.naming is not Naming.CLOSED
-
-    def _is_long_hour(self, stored: StoredObject, dated: DatedKey, hour_ms: int) -> bool:
-        long_hours, modified_ms = self._long_hours.get(prefix_of(dated.root)), stored.modified_ms or 0
-        # AWS names its logs after the time at which they were closed.
-        is_aws = dated.main.layout and dated.main.layout.under
-        if long_hours is None or is_aws or not hour_ms < self._range.start_ms <= modified_ms:
-            return False
-        return long_hours.may_last(dated, hour_ms, modified_ms)
 
     def _root_for_checks(self, dated: DatedKey) -> str:
         """A host's last upload may hold any earlier hours, so it must not pass for the root's last before the range."""

@@ -5,7 +5,7 @@ Each log may have its own days for that, and so has its own neighbours of the ra
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -27,7 +27,7 @@ _WORDS = r"(?=(?:[0-9a-f]*[g-z]){2})[a-z]+[0-9]{1,4}(?:[a-z]+[0-9]{0,4})?"
 _HOST = re.compile(rf"(?<![0-9a-zA-Z])(?:i-[0-9a-f]{{8,17}}|{_WORDS}|{_WORDS.upper()})(?![0-9a-zA-Z])")
 _DAY_MS = 24 * HOUR_MS
 _SHORTEST_MONTH_MS = 28 * _DAY_MS
-MOST_LOGS = 5000
+_MOST_LOGS = 5000
 # So many new logs past the horizon show that each file has a name of its own.
 _MOST_NEW_LOGS = 1000
 
@@ -40,14 +40,14 @@ class LogName(NamedTuple):
     has_id: bool
 
     @classmethod
-    def of(cls, dated: DatedKey, mask_ids: Callable[[str], str] = without_ids) -> "LogName":
+    def of(cls, dated: DatedKey) -> "LogName":
         key, top = dated.key, prefix_of(dated.root).rfind("/") + 1
         for date in reversed(dated.dates):
             if date.start >= top:
                 key = key[: date.start] + ANY_ID + key[date.end :]
         text = _TIME.sub(ANY_ID, key[top:])
         hosts, rest = _HOST.findall(text), _HOST.sub(ANY_ID, text)
-        masked = mask_ids(rest)
+        masked = without_ids(rest)
         return cls(zlib.crc32(f"{len(dated.main.date)} {hosts} {masked}".encode()), masked != rest)
 
 
@@ -117,7 +117,7 @@ class RotatedLogs(msgspec.Struct, array_like=True):
         """Takes each key that lies in its `dates_of_files`. None if it is held, to be taken again."""
         name, (start_ms, end_ms) = LogName.of(dated), dated.main.reach
         log = self.logs.get(name.checksum, Log())
-        if len(self.logs) < MOST_LOGS:
+        if len(self.logs) < _MOST_LOGS:
             self.logs[name.checksum] = log
         is_rotated = dated.is_bare_day and not name.has_id
         is_before = end_ms <= reach.to_read.start_ms
@@ -130,7 +130,7 @@ class RotatedLogs(msgspec.Struct, array_like=True):
             if is_near:
                 return Verdict(is_next, is_needed_if_cold=is_rotated)
             needs_earlier = is_too_many or (is_next and is_rotated and stored.cold)
-            if is_put_off and needs_earlier and len(self.held) < MOST_LOGS:
+            if is_put_off and needs_earlier and len(self.held) < _MOST_LOGS:
                 self.held.append(stored)
                 return None
             # A log that begins past the horizon is more likely a new pod's.

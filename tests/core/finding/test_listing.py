@@ -389,3 +389,14 @@ def test_no_leap_passes_a_changed_object_that_a_job_has(template):
     assert not set(changed) <= set(usual)
     assert set(usual) | set(changed) <= set(mending)
     assert archive.storage.listings - listings <= listings + 4 * len(changed)
+
+
+def test_a_jobs_object_among_the_keys_that_are_put_off_does_not_hold_up_the_range():
+    keys = [key_at(HOURLY[0], T0 + hour * HOUR, n) for hour in range(-30, 30) for n in range(100)]
+    late = {f"a/{key_at(HOURLY[0], T0 - 10 * HOUR, 7)}": "old"}
+
+    def steps_to_range(etags):
+        steps = archive_of(keys, 50, remote=True).list_in_steps(ONE_HOUR, Progress(), etags)
+        return next(number for number, step in enumerate(steps) if any(found.why for found in step))
+
+    assert steps_to_range(late) == steps_to_range({}) < 5

@@ -78,46 +78,56 @@ def test_hosts_are_found_that_each_close_an_object_after_six_hours():
     assert len(hosts_found(hosts_archive(ONLY_IDS, files))) == 360
 
 
+@pytest.mark.parametrize("template", [ONLY_IDS, "%Y/%m/%d/%H/pod-{n}.gz"])
+def test_pods_are_found_that_began_at_different_hours_and_all_upload_at_night(template):
+    pods = [(f"pod{n}", T0 - n * HOUR, T0 + 14 * HOUR, T0 + 14 * HOUR) for n in range(6, 25)]
+    others = [("old", T0 - 3 * DAY, T0 - 2 * DAY, T0 - 2 * DAY)]
+    others += [("short", T0 - 3 * HOUR, T0 - 2 * HOUR, T0 + 14 * HOUR)]
+    assert len(hosts_found(hosts_archive(template, others + pods))) == 19
+
+
+@pytest.mark.parametrize("open_for", [12 * HOUR, 30 * DAY])
+@pytest.mark.parametrize("others_begin", [T0 - 10 * HOUR, T0 - 9 * HOUR])
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_long_object_is_found_before_its_root_has_closed_any(template, others_begin, open_for):
+    files = [each for each in hourly("web") if each[1] >= others_begin]
+    files.append(("quiet", T0 - 10 * HOUR, T0 - 10 * HOUR + open_for, T0 - 10 * HOUR + open_for))
+    assert hosts_found(hosts_archive(template, files)) == {"web", "quiet"}
+
+
+def test_an_object_that_is_open_for_months_is_found_once_another_was_closed():
+    files = [*hourly("busy"), ("quiet", T0 - 10 * HOUR, T0 + 90 * DAY, T0 + 90 * DAY)]
+    assert hosts_found(hosts_archive(TEMPLATES[0], files)) == {"busy", "quiet"}
+
+
 @pytest.mark.parametrize(
-    ("uploaded_at", "more_reads"),
+    ("begins_ms", "uploaded_at", "hours_read"),
     [
-        pytest.param(lambda closed_ms: T0 + 50 * DAY, 0, id="a copy"),
-        pytest.param(lambda closed_ms: closed_ms + HOUR - 1, 0, id="an hourly sync"),
-        pytest.param(nightly, 2 * 30, id="a nightly sync"),
+        pytest.param(0, lambda closed_ms: closed_ms + HOUR - 1, 3, id="an hourly sync"),
+        pytest.param(0, nightly, 12, id="a nightly sync, since midnight"),
+        pytest.param(0, lambda closed_ms: T0 + 2 * DAY, 3, id="a fresh copy"),
+        pytest.param(T0 - DAY, lambda closed_ms: T0 + 32 * DAY, 3, id="a later copy of a young root"),
     ],
 )
 @pytest.mark.parametrize("template", [TEMPLATES[0], ONLY_IDS, "HOST/" + ONLY_IDS])
-def test_hours_that_were_only_uploaded_late_are_not_all_read(template, uploaded_at, more_reads):
-    files = [each for n in range(30) for each in hourly(f"web{n}", uploaded_at)]
-    # The range's hour, and one on either side.
-    assert len(search_and_read(hosts_archive(template, files))[1]) == 3 * 30 + more_reads
+def test_only_the_hours_that_may_have_been_open_are_read(template, begins_ms, uploaded_at, hours_read):
+    files = [each for n in range(30) for each in hourly(f"web{n}", uploaded_at) if each[1] >= begins_ms]
+    # Three are the range's hour, and one on either side.
+    assert len(search_and_read(hosts_archive(template, files))[1]) == hours_read * 30
 
 
-@pytest.mark.parametrize(
-    ("template", "reads"),
-    [
-        ("%Y/%m/%d/%H/web-%H.log.gz", 5),
-        ("%Y/%m/%d/%H/part-{n}.gz", 5),
-        ("%Y/%m/%d/%H/%M/%S-objectHOST", 5),
-        ("AWSLogs/1/%Y/%m/%d/123456789012_elasticloadbalancing_us-east-1_app.lb_%Y%m%dT%H%MZ_{id}.log.gz", 3),
-    ],
-)
-def test_a_sync_is_known_though_each_file_has_its_own_name(template, reads):
-    rng = random.Random(1)
-    files = [("X" + "".join(rng.choices("abcdEFGH", k=7)), *times) for _, *times in hourly("", nightly)]
-    assert len(search_and_read(hosts_archive(template, files))[1]) == reads
+def test_aws_logs_are_not_taken_to_last_though_a_sync_brought_them():
+    template = (
+        "AWSLogs/1/%Y/%m/%d/123456789012_elasticloadbalancing_us-east-1_app.lb_%Y%m%dT%H%MZ_{id}.log.gz"
+    )
+    assert len(search_and_read(hosts_archive(template, hourly("", nightly)))[1]) == 3
 
 
-def test_objects_with_ids_count_up_to_the_hour_after_the_last_closed_one():
-    files = [("closed", T0 - 8 * HOUR, T0 - 7 * HOUR, T0 - 7 * HOUR), ("closed", T0 - HOUR, T0 - 1, T0 - 1)]
-    files += [("early", T0 - 2 * DAY, T0 - DAY, T0 - DAY)]
-    files += [(f"web{n}", T0 - n * HOUR, T0 + HOUR, T0 + HOUR) for n in (12, 11, 7)]
-    assert hosts_found(hosts_archive(ONLY_IDS, files)) == {"web12", "web11", "web7"}
-
-
-def test_a_prompt_host_does_not_have_all_of_the_others_nightly_sync_read():
-    files = hourly("prompt") + hourly("synced", nightly)
-    assert len(search_and_read(hosts_archive(TEMPLATES[0], files))[1]) == 3 * 2 + 2
+def test_a_listing_that_sees_the_range_first_reads_the_same():
+    files = [each for n in range(10) for each in hourly(f"web{n}", lambda closed_ms: T0 + 2 * DAY)]
+    files.append(("prompt", T0 - HOUR, T0 - 1, T0 - 1))
+    small, whole = (sorted(search_and_read(hosts_archive(TEMPLATES[0], files, n))[1]) for n in (25, 10_000))
+    assert small == whole
 
 
 def test_a_listing_goes_on_from_any_page_and_forgets_each_root():
@@ -128,4 +138,4 @@ def test_a_listing_goes_on_from_any_page_and_forgets_each_root():
             found.stored.key for found in next(archive.list_in_steps(ONE_HOUR, progress)) if found.may_last
         ]
         progress = msgspec.json.decode(msgspec.json.encode(progress), type=Progress)
-    assert (lasting, progress.memory.long_hours) == (["a/logs/20240703/05/quiet.json.gz"], {})
+    assert (lasting, progress.memory.hour_folders) == (["a/logs/20240703/05/quiet.json.gz"], {})
