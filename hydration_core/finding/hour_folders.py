@@ -8,7 +8,9 @@ import msgspec
 
 from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, KeyDate
 from hydration_core.finding.found import Reach
+from hydration_core.finding.layouts import has_aws_name
 from hydration_core.finding.modified import is_modified_before
+from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.storage.base import StoredObject
 
 
@@ -17,20 +19,21 @@ class HourFolders(msgspec.Struct, array_like=True):
 
     # An object was last modified before the range, so a later time means a later write.
     has_true_times: bool = False
-    # Unless the times are true, such an object is a copy.
-    has_key_before_horizon: bool = False
+    # Unless the times are true, many of those show a copy. A few may be long themselves.
+    keys_before_horizon: int = 0
 
     def note(self, stored: StoredObject, date: KeyDate, reach: Reach) -> None:
         """Those from the margin on are left out, since a listing may see them first."""
         if date.reach.start_ms < reach.to_read.start_ms:
             self.has_true_times |= is_modified_before(stored, reach.span.start_ms)
-            self.has_key_before_horizon |= date.reach.start_ms < reach.to_list.start_ms
+            self.keys_before_horizon += date.reach.end_ms <= reach.to_list.start_ms
 
     def may_last(self, stored: StoredObject, date: KeyDate, reach: Reach) -> bool:
         hour_ms = date.reach.start_ms
-        if not hour_ms < reach.span.start_ms <= (stored.modified_ms or 0):
+        if not hour_ms < reach.span.start_ms <= (stored.modified_ms or 0) or has_aws_name(stored.key):
             return False
         if self.has_true_times:
             return True
         # A young root may have closed no object yet.
-        return not self.has_key_before_horizon and is_modified_before(stored, hour_ms + LONGEST_OPEN_MS)
+        is_young = self.keys_before_horizon <= FEW_OBJECTS
+        return is_young and is_modified_before(stored, hour_ms + LONGEST_OPEN_MS)

@@ -150,9 +150,7 @@ class Judge:
             is_recent = dated.overlaps(dated.window_for(self._to_read))
             return not named.timekeys.has_adjoining and (is_recent or named.has_true_times)
         if dated.main.is_filed and len(date.date) > DAY and dated.overlaps(self._to_list):
-            # AWS names its logs after the time at which they were closed.
-            is_aws = dated.main.layout and dated.main.layout.under
-            return not is_aws and self._hour_folders_of(dated).may_last(stored, date, self._reach)
+            return self._hour_folders_of(dated).may_last(stored, date, self._reach)
         return named is not None and dated.naming is not Naming.CLOSED
 
     def _root_for_checks(self, dated: DatedKey) -> str:

@@ -86,13 +86,14 @@ class Naming(Enum):
     FOLDER = auto()
 
 
-_CLOSED_NAME = re.compile(
+# AWS names its logs after the time at which they were closed.
+_AWS_NAME = re.compile(
     r"""[A-Z0-9]+\.\d{4}(-\d\d){3}\.[0-9a-zA-Z]{8,}(\.\w+)?  # CloudFront
     | .*\d{4}(-\d\d){5}-[0-9A-F]{16}                # S3 access
-    | \d{12}_\d+\.\w+                               # Fluentd, by the minute
-    | \d{12}_\w+_.+_\d{8}T\d{4}Z_.+                 # AWS's own logs, taken out of their folders""",
+    | \d{12}_\w+_.+_\d{8}T\d{4}Z_.+                 # its other logs""",
     re.VERBOSE,
 )
+_FLUENTD_MINUTE_NAME = re.compile(r"\d{12}_\d+\.\w+")
 _LOGSTASH_NAME = re.compile(r"ls\.s3\..+\.part\d+\.txt(\.gz)?")
 # The time in these names is when the object was closed. A load balancer's holds the five minutes before that.
 CLOUDTRAIL_NAME = re.compile(r"_CloudTrail_[^/]*_\d{8}T\d{4}Z_[^/]*\Z")
@@ -104,9 +105,13 @@ def configured_layout(template: str) -> Layout:
     return Layout("configured", template.lstrip("/"))
 
 
+def has_aws_name(key: str) -> bool:
+    return _AWS_NAME.fullmatch(key.rpartition("/")[2]) is not None
+
+
 def naming_of(key: str) -> Naming:
     name = key.rpartition("/")[2]
-    if _CLOSED_NAME.fullmatch(name):
+    if has_aws_name(key) or _FLUENTD_MINUTE_NAME.fullmatch(name):
         return Naming.CLOSED
     return Naming.OPENED if _LOGSTASH_NAME.fullmatch(name) else Naming.UNKNOWN
 

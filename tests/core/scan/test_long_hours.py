@@ -6,6 +6,8 @@ import msgspec
 import pytest
 
 from hydration_core.finding.listing import Progress
+from hydration_core.scan.search import Search
+from hydration_core.time_range import TimeRange
 from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0, line, packed
@@ -18,6 +20,7 @@ TEMPLATES = [
     "dt=%Y%m%d/hour=%H/HOST.gz",
     "%Y-%m-%d/%H/HOST.gz",
     "%Y/%-m/%-d/%H/HOST.gz",
+    "AWSLogs/app/%Y/%m/%d/%H/HOST.gz",
 ]
 ONLY_IDS = "%Y/%m/%d/%H/{id}.gz"
 # A check does not see past it.
@@ -95,8 +98,31 @@ def test_a_long_object_is_found_before_its_root_has_closed_any(template, others_
     assert hosts_found(hosts_archive(template, files)) == {"web", "quiet"}
 
 
-def test_an_object_that_is_open_for_months_is_found_once_another_was_closed():
-    files = [*hourly("busy"), ("quiet", T0 - 10 * HOUR, T0 + 90 * DAY, T0 + 90 * DAY)]
+@pytest.mark.parametrize(("older", "is_young"), [(0, True), (20, True), (21, False)])
+def test_a_root_is_young_with_a_few_keys_before_the_horizon(older, is_young):
+    copied_ms = T0 + 2 * DAY
+    files = [(f"old{n}", T0 - 26 * HOUR, T0 - 25 * HOUR, copied_ms) for n in range(older)]
+    # The horizon cuts through their hour.
+    files += [(f"edge{n}", T0 - 25 * HOUR, T0 - 24 * HOUR, copied_ms) for n in range(30)]
+    files += [("short", T0 - 5 * HOUR, T0 - 4 * HOUR, copied_ms)]
+    search = Search(hosts_archive(TEMPLATES[0], files), TimeRange(T0 - HOUR // 2, T0 + HOUR))
+    list(search.by_key())
+    assert [found.may_last for found in search.to_check] == [is_young] * 31
+
+
+def test_a_young_root_is_told_from_a_copied_one_beside_it():
+    files = hourly("copied", lambda closed_ms: T0 + 2 * DAY)
+    files += [
+        ("young", T0 - 10 * HOUR, T0 + HOUR, T0 + HOUR),
+        ("young", T0 - 5 * HOUR, T0 - 4 * HOUR, T0 + HOUR),
+    ]
+    assert hosts_found(hosts_archive("HOST/" + ONLY_IDS, files)) == {"copied", "young"}
+
+
+@pytest.mark.parametrize("others_begin", [T0 - 6 * DAY, T0 - 11 * HOUR])
+def test_an_object_that_is_open_for_months_is_found_once_another_was_closed(others_begin):
+    files = [each for each in hourly("busy") if each[1] >= others_begin]
+    files.append(("quiet", T0 - 10 * HOUR, T0 + 90 * DAY, T0 + 90 * DAY))
     assert hosts_found(hosts_archive(TEMPLATES[0], files)) == {"busy", "quiet"}
 
 
@@ -116,10 +142,15 @@ def test_only_the_hours_that_may_have_been_open_are_read(template, begins_ms, up
     assert len(search_and_read(hosts_archive(template, files))[1]) == hours_read * 30
 
 
-def test_aws_logs_are_not_taken_to_last_though_a_sync_brought_them():
-    template = (
-        "AWSLogs/1/%Y/%m/%d/123456789012_elasticloadbalancing_us-east-1_app.lb_%Y%m%dT%H%MZ_{id}.log.gz"
-    )
+@pytest.mark.parametrize(
+    "template",
+    [
+        "AWSLogs/1/%Y/%m/%d/123456789012_elasticloadbalancing_us-east-1_app.lb_%Y%m%dT%H%MZ_{id}.log.gz",
+        "alb/%Y/%m/%d/123456789012_elasticloadbalancing_us-east-1_app.lb_%Y%m%dT%H%MZ_{id}.log.gz",
+        "%Y/%m/%d/%H/E1ABC.%Y-%m-%d-%H.{id}.gz",
+    ],
+)
+def test_aws_logs_are_not_taken_to_last_though_a_sync_brought_them(template):
     assert len(search_and_read(hosts_archive(template, hourly("", nightly)))[1]) == 3
 
 
