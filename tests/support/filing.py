@@ -23,6 +23,7 @@ HOURLY = [
 ]
 DAILY = ["%Y%m%d/p{id}.gz", "date=%Y-%m-%d/{id}.gz", "date=%Y-%m-%d1720000000-{id}.gz", "%Y%m%d_{n}.gz"]
 DAILY += ["eventDay=%Y%m%d/{id}", "app-%Y-%m-%d.{id}.log"]
+FLUENTD_IN_DAYS = ["%Y/%m/%d/%Y%m%d%H_{n}.gz", "%Y/%m/%d/web/%Y%m%d_{n}.gz", "%Y-%m-%d/%Y%m%d_{n}.gz"]
 
 
 def key_at(template, ms, n=0):

@@ -2,6 +2,9 @@
 
 from contextlib import closing
 
+import msgspec
+
+from hydration_core.finding.listing import Progress
 from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Reader
 from hydration_core.scan.search import Search
@@ -9,6 +12,18 @@ from hydration_core.time_range import TimeRange
 from tests.support.numbered import HOUR, T0
 
 ONE_HOUR = TimeRange(T0, T0 + HOUR)
+
+
+def found(archive, span, restarting=False):
+    """The key of each object that a listing gives, and why it is read."""
+    progress, seen = Progress(), []
+    while progress.stretches:
+        for number, step in enumerate(archive.list_in_steps(span, progress)):
+            seen += [(each.stored.key, each.why) for each in step]
+            if restarting and number == 2:
+                break
+        progress = msgspec.json.decode(msgspec.json.encode(progress), type=Progress)
+    return sorted(seen, key=lambda each: each[0])
 
 
 def search_and_read(archive, span=ONE_HOUR, filters=()):
