@@ -135,7 +135,7 @@ class FinderRun:
         unknown = [found.stored for found in batch if found.stored.key not in known]
         checked = list(zip(unknown, check_all(self._archive, unknown), strict=True))
         self._in_postgres(
-            starts.remember_checks, [(one, start) for one, start in checked if isinstance(start, Start)]
+            starts.remember, [(one, start) for one, start in checked if isinstance(start, Start)]
         )
         results = {stored.key: result for stored, result in checked} | known
         return [(found, results[found.stored.key]) for found in batch]

@@ -12,7 +12,7 @@ from hydration_core.finding.layouts import FLUENTD_FILE
 from hydration_core.finding.modified import is_modified_long_before
 from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.scan.closing import last_times, uploaded_at
+from hydration_core.scan.closing import gzip_time, last_times
 from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.fetch import Fetch
 from hydration_core.scan.reader import Reader
@@ -45,7 +45,7 @@ def _ends_of_long(
     """By Fluentd's header, or else its last lines, or else its time of modification."""
     source, gap_ms = Fetch(archive.storage, stored), seen.last_gap_ms(dated)
     head = source.read(0, HEAD_BYTES)
-    if FLUENTD_FILE.search(stored.key) and (uploaded_ms := uploaded_at(head, last_hour_ms)):
+    if FLUENTD_FILE.search(stored.key) and (uploaded_ms := gzip_time(head, last_hour_ms)):
         overrun_ms = dated.lasts_ms if gap_ms is None else gap_ms
     elif times := last_times(stored, source, head, archive.source.settings, last_hour_ms):
         return times

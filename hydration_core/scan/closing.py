@@ -1,12 +1,16 @@
-"""Until when an object was open, as a few of its bytes show. A copy loses the time of modification, but not this."""
+"""Until when an object was open, as a few of its bytes show.
+
+Its time of modification may not: a copy gets a new one, and a multipart upload has that of its start.
+"""
 
 import codecs
 
 from hydration_core.finding.dated_keys import LONGEST_OPEN_MS
+from hydration_core.finding.modified import was_closed_soon_after
 from hydration_core.formats import content
 from hydration_core.formats.members import ObjectBytes
 from hydration_core.record import HOUR_MS
-from hydration_core.scan.ends import times_in
+from hydration_core.scan.ends import FIRST_BYTES, times_in
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 
@@ -16,8 +20,22 @@ _LATEST_UPLOAD_MS = LONGEST_OPEN_MS + 72 * HOUR_MS
 _TAIL_SIZES = (4096, 256 * 1024)
 
 
-def uploaded_at(head: bytes, after_ms: int) -> int | None:
-    """Fluentd compresses an object as it uploads it, and gzip's header has that time."""
+def is_end_in_doubt(stored: StoredObject, first_ms: int) -> bool:
+    """Then a check asks for `open_until`."""
+    return stored.size > FIRST_BYTES and not was_closed_soon_after(stored, first_ms)
+
+
+def open_until(
+    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, first_ms: int
+) -> int | None:
+    head = source.read(0, content.HEAD_BYTES)
+    return gzip_time(head, first_ms) or max(
+        last_times(stored, source, head, settings, first_ms), default=None
+    )
+
+
+def gzip_time(head: bytes, after_ms: int) -> int | None:
+    """In its header, Fluentd puts the time of the upload, and the gzip command that of the file's last write."""
     compressed_ms = int.from_bytes(head[4:8], "little") * 1000
     is_plausible = after_ms <= compressed_ms <= after_ms + _LATEST_UPLOAD_MS
     return compressed_ms if head.startswith(b"\x1f\x8b") and is_plausible else None

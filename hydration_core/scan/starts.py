@@ -8,10 +8,8 @@ from hydration_core.background import Waiter
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
-from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
-from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
-from hydration_core.scan.closing import last_times, uploaded_at
+from hydration_core.scan.closing import is_end_in_doubt, open_until
 from hydration_core.scan.ends import FIRST_BYTES, last_time, records_of, start_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import Storage, StoredObject
@@ -104,12 +102,8 @@ def _check(source: _Beginning, settings: ArchiveSettings, budget: threading.Sema
             start = start_of(records)
         if start.first_ms is not None and source.size <= FIRST_BYTES:
             return start._replace(last_ms=last_time(source.stored, source, settings, source.errors))
-        if start.first_ms is not None and FLUENTD_LASTING_FILE.search(source.key):
-            head = source.read(0, HEAD_BYTES)
-            until_ms = uploaded_at(head, start.first_ms) or max(
-                last_times(source.stored, source, head, settings, start.first_ms), default=None
-            )
-            return start._replace(open_until_ms=until_ms)
+        if start.first_ms is not None and is_end_in_doubt(source.stored, start.first_ms):
+            return start._replace(open_until_ms=open_until(source.stored, source, settings, start.first_ms))
         if start.first_ms is not None:
             return start
         if source.failure:

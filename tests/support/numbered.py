@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +11,8 @@ HOUR = 3_600_000
 T0 = 1_720_000_800_000  # 2024-07-03T10:00:00Z
 # Gives the rows that `counts_of` does.
 BY_MINUTE_AND_PARITY = {"interval": "1m", "fields": ["parity"]}
+# In a packed object, a check does not see past it.
+LONG_TEXT = random.Random(1).randbytes(20_000).hex()
 
 
 def line(ms, message, labels=None, **facets):

@@ -1,6 +1,7 @@
 """A job's checks of the objects near its range."""
 
 import random
+from datetime import UTC, datetime
 
 import pytest
 
@@ -8,9 +9,9 @@ from hydration_core.finding.late import Start
 from hydration_core.jobs import checks, listing, weighing
 from hydration_core.jobs.model import PartId
 from hydration_core.replay import finder_run
-from hydration_core.scan import starts
+from hydration_core.scan import closing
 from tests.support.client import complete, hydrate_body, outcome
-from tests.support.filing import DAY, a_range, filed
+from tests.support.filing import DAY, a_range, filed, key_at
 from tests.support.fluentd import fluentd_archive, fluentd_object
 from tests.support.numbered import (
     HOUR,
@@ -99,6 +100,26 @@ def test_a_job_finds_a_long_timekey_in_a_copy_whatever_earlier_jobs_read_or_chec
     reasons = {each["key"]: each["reason"] for each in rig.act("job-objects", job)["objects"]}
     assert reasons["a/2024/06/29/20240629_1.gz"] == "it starts before the range, and may last into it"
     assert reasons["a/2024/06/29/20240629_0.gz"].startswith("its key is days before the range")
+
+
+def test_a_job_finds_a_long_multipart_upload_that_an_earlier_job_read_whole(rig, s3):
+    """Two nodes share a tag. The busy one's objects are closed at once, so their read spares their check."""
+
+    def upload(node, times, etag_suffix=""):
+        key = key_at(f"a/app/%Y/%m/%d/%H/%M/%S-{node}", T0 + times[0])
+        s3.put(key, fluentd_object(times, 0, "json"))
+        s3.objects[key].modified = datetime.fromtimestamp((T0 + times[0]) / 1000 + 600, UTC)
+        s3.objects[key].etag = s3.objects[key].etag[:-1] + etag_suffix + '"'
+        return key
+
+    quiet = upload("quiet", [-8 * HOUR, 1], "-2")
+    busy = [upload("busy", [hour * HOUR]) for hour in range(-8, 1)]
+    earlier = rig.submit("a", startTsMs=T0 - 8 * HOUR, endTsMs=T0 - 7 * HOUR - 1)
+    assert rig.finish(earlier)["deliveredLines"] == 2
+    assert rig.finish(rig.submit("a"))["deliveredLines"] == 2
+    fetched = [each.key for each in s3.seen("get")]
+    # Two reads, and a check of both its ends. Each of the others was read or checked once.
+    assert [fetched.count(key) for key in (quiet, busy[0], busy[4])] == [4, 1, 1]
 
 
 def test_checks_cost_nothing_against_max_scan_bytes_but_a_late_object_does(rig, backlog):
@@ -201,14 +222,14 @@ def long_plain_object(rig, s3):
 def test_an_object_that_is_replaced_between_the_requests_of_its_check_is_read_as_it_then_is(
     rig, s3, long_plain_object, monkeypatch
 ):
-    last_times = starts.last_times
+    last_times = closing.last_times
 
     def replaced_first(stored, *rest):
         if stored.key == long_plain_object:
             s3.put(stored.key, fluentd_object([-4 * DAY, 0, 1], 0, "json"))
         return last_times(stored, *rest)
 
-    monkeypatch.setattr(starts, "last_times", replaced_first)
+    monkeypatch.setattr(closing, "last_times", replaced_first)
     done = rig.finish(rig.submit("a"))
     assert (done["jobStatus"], done["deliveredLines"]) == ("DONE", 3)
 

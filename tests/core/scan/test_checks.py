@@ -45,7 +45,9 @@ def test_checks_stream_undated_objects_once_and_few_at_a_time(monkeypatch):
         return data[start:end]
 
     archive.storage.read = read
-    objects = [StoredObject(key, "e", len(data), T0, T0 + HOUR) for key in archive.storage.objects]
+    objects = [
+        StoredObject(key, "e", len(data), T0, T0 + HOUR, modified_ms=T0) for key in archive.storage.objects
+    ]
     assert [start.first_ms for start in check_all(archive, objects)] == [T0] * 6
     assert max(sizes) == 3 * FIRST_BYTES and sum(sizes) == 6 * len(data) and max(at_once) <= 2
 

@@ -1,4 +1,4 @@
-"""A copy of Fluentd's archive has new times of modification, but its objects still show until when they were open."""
+"""A copy of an archive has new times of modification, but its objects still show until when they were open."""
 
 import gzip
 import json
@@ -31,8 +31,9 @@ def copied(objects, page_size=1000):
     return archive
 
 
-def open_until(data, key="2024070300_0.gz"):
-    (start,) = check_all(archive_of({key: data}), [StoredObject(f"a/{key}", "e", len(data))])
+def open_until(data, key="2024070300_0.gz", etag="e", modified_ms=None):
+    stored = StoredObject(f"a/{key}", etag, len(data), modified_ms=modified_ms)
+    (start,) = check_all(archive_of({key: data}), [stored])
     assert start.first_ms is not None
     return start.open_until_ms and start.open_until_ms - T0
 
@@ -175,11 +176,38 @@ def test_a_file_that_grows_after_it_was_listed_is_checked_up_to_its_listed_end(t
     assert [start.open_until_ms for start in check_all(archive, [found.stored])] == [T0 + DAY]
 
 
-def test_other_compressions_and_other_writers_show_nothing():
+@pytest.mark.parametrize("suffix", ["gz", "json"])
+@pytest.mark.parametrize(
+    "template", ["%Y%m%d/%H/{id}", "app/%Y/%m/%d/%H/%M/%S-object{id}", "%Y-%m-%d/%H/web{n}"]
+)
+def test_any_writers_long_object_is_found_in_a_copy_behind_later_ones(template, suffix):
+    objects = {
+        key_at(template, T0 + ms): fluentd_object([ms], ms + 60_000, suffix)
+        for ms in range(-3 * DAY, HOUR, HOUR)
+    }
+    objects[key_at(template, T0 - 9 * HOUR, 1)] = fluentd_object([-9 * HOUR, 0], 60_000, suffix)
+    records, keys = search_and_read(copied(objects))
+    assert sum(each.message == "on the hour" for each in records) == 2 and len(keys) == 3
+
+
+@pytest.mark.parametrize(
+    ("etag", "modified_ms", "shown"),
+    [
+        ("0a" * 16, T0, None),
+        ("0a" * 16, T0 + HOUR, None),
+        ("0a" * 16, T0 + HOUR + 1, DAY),
+        ("0a" * 16, T0 - 1, DAY),
+        ("0a" * 16 + "-12", T0 + 60_000, DAY),
+    ],
+)
+def test_the_last_lines_are_spared_only_where_the_object_was_closed_within_an_hour(etag, modified_ms, shown):
+    assert open_until(fluentd_object([1, DAY], 0, "json"), "20240703/10/a", etag, modified_ms) == shown
+
+
+def test_other_compressions_show_nothing():
     data = fluentd_object([0, DAY], DAY)
     assert open_until(data) == DAY
     assert open_until(zstd.compress(gzip.decompress(data)), "20240703_0.zst") is None
-    assert open_until(data, "20240703/10/a.gz") is None
 
 
 def test_a_name_by_the_minute_may_be_in_the_hosts_zone_at_the_top_of_a_bucket_too():

@@ -1,7 +1,5 @@
 """One host keeps its object open for hours, while the others under the same hours' folders close theirs."""
 
-import random
-
 import msgspec
 import pytest
 
@@ -10,7 +8,7 @@ from hydration_core.scan.search import Search
 from hydration_core.time_range import TimeRange
 from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
-from tests.support.numbered import HOUR, T0, line, packed
+from tests.support.numbered import HOUR, LONG_TEXT, T0, line, packed
 from tests.support.searching import ONE_HOUR, search_and_read
 
 TEMPLATES = [
@@ -23,8 +21,6 @@ TEMPLATES = [
     "AWSLogs/app/%Y/%m/%d/%H/HOST.gz",
 ]
 ONLY_IDS = "%Y/%m/%d/%H/{id}.gz"
-# A check does not see past it.
-LONG_TEXT = random.Random(1).randbytes(20_000).hex()
 
 
 def hosts_archive(template, files, page_size=1000):
@@ -59,6 +55,12 @@ def test_a_long_object_is_found_behind_another_hosts_later_ones(template, page_s
     quiet = [(f"quiet{n}", T0 - n * HOUR, T0 + HOUR, T0 + HOUR) for n in (3, 10, 24)]
     archive = hosts_archive(template, hourly("busy") + quiet, page_size)
     assert hosts_found(archive) == {"busy", "quiet3", "quiet10", "quiet24"}
+
+
+def test_a_long_object_is_found_that_closed_in_the_ranges_first_second():
+    """S3 gives whole seconds, so it seems modified before its last line."""
+    files = [*hourly("busy"), ("quiet", T0 - 10 * HOUR, T0 + 500, T0)]
+    assert hosts_found(hosts_archive(TEMPLATES[0], files)) == {"busy", "quiet"}
 
 
 def test_many_hosts_nightly_files_are_found_under_the_hour_that_opened_them():
@@ -108,6 +110,15 @@ def test_a_root_is_young_with_a_few_keys_before_the_horizon(older, is_young):
     search = Search(hosts_archive(TEMPLATES[0], files), TimeRange(T0 - HOUR // 2, T0 + HOUR))
     list(search.by_key())
     assert [found.may_last for found in search.to_check] == [is_young] * 31
+
+
+@pytest.mark.parametrize(("older", "is_young"), [(20, True), (21, False)])
+def test_in_a_days_folder_the_time_in_a_name_says_whether_it_is_before_the_horizon(older, is_young):
+    files = [(f"old{n}", T0 - 26 * HOUR, T0 - 25 * HOUR, T0 + 2 * DAY) for n in range(older)]
+    files += [("short", T0 - 20 * HOUR, T0 - 19 * HOUR, T0 + 2 * DAY)]
+    search = Search(hosts_archive("%Y/%m/%d/%Y%m%dT%H%MZ-HOST-{id}.gz", files), ONE_HOUR)
+    list(search.by_key())
+    assert [found.may_last for found in search.to_check if "short" in found.stored.key] == [is_young]
 
 
 def test_a_young_root_is_told_from_a_copied_one_beside_it():

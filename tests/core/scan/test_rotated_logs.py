@@ -1,7 +1,5 @@
 """A script files each rotated log under the day when it was opened or uploaded, in its host's zone."""
 
-import gzip
-import json
 import random
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -15,7 +13,7 @@ from hydration_core.scan.search import Search
 from hydration_core.time_range import TimeRange
 from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
-from tests.support.numbered import HOUR, T0, line, packed
+from tests.support.numbered import HOUR, LONG_TEXT, T0, line, packed
 from tests.support.reading import archive_at
 from tests.support.searching import search_and_read
 
@@ -388,9 +386,9 @@ def test_each_host_may_have_its_own_rotation_zone_and_day(seed):
             records = [line(opened_ms - 1, "first")]
             # A check does not see as far as the line.
             if opened_ms <= start_ms < closed_ms:
-                records += [line(opened_ms - 1, "x" * 20_000), line(start_ms, host)]
+                records += [line(opened_ms - 1, LONG_TEXT), line(start_ms, host)]
             key = key_at(template, local_ms + filed_after_ms).replace("HOST", host)
-            objects[key] = gzip.compress("".join(json.dumps(each) + "\n" for each in records).encode(), 0)
+            objects[key] = packed(records)
             modified_ms[f"a/{key}"] = MIDNIGHT + 200 * DAY if is_copy else closed_ms
     archive = archive_of(objects, rng.choice([3, 50, 1000]), remote=True)
     archive.storage.modified_ms = modified_ms

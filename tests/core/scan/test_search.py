@@ -6,10 +6,10 @@ import pytest
 
 from hydration_core.filters.spec import Filter
 from hydration_core.time_range import TimeRange
-from tests.support.archives import lines
+from tests.support.archives import gz, lines
 from tests.support.filing import DAY, HABITS, a_range, by_overlapping_writers, filed, key_at
 from tests.support.memory import archive_of
-from tests.support.numbered import HOUR, T0
+from tests.support.numbered import HOUR, LONG_TEXT, T0
 from tests.support.reading import line
 from tests.support.searching import search_and_read
 
@@ -76,9 +76,7 @@ def test_a_file_that_was_open_for_months_is_found_among_very_many_copied_names(n
         return key_at(f"app-%Y%m%d.{writer}.log", T0 + days * DAY)
 
     objects = {name(days, "a"): lines([line("other", days * DAY + 2 * HOUR)]) for days in range(-1100, 400)}
-    objects[name(named_after_days, long_writer)] = lines(
-        [*[line("opened", -300 * DAY)] * 400, line("wanted")]
-    )
+    objects[name(named_after_days, long_writer)] = gz(lines([line(LONG_TEXT, -300 * DAY), line("wanted")]))
     archive = archive_of(objects)
     archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, T0 + 500 * DAY)
     records, keys = search_and_read(archive)
@@ -107,7 +105,10 @@ def test_the_way_back_does_not_depend_on_the_filters():
     objects = {"20240703/07/x": lasting(3, "other"), "20240703/04/x": lasting(6, "wanted")}
     objects |= {f"20240703/{hour:02}/x": lines([line("old", (hour - 10) * HOUR)]) for hour in (0, 2)}
     wanted = [Filter(type="message", operation="contains", value="wanted")]
-    records, keys = search_and_read(archive_of(objects), filters=wanted)
+    archive = archive_of(objects)
+    # They seem closed at once, so only the way back leads to them.
+    archive.storage.modified_ms = {"a/20240703/07/x": T0 - 3 * HOUR, "a/20240703/04/x": T0 - 6 * HOUR}
+    records, keys = search_and_read(archive, filters=wanted)
     assert len(records) == 1 and keys == ["20240703/07/x", "20240703/04/x", "20240703/02/x"]
 
 
