@@ -18,7 +18,7 @@ def is_modified_long_before(stored: StoredObject, ms: int) -> bool:
 
 
 def was_closed_soon_after(stored: StoredObject, first_ms: int) -> bool:
-    """Within the default margin of its first record, which then leads to all of its lines."""
+    """Then that time is neither a copy's nor that of an upload's start."""
     is_soon = 0 <= (stored.modified_ms or 0) - first_ms <= HOUR_MS
     return is_soon and not _MULTIPART_ETAG.fullmatch(stored.etag)
 

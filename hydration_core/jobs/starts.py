@@ -1,10 +1,12 @@
 """What checks and whole reads have shown of objects' starts. All jobs share it, so each is paid for once."""
 
+from typing import NamedTuple
+
 from hydration_core.db.database import Database
 from hydration_core.finding.late import Start
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.objects import IN_PART
-from hydration_core.scan.closing import is_end_in_doubt
+from hydration_core.scan.closing import open_until_by_listing
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.scan.reading import reading_of
 from hydration_core.storage.base import StoredObject
@@ -12,24 +14,41 @@ from hydration_core.storage.base import StoredObject
 _ID = "md5(%(reading)s || length(etag) || ' ' || etag || key)::uuid"
 _COLUMNS = ", ".join(Start._fields)
 # In the order of their ids, so that two jobs which insert the same ones cannot deadlock.
-_INSERT = f"""INSERT INTO object_starts SELECT {_ID} AS id, {_COLUMNS} FROM unnest(
+_INSERT = f"""INSERT INTO object_starts SELECT DISTINCT ON (id) {_ID} AS id, {_COLUMNS} FROM unnest(
         %(keys)s::text[], %(etags)s::text[],
         %(first)s::bigint[], %(undated)s::boolean[], %(last)s::bigint[], %(open_until)s::bigint[]
     ) AS shown (key, etag, {_COLUMNS})
-    WHERE etag <> '' ORDER BY id ON CONFLICT DO NOTHING"""
+    WHERE etag <> '' ORDER BY id
+    ON CONFLICT (id) DO UPDATE SET last_ms = NULL, open_until_ms = excluded.open_until_ms
+    WHERE object_starts.open_until_ms IS NULL AND excluded.open_until_ms IS NOT NULL"""
 
 
-def remembered(db: Database, lease: Lease, objects: list[StoredObject]) -> dict[str, Start]:
+class Remembered(NamedTuple):
     """By key."""
+
+    checked: dict[str, Start]
+    # Read whole, with an end in doubt. A check may show more, so these count only where none can be made.
+    only_read: dict[str, Start]
+
+
+def remembered(db: Database, lease: Lease, objects: list[StoredObject]) -> Remembered:
     rows = db.rows(
-        f"""SELECT key, {_COLUMNS}
-        FROM unnest(%(keys)s::text[], %(etags)s::text[]) AS listed (key, etag),
+        f"""SELECT key, size, {_COLUMNS}
+        FROM unnest(%(keys)s::text[], %(etags)s::text[], %(sizes)s::bigint[]) AS listed (key, etag, size),
             LATERAL (SELECT * FROM object_starts WHERE id = {_ID} LIMIT 1) AS shown""",
         reading=reading_of(lease.job.spec.source),
         keys=[each.key for each in objects],
         etags=[each.etag for each in objects],
+        sizes=[each.size for each in objects],
     )
-    return {row["key"]: Start(*(row[name] for name in Start._fields)) for row in rows}
+    known = Remembered({}, {})
+    for row in rows:
+        start = Start(*(row[name] for name in Start._fields))
+        if row["size"] > FIRST_BYTES and start.first_ms is not None and start.open_until_ms is None:
+            known.only_read[row["key"]] = start._replace(last_ms=None, open_until_ms=start.last_ms)
+        else:
+            known.checked[row["key"]] = start
+    return known
 
 
 def remember(db: Database, lease: Lease, shown: list[tuple[StoredObject, Start]]) -> None:
@@ -46,10 +65,7 @@ def remember(db: Database, lease: Lease, shown: list[tuple[StoredObject, Start]]
 
 
 def remember_reads(db: Database, lease: Lease) -> None:
-    """Of a part that has finished. It keeps just what a check shows, so no job depends on those before it.
-
-    A read does not note until when an object was open, so one whose end is in doubt is left to a check.
-    """
+    """Of a part that has finished. It keeps what a check would show, or else the last line's time for `only_read`."""
     rows = db.rows(
         f"""SELECT key, etag, size, modified_ms, first_ms, last_ms FROM objects
         WHERE {IN_PART} AND state = 'read' AND first_ms IS NOT NULL AND root IS NOT NULL""",
@@ -58,7 +74,7 @@ def remember_reads(db: Database, lease: Lease) -> None:
     shown = []
     for row in rows:
         stored = StoredObject(row["key"], row["etag"], row["size"], modified_ms=row["modified_ms"])
-        if not is_end_in_doubt(stored, row["first_ms"]):
-            last_ms = row["last_ms"] if stored.size <= FIRST_BYTES else None
-            shown.append((stored, Start(row["first_ms"], last_ms=last_ms)))
+        until_ms = open_until_by_listing(stored, row["first_ms"]) if stored.size > FIRST_BYTES else None
+        last_ms = row["last_ms"] if until_ms is None else None
+        shown.append((stored, Start(row["first_ms"], last_ms=last_ms, open_until_ms=until_ms)))
     remember(db, lease, shown)

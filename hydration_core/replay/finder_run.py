@@ -20,7 +20,7 @@ from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.ticks import tick
 
@@ -131,13 +131,16 @@ class FinderRun:
         if is_deadly:
             cause = f"a worker died or crashed {MOST_DEATHS} times in a row while it checked this object"
             return [(found, UnreadableError(f"{found.stored.key}: {cause}")) for found in batch]
-        known = self._in_postgres(starts.remembered, [found.stored for found in batch])
+        known, only_read = self._in_postgres(starts.remembered, [found.stored for found in batch])
         unknown = [found.stored for found in batch if found.stored.key not in known]
         checked = list(zip(unknown, check_all(self._archive, unknown), strict=True))
         self._in_postgres(
             starts.remember, [(one, start) for one, start in checked if isinstance(start, Start)]
         )
         results = {stored.key: result for stored, result in checked} | known
+        for key, start in only_read.items():
+            if not isinstance(results[key], Start | ChangedError):
+                results[key] = start
         return [(found, results[found.stored.key]) for found in batch]
 
     def _go_on(self, is_wanted: bool, offers: list[Offer]) -> None:

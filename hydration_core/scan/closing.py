@@ -6,32 +6,27 @@ Its time of modification may not: a copy gets a new one, and a multipart upload 
 import codecs
 
 from hydration_core.finding.dated_keys import LONGEST_OPEN_MS
+from hydration_core.finding.layouts import has_aws_name
 from hydration_core.finding.modified import was_closed_soon_after
-from hydration_core.formats import content
+from hydration_core.formats import compression, content
+from hydration_core.formats.containers import container_of
 from hydration_core.formats.members import ObjectBytes
 from hydration_core.record import HOUR_MS
-from hydration_core.scan.ends import FIRST_BYTES, times_in
+from hydration_core.scan.ends import times_in
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 
-# Fluentd gives up an upload after 72 hours. An object that was compressed later still is another tool's work.
+# Fluentd tries an upload for 72 hours. A time that is later still is that of a conversion, and says nothing of the end.
 _LATEST_UPLOAD_MS = LONGEST_OPEN_MS + 72 * HOUR_MS
 # The second is for long lines.
 _TAIL_SIZES = (4096, 256 * 1024)
 
 
-def is_end_in_doubt(stored: StoredObject, first_ms: int) -> bool:
-    """Then a check asks for `open_until`."""
-    return stored.size > FIRST_BYTES and not was_closed_soon_after(stored, first_ms)
-
-
-def open_until(
-    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, first_ms: int
-) -> int | None:
-    head = source.read(0, content.HEAD_BYTES)
-    return gzip_time(head, first_ms) or max(
-        last_times(stored, source, head, settings, first_ms), default=None
-    )
+def open_until_by_listing(stored: StoredObject, first_ms: int) -> int | None:
+    """None if its end is in doubt. AWS names its logs when it closes them."""
+    if was_closed_soon_after(stored, first_ms):
+        return stored.modified_ms
+    return first_ms if has_aws_name(stored.key) else None
 
 
 def gzip_time(head: bytes, after_ms: int) -> int | None:
@@ -45,7 +40,7 @@ def last_times(
     stored: StoredObject, source: ObjectBytes, head: bytes, settings: ArchiveSettings, after_ms: int
 ) -> list[int]:
     """Of the last lines of plain text, those after that moment."""
-    if not content.is_text(head) or _opens_json_value(head[: head.find(b"\n") + 1]):
+    if not _is_plain_text(head) or _opens_json_value(head[: head.find(b"\n") + 1]):
         return []
     # They may hold a table's header.
     first_lines = head[: head.rfind(b"\n") + 1]
@@ -56,6 +51,11 @@ def last_times(
         if later := [ms for ms in times if ms > after_ms]:
             return later
     return []
+
+
+def _is_plain_text(head: bytes) -> bool:
+    is_wrapped = container_of(head) or compression.by_signature(head) or content.is_protobuf(head)
+    return not is_wrapped and content.is_text(head)
 
 
 def _opens_json_value(first_line: bytes) -> bool:

@@ -37,14 +37,13 @@ class EndsWatcher:
     def __init__(self, *, to_remember: bool = False) -> None:
         self._to_remember = to_remember
         self._reader: _WatchedReader | None = None
-        self._size = 0
         # Of the latest object, if it is a compressed file: by this a job knows it once it is decompressed.
         self.unpacked = Sampler()
 
     def open(
         self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
     ) -> ObjectReader:
-        self._size, self.unpacked = stored.size, Sampler()
+        self.unpacked = Sampler()
         self._reader = _WatchedReader(stored, source, settings, errors)
         if stored.fingerprint is not None:
             self._reader.watch_unpacked = self.unpacked.watch
@@ -55,7 +54,7 @@ class EndsWatcher:
         reader = self._reader
         if reader is None or (first_ms := reader.first_ms()) is None:
             return Ends()
-        needs_end = first_ms < range_start_ms or (self._to_remember and self._size <= FIRST_BYTES)
+        needs_end = first_ms < range_start_ms or self._to_remember
         return Ends(first_ms, reader.last_ms() if needs_end else None)
 
     def last_ms(self) -> int | None:

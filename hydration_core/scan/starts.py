@@ -8,8 +8,9 @@ from hydration_core.background import Waiter
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
+from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
-from hydration_core.scan.closing import is_end_in_doubt, open_until
+from hydration_core.scan.closing import gzip_time, last_times, open_until_by_listing
 from hydration_core.scan.ends import FIRST_BYTES, last_time, records_of, start_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import Storage, StoredObject
@@ -54,6 +55,11 @@ class _Beginning:
         self._storage = storage
         self._data, self._fetched_bytes = b"", 0
         self.is_streaming = False
+
+    @property
+    def may_have_lines(self) -> bool:
+        """Ask once it has shown a record. Firehose puts no line end after those."""
+        return self.is_streaming or b"\n" in self._data
 
     def extend(self) -> None:
         if len(self._data) < _KEPT_BYTES:
@@ -102,13 +108,19 @@ def _check(source: _Beginning, settings: ArchiveSettings, budget: threading.Sema
             start = start_of(records)
         if start.first_ms is not None and source.size <= FIRST_BYTES:
             return start._replace(last_ms=last_time(source.stored, source, settings, source.errors))
-        if start.first_ms is not None and is_end_in_doubt(source.stored, start.first_ms):
-            return start._replace(open_until_ms=open_until(source.stored, source, settings, start.first_ms))
         if start.first_ms is not None:
-            return start
+            return start._replace(open_until_ms=_open_until(source, settings, start.first_ms))
         if source.failure:
             raise source.failure
         if not source.was_too_short:
             if not start.has_undated:
                 source.errors.raise_any()
             return start
+
+
+def _open_until(source: _Beginning, settings: ArchiveSettings, first_ms: int) -> int:
+    head = source.read(0, HEAD_BYTES)
+    if until_ms := open_until_by_listing(source.stored, first_ms) or gzip_time(head, first_ms):
+        return until_ms
+    times = last_times(source.stored, source, head, settings, first_ms) if source.may_have_lines else []
+    return max(times, default=first_ms)

@@ -41,7 +41,7 @@ def peek(chunks: Iterator[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
 def without_layer(stream: ByteStream, name: str) -> Iterator[bytes] | None:
     """What the outermost layer holds, or None if the stream is not compressed."""
     head = stream.peek(content.HEAD_BYTES)
-    codec = _by_signature(head)
+    codec = by_signature(head)
     if not codec and (unsigned := snappy.by_name(name, head)):
         return _gathered(unsigned(stream))
     if codec or streaming.is_zlib(head):
@@ -51,7 +51,7 @@ def without_layer(stream: ByteStream, name: str) -> Iterator[bytes] | None:
 
 def _members(stream: ByteStream) -> Iterator[bytes]:
     while head := stream.peek(_MAGIC_BYTES):
-        codec = _by_signature(head) or (streaming.ZLIB if streaming.has_zlib_header(head) else None)
+        codec = by_signature(head) or (streaming.ZLIB if streaming.has_zlib_header(head) else None)
         if not codec:
             if len(head) < _MAGIC_BYTES:
                 stream.raise_early_end()
@@ -61,7 +61,7 @@ def _members(stream: ByteStream) -> Iterator[bytes]:
     stream.raise_early_end()
 
 
-def _by_signature(head: bytes) -> Codec | None:
+def by_signature(head: bytes) -> Codec | None:
     return next((codec for magic, codec in _CODECS if magic.match(head)), None)
 
 

@@ -9,12 +9,13 @@ from hydration_core.finding.late import Start
 from hydration_core.jobs import checks, listing, weighing
 from hydration_core.jobs.model import PartId
 from hydration_core.replay import finder_run
-from hydration_core.scan import closing
+from hydration_core.scan import starts
 from tests.support.client import complete, hydrate_body, outcome
 from tests.support.filing import DAY, a_range, filed, key_at
 from tests.support.fluentd import fluentd_archive, fluentd_object
 from tests.support.numbered import (
     HOUR,
+    LONG_TEXT,
     T0,
     key_of,
     label,
@@ -122,6 +123,30 @@ def test_a_job_finds_a_long_multipart_upload_that_an_earlier_job_read_whole(rig,
     assert [fetched.count(key) for key in (quiet, busy[0], busy[4])] == [4, 1, 1]
 
 
+@pytest.mark.parametrize(("hour", "opened_ms"), [(6, T0), (-9, T0 - 9 * HOUR)], ids=["filed late", "long"])
+def test_a_cold_object_is_restored_where_an_earlier_read_showed_that_it_is_needed(rig, s3, hour, opened_ms):
+    for each in range(-30, 7):
+        s3.put(key_of("a", each), packed([line(T0 + each * HOUR + 1, LONG_TEXT)]))
+    s3.put(needed := key_of("a", hour, 1), packed([line(opened_ms, LONG_TEXT), line(T0, "wanted")]))
+    rig.finish(rig.submit("a", startTsMs=T0 - 30 * HOUR, endTsMs=T0 + 7 * HOUR))
+    for key in (needed, key_of("a", -20), key_of("a", 5)):
+        s3.objects[key].storage_class = "GLACIER"
+    job = rig.submit("a", restoreColdObjects=True)
+    rig.work()
+    assert list(s3.restoring()) == [needed]
+    s3.finish_restores()
+    done = rig.finish(job)
+    assert (done["jobStatus"], done["uncheckedObjects"]) == ("DONE", 0)
+    assert done["deliveredLines"] == 2 + (opened_ms == T0)
+
+
+def test_a_straggler_at_the_end_of_an_earlier_read_hides_no_line(rig, s3):
+    s3.put_all({key_of("a", hour): packed([line(T0 + hour * HOUR, "x")]) for hour in range(-30, 0)})
+    s3.put(key_of("a", -9, 1), fluentd_object([-9 * HOUR + 1, 0, -8 * HOUR], HOUR))
+    rig.finish(rig.submit("a", startTsMs=T0 - 9 * HOUR, endTsMs=T0 - 8 * HOUR))
+    assert [rig.finish(rig.submit("a"))["deliveredLines"] for _ in range(2)] == [1, 1]
+
+
 def test_checks_cost_nothing_against_max_scan_bytes_but_a_late_object_does(rig, backlog):
     by_key = rig.ok("estimate", hydrate_body("a"))["bytes"]
     failed = rig.finish(job := rig.submit("a", maxScanBytes=by_key))
@@ -222,14 +247,14 @@ def long_plain_object(rig, s3):
 def test_an_object_that_is_replaced_between_the_requests_of_its_check_is_read_as_it_then_is(
     rig, s3, long_plain_object, monkeypatch
 ):
-    last_times = closing.last_times
+    last_times = starts.last_times
 
     def replaced_first(stored, *rest):
         if stored.key == long_plain_object:
             s3.put(stored.key, fluentd_object([-4 * DAY, 0, 1], 0, "json"))
         return last_times(stored, *rest)
 
-    monkeypatch.setattr(closing, "last_times", replaced_first)
+    monkeypatch.setattr(starts, "last_times", replaced_first)
     done = rig.finish(rig.submit("a"))
     assert (done["jobStatus"], done["deliveredLines"]) == ("DONE", 3)
 
@@ -260,7 +285,7 @@ def test_an_outage_in_a_check_holds_the_job_up(rig, backlog):
 
 def test_a_dense_horizon_is_listed_after_the_reads(rig, s3, receiver, monkeypatch):
     monkeypatch.setattr(
-        finder_run.starts, "remembered", lambda _, __, asked: {each.key: Start(None) for each in asked}
+        finder_run.starts, "remembered", lambda _, __, asked: ({each.key: Start(None) for each in asked}, {})
     )
     s3.put_all({key_of("a", -20, n): b"x" for n in range(1100)} | {key_of("a", -9, 0): b"x"})
     s3.put_all(dict(numbered("a")))

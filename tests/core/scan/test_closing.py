@@ -11,6 +11,7 @@ from hydration_core.finding.found import Found, Indexed, Reach
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.late import as_earlier
 from hydration_core.formats.compression import zstd
+from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.scan.search import Search
 from hydration_core.scan.starts import check_all
 from hydration_core.storage.base import StoredObject
@@ -35,7 +36,7 @@ def open_until(data, key="2024070300_0.gz", etag="e", modified_ms=None):
     stored = StoredObject(f"a/{key}", etag, len(data), modified_ms=modified_ms)
     (start,) = check_all(archive_of({key: data}), [stored])
     assert start.first_ms is not None
-    return start.open_until_ms and start.open_until_ms - T0
+    return start.open_until_ms - T0 if start.open_until_ms > start.first_ms else None
 
 
 @pytest.mark.parametrize("suffix", ["gz", "json"])
@@ -194,7 +195,7 @@ def test_any_writers_long_object_is_found_in_a_copy_behind_later_ones(template, 
     ("etag", "modified_ms", "shown"),
     [
         ("0a" * 16, T0, None),
-        ("0a" * 16, T0 + HOUR, None),
+        ("0a" * 16, T0 + HOUR, HOUR),
         ("0a" * 16, T0 + HOUR + 1, DAY),
         ("0a" * 16, T0 - 1, DAY),
         ("0a" * 16 + "-12", T0 + 60_000, DAY),
@@ -202,6 +203,39 @@ def test_any_writers_long_object_is_found_in_a_copy_behind_later_ones(template, 
 )
 def test_the_last_lines_are_spared_only_where_the_object_was_closed_within_an_hour(etag, modified_ms, shown):
     assert open_until(fluentd_object([1, DAY], 0, "json"), "20240703/10/a", etag, modified_ms) == shown
+
+
+def test_with_no_margin_an_object_that_was_closed_within_an_hour_is_still_found():
+    minute = 60_000
+    times = {"2024070306_1.gz": [-40 * minute, 5 * minute], "2024070309_1.gz": [-30 * minute]}
+    times |= {key_at("%Y%m%d%H_0.gz", T0 + ms): [ms + 1] for ms in range(-20 * HOUR, 0, HOUR)}
+    closed_ms = {key: each[-1] + 5 * minute for key, each in times.items()}
+    objects = {key: fluentd_object(times[key], closed_ms[key]) for key in times}
+    archive = archive_of(objects, margin="0s", timezone="UTC")
+    archive.storage.modified_ms = {f"a/{key}": T0 + ms for key, ms in closed_ms.items()}
+    assert len(search_and_read(archive)[0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("key", "wrapped"),
+    [
+        pytest.param("a", lambda text: text.replace(b"\n", b""), id="no line ends"),
+        pytest.param("a", lambda text: gzip.compress(text, 0, mtime=0), id="gzip that reads like text"),
+        pytest.param("2024-07-03-10-00-00-0123456789ABCDEF", lambda text: text, id="an S3 access log"),
+    ],
+)
+def test_no_last_lines_are_fetched_where_they_can_show_nothing(key, wrapped):
+    data, ranges = wrapped(fluentd_object([0, DAY], 0, "json")), []
+    archive = archive_of({key: data})
+    archive.storage.read = lambda _, start, end: ranges.append((start, end)) or data[start:end]
+    (start,) = check_all(archive, [StoredObject(f"a/{key}", "e", len(data))])
+    assert (start.first_ms, ranges) == (T0 - 1, [(0, FIRST_BYTES)])
+
+
+@pytest.mark.parametrize("length", [20_000, 100_000])
+def test_a_long_first_line_does_not_hide_the_last(length):
+    text = "".join(json.dumps(line(ms, "x" * length)) + "\n" for ms in (T0, T0 + DAY))
+    assert open_until(text.encode(), "20240703_0.json") == DAY
 
 
 def test_other_compressions_show_nothing():
