@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hydration_core.finding.found import Found, Reach, Why
+from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
 from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
 from hydration_core.time_range import Period
 
@@ -65,6 +66,20 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         is_in_range = Period(stored.period_start_ms, stored.period_end_ms).overlaps(span.period)
         return Why.UNDATED_RECORDS if is_in_range else None
     return None
+
+
+def joined(check: Start, read: Start | None) -> Start:
+    """With what an earlier whole read showed, if there was one."""
+    if read is None:
+        return check
+    return check._replace(open_until_ms=max(check.open_until_ms or 0, read.open_until_ms or 0))
+
+
+def can_stand_in(read: Start, found: Found, error: UnreadableError, reach: Reach) -> bool:
+    """For a check that could not be made. Fluentd's last line may be a straggler, so it rules nothing out."""
+    if isinstance(error, ChangedError):
+        return False
+    return not FLUENTD_LASTING_FILE.search(found.stored.key) or why_read(found, read, reach) is not None
 
 
 def read_back_to(latest_first: Iterable[Earlier], margin_ms: int) -> int | None:

@@ -55,6 +55,8 @@ def _compile(template: str, then: str) -> re.Pattern[str]:
 # Not a time of day: a log named 20240703_093000.log was opened then, and may go on for weeks.
 _FLUENTD_INDEX = r"(?![0-9]{6}|[0-9]{4}\.log)(?=[0-9]+(?:\.[^/]*)?\Z)"
 FLUENTD_FILE = re.compile(rf"(?<![^/])[0-9]{{8,14}}_{_FLUENTD_INDEX}")
+# Its daily and hourly names.
+FLUENTD_LASTING_FILE = re.compile(rf"(?<![^/])[0-9]{{8}}(?:[0-9]{{2}})?_{_FLUENTD_INDEX}")
 FLUENTD_DAILY = Layout("Fluentd, daily", "%Y%m%d_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=7 * 24)
 FLUENTD_HOURLY = Layout("Fluentd, hourly", "%Y%m%d%H_", host_zone=True, then=_FLUENTD_INDEX, lasts_hours=12)
 LAYOUTS = (

@@ -2,6 +2,7 @@
 
 import re
 
+from hydration_core.finding.layouts import FLUENTD_LASTING_FILE, has_aws_name
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 
@@ -17,10 +18,16 @@ def is_modified_long_before(stored: StoredObject, ms: int) -> bool:
     return is_modified_before(stored, ms - _LONGEST_UPLOAD_MS)
 
 
-def was_closed_soon_after(stored: StoredObject, first_ms: int) -> bool:
-    """Then that time is neither a copy's nor that of an upload's start."""
-    is_soon = 0 <= (stored.modified_ms or 0) - first_ms <= HOUR_MS
-    return is_soon and not _MULTIPART_ETAG.fullmatch(stored.etag)
+def open_until_by_listing(stored: StoredObject, first_ms: int) -> int | None:
+    """None if only its bytes can tell. Takes the time of its first record."""
+    # Its records may be in the host's zone, which makes a long timekey seem short.
+    if FLUENTD_LASTING_FILE.search(stored.key):
+        return None
+    # A time so soon after is not that of a copy.
+    if 0 <= (stored.modified_ms or 0) - first_ms <= HOUR_MS and not _MULTIPART_ETAG.fullmatch(stored.etag):
+        return stored.modified_ms
+    # AWS's logs are named when they close.
+    return first_ms if has_aws_name(stored.key) else None
 
 
 def is_modified_before(stored: StoredObject, ms: int) -> bool:

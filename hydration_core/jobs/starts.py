@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from hydration_core.db.database import Database
 from hydration_core.finding.late import Start
+from hydration_core.finding.modified import open_until_by_listing
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.objects import IN_PART
-from hydration_core.scan.closing import open_until_by_listing
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.scan.reading import reading_of
 from hydration_core.storage.base import StoredObject
@@ -27,7 +27,7 @@ class Remembered(NamedTuple):
     """By key."""
 
     checked: dict[str, Start]
-    # Read whole, with an end in doubt. A check may show more, so these count only where none can be made.
+    # Read whole, but not yet checked. A check may show that one was open for longer than its last line says.
     only_read: dict[str, Start]
 
 

@@ -6,8 +6,8 @@ from itertools import islice
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.found import Found
-from hydration_core.finding.late import Start
+from hydration_core.finding.found import Found, Reach
+from hydration_core.finding.late import Start, can_stand_in, joined
 from hydration_core.finding.listing import Progress
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.listing import to_index, to_replay
@@ -20,7 +20,7 @@ from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
-from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.ticks import tick
 
@@ -132,15 +132,20 @@ class FinderRun:
             cause = f"a worker died or crashed {MOST_DEATHS} times in a row while it checked this object"
             return [(found, UnreadableError(f"{found.stored.key}: {cause}")) for found in batch]
         known, only_read = self._in_postgres(starts.remembered, [found.stored for found in batch])
-        unknown = [found.stored for found in batch if found.stored.key not in known]
-        checked = list(zip(unknown, check_all(self._archive, unknown), strict=True))
-        self._in_postgres(
-            starts.remember, [(one, start) for one, start in checked if isinstance(start, Start)]
-        )
-        results = {stored.key: result for stored, result in checked} | known
-        for key, start in only_read.items():
-            if not isinstance(results[key], Start | ChangedError):
-                results[key] = start
+        unknown = [found for found in batch if found.stored.key not in known]
+        reach = Reach.of(self._lease.job.spec.span, self._archive.source.settings)
+        results, checked = dict[str, Start | UnreadableError](known), []
+        for found, result in zip(
+            unknown, check_all(self._archive, [each.stored for each in unknown]), strict=True
+        ):
+            read = only_read.get(found.stored.key)
+            if isinstance(result, Start):
+                result = joined(result, read)
+                checked.append((found.stored, result))
+            elif read and can_stand_in(read, found, result, reach):
+                result = read
+            results[found.stored.key] = result
+        self._in_postgres(starts.remember, checked)
         return [(found, results[found.stored.key]) for found in batch]
 
     def _go_on(self, is_wanted: bool, offers: list[Offer]) -> None:

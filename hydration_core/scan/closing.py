@@ -6,8 +6,6 @@ Its time of modification may not: a copy gets a new one, and a multipart upload 
 import codecs
 
 from hydration_core.finding.dated_keys import LONGEST_OPEN_MS
-from hydration_core.finding.layouts import has_aws_name
-from hydration_core.finding.modified import was_closed_soon_after
 from hydration_core.formats import compression, content
 from hydration_core.formats.containers import container_of
 from hydration_core.formats.members import ObjectBytes
@@ -20,13 +18,6 @@ from hydration_core.storage.base import StoredObject
 _LATEST_UPLOAD_MS = LONGEST_OPEN_MS + 72 * HOUR_MS
 # The second is for long lines.
 _TAIL_SIZES = (4096, 256 * 1024)
-
-
-def open_until_by_listing(stored: StoredObject, first_ms: int) -> int | None:
-    """None if its end is in doubt. AWS names its logs when it closes them."""
-    if was_closed_soon_after(stored, first_ms):
-        return stored.modified_ms
-    return first_ms if has_aws_name(stored.key) else None
 
 
 def gzip_time(head: bytes, after_ms: int) -> int | None:

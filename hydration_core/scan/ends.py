@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
 from hydration_core.finding.late import Start
+from hydration_core.finding.modified import open_until_by_listing
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
@@ -54,7 +55,7 @@ class EndsWatcher:
         reader = self._reader
         if reader is None or (first_ms := reader.first_ms()) is None:
             return Ends()
-        needs_end = first_ms < range_start_ms or self._to_remember
+        needs_end = first_ms < range_start_ms or (self._to_remember and reader.would_check_seek_end(first_ms))
         return Ends(first_ms, reader.last_ms() if needs_end else None)
 
     def last_ms(self) -> int | None:
@@ -131,6 +132,9 @@ class _WatchedReader(ObjectReader):
             start = start_of(_records_in(self._stored, self._head, self._settings))
             return None if start.has_undated else start.first_ms
         return self._first_ms
+
+    def would_check_seek_end(self, first_ms: int) -> bool:
+        return self._stored.size <= FIRST_BYTES or open_until_by_listing(self._stored, first_ms) is None
 
     def last_ms(self) -> int | None:
         if self.passed == 1 and self._first_ms is not None:

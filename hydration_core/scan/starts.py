@@ -8,9 +8,10 @@ from hydration_core.background import Waiter
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
+from hydration_core.finding.modified import open_until_by_listing
 from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
-from hydration_core.scan.closing import gzip_time, last_times, open_until_by_listing
+from hydration_core.scan.closing import gzip_time, last_times
 from hydration_core.scan.ends import FIRST_BYTES, last_time, records_of, start_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import Storage, StoredObject

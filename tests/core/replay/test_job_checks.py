@@ -140,9 +140,23 @@ def test_a_cold_object_is_restored_where_an_earlier_read_showed_that_it_is_neede
     assert done["deliveredLines"] == 2 + (opened_ms == T0)
 
 
-def test_a_straggler_at_the_end_of_an_earlier_read_hides_no_line(rig, s3):
+@pytest.mark.parametrize(("last_ms", "ending"), [(HOUR, ("FAILED", 0)), (-21 * HOUR, ("DONE", 1))])
+def test_a_read_may_call_for_a_cold_object_of_fluentds_but_does_not_rule_it_out(rig, s3, last_ms, ending):
+    for ms in range(T0 - 30 * HOUR, T0, HOUR):
+        s3.put(key_at("a/%Y/%m/%d/%H/%Y%m%d%H_0.gz", ms), packed([line(ms, "hourly")]))
+    s3.put(key := "a/2024/07/02/12/2024070212_1.gz", fluentd_object([-22 * HOUR + 1, 0, last_ms], HOUR))
+    rig.finish(rig.submit("a", startTsMs=T0 - 22 * HOUR, endTsMs=T0 - 21 * HOUR))
+    s3.objects[key].storage_class = "GLACIER"
+    ended = rig.finish(rig.submit("a"))
+    assert (ended["jobStatus"], ended["uncheckedObjects"]) == ending
+
+
+@pytest.mark.parametrize(
+    ("last_ms", "header_ms"), [(-8 * HOUR, HOUR), (HOUR, -T0)], ids=["only a check", "only a read"]
+)
+def test_a_long_object_is_found_after_a_read_whichever_shows_its_end(rig, s3, last_ms, header_ms):
     s3.put_all({key_of("a", hour): packed([line(T0 + hour * HOUR, "x")]) for hour in range(-30, 0)})
-    s3.put(key_of("a", -9, 1), fluentd_object([-9 * HOUR + 1, 0, -8 * HOUR], HOUR))
+    s3.put(key_of("a", -9, 1), fluentd_object([-9 * HOUR + 1, 0, last_ms], header_ms))
     rig.finish(rig.submit("a", startTsMs=T0 - 9 * HOUR, endTsMs=T0 - 8 * HOUR))
     assert [rig.finish(rig.submit("a"))["deliveredLines"] for _ in range(2)] == [1, 1]
 

@@ -205,6 +205,12 @@ def test_the_last_lines_are_spared_only_where_the_object_was_closed_within_an_ho
     assert open_until(fluentd_object([1, DAY], 0, "json"), "20240703/10/a", etag, modified_ms) == shown
 
 
+def test_fluentds_last_lines_are_fetched_though_its_zone_makes_it_seem_closed_soon():
+    """Local times at UTC+5:30, and a timekey of 6 hours."""
+    data, uploaded_ms = fluentd_object([1, 5 * HOUR], 0, "json"), T0 + 40 * 60_000
+    assert open_until(data, "2024070310_0.json", modified_ms=uploaded_ms) == 5 * HOUR
+
+
 def test_with_no_margin_an_object_that_was_closed_within_an_hour_is_still_found():
     minute = 60_000
     times = {"2024070306_1.gz": [-40 * minute, 5 * minute], "2024070309_1.gz": [-30 * minute]}
