@@ -135,9 +135,8 @@ class FinderRun:
         unknown = [found for found in batch if found.stored.key not in known]
         reach = Reach.of(self._lease.job.spec.span, self._archive.source.settings)
         results, checked = dict[str, Start | UnreadableError](known), []
-        for found, result in zip(
-            unknown, check_all(self._archive, [each.stored for each in unknown]), strict=True
-        ):
+        shown = check_all(self._archive, [found.stored for found in unknown])
+        for found, result in zip(unknown, shown, strict=True):
             read = only_read.get(found.stored.key)
             if isinstance(result, Start):
                 result = joined(result, read)

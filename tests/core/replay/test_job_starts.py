@@ -1,0 +1,98 @@
+"""What a job remembers of a whole read hides no line from a later one."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.filing import DAY, key_at
+from tests.support.fluentd import fluentd_archive, fluentd_object
+from tests.support.numbered import (
+    HOUR,
+    LONG_TEXT,
+    T0,
+    key_of,
+    line,
+    packed,
+)
+
+
+@pytest.fixture
+def s3(rig, server):
+    rig.configure(storage=server.storage_url)
+    return server
+
+
+def test_a_job_finds_a_long_timekey_in_a_copy_whatever_earlier_jobs_read_or_checked(rig, s3):
+    week = -4 * DAY - 10 * HOUR
+    objects = fluentd_archive(DAY, 7 * DAY, week, folders="%Y/%m/%d/")
+    s3.put_all(objects, "a/")
+    read_whole = rig.finish(rig.submit("a", startTsMs=T0 + week, endTsMs=T0 + week + HOUR))
+    assert read_whole["deliveredLines"] == 2
+    gets = []
+    for _ in range(2):
+        s3.requests.clear()
+        done = rig.finish(job := rig.submit("a"))
+        assert (done["jobStatus"], done["deliveredLines"]) == ("DONE", 2)
+        gets.append(len(s3.seen("get")) - done["totalObjects"])
+    assert gets[0] > 0 and gets[1] == 0
+    reasons = {each["key"]: each["reason"] for each in rig.act("job-objects", job)["objects"]}
+    assert reasons["a/2024/06/29/20240629_1.gz"] == "it starts before the range, and may last into it"
+    assert reasons["a/2024/06/29/20240629_0.gz"].startswith("its key is days before the range")
+
+
+def test_a_job_finds_a_long_multipart_upload_that_an_earlier_job_read_whole(rig, s3):
+    """Two nodes share a tag. The busy one's objects are closed at once, so their read spares their check."""
+
+    def upload(node, times, etag_suffix=""):
+        key = key_at(f"a/app/%Y/%m/%d/%H/%M/%S-{node}", T0 + times[0])
+        s3.put(key, fluentd_object(times, 0, "json"))
+        s3.objects[key].modified = datetime.fromtimestamp((T0 + times[0]) / 1000 + 600, UTC)
+        s3.objects[key].etag = s3.objects[key].etag[:-1] + etag_suffix + '"'
+        return key
+
+    quiet = upload("quiet", [-8 * HOUR, 1], "-2")
+    busy = [upload("busy", [hour * HOUR]) for hour in range(-8, 1)]
+    earlier = rig.submit("a", startTsMs=T0 - 8 * HOUR, endTsMs=T0 - 7 * HOUR - 1)
+    assert rig.finish(earlier)["deliveredLines"] == 2
+    assert rig.finish(rig.submit("a"))["deliveredLines"] == 2
+    fetched = [each.key for each in s3.seen("get")]
+    # Two reads, and a check of both its ends. Each of the others was read or checked once.
+    assert [fetched.count(key) for key in (quiet, busy[0], busy[4])] == [4, 1, 1]
+
+
+@pytest.mark.parametrize(("hour", "opened_ms"), [(6, T0), (-9, T0 - 9 * HOUR)], ids=["filed late", "long"])
+def test_a_cold_object_is_restored_where_an_earlier_read_showed_that_it_is_needed(rig, s3, hour, opened_ms):
+    for each in range(-30, 7):
+        s3.put(key_of("a", each), packed([line(T0 + each * HOUR + 1, LONG_TEXT)]))
+    s3.put(needed := key_of("a", hour, 1), packed([line(opened_ms, LONG_TEXT), line(T0, "wanted")]))
+    rig.finish(rig.submit("a", startTsMs=T0 - 30 * HOUR, endTsMs=T0 + 7 * HOUR))
+    for key in (needed, key_of("a", -20), key_of("a", 5)):
+        s3.objects[key].storage_class = "GLACIER"
+    job = rig.submit("a", restoreColdObjects=True)
+    rig.work()
+    assert list(s3.restoring()) == [needed]
+    s3.finish_restores()
+    done = rig.finish(job)
+    assert (done["jobStatus"], done["uncheckedObjects"]) == ("DONE", 0)
+    assert done["deliveredLines"] == 2 + (opened_ms == T0)
+
+
+@pytest.mark.parametrize(("last_ms", "ending"), [(HOUR, ("FAILED", 0)), (-21 * HOUR, ("DONE", 1))])
+def test_a_read_may_call_for_a_cold_object_of_fluentds_but_does_not_rule_it_out(rig, s3, last_ms, ending):
+    for ms in range(T0 - 30 * HOUR, T0, HOUR):
+        s3.put(key_at("a/%Y/%m/%d/%H/%Y%m%d%H_0.gz", ms), packed([line(ms, "hourly")]))
+    s3.put(key := "a/2024/07/02/12/2024070212_1.gz", fluentd_object([-22 * HOUR + 1, 0, last_ms], HOUR))
+    rig.finish(rig.submit("a", startTsMs=T0 - 22 * HOUR, endTsMs=T0 - 21 * HOUR))
+    s3.objects[key].storage_class = "GLACIER"
+    ended = rig.finish(rig.submit("a"))
+    assert (ended["jobStatus"], ended["uncheckedObjects"]) == ending
+
+
+@pytest.mark.parametrize(
+    ("last_ms", "header_ms"), [(-8 * HOUR, HOUR), (HOUR, -T0)], ids=["only a check", "only a read"]
+)
+def test_a_long_object_is_found_after_a_read_whichever_shows_its_end(rig, s3, last_ms, header_ms):
+    s3.put_all({key_of("a", hour): packed([line(T0 + hour * HOUR, "x")]) for hour in range(-30, 0)})
+    s3.put(key_of("a", -9, 1), fluentd_object([-9 * HOUR + 1, 0, last_ms], header_ms))
+    rig.finish(rig.submit("a", startTsMs=T0 - 9 * HOUR, endTsMs=T0 - 8 * HOUR))
+    assert [rig.finish(rig.submit("a"))["deliveredLines"] for _ in range(2)] == [1, 1]
