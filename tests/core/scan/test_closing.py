@@ -36,7 +36,7 @@ def open_until(data, key="2024070300_0.gz", etag="e", modified_ms=None):
     stored = StoredObject(f"a/{key}", etag, len(data), modified_ms=modified_ms)
     (start,) = check_all(archive_of({key: data}), [stored])
     assert start.first_ms is not None
-    return start.open_until_ms - T0 if start.open_until_ms > start.first_ms else None
+    return None if start.open_until_ms == start.first_ms else start.open_until_ms - T0
 
 
 @pytest.mark.parametrize("suffix", ["gz", "json"])
