@@ -18,7 +18,7 @@ class Start(NamedTuple):
     has_undated: bool = False
     # The time of its last dated record, if it is so small that the check fetched all of it.
     last_ms: int | None = None
-    # Of a larger one: it was still open at this time. It may hold later records all the same.
+    # Of a larger one: it was still open at this time, or may have been. It may hold later records all the same.
     open_until_ms: int | None = None
 
 

@@ -18,14 +18,20 @@ def is_modified_long_before(stored: StoredObject, ms: int) -> bool:
     return is_modified_before(stored, ms - _LONGEST_UPLOAD_MS)
 
 
+def closed_by(stored: StoredObject, first_ms: int) -> int | None:
+    """Its time of modification, unless that is of a multipart upload's start, or before its first record."""
+    is_after_end = (stored.modified_ms or 0) >= first_ms and not _MULTIPART_ETAG.fullmatch(stored.etag)
+    return stored.modified_ms if is_after_end else None
+
+
 def open_until_by_listing(stored: StoredObject, first_ms: int) -> int | None:
     """None if only its bytes can tell. Takes the time of its first record."""
     # Its records may be in the host's zone, which makes a long timekey seem short.
     if FLUENTD_LASTING_FILE.search(stored.key):
         return None
     # A time so soon after is not that of a copy.
-    if 0 <= (stored.modified_ms or 0) - first_ms <= HOUR_MS and not _MULTIPART_ETAG.fullmatch(stored.etag):
-        return stored.modified_ms
+    if (closed_ms := closed_by(stored, first_ms)) and closed_ms - first_ms <= HOUR_MS:
+        return closed_ms
     # AWS's logs are named when they close.
     return first_ms if has_aws_name(stored.key) else None
 

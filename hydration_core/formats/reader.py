@@ -44,6 +44,8 @@ class ObjectReader:
         self.watch_unpacked: Watch = iter
         # Bytes of text: how many have been unpacked, and how many of those are in the parts so far.
         self.unpacked_bytes = self.framed_bytes = 0
+        # The latest time in the statistics of a table's rows, once the first of those has been read.
+        self.table_end_ms: int | None = None
         start_ms, end_ms = stored.period_start_ms, stored.period_end_ms
         self.key_period = None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
         self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
@@ -90,9 +92,7 @@ class ObjectReader:
         return entry
 
     def _parts(self, wanted: Period | None) -> Generator[Lines | Iterator[Entry], None, None]:
-        def is_out_of_range(names: tuple[str, ...], spans: dict[str, Period]) -> bool:
-            return wanted is not None and self._is_out_of_range(names, spans, wanted)
-
+        is_out_of_range = partial(self._is_out_of_range, wanted)
         for member in unpack(self._source, self._errors, is_out_of_range, self.watch_unpacked):
             if isinstance(member, SkippedRows):
                 self._dating.passed += member.count
@@ -141,11 +141,16 @@ class ObjectReader:
         pattern = user_pattern.compile_pattern(settings.pattern) if settings.pattern else None
         return Reading(settings, clock, TextTimes(clock, first_lines), keys, pattern)
 
-    def _is_out_of_range(self, names: tuple[str, ...], spans: dict[str, Period], wanted: Period) -> bool:
+    def _is_out_of_range(
+        self, wanted: Period | None, names: tuple[str, ...], spans: dict[str, Period]
+    ) -> bool:
         keys = KeyRoles(self._settings, self._stored.key).in_any_order(frozenset(names)).times
         candidates = may_hold_time(names, keys)
+        for name in spans.keys() & candidates:
+            self.table_end_ms = max(self.table_end_ms or 0, spans[name].end_ms - 1)
         if (
-            self._clock.format
+            wanted is None
+            or self._clock.format
             or not candidates
             or any(c not in spans or spans[c].overlaps(wanted) for c in candidates)
         ):

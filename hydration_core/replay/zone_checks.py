@@ -21,7 +21,7 @@ def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, li
         roots = [roots[n * len(roots) // _MOST_ROOTS] for n in range(_MOST_ROOTS)]
     asked = [(root, period, stored) for root in roots for period, stored in samples[root].by_period.items()]
     shown: dict[str, list[Shown]] = {}
-    results = check_all(archive, (stored for *_, stored in asked))
+    results = check_all(archive, (stored for *_, stored in asked), seeks_ends=False)
     for (root, period, _), start in zip(asked, results, strict=True):
         if isinstance(start, Start) and start.first_ms is not None:
             records = Period(start.first_ms, max(start.first_ms, start.last_ms or 0) + 1)

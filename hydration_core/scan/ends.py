@@ -63,10 +63,7 @@ class EndsWatcher:
         return self._reader.last_ms() if self._reader else None
 
 
-def records_of(
-    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
-) -> Generator[Record, None, None]:
-    reader = ObjectReader(stored, source, settings, errors)
+def records_of(reader: ObjectReader) -> Generator[Record, None, None]:
     for part in reader.parts():
         yield from reader.read(part.split()) if isinstance(part, Lines) else part
 
@@ -97,7 +94,7 @@ def times_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> li
 
 
 def _records_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> Iterator[Record]:
-    return records_of(stored, _Text(stored.key, text), settings, ReadErrors(stored.key))
+    return records_of(ObjectReader(stored, HeldBytes(stored.key, text), settings, ReadErrors(stored.key)))
 
 
 class _WatchedReader(ObjectReader):
@@ -167,7 +164,7 @@ class _WatchedReader(ObjectReader):
         return times_in(self._stored, text, self._settings)
 
 
-class _Text:
+class HeldBytes:
     """ObjectBytes in memory."""
 
     def __init__(self, key: str, data: bytes) -> None:

@@ -244,10 +244,10 @@ def test_a_long_first_line_does_not_hide_the_last(length):
     assert open_until(text.encode(), "20240703_0.json") == DAY
 
 
-def test_other_compressions_show_nothing():
-    data = fluentd_object([0, DAY], DAY)
+def test_other_compressions_have_no_time_in_their_header():
+    data = fluentd_object([0], DAY)
     assert open_until(data) == DAY
-    assert open_until(zstd.compress(gzip.decompress(data)), "20240703_0.zst") is None
+    assert open_until(zstd.compress(gzip.decompress(data)), "20240703_0.zst") == 0
 
 
 def test_a_name_by_the_minute_may_be_in_the_hosts_zone_at_the_top_of_a_bucket_too():
