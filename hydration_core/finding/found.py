@@ -24,6 +24,7 @@ class Why(StrEnum):
     ENDS_LATER = "it starts before the range, and does not end before it"
     STARTS_BEFORE = "it is among the last to start before the range"
     MAY_LAST = "it starts before the range, and may last into it"
+    GOES_BACK = "it starts after the range, and its records may go back into it"
     UNDATED_RECORDS = "it has undated records, which its key puts in the range"
     UNCHECKED = "it could not be checked, and its key does not rule it out"
     CHANGED = "it was replaced or deleted before its check"

@@ -16,10 +16,12 @@ class Start(NamedTuple):
     first_ms: int | None
     # Records before that one take their time from the key.
     has_undated: bool = False
-    # The time of its last dated record, if it is so small that the check fetched all of it.
+    # The latest time among its last records, if it is so small that the check fetched all of it.
     last_ms: int | None = None
     # Of a larger one: it was still open at this time, or may have been. It may hold later records all the same.
     open_until_ms: int | None = None
+    # If its records are not oldest first: they go back to this time, or may.
+    earliest_ms: int | None = None
 
 
 class Earlier(NamedTuple):
@@ -62,6 +64,8 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         return Why.MAY_LAST
     if first_ms is not None and first_ms < span.start_ms and start.last_ms is None and found.may_last:
         return Why.MAY_LAST
+    if first_ms is not None and start.earliest_ms is not None and start.earliest_ms < span.end_ms <= first_ms:
+        return Why.GOES_BACK
     if start.has_undated and stored.period_start_ms is not None and stored.period_end_ms is not None:
         is_in_range = Period(stored.period_start_ms, stored.period_end_ms).overlaps(span.period)
         return Why.UNDATED_RECORDS if is_in_range else None
@@ -72,7 +76,10 @@ def joined(check: Start, read: Start | None) -> Start:
     """With what an earlier whole read showed, if there was one."""
     if read is None:
         return check
-    return check._replace(open_until_ms=max(check.open_until_ms or 0, read.open_until_ms or 0))
+    return check._replace(
+        open_until_ms=max(check.open_until_ms or 0, read.open_until_ms or 0),
+        earliest_ms=min(filter(None, [check.earliest_ms, read.earliest_ms]), default=None),
+    )
 
 
 def can_stand_in(read: Start, found: Found, error: UnreadableError, reach: Reach) -> bool:

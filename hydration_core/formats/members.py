@@ -1,7 +1,7 @@
 """What unpacking an object starts from, and what it gives."""
 
 from collections.abc import Callable, Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -21,6 +21,28 @@ class ObjectBytes(Protocol):
         """A range, at the cost of a request. Raises the storage's errors."""
 
 
+class HeldBytes:
+    """ObjectBytes in memory."""
+
+    def __init__(self, key: str, data: bytes) -> None:
+        self.key, self.size, self._data = key, len(data), data
+
+    def chunks(self) -> Iterator[bytes]:
+        yield self._data
+
+    def read(self, start: int, end: int) -> bytes:
+        return self._data[start:end]
+
+
+class Footer(NamedTuple):
+    """What a table says of all its rows."""
+
+    rows: int
+    # The top-level column names, and the span of each column that holds a time in every row.
+    names: tuple[str, ...]
+    spans: dict[str, Period]
+
+
 class Member(msgspec.Struct):
     """A stream of records: a whole object, a file in a container, or a table's rows as JSON lines."""
 
@@ -33,6 +55,7 @@ class Member(msgspec.Struct):
     typed_times: tuple[str, ...] = ()
     # The container's format, such as "parquet".
     container: str = ""
+    footer: Footer | None = None
 
 
 class SkippedRows(msgspec.Struct):

@@ -11,7 +11,7 @@ from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.buffer import Buffer
 from hydration_core.formats.framing.framer import Framer
 from hydration_core.formats.framing.lines import Lines
-from hydration_core.formats.members import Member, ObjectBytes, SkippedRows
+from hydration_core.formats.members import Footer, Member, ObjectBytes, SkippedRows
 from hydration_core.formats.recognised import Recognised
 from hydration_core.formats.second_look import SecondLook
 from hydration_core.formats.shapes import tables, user_pattern
@@ -20,7 +20,7 @@ from hydration_core.formats.shapes.object_keys import KeyRoles
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.formats.shapes.reading import Reading
 from hydration_core.formats.times.clock import Clock, Time
-from hydration_core.formats.times.in_fields import may_hold_time
+from hydration_core.formats.times.in_fields import TimeKeys, may_hold_time
 from hydration_core.formats.times.in_text import TextTimes
 from hydration_core.formats.unpacking import Watch, unpack
 from hydration_core.record import Record
@@ -44,8 +44,8 @@ class ObjectReader:
         self.watch_unpacked: Watch = iter
         # Bytes of text: how many have been unpacked, and how many of those are in the parts so far.
         self.unpacked_bytes = self.framed_bytes = 0
-        # The latest time in the statistics of a table's rows, once the first of those has been read.
-        self.table_end_ms: int | None = None
+        # Of the table that is being read.
+        self.footer: Footer | None = None
         start_ms, end_ms = stored.period_start_ms, stored.period_end_ms
         self.key_period = None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
         self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
@@ -70,6 +70,14 @@ class ObjectReader:
         """Why the object would fail if it ended here, for one who reads only its start."""
         of_clocks = self.assembler.clocks.problem() if hasattr(self, "assembler") else None
         return self._errors.first_cause or of_clocks or self.recognised.problem()
+
+    def footer_times(self) -> list[int]:
+        """The latest and the earliest in a table's statistics, of each column that may give a row's time."""
+        if self.footer is None:
+            return []
+        _, names, spans = self.footer
+        stated = [spans[name] for name in may_hold_time(names, self._time_keys(names)) if name in spans]
+        return [ms for span in stated for ms in (span.end_ms - 1, span.start_ms)]
 
     def read(self, lines: Iterable[bytes]) -> Iterator[Record]:
         return self._records(self.assembler.entries(lines))
@@ -101,6 +109,7 @@ class ObjectReader:
                 yield from self._of_member(member)
 
     def _of_member(self, member: Member) -> Iterator[Lines | Iterator[Entry]]:
+        self.footer = member.footer
         if member.container:
             self.recognised.formats[member.container] = None
         start, chunks = compression.peek(member.chunks, content.HEAD_BYTES)
@@ -141,13 +150,14 @@ class ObjectReader:
         pattern = user_pattern.compile_pattern(settings.pattern) if settings.pattern else None
         return Reading(settings, clock, TextTimes(clock, first_lines), keys, pattern)
 
+    def _time_keys(self, names: tuple[str, ...]) -> TimeKeys:
+        return KeyRoles(self._settings, self._stored.key).in_any_order(frozenset(names)).times
+
     def _is_out_of_range(
         self, wanted: Period | None, names: tuple[str, ...], spans: dict[str, Period]
     ) -> bool:
-        keys = KeyRoles(self._settings, self._stored.key).in_any_order(frozenset(names)).times
+        keys = self._time_keys(names)
         candidates = may_hold_time(names, keys)
-        for name in spans.keys() & candidates:
-            self.table_end_ms = max(self.table_end_ms or 0, spans[name].end_ms - 1)
         if (
             wanted is None
             or self._clock.format

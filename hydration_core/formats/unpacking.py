@@ -140,7 +140,7 @@ class _Unpacking:
 
     def _of_table(self, file: Member, rows: Member) -> Member:
         lines = self._reported(filter(None, ticking(rows.chunks)))
-        return replace(file, chunks=lines, typed_times=rows.typed_times)
+        return replace(file, chunks=lines, typed_times=rows.typed_times, footer=rows.footer)
 
     def _stream(self, chunks: Iterator[bytes]) -> ByteStream:
         return ByteStream(ticking(chunks))

@@ -223,6 +223,7 @@ class Bookmark(msgspec.Struct, kw_only=True):
     # What its whole read showed of its dated records.
     first_ms: int | None = None
     last_ms: int | None = None
+    earliest_ms: int | None = None
     # Of a compressed file that was read whole: its size and its fingerprint once it is decompressed.
     unpacked_size: int | None = None
     unpacked_fingerprint: int | None = None

@@ -14,13 +14,17 @@ from hydration_core.storage.base import StoredObject
 _ID = "md5(%(reading)s || length(etag) || ' ' || etag || key)::uuid"
 _COLUMNS = ", ".join(Start._fields)
 # In the order of their ids, so that two jobs which insert the same ones cannot deadlock.
-_INSERT = f"""INSERT INTO object_starts SELECT DISTINCT ON (id) {_ID} AS id, {_COLUMNS} FROM unnest(
+# Where a check and a whole read show different ends, the further ones stand.
+_INSERT = f"""INSERT INTO object_starts AS old SELECT DISTINCT ON (id) {_ID} AS id, {_COLUMNS} FROM unnest(
         %(keys)s::text[], %(etags)s::text[],
-        %(first)s::bigint[], %(undated)s::boolean[], %(last)s::bigint[], %(open_until)s::bigint[]
+        %(first)s::bigint[], %(undated)s::boolean[], %(last)s::bigint[], %(open_until)s::bigint[],
+        %(earliest)s::bigint[]
     ) AS shown (key, etag, {_COLUMNS})
     WHERE etag <> '' ORDER BY id
-    ON CONFLICT (id) DO UPDATE SET last_ms = NULL, open_until_ms = excluded.open_until_ms
-    WHERE object_starts.open_until_ms IS NULL AND excluded.open_until_ms IS NOT NULL"""
+    ON CONFLICT (id) DO UPDATE SET last_ms = NULL,
+        open_until_ms = greatest(old.last_ms, old.open_until_ms, excluded.last_ms, excluded.open_until_ms),
+        earliest_ms = least(old.earliest_ms, excluded.earliest_ms)
+    WHERE coalesce(old.open_until_ms, excluded.open_until_ms) IS NOT NULL AND old IS DISTINCT FROM excluded"""
 
 
 class Remembered(NamedTuple):
@@ -61,13 +65,14 @@ def remember(db: Database, lease: Lease, shown: list[tuple[StoredObject, Start]]
         last=[start.last_ms for _, start in shown],
         undated=[start.has_undated for _, start in shown],
         open_until=[start.open_until_ms for _, start in shown],
+        earliest=[start.earliest_ms for _, start in shown],
     )
 
 
 def remember_reads(db: Database, lease: Lease) -> None:
     """Of a part that has finished. It keeps what a check would show, or else the last line's time for `only_read`."""
     rows = db.rows(
-        f"""SELECT key, etag, size, modified_ms, first_ms, last_ms FROM objects
+        f"""SELECT key, etag, size, modified_ms, first_ms, last_ms, earliest_ms FROM objects
         WHERE {IN_PART} AND state = 'read' AND first_ms IS NOT NULL AND root IS NOT NULL""",
         **lease.values,
     )
@@ -76,5 +81,5 @@ def remember_reads(db: Database, lease: Lease) -> None:
         stored = StoredObject(row["key"], row["etag"], row["size"], modified_ms=row["modified_ms"])
         until_ms = open_until_by_listing(stored, row["first_ms"]) if stored.size > FIRST_BYTES else None
         last_ms = row["last_ms"] if until_ms is None else None
-        shown.append((stored, Start(row["first_ms"], last_ms=last_ms, open_until_ms=until_ms)))
+        shown.append((stored, Start(row["first_ms"], False, last_ms, until_ms, row["earliest_ms"])))
     remember(db, lease, shown)

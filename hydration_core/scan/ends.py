@@ -5,13 +5,15 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
 from hydration_core.finding.late import Start
-from hydration_core.finding.modified import open_until_by_listing
+from hydration_core.finding.modified import is_modified_long_before
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
-from hydration_core.formats.members import ObjectBytes
+from hydration_core.formats.members import HeldBytes, ObjectBytes
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import Record
+from hydration_core.scan.pace import earliest_ms
+from hydration_core.scan.samples import Sample, times_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder.growth import Sampler
@@ -23,13 +25,18 @@ FIRST_BYTES = 16 * 1024
 _HEAD_BYTES = 1024
 _LONGEST_HEAD = 4 * 2**20
 _TAIL_BYTES = 4096
+# Of JSON. The last may be a straggler, or the lines may be in no order.
+_LAST_LINES = 3
+_SPREAD_LINES = 4
 
 
 class Ends(NamedTuple):
     """Times of dated records. Each is None where the read does not show it."""
 
     first_ms: int | None = None
+    # The latest among a few of its last lines, and the earliest if that lies before the first.
     last_ms: int | None = None
+    earliest_ms: int | None = None
 
 
 class EndsWatcher:
@@ -55,12 +62,11 @@ class EndsWatcher:
         reader = self._reader
         if reader is None or (first_ms := reader.first_ms()) is None:
             return Ends()
-        needs_end = first_ms < range_start_ms or (self._to_remember and reader.would_check_seek_end(first_ms))
-        return Ends(first_ms, reader.last_ms() if needs_end else None)
+        return reader.ends(first_ms) if first_ms < range_start_ms or self._to_remember else Ends(first_ms)
 
-    def last_ms(self) -> int | None:
+    def last_times(self) -> list[int]:
         """Whatever the object starts with."""
-        return self._reader.last_ms() if self._reader else None
+        return self._reader.last_times() if self._reader else []
 
 
 def records_of(reader: ObjectReader) -> Generator[Record, None, None]:
@@ -77,20 +83,18 @@ def start_of(records: Iterable[Record]) -> Start:
     return Start(None, has_undated)
 
 
-def last_time(
-    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
-) -> int | None:
+def ends_of(stored: StoredObject, data: bytes, settings: ArchiveSettings, first_ms: int) -> Ends:
     """Unpacks the whole object, and parses only its last lines."""
-    reader = _WatchedReader(stored, source, settings, errors)
+    reader = _WatchedReader(stored, HeldBytes(stored.key, data), settings, ReadErrors(stored.key))
     for part in reader.parts():
         if not isinstance(part, Lines):
             deque(part, maxlen=0)
-    return reader.last_ms()
+    return reader.ends(first_ms)
 
 
 def times_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> list[int]:
     """Of the dated records in some of the object's lines."""
-    return [each.time_ns // 10**6 for each in _records_in(stored, text, settings) if not each.undated]
+    return list(times_of(_records_in(stored, text, settings)))
 
 
 def _records_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> Iterator[Record]:
@@ -104,7 +108,7 @@ class _WatchedReader(ObjectReader):
     _last_lines: Lines | None = None
     # Of the records that come with no lines, as protobuf's do.
     _first_ms: int | None = None
-    _latest_ms: int | None = None
+    _span: Period | None = None
 
     def parts(self, wanted: Period | None = None) -> Iterator[Lines | Iterator[Record]]:
         for part in super().parts(wanted):
@@ -130,23 +134,29 @@ class _WatchedReader(ObjectReader):
             return None if start.has_undated else start.first_ms
         return self._first_ms
 
-    def would_check_seek_end(self, first_ms: int) -> bool:
-        return self._stored.size <= FIRST_BYTES or open_until_by_listing(self._stored, first_ms) is None
+    def ends(self, first_ms: int) -> Ends:
+        times = self.last_times()
+        possible = [ms for ms in times if not is_modified_long_before(self._stored, ms)]
+        return Ends(
+            first_ms, max(possible or times, default=None), earliest_ms(Sample([first_ms, *times], 1))
+        )
 
-    def last_ms(self) -> int | None:
+    def last_times(self) -> list[int]:
         if self.passed == 1 and self._first_ms is not None:
-            return self._first_ms
-        times = [self._latest_ms]
+            return [self._first_ms]
+        times = [self._span.end_ms - 1, self._span.start_ms] if self._span else []
         if self._last_lines:
-            data = self._last_lines.data
-            # A JSON object needs no line before it to be understood.
-            last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
-            if last_line.startswith(b"{") and (times_of_last := self._times_in(last_line)):
-                return max(times_of_last)
-            # After the head, which may hold a table's header.
-            tail = data[data.rfind(b"\n", 0, max(0, len(data) - _TAIL_BYTES)) + 1 :]
-            times += self._times_in(self._head + tail)
-        return max(filter(None, times), default=None)
+            times += self._times_in(_some_objects(self._last_lines)) or self._times_in(
+                self._tail(self._last_lines)
+            )
+        return times + self.footer_times()
+
+    def _tail(self, lines: Lines) -> bytes:
+        """After the head, which may hold a table's header."""
+        start = lines.data.rfind(b"\n", 0, max(0, lines.size - _TAIL_BYTES)) + 1
+        if lines.data.startswith(self._head):
+            start = max(start, len(self._head))
+        return self._head + lines.data[start:]
 
     def _first_watched(self, records: Iterator[Record]) -> Iterator[Record]:
         for record in records:
@@ -157,21 +167,21 @@ class _WatchedReader(ObjectReader):
     def _watched(self, records: Iterator[Record]) -> Iterator[Record]:
         for record in self._first_watched(records):
             if not record.undated:
-                self._latest_ms = max(record.time_ns // 10**6, self._latest_ms or 0)
+                moment = Period(record.time_ns // 10**6, record.time_ns // 10**6 + 1)
+                self._span = moment.joined(self._span or moment)
             yield record
 
     def _times_in(self, text: bytes) -> list[int]:
-        return times_in(self._stored, text, self._settings)
+        return times_in(self._stored, text, self._settings) if text else []
 
 
-class HeldBytes:
-    """ObjectBytes in memory."""
-
-    def __init__(self, key: str, data: bytes) -> None:
-        self.key, self.size, self._data = key, len(data), data
-
-    def chunks(self) -> Iterator[bytes]:
-        yield self._data
-
-    def read(self, start: int, end: int) -> bytes:
-        return self._data[start:end]
+def _some_objects(lines: Lines) -> bytes:
+    """Nothing, unless the last line is a JSON object. One needs no line before it to be understood."""
+    last, end = list[bytes](), lines.size
+    while end and len(last) < _LAST_LINES:
+        last.insert(0, lines.line_at(end - 1))
+        end -= len(last[0])
+    if not last[-1].startswith(b"{"):
+        return b""
+    spread = dict.fromkeys(lines.line_at(n * end // _SPREAD_LINES) for n in range(_SPREAD_LINES) if end)
+    return b"".join(line for line in (*spread, *last) if line.startswith(b"{"))

@@ -3,18 +3,21 @@
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
+from itertools import islice
 
 from hydration_core.background import Waiter
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
-from hydration_core.finding.modified import open_until_by_listing
+from hydration_core.finding.modified import closed_by, open_until_by_listing
 from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.reader import ObjectReader
+from hydration_core.record import Record
 from hydration_core.scan.closing import gzip_time, last_times
-from hydration_core.scan.ends import FIRST_BYTES, HeldBytes, last_time, records_of, start_of
-from hydration_core.scan.pace import end_at_pace
+from hydration_core.scan.ends import FIRST_BYTES, ends_of, records_of, start_of
+from hydration_core.scan.pace import earliest_ms, latest_ms
+from hydration_core.scan.samples import Sample, sample_of, times_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import Storage, StoredObject
 from hydration_core.storage.errors import ColdError, UnreadableError
@@ -24,11 +27,12 @@ _GROWTH = 4
 # With the ranges that a zip or Parquet file needs.
 _MOST_BYTES = 64 * 2**20
 _CHECKS_AT_ONCE = 32
-# A check keeps this much of an object. If that has no dated record, it streams the rest, a piece at a time.
+# If this much of an object has no dated record, a check streams the rest, and keeps one piece's worth.
 _KEPT_BYTES = 64 * 1024
 _PIECE_BYTES = 2**20
 # For the pieces of all the checks that stream side by side.
 _BUDGET_BYTES = 4 * _PIECE_BYTES
+_SAMPLED_ROWS = 256
 
 
 def check_all(
@@ -57,47 +61,46 @@ class _Beginning:
         self.was_too_short = False
         self.failure: HydrationError | None = None
         self._storage, self._budget = storage, budget
-        self._data, self._fetched_bytes = b"", 0
+        self.data, self._fetched_bytes = b"", 0
         self.is_streaming = False
 
     @property
     def may_have_lines(self) -> bool:
         """Ask once it has shown a record. Firehose puts no line end after those."""
-        return self.is_streaming or b"\n" in self._data
+        return self.is_streaming or b"\n" in self.data
 
     def memory(self) -> AbstractContextManager[object]:
         """Hold it while reading. Only a few may stream at once."""
         return self._budget if self.is_streaming else nullcontext()
 
-    def seen(self) -> bytes:
-        """The first bytes that showed a record. Those that were streamed are fetched again, up to a piece."""
-        return self.read(0, min(self._fetched_bytes, _PIECE_BYTES)) if self.is_streaming else self._data
-
     def extend(self) -> None:
-        if len(self._data) < _KEPT_BYTES:
-            self._data += self.read(len(self._data), max(FIRST_BYTES, _GROWTH * len(self._data)))
+        if len(self.data) < _KEPT_BYTES:
+            self.data += self.read(len(self.data), max(FIRST_BYTES, _GROWTH * len(self.data)))
         else:
             self.is_streaming = True
         self.errors, self.was_too_short = ReadErrors(self.key), False
 
     def chunks(self) -> Iterator[bytes]:
-        yield self._data
-        at = len(self._data)
+        yield self.data
+        at = len(self.data)
         while self.is_streaming and at < self.size:
             start, at = at, min(_GROWTH * at, at + _PIECE_BYTES)
             tick()
             try:
-                yield self.read(start, at)
+                piece = self.read(start, at)
             except HydrationError as error:
                 self.errors.stopped = error
                 return
+            if at <= _PIECE_BYTES:
+                self.data += piece
+            yield piece
         if at < self.size:
             self.errors.stopped, self.was_too_short = UnreadableError(self.key), True
 
     def read(self, start: int, end: int) -> bytes:
         end = min(end, self.size)
-        if end <= len(self._data):
-            return self._data[start:end]
+        if end <= len(self.data):
+            return self.data[start:end]
         try:
             self._fetched_bytes += end - start
             if self._fetched_bytes > _MOST_BYTES:
@@ -108,7 +111,7 @@ class _Beginning:
             raise
 
 
-def _check(source: _Beginning, settings: ArchiveSettings, seeks_end: bool) -> Start:
+def _check(source: _Beginning, settings: ArchiveSettings, seeks_ends: bool) -> Start:
     if source.stored.cold:
         raise ColdError(f"{source.key}: in cold storage")
     while True:
@@ -116,11 +119,14 @@ def _check(source: _Beginning, settings: ArchiveSettings, seeks_end: bool) -> St
         reader = ObjectReader(source.stored, source, settings, source.errors)
         with source.memory(), closing(records_of(reader)) as records:
             start = start_of(records)
-        if start.first_ms is not None and source.size <= FIRST_BYTES:
-            return start._replace(last_ms=last_time(source.stored, source, settings, source.errors))
-        if start.first_ms is not None and seeks_end:
-            shown = (reader.table_end_ms, _open_until(source, settings, start.first_ms))
-            return start._replace(open_until_ms=max(start.first_ms, *(ms or 0 for ms in shown)))
+            if start.first_ms is not None and source.size <= FIRST_BYTES:
+                return start._replace(
+                    **ends_of(source.stored, source.data, settings, start.first_ms)._asdict()
+                )
+            if start.first_ms is not None and seeks_ends:
+                sample = _sample(source, settings, start.first_ms, reader, records)
+                until_ms = _open_until(source, settings, sample)
+                return start._replace(open_until_ms=until_ms, earliest_ms=earliest_ms(sample))
         if start.first_ms is not None:
             return start
         if source.failure:
@@ -131,14 +137,31 @@ def _check(source: _Beginning, settings: ArchiveSettings, seeks_end: bool) -> St
             return start
 
 
-def _open_until(source: _Beginning, settings: ArchiveSettings, first_ms: int) -> int | None:
-    stored, head = source.stored, source.read(0, HEAD_BYTES)
-    if until_ms := open_until_by_listing(stored, first_ms) or gzip_time(head, first_ms):
+def _sample(
+    source: _Beginning,
+    settings: ArchiveSettings,
+    first_ms: int,
+    reader: ObjectReader,
+    following: Iterator[Record],
+) -> Sample:
+    """It starts with the first dated record, which that reader has just given."""
+    if stated := reader.footer_times():
+        return Sample([first_ms, *stated], 1)
+    if footer := reader.footer:
+        # A table's first bytes cannot be read without its footer.
+        times = [first_ms, *times_of(islice(following, _SAMPLED_ROWS))]
+        return Sample(times, min(1, reader.passed / footer.rows))
+    times, share = sample_of(source.stored, source.data, settings)
+    return Sample([first_ms, *times[1:]], share)
+
+
+def _open_until(source: _Beginning, settings: ArchiveSettings, sample: Sample) -> int:
+    stored, head, first_ms = source.stored, source.data[:HEAD_BYTES], sample.times[0]
+    if until_ms := open_until_by_listing(stored, first_ms):
         return until_ms
+    if len(source.data) == stored.size:
+        return max(ends_of(stored, source.data, settings, first_ms).last_ms or 0, *sample.times)
     if source.may_have_lines and (times := last_times(stored, source, head, settings, first_ms)):
-        return max(times)
-    with source.memory():
-        seen = source.seen()
-        if len(seen) == stored.size:
-            return last_time(stored, HeldBytes(stored.key, seen), settings, ReadErrors(stored.key))
-        return end_at_pace(stored, seen, settings)
+        return max(*times, *sample.times)
+    until_ms = latest_ms(sample, gzip_time(head, first_ms))
+    return min(until_ms, closed_by(stored, first_ms) or until_ms)

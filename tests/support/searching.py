@@ -5,13 +5,18 @@ from contextlib import closing
 import msgspec
 
 from hydration_core.finding.listing import Progress
-from hydration_core.scan.ends import EndsWatcher
+from hydration_core.scan.ends import Ends, EndsWatcher
 from hydration_core.scan.reader import Reader
 from hydration_core.scan.search import Search
 from hydration_core.time_range import TimeRange
 from tests.support.numbered import HOUR, T0
 
 ONE_HOUR = TimeRange(T0, T0 + HOUR)
+
+
+def hide_ends(monkeypatch):
+    """As with large objects, of which a check sees only the start."""
+    monkeypatch.setattr("hydration_core.scan.starts.ends_of", lambda *given: Ends(first_ms=given[-1]))
 
 
 def found(archive, span, restarting=False):

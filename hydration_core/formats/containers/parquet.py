@@ -3,6 +3,7 @@
 import io
 import struct
 from collections.abc import Iterator
+from functools import reduce
 from itertools import compress, groupby
 from typing import Any
 
@@ -14,8 +15,9 @@ from hydration_core.formats.containers import arrow_values, json_values
 from hydration_core.formats.containers.parquet_groups import BAD_FOOTER, RowGroup, row_groups, time_columns
 from hydration_core.formats.containers.range_file import AHEAD_BYTES, RangeFile
 from hydration_core.formats.errors import ReadErrors
-from hydration_core.formats.members import IsOutOfRange, Member, SkippedRows
+from hydration_core.formats.members import Footer, IsOutOfRange, Member, SkippedRows
 from hydration_core.ticks import ticking
+from hydration_core.time_range import Period
 
 _MAX_FOOTER_BYTES = 16 * 2**20
 # What pyarrow asks for first, in the hope that it holds the footer.
@@ -36,19 +38,27 @@ def members(
         footer = _read_footer(file)
         table = _Table(file, errors)
     groups = [group for group in ticking(row_groups(footer, table.time_columns)) if group.rows]
+    of_all = Footer(sum(group.rows for group in groups), tuple(table.names), _spans_of_all(groups))
 
     def can_skip(index: int) -> bool:
         # A row with no time takes that of the row before it, so the next group must have its own times too.
         following = groups[min(index + 1, len(groups) - 1)]
         spans = {name: span for name, span in groups[index].spans.items() if name in following.spans}
-        return bool(spans) and is_out_of_range(tuple(table.names), spans)
+        return bool(spans) and is_out_of_range(of_all.names, spans)
 
     for is_skipped, indexes in groupby(range(len(groups)), can_skip):
         run = [groups[index] for index in indexes]
         if is_skipped:
             yield SkippedRows(sum(group.rows for group in run))
         else:
-            yield Member(table.lines(run), typed_times=table.typed_times)
+            yield Member(table.lines(run), typed_times=table.typed_times, footer=of_all)
+
+
+def _spans_of_all(groups: list[RowGroup]) -> dict[str, Period]:
+    names = [
+        name for first in groups[:1] for name in first.spans if all(name in each.spans for each in groups)
+    ]
+    return {name: reduce(Period.joined, (each.spans[name] for each in groups)) for name in names}
 
 
 def _read_footer(file: RangeFile) -> bytes:

@@ -13,6 +13,7 @@ from tests.support.archives import lines
 from tests.support.filing import DAY, MINUTE, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR
+from tests.support.searching import hide_ends
 
 HOURLY, DAILY = "%Y%m%d%H_{n}.log", "%Y%m%d_{n}.log"
 LOGSTASH = "ls.s3.{id}-1111-4222-8333-444455556666.%Y-%m-%dT%H.%M.part0.txt"
@@ -57,7 +58,7 @@ def span_of_objects(monkeypatch, times_by_key, modified_ms=None):
 )
 def test_it_is_that_of_the_first_and_the_last_key_in_utc(monkeypatch, template, zone, written, shown):
     """Of a large object, a check sees only the start."""
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    hide_ends(monkeypatch)
     written, shown = (tuple(ms_at(f"2024-{each}") for each in ends.split()) for ends in (written, shown))
     assert span_of(monkeypatch, template, zone, range(*written, 30 * MINUTE)) == shown
 
@@ -79,7 +80,7 @@ def test_it_holds_every_line_of_a_quiet_writer_too(monkeypatch, seed):
 @pytest.mark.parametrize("hours_ahead", [0, 9, -7])
 @pytest.mark.parametrize("minute", range(1, 15, 3))
 def test_keys_that_state_the_upload_cut_no_line_off(monkeypatch, hours_ahead, minute):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    hide_ends(monkeypatch)
     opened = range(ms_at("2024-07-03T08") + minute * MINUTE, ms_at("2024-07-03T14:35"), 15 * MINUTE)
     held = {
         key_at("%Y/%m/%d/%H/{n}", ms + 15 * MINUTE + hours_ahead * HOUR, ms): [ms, ms + 14 * MINUTE]
@@ -106,7 +107,7 @@ def test_a_file_that_is_written_each_morning_shows_no_zone(monkeypatch):
 def test_it_ends_with_the_last_record_of_an_object_that_outlasts_its_key(
     monkeypatch, template, length, hours_ahead
 ):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    hide_ends(monkeypatch)
     start = ms_at("2024-07-03")
     opened = range(start, start + 8 * length, length)
     held = {key_at(template, ms + hours_ahead * HOUR): range(ms, ms + length, length // 5) for ms in opened}
@@ -117,7 +118,7 @@ def test_it_ends_with_the_last_record_of_an_object_that_outlasts_its_key(
 @pytest.mark.parametrize("template", [HOURLY, "%Y/%m/%d/%H/{id}"])
 def test_the_last_of_a_periods_many_chunks_ends_it(monkeypatch, template):
     """Chunks with no number show their order by their times of modification."""
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    hide_ends(monkeypatch)
     start = ms_at("2024-07-03")
     held = {key_at(template, start, n): [start + n * 30 * MINUTE] for n in range(12)}
     modified_ms = {key: times[0] for key, times in held.items() if "{id}" in template}

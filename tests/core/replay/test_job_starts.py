@@ -14,6 +14,7 @@ from tests.support.numbered import (
     line,
     packed,
 )
+from tests.support.paces import WRITERS, evenly, events
 
 
 @pytest.fixture
@@ -81,7 +82,9 @@ def test_a_cold_object_is_restored_where_an_earlier_read_showed_that_it_is_neede
 def test_a_read_may_call_for_a_cold_object_of_fluentds_but_does_not_rule_it_out(rig, s3, last_ms, ending):
     for ms in range(T0 - 30 * HOUR, T0, HOUR):
         s3.put(key_at("a/%Y/%m/%d/%H/%Y%m%d%H_0.gz", ms), packed([line(ms, "hourly")]))
-    s3.put(key := "a/2024/07/02/12/2024070212_1.gz", fluentd_object([-22 * HOUR + 1, 0, last_ms], HOUR))
+    s3.put(
+        key := "a/2024/07/02/12/2024070212_1.gz", fluentd_object([-22 * HOUR + 1, 0, *[last_ms] * 3], HOUR)
+    )
     rig.finish(rig.submit("a", startTsMs=T0 - 22 * HOUR, endTsMs=T0 - 21 * HOUR))
     s3.objects[key].storage_class = "GLACIER"
     ended = rig.finish(rig.submit("a"))
@@ -93,6 +96,27 @@ def test_a_read_may_call_for_a_cold_object_of_fluentds_but_does_not_rule_it_out(
 )
 def test_a_long_object_is_found_after_a_read_whichever_shows_its_end(rig, s3, last_ms, header_ms):
     s3.put_all({key_of("a", hour): packed([line(T0 + hour * HOUR, "x")]) for hour in range(-30, 0)})
-    s3.put(key_of("a", -9, 1), fluentd_object([-9 * HOUR + 1, 0, last_ms], header_ms))
+    s3.put(key_of("a", -9, 1), fluentd_object([-9 * HOUR + 1, 0, *[last_ms] * 3], header_ms))
     rig.finish(rig.submit("a", startTsMs=T0 - 9 * HOUR, endTsMs=T0 - 8 * HOUR))
     assert [rig.finish(rig.submit("a"))["deliveredLines"] for _ in range(2)] == [1, 1]
+
+
+def test_a_whole_read_corrects_an_earlier_checks_guess(rig, s3):
+    s3.put_all({key_of("a", hour): packed([line(T0 + hour * HOUR, "x")]) for hour in range(-30, 0)})
+    s3.put(key_of("a", -9, 1), fluentd_object([-9 * HOUR + 1, 0], -T0))
+    assert rig.finish(rig.submit("a", startTsMs=T0 + HOUR, endTsMs=T0 + 2 * HOUR))["checkedObjects"] > 9
+    rig.finish(rig.submit("a", startTsMs=T0 - 9 * HOUR, endTsMs=T0 - 8 * HOUR))
+    assert rig.finish(rig.submit("a"))["deliveredLines"] == 1
+
+
+@pytest.mark.parametrize("was_read", [False, True])
+@pytest.mark.parametrize("writer", ["zstd", "csv", "otlp", "parquet"])
+def test_a_job_finds_an_object_with_its_newest_record_first(rig, s3, writer, was_read):
+    s3.put(key := key_of("a", 9), WRITERS[writer](events(evenly(-HOUR, 10 * HOUR)[::-1])))
+    s3.objects[key].modified = datetime.fromtimestamp((T0 + 9 * HOUR) / 1000, UTC)
+    if was_read:
+        rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
+    job = rig.submit("a")
+    assert rig.finish(job)["deliveredLines"] == 300
+    (listed,) = rig.act("job-objects", job)["objects"]
+    assert listed["reason"] == "it starts after the range, and its records may go back into it"

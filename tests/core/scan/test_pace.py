@@ -1,101 +1,32 @@
 """Where an object's end cannot be seen, the pace of its first records hints at it."""
 
-import bz2
-import gzip
-import json
-import lzma
 import random
-from functools import cache
 
 import pytest
 
-from hydration_core.errors import UnavailableError
 from hydration_core.formats.compression import zstd
-from hydration_core.scan.ends import FIRST_BYTES
-from hydration_core.scan.pace import end_at_pace
-from hydration_core.scan.starts import check_all
+from hydration_core.scan.ends import FIRST_BYTES, ends_of
+from hydration_core.scan.pace import latest_ms
+from hydration_core.scan.samples import Sample, sample_of
 from hydration_core.storage.base import StoredObject
-from tests.support.archives import iso, protobuf
 from tests.support.filing import DAY, MINUTE, key_at
 from tests.support.memory import archive_of
-from tests.support.numbered import HOUR, T0, line
-from tests.support.packing import avro, parquet, zipped
+from tests.support.numbered import HOUR, T0
+from tests.support.paces import (
+    KEY,
+    WRITERS,
+    as_json,
+    as_otlp,
+    as_parquet,
+    checked,
+    copy_of,
+    evenly,
+    events,
+    gzip_at,
+    hourly_objects,
+    timeless_gzip,
+)
 from tests.support.searching import search_and_read
-
-KEY = "20240703/10/a"
-COPIED_MS = T0 + 300 * DAY
-TRACE = "\tat shop.Pay.run(Pay.java:12)\n"
-
-
-def evenly(start_ms, length_ms, count=3000):
-    return [T0 + start_ms + n * length_ms // count for n in range(count)]
-
-
-def events(times, length=40):
-    rng = random.Random(times[0])
-    return [(ms, rng.randbytes(length).hex()) for ms in times]
-
-
-def as_json(made):
-    return "".join(json.dumps(line(*each)) + "\n" for each in made).encode()
-
-
-def as_otlp(made):
-    logs = [{"timeUnixNano": str(ms * 10**6), "body": {"stringValue": text}} for ms, text in made]
-    batches = [{"scopeLogs": [{"logRecords": logs[at : at + 10]}]} for at in range(0, len(logs), 10)]
-    return protobuf({"resourceLogs": batches})
-
-
-def as_parquet(made):
-    return parquet({"ts": [ms for ms, _ in made], "text": [text for _, text in made]}, row_group_size=1000)
-
-
-def as_text(made, row, header=""):
-    return (header + "".join(row.format(iso(ms), text, seconds=ms / 1000) for ms, text in made)).encode()
-
-
-def timeless_gzip(data):
-    return gzip.compress(data, 1, mtime=0)
-
-
-WRITERS = {
-    "gzip with no time": lambda made: timeless_gzip(as_json(made)),
-    "zstd": lambda made: zstd.compress(as_json(made)),
-    "xz": lambda made: lzma.compress(as_json(made), preset=0),
-    "bzip2": lambda made: bz2.compress(as_json(made), 3),
-    "no line ends": lambda made: as_json(made).replace(b"\n", b""),
-    "one document": lambda made: json.dumps([line(*each) for each in made], indent=1).encode(),
-    "one envelope": lambda made: json.dumps({"Records": [line(*each) for each in made]}).encode(),
-    "traces": lambda made: timeless_gzip(as_text(made, "{} ERROR {}\n" + 23 * TRACE)),
-    "csv": lambda made: timeless_gzip(as_text(made, "{1},{0}\n", "Exported events\n\nmessage,timestamp\n")),
-    "zeek": lambda made: timeless_gzip(as_text(made, "{1}\t{seconds}\n", "#path\tconn\n#fields\tuid\tts\n")),
-    "otlp": as_otlp,
-    "zip": lambda made: zipped({"a.log": as_json(made)}),
-    "parquet": as_parquet,
-    "avro": lambda made: avro({"ts": "long", "text": "string"}, [{"ts": ms, "text": t} for ms, t in made]),
-}
-
-
-def checked(data, etag="e", modified_ms=COPIED_MS, **options):
-    """Until when it may have been open, from T0, and the ranges that were fetched."""
-    archive, ranges = archive_of({KEY: data}), []
-    archive.storage.read = lambda _, start, end: ranges.append((start, end)) or data[start:end]
-    (start,) = check_all(
-        archive, [StoredObject(f"a/{KEY}", etag, len(data), modified_ms=modified_ms)], **options
-    )
-    return start.open_until_ms and start.open_until_ms - T0, ranges
-
-
-@cache
-def hourly_objects(template):
-    hours = range(-30 * HOUR, 2 * HOUR, HOUR)
-    return {key_at(template, T0 + ms): timeless_gzip(as_json(events(evenly(ms, HOUR, 600)))) for ms in hours}
-
-
-def copy_of(objects):
-    archive = archive_of(objects, remote=True)
-    archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, COPIED_MS)
-    return archive
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -137,11 +68,7 @@ def test_a_first_line_from_long_ago_does_not_move_the_end():
 
 
 def test_an_absurd_pace_gives_a_time_that_can_be_stored():
-    data = timeless_gzip(as_json(events(evenly(0, 100 * DAY))))
-    end_ms = end_at_pace(
-        StoredObject(f"a/{KEY}", "e", 2**42), data[:FIRST_BYTES], archive_of([]).source.settings
-    )
-    assert T0 + 31 * DAY < end_ms < T0 + 94 * DAY
+    assert T0 + 31 * DAY < latest_ms(Sample(evenly(0, DAY, 24), 2**-30)) < T0 + 94 * DAY
 
 
 def test_an_object_that_was_fetched_whole_shows_its_true_end():
@@ -157,12 +84,11 @@ def test_it_ends_by_its_upload_unless_that_time_is_of_the_uploads_start():
     assert checked(data, "0a" * 16, 315_532_800_000)[0] > 3 * HOUR
 
 
-def test_it_costs_a_request_only_where_the_check_had_to_stream():
-    made = events(evenly(0, 5 * HOUR, 9000))
-    assert checked(timeless_gzip(as_json(made)))[1] == [(0, FIRST_BYTES)]
-    data = WRITERS["bzip2"](made)
-    for_start = checked(data, seeks_ends=False)[1]
-    assert checked(data)[1] == [*for_start, (0, for_start[-1][1])] and for_start[-1][1] < len(data)
+@pytest.mark.parametrize("writer", WRITERS)
+def test_it_costs_no_request(writer):
+    data = WRITERS[writer](events(evenly(0, 5 * HOUR)))
+    until_ms, ranges = checked(data)
+    assert until_ms > 4 * HOUR and ranges == checked(data, seeks_ends=False)[1]
 
 
 def test_parquets_statistics_show_its_end_with_no_request():
@@ -170,15 +96,63 @@ def test_parquets_statistics_show_its_end_with_no_request():
     assert checked(data) == (5 * HOUR, checked(data, seeks_ends=False)[1])
 
 
-def test_an_outage_while_the_first_bytes_are_fetched_again_is_no_answer():
-    data = WRITERS["bzip2"](events(evenly(0, 5 * HOUR, 9000)))
-    archive = archive_of({KEY: data})
+@pytest.mark.parametrize("seed", range(20))
+def test_it_is_seen_where_hosts_flush_in_turn(seed):
+    rng = random.Random(seed)
+    phases = sorted(rng.randrange(5 * MINUTE) for _ in range(5))
+    flushes = [ms + phase for ms in range(0, 10 * HOUR, 5 * MINUTE) for phase in phases]
+    times = [ms for flush in flushes for ms in evenly(flush - 5 * MINUTE, 5 * MINUTE, 15)]
+    assert checked(timeless_gzip(as_json(events(times))))[0] > 10 * HOUR
 
-    def down_for_the_second_fetch(_, start, end):
-        if start == 0 and end > FIRST_BYTES:
-            raise UnavailableError("down")
-        return data[start:end]
 
-    archive.storage.read = down_for_the_second_fetch
-    with pytest.raises(UnavailableError):
-        list(check_all(archive, [StoredObject(f"a/{KEY}", "e", len(data))]))
+def test_equal_times_are_in_order_and_the_groups_stand_for_the_whole_sample():
+    times = [T0 + minutes * MINUTE for minutes in (0, 0, 0, 0, 7, 7, 7, 7)]
+    assert latest_ms(Sample(times, 0.2)) == T0 + 40 * MINUTE
+
+
+def test_a_header_that_fits_the_pace_gets_no_allowance():
+    assert checked(gzip_at(events(evenly(0, 6 * HOUR)), T0 + 6 * HOUR))[0] == 6 * HOUR
+
+
+@pytest.mark.parametrize("count", [20, 500], ids=["small", "fetched whole"])
+@pytest.mark.parametrize(
+    ("most_ms", "last_ms"),
+    [(-8 * HOUR, [0, -8 * HOUR]), (0, [-8 * HOUR] * 5)],
+    ids=["a straggler", "by host"],
+)
+def test_the_last_line_is_not_taken_for_the_latest(count, most_ms, last_ms):
+    template = "%Y%m%d/%H/{id}"
+    times = [T0 - 9 * HOUR, *evenly(most_ms, HOUR // 2, count), *(T0 + ms for ms in last_ms)]
+    long = {key_at(template, T0 - 9 * HOUR, 1): WRITERS["zstd"](events(times))}
+    records, _ = search_and_read(copy_of(hourly_objects(template) | long))
+    assert len(records) == 600 + sum(ms >= T0 for ms in times)
+
+
+def test_undated_records_are_not_sampled():
+    data = b"no time here\n" * 100 + as_json(events([T0]))
+    stored = StoredObject(f"a/{KEY}", "e", len(data), period_start_ms=T0, period_end_ms=T0 + HOUR)
+    assert sample_of(stored, data, archive_of([]).source.settings) == Sample([T0], 1)
+
+
+@pytest.mark.parametrize(("unpacked", "copies"), [(as_otlp, 3000), (as_json, 100_000)])
+def test_few_bytes_that_unpack_to_very_many_records_are_not_sampled_to_their_end(unpacked, copies):
+    data = zstd.compress(unpacked(events([T0] * 10)) * copies + unpacked(events([T0 + DAY] * 10)) * copies)
+    sample = sample_of(StoredObject(f"a/{KEY}", "e", len(data)), data, archive_of([]).source.settings)
+    assert set(sample.times) == {T0}
+
+
+@pytest.mark.parametrize(
+    ("written", "count"),
+    [(as_json, 3000), (WRITERS["zstd"], 500), (lambda made: gzip_at(made, T0 + HOUR), 3000)],
+    ids=["plain", "fetched whole", "gzip with a time"],
+)
+def test_a_late_record_in_the_sample_counts_whatever_the_end_shows(written, count):
+    times = evenly(0, HOUR, count)
+    times[25:50] = [T0 + 5 * HOUR] * 25
+    assert checked(written(events(times)))[0] == 5 * HOUR
+
+
+def test_a_last_line_from_after_the_upload_is_not_the_end():
+    data = as_json(events([T0, T0 + HOUR, T0 + 900 * DAY]))
+    stored = StoredObject(f"a/{KEY}", "e", len(data), modified_ms=T0 + HOUR)
+    assert ends_of(stored, data, archive_of([]).source.settings, T0).last_ms == T0 + HOUR

@@ -11,14 +11,13 @@ from tests.support.filing import DAY, HABITS, a_range, by_overlapping_writers, f
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, LONG_TEXT, T0
 from tests.support.reading import line
-from tests.support.searching import search_and_read
+from tests.support.searching import hide_ends, search_and_read
 
 
 @pytest.mark.parametrize("seed", range(31))
 def test_lines_under_late_shifted_and_mixed_keys_are_each_found_once(seed, monkeypatch):
     if seed % 3:
-        # As with large objects, of which a check sees only the start.
-        monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+        hide_ends(monkeypatch)
     rng = random.Random(seed)
     habits = HABITS if seed < 25 else [by_overlapping_writers]
     (objects, times), span = filed(rng, habits=habits), TimeRange(*a_range(rng))
@@ -47,7 +46,7 @@ def test_lines_under_late_shifted_and_mixed_keys_are_each_found_once(seed, monke
 def test_a_weeks_or_a_months_files_are_found_under_the_folder_of_one_day(
     template, days, is_named_last, page_size, monkeypatch
 ):
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    hide_ends(monkeypatch)
     objects = {}
     for first in range(-days // 2 - 20 * days, 20 * days, days):
         for host in range(3):

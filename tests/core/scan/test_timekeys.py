@@ -8,7 +8,7 @@ from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0
 from tests.support.reading import line
-from tests.support.searching import search_and_read
+from tests.support.searching import hide_ends, search_and_read
 
 DAYS_FOLDERS = ["web/%Y/%m/%d/", "%Y/%m/%d/%H/", "%Y/%m/%d/web/", "%Y%m%d/", "%Y-%m-%d/web/", "%Y/%-m/%-d/"]
 
@@ -16,7 +16,7 @@ DAYS_FOLDERS = ["web/%Y/%m/%d/", "%Y/%m/%d/%H/", "%Y/%m/%d/web/", "%Y%m%d/", "%Y
 @pytest.fixture(autouse=True)
 def large_objects(monkeypatch):
     """A check does not see where such an object ends."""
-    monkeypatch.setattr("hydration_core.scan.starts.last_time", lambda *_: None)
+    hide_ends(monkeypatch)
 
 
 @pytest.mark.parametrize(
