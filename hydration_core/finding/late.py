@@ -20,7 +20,7 @@ class Start(NamedTuple):
     last_ms: int | None = None
     # Of a larger one: it was still open at this time, or may have been. It may hold later records all the same.
     open_until_ms: int | None = None
-    # If its records are not oldest first: they go back to this time, or may.
+    # Its records go back to this time, or may. They are not always oldest first.
     earliest_ms: int | None = None
 
 
@@ -76,10 +76,7 @@ def joined(check: Start, read: Start | None) -> Start:
     """With what an earlier whole read showed, if there was one."""
     if read is None:
         return check
-    return check._replace(
-        open_until_ms=max(check.open_until_ms or 0, read.open_until_ms or 0),
-        earliest_ms=min(filter(None, [check.earliest_ms, read.earliest_ms]), default=None),
-    )
+    return check._replace(open_until_ms=max(check.open_until_ms or 0, read.open_until_ms or 0))
 
 
 def can_stand_in(read: Start, found: Found, error: UnreadableError, reach: Reach) -> bool:

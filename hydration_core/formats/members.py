@@ -38,8 +38,7 @@ class Footer(NamedTuple):
     """What a table says of all its rows."""
 
     rows: int
-    # The top-level column names, and the span of each column that holds a time in every row.
-    names: tuple[str, ...]
+    # Of each column that holds a time in every row.
     spans: dict[str, Period]
 
 

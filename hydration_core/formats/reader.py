@@ -20,7 +20,7 @@ from hydration_core.formats.shapes.object_keys import KeyRoles
 from hydration_core.formats.shapes.parser import Parser
 from hydration_core.formats.shapes.reading import Reading
 from hydration_core.formats.times.clock import Clock, Time
-from hydration_core.formats.times.in_fields import TimeKeys, may_hold_time
+from hydration_core.formats.times.in_fields import may_hold_time
 from hydration_core.formats.times.in_text import TextTimes
 from hydration_core.formats.unpacking import Watch, unpack
 from hydration_core.record import Record
@@ -72,12 +72,10 @@ class ObjectReader:
         return self._errors.first_cause or of_clocks or self.recognised.problem()
 
     def footer_times(self) -> list[int]:
-        """The latest and the earliest in a table's statistics, of each column that may give a row's time."""
-        if self.footer is None:
-            return []
-        _, names, spans = self.footer
-        stated = [spans[name] for name in may_hold_time(names, self._time_keys(names)) if name in spans]
-        return [ms for span in stated for ms in (span.end_ms - 1, span.start_ms)]
+        """The earliest and the latest in a table's statistics, of the columns that have given its rows' times."""
+        spans = self.footer.spans if self.footer else {}
+        stated = [spans[name] for name in self.recognised.time_fields if name in spans]
+        return [ms for span in stated for ms in (span.start_ms, span.end_ms - 1)]
 
     def read(self, lines: Iterable[bytes]) -> Iterator[Record]:
         return self._records(self.assembler.entries(lines))
@@ -150,13 +148,10 @@ class ObjectReader:
         pattern = user_pattern.compile_pattern(settings.pattern) if settings.pattern else None
         return Reading(settings, clock, TextTimes(clock, first_lines), keys, pattern)
 
-    def _time_keys(self, names: tuple[str, ...]) -> TimeKeys:
-        return KeyRoles(self._settings, self._stored.key).in_any_order(frozenset(names)).times
-
     def _is_out_of_range(
         self, wanted: Period | None, names: tuple[str, ...], spans: dict[str, Period]
     ) -> bool:
-        keys = self._time_keys(names)
+        keys = KeyRoles(self._settings, self._stored.key).in_any_order(frozenset(names)).times
         candidates = may_hold_time(names, keys)
         if (
             wanted is None

@@ -152,6 +152,8 @@ class _Unpacking:
             self._report(error)
 
     def _report(self, error: EarlyEndError) -> None:
+        # A stream holds its error, whose frames hold the stream. Its decompressor would stay until a collection.
+        error.__traceback__ = None
         if isinstance(error, StorageError):
             self._errors.stopped = self._storage_error = error.error
             self._has_storage_ended = True

@@ -79,7 +79,10 @@ def remember_reads(db: Database, lease: Lease) -> None:
     shown = []
     for row in rows:
         stored = StoredObject(row["key"], row["etag"], row["size"], modified_ms=row["modified_ms"])
-        until_ms = open_until_by_listing(stored, row["first_ms"]) if stored.size > FIRST_BYTES else None
-        last_ms = row["last_ms"] if until_ms is None else None
-        shown.append((stored, Start(row["first_ms"], False, last_ms, until_ms, row["earliest_ms"])))
+        start = Start(row["first_ms"], last_ms=row["last_ms"], earliest_ms=row["earliest_ms"])
+        is_large, is_sampled = stored.size > FIRST_BYTES, start.earliest_ms is not None
+        if is_large and is_sampled and (until_ms := open_until_by_listing(stored, row["first_ms"])):
+            shown.append((stored, start._replace(last_ms=None, open_until_ms=until_ms)))
+        elif is_large or is_sampled:
+            shown.append((stored, start))
     remember(db, lease, shown)

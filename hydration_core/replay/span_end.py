@@ -32,7 +32,7 @@ def end_of(archive: Archive, stored: StoredObject, seen: ArchiveEnds, last_hour_
     watcher, dated = _read_whole(archive, stored), archive.key_dates.read(stored.key)
     if dated is None or last_hour_ms is None:
         return None
-    times = watcher.last_times() if watcher else _ends_of_long(archive, stored, dated, seen, last_hour_ms)
+    times = watcher.times_at_end() if watcher else _ends_of_long(archive, stored, dated, seen, last_hour_ms)
     return max((ms for ms in times if _is_plausible(stored, dated, ms)), default=None)
 
 

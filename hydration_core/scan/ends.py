@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import NamedTuple
 
 from hydration_core.finding.late import Start
-from hydration_core.finding.modified import is_modified_long_before
+from hydration_core.finding.modified import is_modified_long_before, open_until_by_listing
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
@@ -13,7 +13,7 @@ from hydration_core.formats.members import HeldBytes, ObjectBytes
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import Record
 from hydration_core.scan.pace import earliest_ms
-from hydration_core.scan.samples import Sample, times_of
+from hydration_core.scan.samples import Sample, sample_of, times_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder.growth import Sampler
@@ -21,6 +21,8 @@ from hydration_core.time_range import Period
 
 # What a check fetches at first. Of an object that is no larger, it sees the end too.
 FIRST_BYTES = 16 * 1024
+# What it has after a second request, if those show no dated record.
+SECOND_BYTES = 64 * 1024
 
 _HEAD_BYTES = 1024
 _LONGEST_HEAD = 4 * 2**20
@@ -28,14 +30,17 @@ _TAIL_BYTES = 4096
 # Of JSON. The last may be a straggler, or the lines may be in no order.
 _LAST_LINES = 3
 _SPREAD_LINES = 4
+# A longer one is a batch, and costs too much to parse again.
+_LONGEST_SAMPLED_LINE = 4096
 
 
 class Ends(NamedTuple):
     """Times of dated records. Each is None where the read does not show it."""
 
     first_ms: int | None = None
-    # The latest among a few of its last lines, and the earliest if that lies before the first.
+    # The latest among a few of its last lines.
     last_ms: int | None = None
+    # As a check would show it.
     earliest_ms: int | None = None
 
 
@@ -62,11 +67,15 @@ class EndsWatcher:
         reader = self._reader
         if reader is None or (first_ms := reader.first_ms()) is None:
             return Ends()
-        return reader.ends(first_ms) if first_ms < range_start_ms or self._to_remember else Ends(first_ms)
+        needs_end = first_ms < range_start_ms or (self._to_remember and reader.would_check_seek_end(first_ms))
+        ends = reader.ends(first_ms) if needs_end else Ends(first_ms)
+        if self._to_remember and ends.earliest_ms is None:
+            return ends._replace(earliest_ms=reader.earliest_by_beginning(first_ms))
+        return ends
 
-    def last_times(self) -> list[int]:
+    def times_at_end(self) -> list[int]:
         """Whatever the object starts with."""
-        return self._reader.last_times() if self._reader else []
+        return self._reader.times_at_end() if self._reader else []
 
 
 def records_of(reader: ObjectReader) -> Generator[Record, None, None]:
@@ -110,6 +119,12 @@ class _WatchedReader(ObjectReader):
     _first_ms: int | None = None
     _span: Period | None = None
 
+    def __init__(
+        self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
+    ) -> None:
+        self._kept = _KeptBeginning(source)
+        super().__init__(stored, self._kept, settings, errors)
+
     def parts(self, wanted: Period | None = None) -> Iterator[Lines | Iterator[Record]]:
         for part in super().parts(wanted):
             if isinstance(part, Lines):
@@ -134,29 +149,37 @@ class _WatchedReader(ObjectReader):
             return None if start.has_undated else start.first_ms
         return self._first_ms
 
-    def ends(self, first_ms: int) -> Ends:
-        times = self.last_times()
-        possible = [ms for ms in times if not is_modified_long_before(self._stored, ms)]
-        return Ends(
-            first_ms, max(possible or times, default=None), earliest_ms(Sample([first_ms, *times], 1))
-        )
+    def would_check_seek_end(self, first_ms: int) -> bool:
+        return self._stored.size <= FIRST_BYTES or open_until_by_listing(self._stored, first_ms) is None
 
-    def last_times(self) -> list[int]:
+    def ends(self, first_ms: int) -> Ends:
+        """A small object's also show its earliest time."""
+        times = self.times_at_end()
+        possible = [ms for ms in times if not is_modified_long_before(self._stored, ms)]
+        earliest = earliest_ms(Sample([first_ms, *times], 1)) if self._stored.size <= FIRST_BYTES else None
+        return Ends(first_ms, max(possible or times, default=None), earliest)
+
+    def earliest_by_beginning(self, first_ms: int) -> int | None:
+        """None where a check would need more than the first bytes."""
+        if stated := self.footer_times():
+            return earliest_ms(Sample([first_ms, *stated], 1))
+        for size in (FIRST_BYTES, SECOND_BYTES):
+            if (sample := sample_of(self._stored, self._kept.beginning[:size], self._settings)).times:
+                return earliest_ms(sample)
+        return None
+
+    def times_at_end(self) -> list[int]:
         if self.passed == 1 and self._first_ms is not None:
             return [self._first_ms]
-        times = [self._span.end_ms - 1, self._span.start_ms] if self._span else []
-        if self._last_lines:
-            times += self._times_in(_some_objects(self._last_lines)) or self._times_in(
-                self._tail(self._last_lines)
-            )
+        times = [self._span.start_ms, self._span.end_ms - 1] if self._span else []
+        if lines := self._last_lines:
+            records = list(_records_in(self._stored, _some_objects(lines), self._settings))
+            times += times_of(records)
+            if not records or records[-1].undated:
+                # After the head, which may hold a table's header.
+                start = lines.data.rfind(b"\n", 0, max(0, lines.size - _TAIL_BYTES)) + 1
+                times += times_in(self._stored, self._head + lines.data[start:], self._settings)
         return times + self.footer_times()
-
-    def _tail(self, lines: Lines) -> bytes:
-        """After the head, which may hold a table's header."""
-        start = lines.data.rfind(b"\n", 0, max(0, lines.size - _TAIL_BYTES)) + 1
-        if lines.data.startswith(self._head):
-            start = max(start, len(self._head))
-        return self._head + lines.data[start:]
 
     def _first_watched(self, records: Iterator[Record]) -> Iterator[Record]:
         for record in records:
@@ -171,8 +194,21 @@ class _WatchedReader(ObjectReader):
                 self._span = moment.joined(self._span or moment)
             yield record
 
-    def _times_in(self, text: bytes) -> list[int]:
-        return times_in(self._stored, text, self._settings) if text else []
+
+class _KeptBeginning:
+    """ObjectBytes that keep what a check would have fetched."""
+
+    def __init__(self, source: ObjectBytes) -> None:
+        self.key, self.size, self.beginning = source.key, source.size, b""
+        self._source = source
+
+    def chunks(self) -> Iterator[bytes]:
+        for chunk in self._source.chunks():
+            self.beginning += chunk[: SECOND_BYTES - len(self.beginning)]
+            yield chunk
+
+    def read(self, start: int, end: int) -> bytes:
+        return self._source.read(start, end)
 
 
 def _some_objects(lines: Lines) -> bytes:
@@ -184,4 +220,7 @@ def _some_objects(lines: Lines) -> bytes:
     if not last[-1].startswith(b"{"):
         return b""
     spread = dict.fromkeys(lines.line_at(n * end // _SPREAD_LINES) for n in range(_SPREAD_LINES) if end)
-    return b"".join(line for line in (*spread, *last) if line.startswith(b"{"))
+    others = [
+        line for line in (*spread, *last[:-1]) if line.startswith(b"{") and len(line) <= _LONGEST_SAMPLED_LINE
+    ]
+    return b"".join([*others, last[-1]])

@@ -1,9 +1,11 @@
 """The times of some of an object's first records, at little cost and with no request."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple, TypeVar
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple
 
+from hydration_core.formats.byte_stream import DamageError
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.members import HeldBytes
@@ -12,16 +14,18 @@ from hydration_core.record import Record
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 
-T = TypeVar("T")
-
 _SAMPLES_PER_BLOCK = 24
-# Only records that are all alike compress so well that a few first bytes hold more than these.
+_LINES_PER_SAMPLE = 32
+# A few bytes can unpack to very many. So much is parsed, and up to so much is counted.
+_PARSED_BYTES = 2**20
+_COUNTED_BYTES = 256 * 2**20
+# For what is compressed inside a container, or twice.
 _MOST_RECORDS = 20_000
-_MOST_TEXT_BYTES = 32 * 2**20
 
 
 class Sample(NamedTuple):
-    # In the order of their records.
+    """Unless it is spread over the whole object, its times are in the order of their records."""
+
     times: list[int]
     # How much of the object they are spread over, up to 1.
     share: float
@@ -29,16 +33,17 @@ class Sample(NamedTuple):
 
 def sample_of(stored: StoredObject, beginning: bytes, settings: ArchiveSettings) -> Sample:
     reader = ObjectReader(stored, HeldBytes(stored.key, beginning), settings, ReadErrors(stored.key))
-    times = list[int]()
+    times, cut = list[int](), _Cut()
+    reader.watch_unpacked = cut.watch
     for part in reader.parts():
         if isinstance(part, Lines):
-            for lines in in_runs(part.split(), _SAMPLES_PER_BLOCK):
+            for lines in _some_runs(part.data):
                 times += islice(times_of(reader.read(lines)), 1)
         else:
             times += times_of(islice(part, _MOST_RECORDS))
-        if len(times) >= _MOST_RECORDS or reader.framed_bytes >= _MOST_TEXT_BYTES:
+        if len(times) >= _MOST_RECORDS or reader.framed_bytes > 2 * _PARSED_BYTES:
             break
-    return Sample(times, len(beginning) / stored.size)
+    return Sample(times, cut.share * len(beginning) / stored.size)
 
 
 def times_of(records: Iterable[Record]) -> Iterator[int]:
@@ -46,7 +51,27 @@ def times_of(records: Iterable[Record]) -> Iterator[int]:
     return (record.time_ns // 10**6 for record in records if not record.undated)
 
 
-def in_runs(items: Sequence[T], most: int) -> list[Sequence[T]]:
-    """That many even runs, or fewer if one would be empty."""
-    count = min(most, len(items))
-    return [items[n * len(items) // count : (n + 1) * len(items) // count] for n in range(count)]
+def _some_runs(text: bytes) -> Iterator[Iterable[bytes]]:
+    """A few lines each, from even distances."""
+    offsets = (n * len(text) // _SAMPLES_PER_BLOCK for n in range(_SAMPLES_PER_BLOCK))
+    starts = sorted({text.rfind(b"\n", 0, offset) + 1 for offset in offsets})
+    for start, end in pairwise([*starts, len(text)]):
+        yield islice(io.BytesIO(text[start:end]), _LINES_PER_SAMPLE)
+
+
+class _Cut:
+    """Lets the first of what is unpacked through, and counts the rest."""
+
+    share = 1.0
+
+    def watch(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        size = 0
+        for chunk in chunks:
+            room, size = _PARSED_BYTES - size, size + len(chunk)
+            self.share = min(1, _PARSED_BYTES / max(size, 1))
+            if room > 0:
+                yield chunk[:room]
+            elif size > _COUNTED_BYTES:
+                break
+        if size > _PARSED_BYTES:
+            raise DamageError("cut off")

@@ -1,7 +1,7 @@
 """A check: fetches an object's start by range, and more until it has a dated record."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import islice
 
@@ -15,7 +15,7 @@ from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import Record
 from hydration_core.scan.closing import gzip_time, last_times
-from hydration_core.scan.ends import FIRST_BYTES, ends_of, records_of, start_of
+from hydration_core.scan.ends import FIRST_BYTES, SECOND_BYTES, ends_of, records_of, start_of
 from hydration_core.scan.pace import earliest_ms, latest_ms
 from hydration_core.scan.samples import Sample, sample_of, times_of
 from hydration_core.source import ArchiveSettings
@@ -27,8 +27,7 @@ _GROWTH = 4
 # With the ranges that a zip or Parquet file needs.
 _MOST_BYTES = 64 * 2**20
 _CHECKS_AT_ONCE = 32
-# If this much of an object has no dated record, a check streams the rest, and keeps one piece's worth.
-_KEPT_BYTES = 64 * 1024
+# Past SECOND_BYTES, a check streams a piece at a time, and keeps one piece's worth.
 _PIECE_BYTES = 2**20
 # For the pieces of all the checks that stream side by side.
 _BUDGET_BYTES = 4 * _PIECE_BYTES
@@ -73,8 +72,13 @@ class _Beginning:
         """Hold it while reading. Only a few may stream at once."""
         return self._budget if self.is_streaming else nullcontext()
 
+    def sample(self, settings: ArchiveSettings) -> Sample:
+        """Only a few may unpack at once. One that streams holds its share already."""
+        with nullcontext() if self.is_streaming else self._budget:
+            return sample_of(self.stored, self.data, settings)
+
     def extend(self) -> None:
-        if len(self.data) < _KEPT_BYTES:
+        if len(self.data) < SECOND_BYTES:
             self.data += self.read(len(self.data), max(FIRST_BYTES, _GROWTH * len(self.data)))
         else:
             self.is_streaming = True
@@ -125,7 +129,7 @@ def _check(source: _Beginning, settings: ArchiveSettings, seeks_ends: bool) -> S
                 )
             if start.first_ms is not None and seeks_ends:
                 sample = _sample(source, settings, start.first_ms, reader, records)
-                until_ms = _open_until(source, settings, sample)
+                until_ms = _open_until(source, settings, start.first_ms, sample)
                 return start._replace(open_until_ms=until_ms, earliest_ms=earliest_ms(sample))
         if start.first_ms is not None:
             return start
@@ -142,26 +146,31 @@ def _sample(
     settings: ArchiveSettings,
     first_ms: int,
     reader: ObjectReader,
-    following: Iterator[Record],
+    following: Generator[Record, None, None],
 ) -> Sample:
-    """It starts with the first dated record, which that reader has just given."""
+    """That reader has just given the first dated record."""
     if stated := reader.footer_times():
         return Sample([first_ms, *stated], 1)
     if footer := reader.footer:
         # A table's first bytes cannot be read without its footer.
         times = [first_ms, *times_of(islice(following, _SAMPLED_ROWS))]
         return Sample(times, min(1, reader.passed / footer.rows))
-    times, share = sample_of(source.stored, source.data, settings)
-    return Sample([first_ms, *times[1:]], share)
+    # Its blocks must not wait for their turn too.
+    following.close()
+    sample = source.sample(settings)
+    return sample if sample.times else Sample([first_ms], 1)
 
 
-def _open_until(source: _Beginning, settings: ArchiveSettings, sample: Sample) -> int:
-    stored, head, first_ms = source.stored, source.data[:HEAD_BYTES], sample.times[0]
+def _open_until(source: _Beginning, settings: ArchiveSettings, first_ms: int, sample: Sample) -> int:
+    stored, head = source.stored, source.data[:HEAD_BYTES]
     if until_ms := open_until_by_listing(stored, first_ms):
         return until_ms
+    stated_ms = gzip_time(head, first_ms)
     if len(source.data) == stored.size:
-        return max(ends_of(stored, source.data, settings, first_ms).last_ms or 0, *sample.times)
+        return max(
+            ends_of(stored, source.data, settings, first_ms).last_ms or 0, stated_ms or 0, *sample.times
+        )
     if source.may_have_lines and (times := last_times(stored, source, head, settings, first_ms)):
         return max(*times, *sample.times)
-    until_ms = latest_ms(sample, gzip_time(head, first_ms))
+    until_ms = latest_ms(sample, stated_ms)
     return min(until_ms, closed_by(stored, first_ms) or until_ms)

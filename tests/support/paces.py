@@ -8,7 +8,6 @@ import random
 from functools import cache
 
 from hydration_core.formats.compression import zstd
-from hydration_core.scan.samples import in_runs
 from hydration_core.scan.starts import check_all
 from hydration_core.storage.base import StoredObject
 from tests.support.archives import iso, protobuf
@@ -59,10 +58,15 @@ def gzip_at(made, header_ms):
     return gzip.compress(as_json(made), 1, mtime=header_ms // 1000)
 
 
+def appended(made):
+    runs = [made[at : at + 600] for at in range(0, len(made), 600)]
+    return b"".join(gzip_at(run, run[-1][0]) for run in runs)
+
+
 WRITERS = {
     "gzip with no time": lambda made: timeless_gzip(as_json(made)),
     "gzip with the time of its opening": lambda made: gzip_at(made, made[0][0] + 1000),
-    "gzip in appended members": lambda made: b"".join(gzip_at(run, run[-1][0]) for run in in_runs(made, 5)),
+    "gzip in appended members": appended,
     "zstd": lambda made: zstd.compress(as_json(made)),
     "xz": lambda made: lzma.compress(as_json(made), preset=0),
     "bzip2": lambda made: bz2.compress(as_json(made), 3),

@@ -38,13 +38,13 @@ def members(
         footer = _read_footer(file)
         table = _Table(file, errors)
     groups = [group for group in ticking(row_groups(footer, table.time_columns)) if group.rows]
-    of_all = Footer(sum(group.rows for group in groups), tuple(table.names), _spans_of_all(groups))
+    of_all = Footer(sum(group.rows for group in groups), _spans_of_all(groups))
 
     def can_skip(index: int) -> bool:
         # A row with no time takes that of the row before it, so the next group must have its own times too.
         following = groups[min(index + 1, len(groups) - 1)]
         spans = {name: span for name, span in groups[index].spans.items() if name in following.spans}
-        return bool(spans) and is_out_of_range(of_all.names, spans)
+        return bool(spans) and is_out_of_range(tuple(table.names), spans)
 
     for is_skipped, indexes in groupby(range(len(groups)), can_skip):
         run = [groups[index] for index in indexes]

@@ -110,13 +110,24 @@ def test_a_whole_read_corrects_an_earlier_checks_guess(rig, s3):
 
 
 @pytest.mark.parametrize("was_read", [False, True])
-@pytest.mark.parametrize("writer", ["zstd", "csv", "otlp", "parquet"])
+@pytest.mark.parametrize("writer", ["zstd", "csv", "otlp", "parquet", "zip", "bzip2"])
 def test_a_job_finds_an_object_with_its_newest_record_first(rig, s3, writer, was_read):
     s3.put(key := key_of("a", 9), WRITERS[writer](events(evenly(-HOUR, 10 * HOUR)[::-1])))
     s3.objects[key].modified = datetime.fromtimestamp((T0 + 9 * HOUR) / 1000, UTC)
     if was_read:
         rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
-    job = rig.submit("a")
-    assert rig.finish(job)["deliveredLines"] == 300
+    for _ in range(2):
+        job = rig.submit("a")
+        assert rig.finish(job)["deliveredLines"] == 300
     (listed,) = rig.act("job-objects", job)["objects"]
     assert listed["reason"] == "it starts after the range, and its records may go back into it"
+
+
+@pytest.mark.parametrize("writer", ["zstd", "gzip with no time"])
+def test_a_read_shows_the_backlog_that_a_check_would_see_and_spares_that_check(rig, s3, writer):
+    times = [*evenly(8 * HOUR, 1000, 5), *evenly(0, HOUR, 300), *evenly(8 * HOUR + 1000, HOUR // 2)]
+    s3.put(key := key_of("a", 8), WRITERS[writer](events(times)))
+    s3.objects[key].modified = datetime.fromtimestamp((T0 + 9 * HOUR) / 1000, UTC)
+    rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
+    assert rig.finish(rig.submit("a"))["deliveredLines"] == 300
+    assert len(s3.seen("get")) == 2

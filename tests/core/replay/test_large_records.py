@@ -37,8 +37,11 @@ def held(monkeypatch):
     counts, references, loads = [], [], parser.loads
 
     def watching(text):
-        counts.append(sum(reference() is not None for reference in references))
-        document = loads(text)
+        earlier = sum(reference() is not None for reference in references)
+        # The sample of an object's first bytes ends inside a record.
+        if (document := loads(text)) is None:
+            return None
+        counts.append(earlier)
         fields = document.get("labels", document)
         fields["large"] = Watched(fields["large"])
         references.append(weakref.ref(fields["large"]))

@@ -79,8 +79,8 @@ def test_a_check_fetches_more_only_until_it_has_a_dated_record(server):
         server.put(f"a/20240703/10/{name}", gz(lines(records)))
     archive = archive_at(server.storage_url)
     assert list(check_all(archive, listed(archive))) == [
-        Start(T0, open_until_ms=T0),
-        Start(T0 + 7, has_undated=True, open_until_ms=T0 + 7),
+        Start(T0, open_until_ms=T0, earliest_ms=T0),
+        Start(T0 + 7, has_undated=True, open_until_ms=T0 + 7, earliest_ms=T0 + 7),
     ]
     ranges = sorted(request.headers["Range"] for request in server.seen("get"))
     assert ranges == [f"bytes=0-{FIRST_BYTES - 1}"] * 2 + [f"bytes={FIRST_BYTES}-{4 * FIRST_BYTES - 1}"]

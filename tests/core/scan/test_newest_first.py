@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from hydration_core.finding.late import Start, joined
 from hydration_core.scan.ends import ends_of
 from hydration_core.scan.pace import earliest_ms
 from hydration_core.scan.samples import Sample
@@ -15,11 +14,13 @@ from tests.support.numbered import HOUR, T0
 from tests.support.paces import (
     WRITERS,
     as_json,
+    as_parquet,
     copy_of,
     evenly,
     events,
     timeless_gzip,
 )
+from tests.support.packing import parquet
 from tests.support.searching import search_and_read
 
 TEMPLATE = "%Y%m%d/%H/{id}"
@@ -65,9 +66,10 @@ def test_an_object_in_no_order_is_found(seed):
     assert len(records) == 300
 
 
-def test_a_clock_that_was_never_set_does_not_count_but_a_long_export_does():
-    assert earliest_ms(Sample([T0, T0 - 3000 * DAY, T0 + 1], 0.1)) is None
-    assert earliest_ms(Sample([T0, T0 - 45 * DAY, T0 - 90 * DAY], 1)) == T0 - 90 * DAY
+@pytest.mark.parametrize(("count", "shown"), [(5, T0), (6, T0 - 3 * DAY)])
+def test_times_from_days_before_count_where_they_are_a_quarter_of_the_sample(count, shown):
+    times = [T0 - 3 * DAY if n % 4 == 1 and n < 4 * count else T0 for n in range(24)]
+    assert earliest_ms(Sample(times, 1)) == shown
 
 
 def test_a_few_records_that_happen_to_fall_show_no_pace():
@@ -80,5 +82,28 @@ def test_a_small_table_may_go_back_for_months():
     assert ends.earliest_ms == T0 - 90 * DAY
 
 
-def test_a_check_keeps_the_earliest_time_that_a_read_showed():
-    assert joined(Start(T0, open_until_ms=T0), Start(T0, earliest_ms=T0 - DAY)).earliest_ms == T0 - DAY
+@pytest.mark.parametrize("seed", range(10))
+def test_it_may_be_slightly_out_of_order(seed):
+    rng = random.Random(seed)
+    times = [ms + rng.randrange(5 * MINUTE) for ms in evenly(-HOUR, 10 * HOUR - 5 * MINUTE)[::-1]]
+    records, _ = search_and_read(with_later_hours(timeless_gzip(as_json(events(times)))))
+    assert len(records) == sum(T0 <= ms < T0 + HOUR for ms in times)
+
+
+@pytest.mark.parametrize(("start_ms", "count"), [(HOUR - 1, 1), (HOUR, 0)])
+def test_it_is_read_if_it_goes_back_to_the_ranges_last_moment(start_ms, count):
+    records, keys = search_and_read(with_later_hours(as_parquet(events(evenly(start_ms, 8 * HOUR)[::-1]))))
+    assert len(records) == len(keys) == count
+
+
+def test_a_tables_statistics_may_go_back_for_months():
+    times = [T0 + 8 * HOUR, T0 + 9 * HOUR, *evenly(-60 * DAY, 60 * DAY + HOUR, 1441)]
+    assert len(search_and_read(with_later_hours(as_parquet(events(times))))[0]) == 1
+
+
+@pytest.mark.parametrize("other", ["session_start_time", "date"])
+def test_the_statistics_of_another_column_do_not_count(other):
+    times, texts = zip(*events(evenly(8 * HOUR, HOUR)), strict=True)
+    own = "timestamp" if other == "date" else "event_time"
+    data = parquet({own: times, other: [T0 - 10 * HOUR] * len(times), "text": texts})
+    assert search_and_read(with_later_hours(data)) == ([], [])

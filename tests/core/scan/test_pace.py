@@ -1,9 +1,11 @@
 """Where an object's end cannot be seen, the pace of its first records hints at it."""
 
+import gc
 import random
 
 import pytest
 
+from hydration_core.formats.byte_stream import ByteStream
 from hydration_core.formats.compression import zstd
 from hydration_core.scan.ends import FIRST_BYTES, ends_of
 from hydration_core.scan.pace import latest_ms
@@ -18,6 +20,7 @@ from tests.support.paces import (
     as_json,
     as_otlp,
     as_parquet,
+    as_text,
     checked,
     copy_of,
     evenly,
@@ -156,3 +159,42 @@ def test_a_last_line_from_after_the_upload_is_not_the_end():
     data = as_json(events([T0, T0 + HOUR, T0 + 900 * DAY]))
     stored = StoredObject(f"a/{KEY}", "e", len(data), modified_ms=T0 + HOUR)
     assert ends_of(stored, data, archive_of([]).source.settings, T0).last_ms == T0 + HOUR
+
+
+@pytest.mark.parametrize(
+    "written", [as_json, lambda made: as_text(made, "{} INFO {}\n")], ids=["json", "text"]
+)
+def test_undated_json_at_the_end_does_not_hide_the_last_time(written):
+    data = written(events(evenly(0, 100 * MINUTE, 100), 8)) + b'{"message":"bye"}\n' * 3
+    stored = StoredObject(f"a/{KEY}", "e", len(data))
+    assert ends_of(stored, data, archive_of([]).source.settings, T0).last_ms == T0 + 99 * MINUTE
+
+
+def test_the_pace_holds_where_only_a_part_of_what_is_unpacked_is_parsed():
+    made = [(ms, "healthy " * 200) for ms in evenly(0, 50 * MINUTE, 20_000)]
+    data = zstd.compress(as_json(made))
+    sample = sample_of(
+        StoredObject(f"a/{KEY}", "e", len(data)), data[: len(data) // 2], archive_of([]).source.settings
+    )
+    assert sample.share < 0.05 and 40 * MINUTE < latest_ms(sample) - T0 < HOUR
+
+
+def count_streams():
+    return sum(type(held) is ByteStream for held in gc.get_objects())
+
+
+def test_a_sample_leaves_no_decompressor_for_the_collector():
+    data = WRITERS["zstd"](events(evenly(0, HOUR)))
+    archive, stored = archive_of({KEY: data}), StoredObject(f"a/{KEY}", "e", len(data))
+    gc.disable()
+    try:
+        before = count_streams()
+        assert sample_of(stored, data[: len(data) // 2], archive.source.settings).times
+        assert count_streams() <= before
+    finally:
+        gc.enable()
+
+
+def test_gzips_header_counts_for_an_object_that_was_fetched_whole():
+    made = [*events([T0], 20_000), *events(evenly(0, MINUTE, 100))]
+    assert checked(gzip_at(made, T0 + 5 * HOUR))[0] == 5 * HOUR
