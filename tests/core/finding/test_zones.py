@@ -162,3 +162,9 @@ def test_it_holds_the_lines_of_a_root_that_is_not_checked(monkeypatch, others, o
         for ms in range(start - 2 * HOUR * (pod == 5), start + 4 * HOUR, HOUR):
             held[key_at(f"pod-{pod:02}/{template}", ms + offset * HOUR)] = [ms]
     assert span_of_objects(monkeypatch, held)[0] == start - 2 * HOUR
+
+
+def test_a_zone_is_told_without_fetching_any_last_lines(monkeypatch):
+    times = range(ms_at("2024-07-03T10"), ms_at("2024-07-03T14"), 5000)
+    monkeypatch.setattr("hydration_core.scan.starts.last_times", lambda *_: pytest.fail("they were fetched"))
+    assert span_of(monkeypatch, HOURLY, "Asia/Tokyo", times) == (times.start, times.stop)

@@ -1,5 +1,7 @@
 """One host keeps its object open for hours, while the others under the same hours' folders close theirs."""
 
+from functools import lru_cache
+
 import msgspec
 import pytest
 
@@ -10,6 +12,8 @@ from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, LONG_TEXT, T0, line, packed
 from tests.support.searching import ONE_HOUR, search_and_read
+
+pytestmark = pytest.mark.usefixtures("checks_in_turn")
 
 TEMPLATES = [
     "%Y%m%d/%H/HOST.json.gz",
@@ -23,14 +27,19 @@ TEMPLATES = [
 ONLY_IDS = "%Y/%m/%d/%H/{id}.gz"
 
 
+@lru_cache(maxsize=256)
+def opened_at(opened_ms, text_in_range):
+    first = line(opened_ms, LONG_TEXT if opened_ms > T0 - 2 * DAY else "x")
+    return packed([first, line(T0 + 1, text_in_range)] if text_in_range is not None else [first])
+
+
 def hosts_archive(template, files, page_size=1000):
     """Takes each file's host, and when it was opened, closed and uploaded."""
     objects, modified_ms = {}, {}
     for number, (host, opened_ms, closed_ms, uploaded_ms) in enumerate(files):
-        records = [line(opened_ms, LONG_TEXT if opened_ms > T0 - 2 * DAY else "x")]
-        records += [line(T0 + 1, host)] if opened_ms <= T0 < closed_ms else []
         key = key_at(template, opened_ms, number).replace("HOST", host)
-        objects[key], modified_ms[f"a/{key}"] = packed(records), uploaded_ms
+        objects[key] = opened_at(opened_ms, host if opened_ms <= T0 < closed_ms else None)
+        modified_ms[f"a/{key}"] = uploaded_ms
     archive = archive_of(objects, page_size, remote=True)
     archive.storage.modified_ms = modified_ms
     return archive

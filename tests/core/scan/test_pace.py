@@ -2,6 +2,7 @@
 
 import gc
 import random
+import tracemalloc
 
 import pytest
 
@@ -198,3 +199,22 @@ def test_a_sample_leaves_no_decompressor_for_the_collector():
 def test_gzips_header_counts_for_an_object_that_was_fetched_whole():
     made = [*events([T0], 20_000), *events(evenly(0, MINUTE, 100))]
     assert checked(gzip_at(made, T0 + 5 * HOUR))[0] == 5 * HOUR
+
+
+def test_two_stragglers_at_the_end_do_not_hide_the_last_time():
+    data = as_json(events([*evenly(0, 100 * MINUTE, 100), T0, T0], 8))
+    stored = StoredObject(f"a/{KEY}", "e", len(data))
+    assert ends_of(stored, data, archive_of([]).source.settings, T0).last_ms == T0 + 99 * MINUTE
+
+
+def test_the_memory_of_a_check_that_streams_does_not_grow_with_the_object():
+    def peak_bytes(blank_mib):
+        data = (b" " * 1023 + b"\n") * 1024 * blank_mib + as_json(events([T0]))
+        tracemalloc.start()
+        try:
+            assert checked(data)[0] == 0
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak_bytes(36) < 1.2 * peak_bytes(12)

@@ -17,6 +17,8 @@ from tests.support.numbered import HOUR, LONG_TEXT, T0, line, packed
 from tests.support.reading import archive_at
 from tests.support.searching import search_and_read
 
+pytestmark = pytest.mark.usefixtures("checks_in_turn")
+
 MIDNIGHT = T0 - 10 * HOUR
 KNOWN = ["%Y/%m/%d/HOST/a.gz", "%Y%m%d/HOST/a.gz", "dt=%Y%m%d/HOST.gz", "year=%Y/month=%m/day=%d/HOST.gz"]
 OTHERS = ["date=%Y-%m-%d/HOST.gz", "dt=%Y-%m-%d/HOST/a.gz", "%Y/%-m/%-d/HOST.gz", "access.log-%Y%m%d-HOST.gz"]
