@@ -80,10 +80,12 @@ def joined(check: Start, read: Start | None) -> Start:
 
 
 def can_stand_in(read: Start, found: Found, error: UnreadableError, reach: Reach) -> bool:
-    """For a check that could not be made. Fluentd's last line may be a straggler, so it rules nothing out."""
+    """For a check that could not be made."""
     if isinstance(error, ChangedError):
         return False
-    return not FLUENTD_LASTING_FILE.search(found.stored.key) or why_read(found, read, reach) is not None
+    # Fluentd's last line may be a straggler.
+    may_rule_out = read.earliest_ms is not None and not FLUENTD_LASTING_FILE.search(found.stored.key)
+    return may_rule_out or why_read(found, read, reach) is not None
 
 
 def read_back_to(latest_first: Iterable[Earlier], margin_ms: int) -> int | None:

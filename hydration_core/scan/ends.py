@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from hydration_core.finding.late import Start
 from hydration_core.finding.modified import is_modified_long_before, open_until_by_listing
+from hydration_core.formats.containers import container_of
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
@@ -67,6 +69,8 @@ class EndsWatcher:
         reader = self._reader
         if reader is None or (first_ms := reader.first_ms()) is None:
             return Ends()
+        if reader.has_packed_table():
+            return Ends(first_ms)
         needs_end = first_ms < range_start_ms or (self._to_remember and reader.would_check_seek_end(first_ms))
         ends = reader.ends(first_ms) if needs_end else Ends(first_ms)
         if self._to_remember and ends.earliest_ms is None:
@@ -98,6 +102,10 @@ def ends_of(stored: StoredObject, data: bytes, settings: ArchiveSettings, first_
     for part in reader.parts():
         if not isinstance(part, Lines):
             deque(part, maxlen=0)
+        elif reader.footer and not reader.passed:
+            # A table's first row shows which of its statistics count.
+            deque(chain(reader.read([part.line(0)]), reader.close_record()), maxlen=0)
+            reader.pass_over(part, 1, part.count)
     return reader.ends(first_ms)
 
 
@@ -149,6 +157,10 @@ class _WatchedReader(ObjectReader):
             return None if start.has_undated else start.first_ms
         return self._first_ms
 
+    def has_packed_table(self) -> bool:
+        """Its statistics are not those of the whole object, and a read may have passed other tables."""
+        return self.has_table and container_of(self._kept.beginning) != "parquet"
+
     def would_check_seek_end(self, first_ms: int) -> bool:
         return self._stored.size <= FIRST_BYTES or open_until_by_listing(self._stored, first_ms) is None
 
@@ -160,11 +172,18 @@ class _WatchedReader(ObjectReader):
         return Ends(first_ms, max(possible or times, default=None), earliest)
 
     def earliest_by_beginning(self, first_ms: int) -> int | None:
-        """None where a check would need more than the first bytes."""
-        if stated := self.footer_times():
-            return earliest_ms(Sample([first_ms, *stated], 1))
-        for size in (FIRST_BYTES, SECOND_BYTES):
-            if (sample := sample_of(self._stored, self._kept.beginning[:size], self._settings)).times:
+        """None where a check may sample other records than this read can."""
+        kept = self._kept.beginning
+        if self.has_table:
+            stated = self.footer_times()
+            return earliest_ms(Sample([first_ms, *stated], 1)) if stated else None
+        for size in (FIRST_BYTES, min(SECOND_BYTES, self._stored.size)):
+            if len(kept) < size:
+                # A zip is read by ranges.
+                return None
+            sample = sample_of(self._stored, kept[:size], self._settings)
+            # A lone record may be cut off, and a check would then fetch more.
+            if len(sample.times) >= (1 if size == self._stored.size else 2):
                 return earliest_ms(sample)
         return None
 

@@ -1,6 +1,7 @@
 """The times of some of an object's first records, at little cost and with no request."""
 
 import io
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -37,8 +38,7 @@ def sample_of(stored: StoredObject, beginning: bytes, settings: ArchiveSettings)
     reader.watch_unpacked = cut.watch
     for part in reader.parts():
         if isinstance(part, Lines):
-            for lines in _some_runs(part.data):
-                times += islice(times_of(reader.read(lines)), 1)
+            times += _of_block(reader, part.data, is_whole=len(beginning) == stored.size)
         else:
             times += times_of(islice(part, _MOST_RECORDS))
         if len(times) >= _MOST_RECORDS or reader.framed_bytes > 2 * _PARSED_BYTES:
@@ -51,12 +51,18 @@ def times_of(records: Iterable[Record]) -> Iterator[int]:
     return (record.time_ns // 10**6 for record in records if not record.undated)
 
 
-def _some_runs(text: bytes) -> Iterator[Iterable[bytes]]:
-    """A few lines each, from even distances."""
+def _of_block(reader: ObjectReader, text: bytes, is_whole: bool) -> Iterator[int]:
+    """From even distances. A whole object has no pace to guess its end by, so its last time counts too."""
     offsets = (n * len(text) // _SAMPLES_PER_BLOCK for n in range(_SAMPLES_PER_BLOCK))
     starts = sorted({text.rfind(b"\n", 0, offset) + 1 for offset in offsets})
     for start, end in pairwise([*starts, len(text)]):
-        yield islice(io.BytesIO(text[start:end]), _LINES_PER_SAMPLE)
+        lines = io.BytesIO(text[start:end])
+        if is_whole and end == len(text):
+            times = times_of(reader.read(lines))
+            yield from islice(times, 1)
+            yield from deque(times, maxlen=1)
+        else:
+            yield from islice(times_of(reader.read(islice(lines, _LINES_PER_SAMPLE))), 1)
 
 
 class _Cut:
@@ -67,7 +73,9 @@ class _Cut:
     def watch(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         size = 0
         for chunk in chunks:
-            room, size = _PARSED_BYTES - size, size + len(chunk)
+            # The hole that copytruncate leaves at the start does not count.
+            hole = 0 if size else len(chunk) - len(chunk.lstrip(b"\0"))
+            room, size = _PARSED_BYTES - size + hole, size + len(chunk) - hole
             self.share = min(1, _PARSED_BYTES / max(size, 1))
             if room > 0:
                 yield chunk[:room]

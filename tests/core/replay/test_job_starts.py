@@ -131,3 +131,13 @@ def test_a_read_shows_the_backlog_that_a_check_would_see_and_spares_that_check(r
     rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
     assert rig.finish(rig.submit("a"))["deliveredLines"] == 300
     assert len(s3.seen("get")) == 2
+
+
+@pytest.mark.parametrize(("writer", "ending"), [("zstd", ("FAILED", 0)), ("bzip2", ("DONE", 1))])
+def test_a_read_that_took_no_sample_leaves_a_cold_object_unchecked(rig, s3, writer, ending):
+    s3.put(key := key_of("a", 9), WRITERS[writer](events(evenly(-HOUR, 10 * HOUR)[::-1])))
+    s3.objects[key].modified = datetime.fromtimestamp((T0 + 9 * HOUR) / 1000, UTC)
+    rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
+    s3.objects[key].storage_class = "GLACIER"
+    ended = rig.finish(rig.submit("a"))
+    assert (ended["jobStatus"], ended["uncheckedObjects"]) == ending

@@ -1,6 +1,7 @@
 """Where an object's end cannot be seen, the pace of its first records hints at it."""
 
 import gc
+import gzip
 import random
 import tracemalloc
 
@@ -218,3 +219,8 @@ def test_the_memory_of_a_check_that_streams_does_not_grow_with_the_object():
             tracemalloc.stop()
 
     assert peak_bytes(36) < 1.2 * peak_bytes(12)
+
+
+def test_a_hole_at_the_start_does_not_use_up_the_sample():
+    data = gzip.compress(bytes(2 * 2**20 - 100) + as_json(events(evenly(0, 10 * HOUR))), mtime=0)
+    assert 10 * HOUR < checked(data)[0] < 30 * HOUR
