@@ -3,7 +3,8 @@ BIN := .venv/bin
 FAULT_TESTS := tests/faults tests/upgrade tests/cli/stack/test_up.py tests/core/replay/test_file_tracing.py \
 	tests/core/replay/test_second_listing.py tests/core/replay/test_rotation_races.py \
 	tests/core/replay/test_repacking.py tests/core/replay/test_unread_files.py tests/core/scan/test_steady_listing.py \
-	tests/core/replay/test_further_passes.py tests/core/formats/test_limits.py tests/api/test_openapi.py
+	tests/core/replay/test_further_passes.py tests/core/formats/test_limits.py tests/api/test_openapi.py \
+	tests/core/scan/test_rotated_logs.py tests/core/scan/test_long_hours.py
 
 .PHONY: help demo up test test-faults test-backends test-browser test-deploy lint chaos bench lock
 
@@ -19,7 +20,7 @@ up: .venv/installed ## Keep the whole service running on this machine
 test: .venv/installed-dev ## Run the tests, on real Postgres, Redis and worker processes
 	$(BIN)/pytest -q -n 3 --dist loadfile $(addprefix --ignore=,$(FAULT_TESTS)) $(ARGS)
 
-test-faults: .venv/installed-dev ## Test what survives killed processes, outages, rotation, extreme input and upgrades
+test-faults: .venv/installed-dev ## Test what survives killed processes, outages, rotation, extreme input, very many objects and upgrades
 	$(BIN)/pytest -q -n 3 --dist loadfile $(FAULT_TESTS) $(ARGS)
 
 test-backends: .venv/installed-dev ## Test against MinIO, OpenSearch, Azurite and moto's roles
