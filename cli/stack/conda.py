@@ -4,6 +4,7 @@ It is a process of its own, so that the installer's threads never live in one th
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -22,8 +23,15 @@ async def install(prefix: Path, cache: Path, specs: list[str]) -> None:
     )
 
 
-if __name__ == "__main__":
+def main() -> int:
     try:
         asyncio.run(install(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
     except Exception as error:  # the installer's errors share no base class
-        sys.exit(" ".join(str(error).split()))
+        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    # The installer's threads cannot be stopped, and may crash the process if Python shuts down under them.
+    os._exit(main())

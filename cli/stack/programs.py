@@ -52,6 +52,7 @@ def conda_prefix(*specs: str) -> Path:
             )
             if done.returncode != 0:
                 reason = done.stderr.strip().rpartition("\n")[2][:300]
+                reason = reason or f"the installer ended with status {done.returncode}"
                 raise UnavailableError(f"cannot install {', '.join(specs)} from conda-forge: {reason}")
             (prefix / ".installed").touch()
     return prefix

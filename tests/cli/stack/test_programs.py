@@ -66,3 +66,38 @@ def test_a_failed_install_is_one_line_and_racing_callers_then_install_once(machi
     with ThreadPoolExecutor() as pool:
         assert len(set(pool.map(programs.conda_prefix, ["tool"] * 4))) == 1
     assert len(installs) == 2
+
+
+CRASHES_AT_EXIT = """
+import atexit, os, signal
+from unittest.mock import AsyncMock, Mock
+
+atexit.register(os.kill, os.getpid(), signal.SIGKILL)
+Gateway, VirtualPackage, solve = Mock(), Mock(), AsyncMock()
+
+async def install(records, prefix, **options):
+    prefix.mkdir()
+"""
+
+
+def use_installer(machine, monkeypatch, source):
+    (machine / "rattler.py").write_text(source)
+    monkeypatch.setenv("PYTHONPATH", str(machine), prepend=":")
+
+
+def test_a_finished_install_counts_though_the_installer_would_crash_at_exit(machine, monkeypatch):
+    use_installer(machine, monkeypatch, CRASHES_AT_EXIT)
+    assert (programs.conda_prefix("tool") / ".installed").exists()
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        ("raise OSError('no\\n route')", "no route"),
+        ("os.kill(os.getpid(), signal.SIGKILL)", "the installer ended with status -9"),
+    ],
+)
+def test_an_unfinished_install_names_its_cause(machine, monkeypatch, step, reason):
+    use_installer(machine, monkeypatch, f"{CRASHES_AT_EXIT}    {step}\n")
+    with pytest.raises(UnavailableError, match=f"^cannot install tool from conda-forge: {reason}$"):
+        programs.conda_prefix("tool")
