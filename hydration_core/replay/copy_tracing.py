@@ -9,6 +9,7 @@ from hydration_core.jobs import listing, moves
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.replay.left_files import LeftFiles
+from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
@@ -16,15 +17,15 @@ from hydration_core.ticks import ticking
 
 
 class CopyTracing:
-    def __init__(self, folder: ArchiveFolder, renewer: LeaseRenewer) -> None:
-        self._folder = folder
+    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings, renewer: LeaseRenewer) -> None:
+        self._folder, self._settings = folder, settings
         self._in_postgres = renewer.retry_while_postgres_is_down
-        self._left = LeftFiles(folder)
+        self._left = LeftFiles(folder, settings)
         self._copied: list[tuple[KnownFile, StoredObject]] = []
 
     def begin(self) -> None:
         """Looks for the job's files that have left their keys since an earlier listing."""
-        self._left, last = LeftFiles(self._folder), None
+        self._left, last = LeftFiles(self._folder, self._settings), None
         while files := self._in_postgres(moves.listed_before, last):
             for last in ticking(files):
                 self._left.add_if_left(last)

@@ -10,6 +10,7 @@ from hydration_core.jobs import moves, relisting
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.replay.copy_tracing import CopyTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer
+from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
@@ -18,10 +19,10 @@ from hydration_core.ticks import ticking
 
 
 class FileTracing:
-    def __init__(self, folder: ArchiveFolder, renewer: LeaseRenewer) -> None:
+    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings, renewer: LeaseRenewer) -> None:
         self._folder = folder
         self._in_postgres = renewer.retry_while_postgres_is_down
-        self.copies = CopyTracing(folder, renewer)
+        self.copies = CopyTracing(folder, settings, renewer)
 
     def trace(self, listed: list[Found]) -> list[Found]:
         """Records what has moved or left. Returns `listed`, less the further paths to a file."""

@@ -45,8 +45,9 @@ class FinderRun:
     ) -> None:
         self._archive, self._settings, self._lease, self._publish = archive, settings, lease, publish
         self._in_postgres = renewer.retry_while_postgres_is_down
-        storage = archive.storage
-        self._tracing = FileTracing(storage, renewer) if isinstance(storage, ArchiveFolder) else None
+        self._tracing = None
+        if isinstance(archive.storage, ArchiveFolder):
+            self._tracing = FileTracing(archive.storage, archive.source.settings, renewer)
         self._started_at, self._shortest_turn_seconds = time.monotonic(), 0.0
 
     def run(self) -> None:

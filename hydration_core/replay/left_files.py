@@ -5,17 +5,18 @@ from collections import deque
 from msgspec.structs import replace
 
 from hydration_core.jobs.moves import KnownFile
+from hydration_core.scan.copies import Copies
+from hydration_core.source import ArchiveSettings
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
-from hydration_core.storage.folder.copies import Copies
 
 # So many plain files, and as many compressed ones, are looked at again for each page with a new file.
 _MOST_WATCHED = 5000
 
 
 class LeftFiles:
-    def __init__(self, folder: ArchiveFolder) -> None:
-        self.copies = Copies[KnownFile](folder)
+    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings) -> None:
+        self.copies = Copies[KnownFile](folder, settings)
         self._folder = folder
         self._plain: deque[KnownFile] = deque(maxlen=_MOST_WATCHED)
         self._packed: deque[KnownFile] = deque(maxlen=_MOST_WATCHED)

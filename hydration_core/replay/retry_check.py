@@ -9,10 +9,10 @@ from hydration_core.finding.archive import Archive
 from hydration_core.jobs import addresses, ending, moves, objects
 from hydration_core.jobs.model import Job, ListedObject
 from hydration_core.replay.time_limit import TimeUpError, time_limit
+from hydration_core.scan.copies import Copies
 from hydration_core.service import Service
 from hydration_core.storage.base import StoredObject, first_page
 from hydration_core.storage.folder.archive import ArchiveFolder
-from hydration_core.storage.folder.copies import Copies
 
 _MOST_OBJECTS = 20
 _SECONDS = 3
@@ -94,7 +94,7 @@ def _may_have_moved(archive: Archive, stored: StoredObject) -> bool:
 
 def _pages_that_hold(archive: Archive, stored: StoredObject) -> Iterator[bool]:
     assert isinstance(archive.storage, ArchiveFolder)
-    copies = Copies[StoredObject](archive.storage)
+    copies = Copies[StoredObject](archive.storage, archive.source.settings)
     copies.seek(stored, stored)
     for page in archive.storage.pages(archive.source.prefix, shallow=False):
         # A new file often gets a deleted one's inode, so that counts only where nothing else is known.

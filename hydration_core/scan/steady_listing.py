@@ -6,10 +6,11 @@ from itertools import chain
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
+from hydration_core.scan.copies import Copies
+from hydration_core.source import ArchiveSettings
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.changes import MOST_PASSES, has_changed
-from hydration_core.storage.folder.copies import Copies
 from hydration_core.time_range import TimeRange
 
 # Files may go on leaving while it looks for those that have left.
@@ -27,11 +28,16 @@ def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Ite
         return list(chain.from_iterable(archive.list_in_steps(span, Progress())))
 
     listed = list(chain.from_iterable(steps))
-    yield _steadied(folder, listed, list_again) if folder.may_have_missed_a_rotation else listed
+    if folder.may_have_missed_a_rotation:
+        listed = _steadied(folder, archive.source.settings, listed, list_again)
+    yield listed
 
 
 def _steadied(
-    folder: ArchiveFolder, listed: list[Found], list_again: Callable[[], list[Found]]
+    folder: ArchiveFolder,
+    settings: ArchiveSettings,
+    listed: list[Found],
+    list_again: Callable[[], list[Found]],
 ) -> list[Found]:
     # By file, the last pass that had it.
     last_seen: dict[Found, int] = {}
@@ -50,7 +56,8 @@ def _steadied(
         if passes >= MOST_PASSES:
             # One that so many passes in a row have lacked was deleted.
             sought = [each for each, seen in last_seen.items() if passes - seen < MOST_PASSES]
-            if not (lost := _without_copy(folder, _not_renamed(sought, listed), _not_in(first, listed))):
+            lost = _without_copy(folder, settings, _not_renamed(sought, listed), _not_in(first, listed))
+            if not lost:
                 break
     # These are read as they were, and so fail by name.
     return listed + lost
@@ -73,8 +80,10 @@ def _not_renamed(left: list[Found], listed: list[Found]) -> list[Found]:
     ]
 
 
-def _without_copy(folder: ArchiveFolder, left: list[Found], new: list[Found]) -> list[Found]:
-    copies = Copies[Found](folder)
+def _without_copy(
+    folder: ArchiveFolder, settings: ArchiveSettings, left: list[Found], new: list[Found]
+) -> list[Found]:
+    copies = Copies[Found](folder, settings)
     for each in left:
         copies.seek(each, each.stored)
     found = {file for each in new for file in copies.take_held_by(each.stored)}

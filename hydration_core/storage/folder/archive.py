@@ -124,11 +124,11 @@ class ArchiveFolder(MountedFolder):
             return stored.size == size or rotation.once_unpacked(file, lambda read: read(1, size)) == b""
         return False
 
-    def starts(self, stored: StoredObject) -> list[bytes]:
+    def starts(self, stored: StoredObject, size: int = growth.SAMPLE_BYTES) -> list[bytes]:
         """Its first bytes as they are, and decompressed."""
         with suppress(UnreadableError), self._open(stored) as file:
-            unpacked = rotation.once_unpacked(file, lambda read: read(growth.SAMPLE_BYTES, 0))
-            return [os.pread(file.fileno(), growth.SAMPLE_BYTES, 0), unpacked or b""]
+            unpacked = rotation.once_unpacked(file, lambda read: read(size, 0))
+            return [os.pread(file.fileno(), size, 0), unpacked or b""]
         return []
 
     def with_fingerprint(self, stored: StoredObject) -> StoredObject:

@@ -3,19 +3,23 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from hydration_core.scan.ends import times_in
+from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import growth
 from hydration_core.storage.folder.archive import ArchiveFolder
 
 # Of files that share a long header, each listed one is compared with so many.
 _MOST_ALIKE = 20
+# A file that states its own times shows one within so many.
+_DATED_BYTES = 256 * 1024
 
 T = TypeVar("T")
 
 
 class Copies(Generic[T]):
-    def __init__(self, folder: ArchiveFolder) -> None:
-        self._folder = folder
+    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings) -> None:
+        self._folder, self._settings = folder, settings
         # By how many of their first bytes are known, and then by the mark of those.
         self._by_start: dict[int, dict[int, list[tuple[T, StoredObject]]]] = {}
 
@@ -31,15 +35,21 @@ class Copies(Generic[T]):
         for start in self._folder.starts(listed) if self._by_start and listed.size else []:
             for length, by_mark in self._by_start.items():
                 alike = by_mark.get(growth.start_mark(start[:length]), [])
-                sought = [each for each in alike[:_MOST_ALIKE] if _may_be_same(each[1], listed)]
+                sought = alike[:_MOST_ALIKE]
                 held = self._folder.listed_holds(listed, [version for _, version in sought])
                 for file, version in sought:
-                    if version in held and accepts(file):
+                    if version in held and self._has_same_times(version, listed, start) and accepts(file):
                         found.append(file)
                         alike.remove((file, version))
         return list(dict.fromkeys(found))
 
-
-def _may_be_same(one: StoredObject, other: StoredObject) -> bool:
-    """Equal bytes are other lines where keys give them other times."""
-    return len({one.period_start_ms, other.period_start_ms} - {None}) < 2
+    def _has_same_times(self, version: StoredObject, holder: StoredObject, start: bytes) -> bool:
+        """Equal bytes are other lines where keys give them other times. `start` is that which both share."""
+        if len({version.period_start_ms, holder.period_start_ms} - {None}) < 2:
+            return True
+        shared = self._folder.starts(holder, min(version.size, _DATED_BYTES))
+        return any(
+            times_in(version, each, self._settings)
+            for each in shared
+            if each.startswith(start[: version.size])
+        )
