@@ -40,8 +40,13 @@ def as_earlier(skipped: Found, reach: Reach) -> Earlier | None:
     return Earlier(start_ms, period.end_ms > reach.span.start_ms) if skipped.may_be_last else None
 
 
-def start_in_root(found: Found, start: Start | UnreadableError) -> int | None:
-    """The time by which a checked object stands among the others of its root, if it does."""
+def start_in_root(found: Found, start: Start | UnreadableError, read: Start | None = None) -> int | None:
+    """The time by which a checked object stands among the others of its root, if it does.
+
+    One that cannot be checked keeps the place that an earlier whole read has shown.
+    """
+    if read and isinstance(start, UnreadableError) and not isinstance(start, ChangedError):
+        start = read
     return start.first_ms if isinstance(start, Start) and found.may_be_last else None
 
 

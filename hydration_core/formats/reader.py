@@ -46,8 +46,8 @@ class ObjectReader:
         self.unpacked_bytes = self.framed_bytes = 0
         # Of the table that is being read.
         self.footer: Footer | None = None
-        # Whether any has been read or passed.
-        self.has_table = False
+        # Whether any has been read or passed, and whether rows of one were passed unread.
+        self.has_table = self.has_skipped_rows = False
         start_ms, end_ms = stored.period_start_ms, stored.period_end_ms
         self.key_period = None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
         self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
@@ -104,6 +104,7 @@ class ObjectReader:
         for member in unpack(self._source, self._errors, is_out_of_range, self.watch_unpacked):
             self.has_table |= isinstance(member, SkippedRows) or member.footer is not None
             if isinstance(member, SkippedRows):
+                self.has_skipped_rows = True
                 self._dating.passed += member.count
                 yield iter(())
             else:

@@ -6,7 +6,7 @@ import msgspec
 
 from hydration_core.db.database import Database, storable
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.late import Earlier, Start, read_back_to, start_in_root, why_read
+from hydration_core.finding.late import Earlier, Start, can_stand_in, read_back_to, start_in_root, why_read
 from hydration_core.jobs import finder, leases, objects, relisting
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job
@@ -27,7 +27,7 @@ _MARK_READ = """
     UPDATE candidates SET is_read = true
     WHERE id = ANY(ARRAY(SELECT key_id(%(job)s, key) FROM unnest(%(keys)s::text[]) AS key))"""
 
-_IS_UNREAD_AND_EARLIER = "first_ms < %(start)s AND state = 'checked' AND NOT is_read"
+_IS_UNREAD_AND_EARLIER = "first_ms < %(start)s AND state IN ('checked', 'unchecked') AND NOT is_read"
 
 # A whole read that does not show its end may have held lines in range, though none matched.
 _EARLIER = """
@@ -71,9 +71,21 @@ def waiting(db: Database, lease: Lease, after: int, most: int) -> dict[int, Foun
     return {row["number"]: msgspec.json.decode(row["found"], type=Found) for row in rows}
 
 
-def record(db: Database, lease: Lease, results: list[tuple[Found, Start | UnreadableError]]) -> None:
+def record(
+    db: Database,
+    lease: Lease,
+    checked: list[tuple[Found, Start | UnreadableError]],
+    only_read: dict[str, Start],
+) -> None:
+    """Also takes, by key, what earlier whole reads have shown."""
     job, reach = lease.job, _reach(lease.job)
-    starts_ms = [start_in_root(found, result) for found, result in results]
+    results, starts_ms = list[tuple[Found, Start | UnreadableError]](), list[int | None]()
+    for found, result in checked:
+        read = only_read.get(found.stored.key)
+        if read and isinstance(result, UnreadableError) and can_stand_in(read, found, result, reach):
+            result = read
+        results.append((found, result))
+        starts_ms.append(start_in_root(found, result, read))
     with db.transaction():
         leases.require_held(db, lease)
         finder.note_progress(db, job)

@@ -48,7 +48,9 @@ def remembered(db: Database, lease: Lease, objects: list[StoredObject]) -> Remem
     known = Remembered({}, {})
     for row in rows:
         start = Start(*(row[name] for name in Start._fields))
-        if row["size"] > FIRST_BYTES and start.first_ms is not None and start.open_until_ms is None:
+        # What every check of a dated object gives, and a read only where it shows as much.
+        mark_of_check = start.open_until_ms if row["size"] > FIRST_BYTES else start.earliest_ms
+        if start.first_ms is not None and mark_of_check is None:
             known.only_read[row["key"]] = start._replace(last_ms=None, open_until_ms=start.last_ms)
         else:
             known.checked[row["key"]] = start
@@ -82,7 +84,6 @@ def remember_reads(db: Database, lease: Lease) -> None:
         start = Start(row["first_ms"], last_ms=row["last_ms"], earliest_ms=row["earliest_ms"])
         is_large, is_sampled = stored.size > FIRST_BYTES, start.earliest_ms is not None
         if is_large and is_sampled and (until_ms := open_until_by_listing(stored, row["first_ms"])):
-            shown.append((stored, start._replace(last_ms=None, open_until_ms=until_ms)))
-        elif is_large or is_sampled:
-            shown.append((stored, start))
+            start = start._replace(last_ms=None, open_until_ms=until_ms)
+        shown.append((stored, start))
     remember(db, lease, shown)

@@ -6,8 +6,8 @@ from itertools import islice
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.found import Found, Reach
-from hydration_core.finding.late import Start, can_stand_in, joined
+from hydration_core.finding.found import Found
+from hydration_core.finding.late import Start, joined
 from hydration_core.finding.listing import Progress
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.listing import to_index, to_replay
@@ -117,8 +117,10 @@ class FinderRun:
         # After a death, go one object at a time, so that one which kills its process can be passed over.
         careful = _CHECKS_PER_WRITE if self._lease.deaths else 0
         while batch := self._in_postgres(checks.waiting, after, 1 if done < careful else _CHECKS_PER_WRITE):
-            is_deadly = not done and self._lease.deaths >= MOST_DEATHS
-            self._in_postgres(checks.record, self._results(list(batch.values()), is_deadly))
+            if not done and self._lease.deaths >= MOST_DEATHS:
+                self._pass_over(list(batch.values()))
+            else:
+                self._check_batch(list(batch.values()))
             after, done = max(batch), done + len(batch)
             tick()
             self._end_a_long_turn()
@@ -128,25 +130,23 @@ class FinderRun:
             tick()
         self._go_on(*self._in_postgres(weighing.finish, evidence))
 
-    def _results(self, batch: list[Found], is_deadly: bool) -> list[tuple[Found, Start | UnreadableError]]:
-        if is_deadly:
-            cause = f"a worker died or crashed {MOST_DEATHS} times in a row while it checked this object"
-            return [(found, UnreadableError(f"{found.stored.key}: {cause}")) for found in batch]
+    def _pass_over(self, batch: list[Found]) -> None:
+        cause = f"a worker died or crashed {MOST_DEATHS} times in a row while it checked this object"
+        self._in_postgres(
+            checks.record, [(each, UnreadableError(f"{each.stored.key}: {cause}")) for each in batch], {}
+        )
+
+    def _check_batch(self, batch: list[Found]) -> None:
         known, only_read = self._in_postgres(starts.remembered, [found.stored for found in batch])
-        unknown = [found for found in batch if found.stored.key not in known]
-        reach = Reach.of(self._lease.job.spec.span, self._archive.source.settings)
+        unknown = [found.stored for found in batch if found.stored.key not in known]
         results, checked = dict[str, Start | UnreadableError](known), []
-        shown = check_all(self._archive, [found.stored for found in unknown])
-        for found, result in zip(unknown, shown, strict=True):
-            read = only_read.get(found.stored.key)
+        for stored, result in zip(unknown, check_all(self._archive, unknown), strict=True):
             if isinstance(result, Start):
-                result = joined(result, read)
-                checked.append((found.stored, result))
-            elif read and can_stand_in(read, found, result, reach):
-                result = read
-            results[found.stored.key] = result
+                result = joined(result, only_read.get(stored.key))
+                checked.append((stored, result))
+            results[stored.key] = result
         self._in_postgres(starts.remember, checked)
-        return [(found, results[found.stored.key]) for found in batch]
+        self._in_postgres(checks.record, [(each, results[each.stored.key]) for each in batch], only_read)
 
     def _go_on(self, is_wanted: bool, offers: list[Offer]) -> None:
         self._publish(offers)

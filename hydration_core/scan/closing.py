@@ -10,14 +10,12 @@ from hydration_core.formats import compression, content
 from hydration_core.formats.containers import container_of
 from hydration_core.formats.members import ObjectBytes
 from hydration_core.record import HOUR_MS
-from hydration_core.scan.ends import times_in
+from hydration_core.scan.ends import TAIL_SIZES, times_in
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 
 # Fluentd tries an upload for 72 hours. A time that is later still is that of a conversion, and says nothing of the end.
 _LATEST_UPLOAD_MS = LONGEST_OPEN_MS + 72 * HOUR_MS
-# The second is for long lines.
-_TAIL_SIZES = (4096, 256 * 1024)
 
 
 def gzip_time(head: bytes, after_ms: int) -> int | None:
@@ -36,7 +34,7 @@ def last_times(
     # They may hold a table's header.
     first_lines = head[: head.rfind(b"\n") + 1]
     first_count = len(times_in(stored, first_lines, settings))
-    for size in _TAIL_SIZES:
+    for size in TAIL_SIZES:
         whole_lines = source.read(max(0, source.size - size), source.size).partition(b"\n")[2]
         times = times_in(stored, first_lines + whole_lines, settings)[first_count:]
         if later := [ms for ms in times if ms > after_ms]:

@@ -25,10 +25,13 @@ from hydration_core.time_range import Period
 FIRST_BYTES = 16 * 1024
 # What it has after a second request, if those show no dated record.
 SECOND_BYTES = 64 * 1024
+# In which the last dated line is sought. The second is for long lines and stack traces.
+TAIL_SIZES = (4096, 256 * 1024)
 
 _HEAD_BYTES = 1024
 _LONGEST_HEAD = 4 * 2**20
-_TAIL_BYTES = 4096
+# A last line with no line end comes in a block of its own, and so may the rest of a stack trace before it.
+_LAST_BLOCKS = 4
 # Of JSON. The last may be a straggler, or the lines may be in no order.
 _LAST_LINES = 3
 _SPREAD_LINES = 4
@@ -69,8 +72,9 @@ class EndsWatcher:
         reader = self._reader
         if reader is None or (first_ms := reader.first_ms()) is None:
             return Ends()
+        # Its statistics are not those of the whole object.
         if reader.has_packed_table():
-            return Ends(first_ms)
+            return Ends(first_ms, None if reader.has_skipped_rows else reader.ends(first_ms).last_ms)
         needs_end = first_ms < range_start_ms or (self._to_remember and reader.would_check_seek_end(first_ms))
         ends = reader.ends(first_ms) if needs_end else Ends(first_ms)
         if self._to_remember and ends.earliest_ms is None:
@@ -122,7 +126,7 @@ class _WatchedReader(ObjectReader):
     """Keeps the first and the last few lines, to read them again as an object of their own."""
 
     _head = b""
-    _last_lines: Lines | None = None
+    _line_count = 0
     # Of the records that come with no lines, as protobuf's do.
     _first_ms: int | None = None
     _span: Period | None = None
@@ -131,15 +135,19 @@ class _WatchedReader(ObjectReader):
         self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
     ) -> None:
         self._kept = _KeptBeginning(source)
+        self._last_blocks = deque[Lines](maxlen=_LAST_BLOCKS)
         super().__init__(stored, self._kept, settings, errors)
 
     def parts(self, wanted: Period | None = None) -> Iterator[Lines | Iterator[Record]]:
         for part in super().parts(wanted):
             if isinstance(part, Lines):
-                if self._last_lines is None and not self.passed:
+                if not self._last_blocks and not self.passed:
                     head = part.data[: part.data.find(b"\n", _HEAD_BYTES) + 1 or None]
                     self._head = head if len(head) <= _LONGEST_HEAD else b""
-                self._last_lines = part
+                if part.size >= max(TAIL_SIZES):
+                    self._last_blocks.clear()
+                self._last_blocks.append(part)
+                self._line_count += part.count
                 yield part
             else:
                 yield self._watched(part)
@@ -158,7 +166,6 @@ class _WatchedReader(ObjectReader):
         return self._first_ms
 
     def has_packed_table(self) -> bool:
-        """Its statistics are not those of the whole object, and a read may have passed other tables."""
         return self.has_table and container_of(self._kept.beginning) != "parquet"
 
     def would_check_seek_end(self, first_ms: int) -> bool:
@@ -182,23 +189,30 @@ class _WatchedReader(ObjectReader):
                 # A zip is read by ranges.
                 return None
             sample = sample_of(self._stored, kept[:size], self._settings)
-            # A lone record may be cut off, and a check would then fetch more.
-            if len(sample.times) >= (1 if size == self._stored.size else 2):
+            if sample.times and not sample.is_too_short:
                 return earliest_ms(sample)
         return None
 
     def times_at_end(self) -> list[int]:
-        if self.passed == 1 and self._first_ms is not None:
+        if self.passed == 1 and self._line_count <= 1 and self._first_ms is not None:
             return [self._first_ms]
         times = [self._span.start_ms, self._span.end_ms - 1] if self._span else []
-        if lines := self._last_lines:
+        if blocks := self._last_blocks:
+            lines = Lines(b"".join(each.data for each in blocks)) if len(blocks) > 1 else blocks[0]
             records = list(_records_in(self._stored, _some_objects(lines), self._settings))
             times += times_of(records)
             if not records or records[-1].undated:
-                # After the head, which may hold a table's header.
-                start = lines.data.rfind(b"\n", 0, max(0, lines.size - _TAIL_BYTES)) + 1
-                times += times_in(self._stored, self._head + lines.data[start:], self._settings)
+                times += self._times_with_tail(lines.data)
         return times + self.footer_times()
+
+    def _times_with_tail(self, text: bytes) -> list[int]:
+        """It is read after the head, which may hold a table's header."""
+        for size in TAIL_SIZES:
+            start = text.rfind(b"\n", 0, max(0, len(text) - size)) + 1
+            times = times_in(self._stored, self._head + text[start:], self._settings)
+            if not start or len(times) > len(times_in(self._stored, self._head, self._settings)):
+                break
+        return times
 
     def _first_watched(self, records: Iterator[Record]) -> Iterator[Record]:
         for record in records:

@@ -30,6 +30,8 @@ class Sample(NamedTuple):
     times: list[int]
     # How much of the object they are spread over, up to 1.
     share: float
+    # Its bytes end in the first or the second record, so more of them would show more.
+    is_too_short: bool = False
 
 
 def sample_of(stored: StoredObject, beginning: bytes, settings: ArchiveSettings) -> Sample:
@@ -43,7 +45,8 @@ def sample_of(stored: StoredObject, beginning: bytes, settings: ArchiveSettings)
             times += times_of(islice(part, _MOST_RECORDS))
         if len(times) >= _MOST_RECORDS or reader.framed_bytes > 2 * _PARSED_BYTES:
             break
-    return Sample(times, cut.share * len(beginning) / stored.size)
+    is_too_short = len(times) == 1 and reader.passed <= 2 and len(beginning) < stored.size
+    return Sample(times, cut.share * len(beginning) / stored.size, is_too_short)
 
 
 def times_of(records: Iterable[Record]) -> Iterator[int]:

@@ -158,6 +158,9 @@ def _sample(
     # Its blocks must not wait for their turn too.
     following.close()
     sample = source.sample(settings)
+    if sample.is_too_short and len(source.data) == FIRST_BYTES:
+        source.extend()
+        sample = source.sample(settings)
     return sample if sample.times else Sample([first_ms], 1)
 
 

@@ -78,7 +78,7 @@ def test_a_worker_that_lost_its_lease_changes_nothing(rig, part, taken_over):
         lambda: listing.begin(rig.db, stale, True),
         lambda: list_objects(rig, stale, [1, 2]),
         lambda: listing.advance(rig.db, stale, Progress([]), False),
-        lambda: checks.record(rig.db, stale, [(Found(StoredObject("a/1", "e", 1), None), Start(T0))]),
+        lambda: checks.record(rig.db, stale, [(Found(StoredObject("a/1", "e", 1), None), Start(T0))], {}),
         lambda: weighing.finish(rig.db, stale, 9),
     ]:
         with pytest.raises(LeaseLostError):

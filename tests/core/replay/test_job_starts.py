@@ -1,9 +1,11 @@
 """What a job remembers of a whole read hides no line from a later one."""
 
+import bz2
 from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.archives import iso
 from tests.support.filing import DAY, key_at
 from tests.support.fluentd import fluentd_archive, fluentd_object
 from tests.support.numbered import (
@@ -14,7 +16,8 @@ from tests.support.numbered import (
     line,
     packed,
 )
-from tests.support.paces import WRITERS, evenly, events
+from tests.support.paces import WRITERS, as_json, as_parquet, evenly, events, timeless_gzip
+from tests.support.packing import zipped
 
 
 @pytest.fixture
@@ -141,3 +144,84 @@ def test_a_read_that_took_no_sample_leaves_a_cold_object_unchecked(rig, s3, writ
     s3.objects[key].storage_class = "GLACIER"
     ended = rig.finish(rig.submit("a"))
     assert (ended["jobStatus"], ended["uncheckedObjects"]) == ending
+
+
+def put_at(s3, key, data, modified_ms):
+    s3.put(key, data)
+    s3.objects[key].modified = datetime.fromtimestamp((T0 + modified_ms) / 1000, UTC)
+
+
+def lines_once_restored(rig, s3, key):
+    s3.objects[key].storage_class = "GLACIER"
+    job = rig.submit("a", restoreColdObjects=True)
+    rig.work()
+    s3.finish_restores()
+    return rig.finish(job)["deliveredLines"]
+
+
+UNSAMPLED = {
+    "bzip2, by pod": lambda made: bz2.compress(as_json(made + events(evenly(-9 * HOUR + 1, HOUR, 4000)))),
+    "zipped table": lambda made: zipped({"a.parquet": as_parquet(made)}),
+    "gzipped table": lambda made: timeless_gzip(as_parquet(made)),
+}
+
+
+@pytest.mark.parametrize("writer", UNSAMPLED)
+def test_a_cold_object_that_a_read_did_not_sample_is_still_its_roots_last(rig, s3, writer):
+    data = UNSAMPLED[writer](events(evenly(-9 * HOUR, 10 * HOUR, 1000)))
+    put_at(s3, key := key_of("a", -9), data, -9 * HOUR + 60_000)
+    s3.objects[key].etag = s3.objects[key].etag[:-1] + '-2"'
+    rig.finish(rig.submit("a", startTsMs=T0 - 9 * HOUR, endTsMs=T0 - 8 * HOUR))
+    assert lines_once_restored(rig, s3, key) == 100
+
+
+def test_so_is_one_of_fluentds_whose_last_lines_are_stragglers(rig, s3):
+    put_at(
+        s3,
+        key := "a/2024/07/02/12/2024070212_0.gz",
+        fluentd_object([-22 * HOUR + 1, 0, *[-21 * HOUR] * 3], HOUR),
+        HOUR,
+    )
+    s3.put_all(
+        {
+            key_at("a/%Y/%m/%d/%H/%Y%m%d%H_0.gz", T0 + h * HOUR): packed([line(T0 + h * HOUR, "x")])
+            for h in range(-45, -22)
+        }
+    )
+    rig.finish(rig.submit("a", startTsMs=T0 - 22 * HOUR, endTsMs=T0 - 21 * HOUR))
+    assert lines_once_restored(rig, s3, key) == 1
+
+
+def test_a_read_of_a_small_zipped_table_calls_for_it_once_it_is_cold(rig, s3):
+    put_at(s3, key := key_of("a", 6), UNSAMPLED["zipped table"](events(evenly(0, HOUR, 20))), 7 * HOUR)
+    assert rig.finish(rig.submit("a", hours=7))["deliveredLines"] == 20
+    assert lines_once_restored(rig, s3, key) == 20
+
+
+def test_such_a_table_is_checked_once_after_its_read(rig, s3):
+    put_at(s3, key_of("a", 6), UNSAMPLED["zipped table"](events(evenly(6 * HOUR, HOUR, 20))), 7 * HOUR)
+    rig.finish(rig.submit("a", hours=7))
+    gets = []
+    for _ in range(2):
+        s3.requests.clear()
+        rig.finish(rig.submit("a"))
+        gets.append(len(s3.seen("get")))
+    assert gets == [1, 0]
+
+
+def test_zipped_tables_that_are_read_whole_do_not_lead_back_through_the_horizon(rig, s3):
+    for hour in range(-12, 2):
+        made = [(iso(ms), text) for ms, text in events(evenly(hour * HOUR, HOUR - 60_000, 600))]
+        put_at(s3, key_of("a", hour), UNSAMPLED["zipped table"](made), (hour + 1) * HOUR - 30_000)
+    done = rig.finish(rig.submit("a"))
+    assert (done["deliveredLines"], done["totalObjects"]) == (600, 3)
+
+
+@pytest.mark.parametrize("was_read", [False, True])
+def test_a_long_second_record_does_not_hide_that_the_newest_is_first(rig, s3, was_read):
+    made = events(evenly(-HOUR, 10 * HOUR)[::-1])
+    made[1] = (made[1][0], LONG_TEXT)
+    put_at(s3, key_of("a", 9), timeless_gzip(as_json(made)), 9 * HOUR)
+    if was_read:
+        rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
+    assert rig.finish(rig.submit("a"))["deliveredLines"] == 300

@@ -1,5 +1,6 @@
 """A whole read may spare a check. Then it must show as much, or a job's lines would depend on which job ran first."""
 
+import gzip
 from contextlib import closing
 
 import pytest
@@ -11,7 +12,7 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, LONG_TEXT, T0
-from tests.support.paces import KEY, WRITERS, as_json, as_parquet, as_text, evenly, events
+from tests.support.paces import KEY, TRACE, WRITERS, as_json, as_parquet, as_text, evenly, events
 from tests.support.packing import zipped
 
 ALL_WRITERS = WRITERS | {
@@ -76,3 +77,25 @@ def test_a_read_that_passes_a_table_in_a_zip_does_not_show_the_end(first):
     later = as_parquet(events(evenly(2 * HOUR, HOUR, 20)))
     check, read = check_and_read(zipped({"a": first(events([T0, T0 + 1])), "b": later}))
     assert check.last_ms > T0 + 2 * HOUR and read == Ends(T0)
+
+
+@pytest.mark.parametrize("second", [as_parquet, as_json])
+def test_a_small_zip_does_not_end_with_a_first_table_of_one_row(second):
+    later = second(events(times := evenly(1, HOUR, 18)))
+    check, _ = check_and_read(zipped({"a": as_parquet(events([T0])), "b": later}))
+    assert check.last_ms == times[-1]
+
+
+@pytest.mark.parametrize("ending", [TRACE, TRACE[:-1], 900 * TRACE, (900 * TRACE)[:-1]], ids=len)
+@pytest.mark.parametrize("count", [20, 2000])
+def test_a_small_log_that_ends_in_a_trace_shows_its_last_record(ending, count):
+    times = evenly(-9 * HOUR, 10 * HOUR, count)
+    text = as_text([(ms, "failed") for ms in times], "{} ERROR {}\n" + TRACE) + ending.encode()
+    check, read = check_and_read(gzip.compress(text))
+    assert check.last_ms == read.last_ms == times[-1]
+
+
+def test_a_straggler_with_no_line_end_is_not_taken_for_the_end():
+    times = evenly(-9 * HOUR, 10 * HOUR, 1500)
+    check, read = check_and_read(gzip.compress(as_json([(ms, "x") for ms in [*times, times[1]]])[:-1]))
+    assert check.last_ms == read.last_ms == times[-1]
