@@ -81,7 +81,14 @@ def joined(check: Start, read: Start | None) -> Start:
     """With what an earlier whole read showed, if there was one."""
     if read is None:
         return check
-    return check._replace(open_until_ms=max(check.open_until_ms or 0, read.open_until_ms or 0))
+    return check._replace(
+        last_ms=later(check.last_ms, read.last_ms),
+        open_until_ms=later(check.open_until_ms, read.open_until_ms),
+    )
+
+
+def later(one_ms: int | None, other_ms: int | None) -> int | None:
+    return max((ms for ms in (one_ms, other_ms) if ms is not None), default=None)
 
 
 def can_stand_in(read: Start, found: Found, error: UnreadableError, reach: Reach) -> bool:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hydration_core.db.database import Database
-from hydration_core.finding.late import Start
+from hydration_core.finding.late import Start, later
 from hydration_core.finding.modified import open_until_by_listing
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.objects import IN_PART
@@ -21,10 +21,10 @@ _INSERT = f"""INSERT INTO object_starts AS old SELECT DISTINCT ON (id) {_ID} AS 
         %(earliest)s::bigint[]
     ) AS shown (key, etag, {_COLUMNS})
     WHERE etag <> '' ORDER BY id
-    ON CONFLICT (id) DO UPDATE SET last_ms = NULL,
-        open_until_ms = greatest(old.last_ms, old.open_until_ms, excluded.last_ms, excluded.open_until_ms),
+    ON CONFLICT (id) DO UPDATE SET last_ms = greatest(old.last_ms, excluded.last_ms),
+        open_until_ms = greatest(old.open_until_ms, excluded.open_until_ms),
         earliest_ms = least(old.earliest_ms, excluded.earliest_ms)
-    WHERE coalesce(old.open_until_ms, excluded.open_until_ms) IS NOT NULL AND old IS DISTINCT FROM excluded"""
+    WHERE old IS DISTINCT FROM excluded"""
 
 
 class Remembered(NamedTuple):
@@ -48,12 +48,13 @@ def remembered(db: Database, lease: Lease, objects: list[StoredObject]) -> Remem
     known = Remembered({}, {})
     for row in rows:
         start = Start(*(row[name] for name in Start._fields))
+        is_large = row["size"] > FIRST_BYTES
         # What every check of a dated object gives, and a read only where it shows as much.
-        mark_of_check = start.open_until_ms if row["size"] > FIRST_BYTES else start.earliest_ms
-        if start.first_ms is not None and mark_of_check is None:
-            known.only_read[row["key"]] = start._replace(last_ms=None, open_until_ms=start.last_ms)
-        else:
-            known.checked[row["key"]] = start
+        mark_of_check = start.open_until_ms if is_large else start.earliest_ms
+        if is_large:
+            start = start._replace(last_ms=None, open_until_ms=later(start.last_ms, start.open_until_ms))
+        is_checked = start.first_ms is None or mark_of_check is not None
+        (known.checked if is_checked else known.only_read)[row["key"]] = start
     return known
 
 

@@ -2,8 +2,6 @@
 
 from collections import deque
 
-from msgspec.structs import replace
-
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.scan.copies import Copies
 from hydration_core.source import ArchiveSettings
@@ -31,8 +29,7 @@ class LeftFiles:
             (self._packed if rotation.is_packed(stored.key) else self._plain).append(file)
             return
         for version in filter(None, (stored, file.unpacked)):
-            # Its copy holds the same lines under any key's period, if their times are their own.
-            self.copies.seek(file, replace(version, period_start_ms=None) if file.is_dated else version)
+            self.copies.seek(file, version, is_dated=file.is_dated)
 
     def take_newly_left(self) -> list[KnownFile]:
         """Those that were still in place when they were offered, as they were then."""

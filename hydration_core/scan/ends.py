@@ -115,10 +115,10 @@ def ends_of(stored: StoredObject, data: bytes, settings: ArchiveSettings, first_
 
 def times_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> list[int]:
     """Of the dated records in some of the object's lines."""
-    return list(times_of(_records_in(stored, text, settings)))
+    return list(times_of(records_in(stored, text, settings)))
 
 
-def _records_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> Iterator[Record]:
+def records_in(stored: StoredObject, text: bytes, settings: ArchiveSettings) -> Iterator[Record]:
     return records_of(ObjectReader(stored, HeldBytes(stored.key, text), settings, ReadErrors(stored.key)))
 
 
@@ -161,7 +161,7 @@ class _WatchedReader(ObjectReader):
 
     def first_ms(self) -> int | None:
         if self._head and self._first_ms is None:
-            start = start_of(_records_in(self._stored, self._head, self._settings))
+            start = start_of(records_in(self._stored, self._head, self._settings))
             return None if start.has_undated else start.first_ms
         return self._first_ms
 
@@ -199,7 +199,7 @@ class _WatchedReader(ObjectReader):
         times = [self._span.start_ms, self._span.end_ms - 1] if self._span else []
         if blocks := self._last_blocks:
             lines = Lines(b"".join(each.data for each in blocks)) if len(blocks) > 1 else blocks[0]
-            records = list(_records_in(self._stored, _some_objects(lines), self._settings))
+            records = list(records_in(self._stored, _some_objects(lines), self._settings))
             times += times_of(records)
             if not records or records[-1].undated:
                 times += self._times_with_tail(lines.data)

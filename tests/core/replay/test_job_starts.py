@@ -225,3 +225,12 @@ def test_a_long_second_record_does_not_hide_that_the_newest_is_first(rig, s3, wa
     if was_read:
         rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
     assert rig.finish(rig.submit("a"))["deliveredLines"] == 300
+
+
+def test_a_small_zipped_table_keeps_its_end_once_it_is_read_and_checked(rig, s3):
+    for hour in range(-20, 1):
+        data = UNSAMPLED["zipped table"](events(evenly(hour * HOUR, HOUR // 2, 20)))
+        put_at(s3, key_at("a/app-%Y-%m-%dT%H.zip", T0 + hour * HOUR), data, 300 * DAY)
+    rig.finish(rig.submit("a", startTsMs=T0 - 20 * HOUR, endTsMs=T0))
+    first, *later = [rig.finish(rig.submit("a"))["totalObjects"] for _ in range(3)]
+    assert first <= 3 and later == [first, first]

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from hydration_core.storage.folder import copying
 from tests.support.client import complete, outcome
-from tests.support.numbered import T0, line, numbers, put
+from tests.support.numbered import HOUR, T0, line, numbers, put
+from tests.support.paces import as_parquet, evenly, events
 from tests.support.rotation import append, move
 
 
@@ -41,3 +43,60 @@ def test_one_that_states_no_time_is_not_taken_for_the_start_of_another_days(rig,
     append(log, *more)
     move(log, log.parent.with_name("04"), how)
     assert "a/2024/07/03/app.log: deleted after it was listed" in rig.finish(job)["errorMsg"]
+
+
+REPORT = b"check passed\n" * 200 + b"2024-01-05 12:00:00 rules last updated\n"
+DAILY_TWINS = {
+    "times of day": ('time_format = "%H:%M:%S"', b"10:00:01 backup started\n10:00:02 backup done\n", 2),
+    "one fixed date": ("", REPORT, 200),
+}
+
+
+@pytest.mark.parametrize("days", [1, 2])
+@pytest.mark.parametrize("was_read", [False, True])
+@pytest.mark.parametrize("twins", DAILY_TWINS)
+def test_a_deleted_file_is_not_taken_for_the_next_days_equal_output(rig, twins, was_read, days):
+    setting, text, count = DAILY_TWINS[twins]
+    rig.configure(rest=f'[archives.a]\npath = "a"\n{setting}\n')
+    first, _ = (put(rig.root, f"a/2024/07/{day}/app.log", text) for day in ("03", "04"))
+    put(rig.root, "a/2024/07/03/empty.log", b"")
+    midnight_ms = T0 - 10 * HOUR
+    job = rig.listed("a", startTsMs=midnight_ms, endTsMs=midnight_ms + days * 24 * HOUR, destination="local")
+    if was_read:
+        rig.finish(job)
+        first.unlink()
+        rig.act("refresh", job)
+        done = rig.finish(job)
+        assert (done["jobStatus"], done["deliveredLines"], len(rig.logs(job))) == (
+            "DONE",
+            count * days,
+            count * days,
+        )
+    else:
+        first.unlink()
+        assert "a/2024/07/03/app.log: deleted after it was listed" in rig.finish(job)["errorMsg"]
+
+
+def test_a_table_that_was_read_is_held_once_though_its_first_bytes_show_no_time(rig, log):
+    log.write_bytes(as_parquet(events(evenly(0, HOUR, 3000), 100)))
+    rig.finish(job := rig.submit("a", destination="local"))
+    move(log, log.parent.with_name("04"), "copy")
+    rig.act("refresh", job)
+    assert outcome(rig.finish(job)) == complete(3001)
+
+
+def test_a_copy_that_was_read_beside_its_original_is_held_once_when_that_goes(rig, log, monkeypatch):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0.1)
+    append(log, 1, 2)
+    put(rig.root, "a/2024/07/04/app.log", log.read_bytes())
+    assert outcome(rig.finish(job := rig.submit("a", destination="local"))) == complete(5)
+    log.unlink()
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])
+
+
+def test_a_copy_is_followed_though_only_the_first_key_tells_its_day_from_its_month(rig, log):
+    log.write_bytes(b"03/07/2024 10:00:01 INFO ready\n")
+    job = rig.listed("a", destination="local")
+    move(log, log.parent.with_name("20"), "compress")
+    assert outcome(rig.finish(job)) == complete(2)
