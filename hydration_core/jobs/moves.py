@@ -26,7 +26,7 @@ class KnownFile(NamedTuple):
     unpacked: StoredObject | None = None
     # How many of its lines matched, if it was read whole.
     matches: int | None = None
-    # Its read has shown that it states times, also in at least half of the lines that it gave.
+    # Its read has shown that it states its own times.
     is_dated: bool = False
 
     @property
@@ -37,7 +37,7 @@ class KnownFile(NamedTuple):
 _COLUMNS = """hour, number, is_displaced, key, etag, size, modified_ms, period_start_ms, period_end_ms,
     inode, fingerprint, first_key, unpacked_size, unpacked_fingerprint,
     CASE WHEN state = 'read' THEN filtered_lines END AS matches,
-    (first_ms IS NOT NULL OR filtered_lines > 0) AND filtered_lines >= 2 * undated_lines AS is_dated"""
+    first_ms IS NOT NULL OR coalesce(filtered_lines, 0) > undated_lines AS is_dated"""
 # The ORDER BY keeps the planner to one look-up in the index for each name.
 _WITH = f"""
     SELECT known.* FROM unnest(%(names)s::text[]) AS wanted (name), LATERAL (

@@ -9,7 +9,6 @@ from hydration_core.jobs import listing, moves
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.replay.left_files import LeftFiles
-from hydration_core.scan.copies import have_other_periods
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import rotation
@@ -74,15 +73,9 @@ class CopyTracing:
         )
 
     def _may_be_copy(self, holder: StoredObject, own: dict[str, KnownFile], file: KnownFile) -> bool:
-        """Where the job has the holder too, the file's own lines would be dropped, so that takes more proof."""
+        """A compressed file does not grow. So a longer one that the job has beside it merely starts alike."""
         owner = own.get(holder.key)
-        if owner is None or owner[:2] == file[:2]:
-            return True
-        # A daily task may write the same undated lines each day.
-        if have_other_periods(file.stored, holder) and not file.is_dated:
-            return False
-        # A compressed file does not grow, so a longer one merely starts alike.
-        return not file.unpacked or self._is_all_of(file, holder)
+        return not (file.unpacked and owner and owner[:2] != file[:2]) or self._is_all_of(file, holder)
 
     def _with_old_times(
         self, holding: list[tuple[KnownFile, StoredObject]]

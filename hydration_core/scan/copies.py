@@ -4,7 +4,8 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Generic, TypeVar
 
-from hydration_core.scan.ends import records_in, start_of
+from hydration_core.formats.dating import BY_KEY
+from hydration_core.scan.ends import records_in
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import growth
@@ -12,9 +13,8 @@ from hydration_core.storage.folder.archive import ArchiveFolder
 
 # Of files that share a long header, each listed one is compared with so many.
 _MOST_ALIKE = 20
-# A file that states its own times shows one within so many bytes and records.
-_DATED_BYTES = 256 * 1024
-_MOST_UNDATED = 1000
+_COMPARED_BYTES = 256 * 1024
+_COMPARED_RECORDS = 1000
 
 T = TypeVar("T")
 
@@ -53,16 +53,16 @@ class Copies(Generic[T]):
 
     def _has_same_times(self, version: StoredObject, holder: StoredObject, start: bytes) -> bool:
         """Equal bytes are other lines where keys give them other times. `start` is that which both share."""
-        if not have_other_periods(version, holder):
+        if len({version.period_start_ms, holder.period_start_ms} - {None}) < 2:
             return True
-        starts = self._folder.starts(holder, min(version.size, _DATED_BYTES))
+        starts = self._folder.starts(holder, min(version.size, _COMPARED_BYTES))
         shared = next((each for each in starts if each.startswith(start[: version.size])), b"")
-        before_ms, now_ms = (self._first_ms(each, shared) for each in (version, holder))
-        return version in self._dated if before_ms is None else now_ms in (None, before_ms)
+        if not (before := self._times(version, shared)):
+            return version in self._dated
+        # There are none where only the first key tells the day from the month.
+        now = self._times(holder, shared) or before
+        # A log may start with a banner, and a daily task's undated output may quote a date.
+        return 2 * sum(one == other != BY_KEY for one, other in zip(before, now, strict=False)) >= len(before)
 
-    def _first_ms(self, stored: StoredObject, data: bytes) -> int | None:
-        return start_of(islice(records_in(stored, data, self._settings), _MOST_UNDATED)).first_ms
-
-
-def have_other_periods(one: StoredObject, other: StoredObject) -> bool:
-    return len({one.period_start_ms, other.period_start_ms} - {None}) == 2
+    def _times(self, stored: StoredObject, data: bytes) -> list[int]:
+        return [each.time_ns for each in islice(records_in(stored, data, self._settings), _COMPARED_RECORDS)]

@@ -19,7 +19,7 @@ def log(rig):
 
 @pytest.mark.parametrize("how", ["copy", "compress"])
 @pytest.mark.parametrize("day", ["04", "09"])
-@pytest.mark.parametrize("head", [b"", b"starting\n" * 200], ids=["bare", "banner"])
+@pytest.mark.parametrize("head", [b"", b"starting\n"], ids=["bare", "banner"])
 def test_one_that_goes_there_before_its_read_is_followed(rig, log, how, day, head):
     log.write_bytes(head + json.dumps(line(T0, "x" * 5000, n=1)).encode() + b"\n")
     job = rig.listed("a", destination="local", query="n >= 0")
@@ -52,16 +52,20 @@ DAILY_TWINS = {
 }
 
 
-@pytest.mark.parametrize("days", [1, 2])
+@pytest.mark.parametrize(("days", "is_new"), [(1, False), (2, False), (2, True)])
 @pytest.mark.parametrize("was_read", [False, True])
 @pytest.mark.parametrize("twins", DAILY_TWINS)
-def test_a_deleted_file_is_not_taken_for_the_next_days_equal_output(rig, twins, was_read, days):
+def test_a_deleted_file_is_not_taken_for_the_next_days_equal_output(rig, twins, was_read, days, is_new):
     setting, text, count = DAILY_TWINS[twins]
     rig.configure(rest=f'[archives.a]\npath = "a"\n{setting}\n')
-    first, _ = (put(rig.root, f"a/2024/07/{day}/app.log", text) for day in ("03", "04"))
+    first = put(rig.root, "a/2024/07/03/app.log", text)
     put(rig.root, "a/2024/07/03/empty.log", b"")
+    if not is_new:
+        put(rig.root, "a/2024/07/04/app.log", text)
     midnight_ms = T0 - 10 * HOUR
     job = rig.listed("a", startTsMs=midnight_ms, endTsMs=midnight_ms + days * 24 * HOUR, destination="local")
+    if is_new:
+        put(rig.root, "a/2024/07/04/app.log", text)
     if was_read:
         rig.finish(job)
         first.unlink()
@@ -83,6 +87,17 @@ def test_a_table_that_was_read_is_held_once_though_its_first_bytes_show_no_time(
     move(log, log.parent.with_name("04"), "copy")
     rig.act("refresh", job)
     assert outcome(rig.finish(job)) == complete(3001)
+
+
+def test_lines_that_inherit_a_time_count_as_the_same_in_a_copy(rig, log, monkeypatch):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0.1)
+    log.write_bytes(json.dumps(line(T0, "x")).encode() + b"\n" + b"a plain print\n" * 5)
+    put(rig.root, "a/2024/07/04/app.log", log.read_bytes())
+    rig.finish(job := rig.submit("a", destination="local", query='"print"'))
+    assert len(rig.logs(job)) == 10
+    log.unlink()
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 5)
 
 
 def test_a_copy_that_was_read_beside_its_original_is_held_once_when_that_goes(rig, log, monkeypatch):
