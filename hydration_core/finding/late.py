@@ -24,6 +24,15 @@ class Start(NamedTuple):
     earliest_ms: int | None = None
 
 
+class Outcome(NamedTuple):
+    """What a job goes by, for an object that it was to check."""
+
+    found: Found
+    start: Start | UnreadableError
+    # As `start_in_root` gives it.
+    first_ms: int | None
+
+
 class Earlier(NamedTuple):
     """The objects of a root that start at one moment before the range."""
 
@@ -40,13 +49,8 @@ def as_earlier(skipped: Found, reach: Reach) -> Earlier | None:
     return Earlier(start_ms, period.end_ms > reach.span.start_ms) if skipped.may_be_last else None
 
 
-def start_in_root(found: Found, start: Start | UnreadableError, read: Start | None = None) -> int | None:
-    """The time by which a checked object stands among the others of its root, if it does.
-
-    One that cannot be checked keeps the place that an earlier whole read has shown.
-    """
-    if read and isinstance(start, UnreadableError) and not isinstance(start, ChangedError):
-        start = read
+def start_in_root(found: Found, start: Start | UnreadableError) -> int | None:
+    """The time by which a checked object stands among the others of its root, if it does."""
     return start.first_ms if isinstance(start, Start) and found.may_be_last else None
 
 
@@ -91,13 +95,14 @@ def later(one_ms: int | None, other_ms: int | None) -> int | None:
     return max((ms for ms in (one_ms, other_ms) if ms is not None), default=None)
 
 
-def can_stand_in(read: Start, found: Found, error: UnreadableError, reach: Reach) -> bool:
-    """For a check that could not be made."""
-    if isinstance(error, ChangedError):
-        return False
+def outcome_of(found: Found, check: Start | UnreadableError, read: Start | None, reach: Reach) -> Outcome:
+    """Where no check could be made, an earlier whole read keeps the object's place in its root, and may stand in."""
+    if read is None or isinstance(check, Start | ChangedError):
+        return Outcome(found, check, start_in_root(found, check))
     # Fluentd's last line may be a straggler.
     may_rule_out = read.earliest_ms is not None and not FLUENTD_LASTING_FILE.search(found.stored.key)
-    return may_rule_out or why_read(found, read, reach) is not None
+    stands_in = may_rule_out or why_read(found, read, reach) is not None
+    return Outcome(found, read if stands_in else check, start_in_root(found, read))
 
 
 def read_back_to(latest_first: Iterable[Earlier], margin_ms: int) -> int | None:

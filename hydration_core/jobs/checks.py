@@ -6,7 +6,7 @@ import msgspec
 
 from hydration_core.db.database import Database, storable
 from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.late import Earlier, Start, can_stand_in, read_back_to, start_in_root, why_read
+from hydration_core.finding.late import Earlier, Start, outcome_of, read_back_to, why_read
 from hydration_core.jobs import finder, leases, objects, relisting
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job
@@ -79,13 +79,7 @@ def record(
 ) -> None:
     """Also takes, by key, what earlier whole reads have shown."""
     job, reach = lease.job, _reach(lease.job)
-    results, starts_ms = list[tuple[Found, Start | UnreadableError]](), list[int | None]()
-    for found, result in checked:
-        read = only_read.get(found.stored.key)
-        if read and isinstance(result, UnreadableError) and can_stand_in(read, found, result, reach):
-            result = read
-        results.append((found, result))
-        starts_ms.append(start_in_root(found, result, read))
+    outcomes = [outcome_of(found, check, only_read.get(found.stored.key), reach) for found, check in checked]
     with db.transaction():
         leases.require_held(db, lease)
         finder.note_progress(db, job)
@@ -101,14 +95,16 @@ def record(
                 unchecked_objects = unchecked_objects + (SELECT count(error) FROM done)
             WHERE id = %(job)s""",
             job=job.id,
-            keys=[found.stored.key for found, _ in results],
-            first=starts_ms,
-            errors=[None if isinstance(result, Start) else storable(str(result)) for _, result in results],
+            keys=[each.found.stored.key for each in outcomes],
+            first=[each.first_ms for each in outcomes],
+            errors=[
+                None if isinstance(each.start, Start) else storable(str(each.start)) for each in outcomes
+            ],
         )
         late = [
             (msgspec.structs.replace(found, why=why), first_ms)
-            for (found, result), first_ms in zip(results, starts_ms, strict=True)
-            if (why := why_read(found, result, reach))
+            for found, start, first_ms in outcomes
+            if (why := why_read(found, start, reach))
         ]
         _read_after_all(db, job, late)
         # In a folder, a file that has changed may have been rotated, which its read follows.

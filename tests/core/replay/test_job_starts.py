@@ -26,6 +26,11 @@ def s3(rig, server):
     return server
 
 
+def put_at(s3, key, data, modified_ms):
+    s3.put(key, data)
+    s3.objects[key].modified = datetime.fromtimestamp((T0 + modified_ms) / 1000, UTC)
+
+
 def test_a_job_finds_a_long_timekey_in_a_copy_whatever_earlier_jobs_read_or_checked(rig, s3):
     week = -4 * DAY - 10 * HOUR
     objects = fluentd_archive(DAY, 7 * DAY, week, folders="%Y/%m/%d/")
@@ -115,8 +120,7 @@ def test_a_whole_read_corrects_an_earlier_checks_guess(rig, s3):
 @pytest.mark.parametrize("was_read", [False, True])
 @pytest.mark.parametrize("writer", ["zstd", "csv", "otlp", "parquet", "zip", "bzip2"])
 def test_a_job_finds_an_object_with_its_newest_record_first(rig, s3, writer, was_read):
-    s3.put(key := key_of("a", 9), WRITERS[writer](events(evenly(-HOUR, 10 * HOUR)[::-1])))
-    s3.objects[key].modified = datetime.fromtimestamp((T0 + 9 * HOUR) / 1000, UTC)
+    put_at(s3, key_of("a", 9), WRITERS[writer](events(evenly(-HOUR, 10 * HOUR)[::-1])), 9 * HOUR)
     if was_read:
         rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
     for _ in range(2):
@@ -129,8 +133,7 @@ def test_a_job_finds_an_object_with_its_newest_record_first(rig, s3, writer, was
 @pytest.mark.parametrize("writer", ["zstd", "gzip with no time"])
 def test_a_read_shows_the_backlog_that_a_check_would_see_and_spares_that_check(rig, s3, writer):
     times = [*evenly(8 * HOUR, 1000, 5), *evenly(0, HOUR, 300), *evenly(8 * HOUR + 1000, HOUR // 2)]
-    s3.put(key := key_of("a", 8), WRITERS[writer](events(times)))
-    s3.objects[key].modified = datetime.fromtimestamp((T0 + 9 * HOUR) / 1000, UTC)
+    put_at(s3, key_of("a", 8), WRITERS[writer](events(times)), 9 * HOUR)
     rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
     assert rig.finish(rig.submit("a"))["deliveredLines"] == 300
     assert len(s3.seen("get")) == 2
@@ -138,17 +141,11 @@ def test_a_read_shows_the_backlog_that_a_check_would_see_and_spares_that_check(r
 
 @pytest.mark.parametrize(("writer", "ending"), [("zstd", ("FAILED", 0)), ("bzip2", ("DONE", 1))])
 def test_a_read_that_took_no_sample_leaves_a_cold_object_unchecked(rig, s3, writer, ending):
-    s3.put(key := key_of("a", 9), WRITERS[writer](events(evenly(-HOUR, 10 * HOUR)[::-1])))
-    s3.objects[key].modified = datetime.fromtimestamp((T0 + 9 * HOUR) / 1000, UTC)
+    put_at(s3, key := key_of("a", 9), WRITERS[writer](events(evenly(-HOUR, 10 * HOUR)[::-1])), 9 * HOUR)
     rig.finish(rig.submit("a", startTsMs=T0 + 8 * HOUR, endTsMs=T0 + 9 * HOUR))
     s3.objects[key].storage_class = "GLACIER"
     ended = rig.finish(rig.submit("a"))
     assert (ended["jobStatus"], ended["uncheckedObjects"]) == ending
-
-
-def put_at(s3, key, data, modified_ms):
-    s3.put(key, data)
-    s3.objects[key].modified = datetime.fromtimestamp((T0 + modified_ms) / 1000, UTC)
 
 
 def lines_once_restored(rig, s3, key):
