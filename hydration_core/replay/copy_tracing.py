@@ -43,7 +43,7 @@ class CopyTracing:
             (file, each.stored)
             for each in ticking(listed)
             for file in self._left.copies.take_held_by(
-                each.stored, partial(self._may_be_copy, each.stored, own)
+                each.stored, partial(self._may_be_copy, each.stored, own), is_new=each.stored.key not in own
             )
         ]
         whole = {stored: self._finished(stored) for _, stored in copied}

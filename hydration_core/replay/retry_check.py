@@ -6,6 +6,7 @@ from contextlib import suppress
 from hydration_core.background import Stream, call_in_background
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
+from hydration_core.finding.listing import Progress
 from hydration_core.jobs import addresses, ending, moves, objects
 from hydration_core.jobs.model import Job, ListedObject
 from hydration_core.replay.time_limit import TimeUpError, time_limit
@@ -35,19 +36,19 @@ def why_in_vain(service: Service, job: Job) -> str | None:
         archive = call_in_background(
             lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.landmarks)
         )
-        causes = [(_departure if each in left else _lasting_failure)(archive, each) for each in failed]
+        causes = [(_departure if each in left else _lasting_failure)(archive, job, each) for each in failed]
         if resends:
-            causes += [_absence(archive, stored) for stored, _ in rejected]
+            causes += [_absence(archive, job, stored) for stored, _ in rejected]
         elif job.rejected_lines:
             causes.insert(0, _lasting_rejection(archive, job, rejected))
         return causes[0] if causes and all(causes) else None
     return None
 
 
-def _lasting_failure(archive: Archive, failed: ListedObject) -> str | None:
+def _lasting_failure(archive: Archive, job: Job, failed: ListedObject) -> str | None:
     stored, bookmark = failed
     if (present := _present_version(archive, stored)) is None:
-        return _absence(archive, stored)
+        return _absence(archive, job, stored)
     if present.etag == stored.etag and bookmark.is_damaged and not bookmark.is_outdated:
         return (
             f"{stored.key} could not be read whole, and has not changed since: replace it and retry, "
@@ -56,8 +57,8 @@ def _lasting_failure(archive: Archive, failed: ListedObject) -> str | None:
     return None
 
 
-def _departure(archive: Archive, left: ListedObject) -> str | None:
-    if _may_have_moved(archive, left.stored):
+def _departure(archive: Archive, job: Job, left: ListedObject) -> str | None:
+    if _may_have_moved(archive, job, left.stored):
         return None
     return (
         f"the file that was {left.stored.key} is gone, and another has its name: "
@@ -76,8 +77,8 @@ def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject])
     )
 
 
-def _absence(archive: Archive, stored: StoredObject) -> str | None:
-    if _present_version(archive, stored) or (stored.inode and _may_have_moved(archive, stored)):
+def _absence(archive: Archive, job: Job, stored: StoredObject) -> str | None:
+    if _present_version(archive, stored) or (stored.inode and _may_have_moved(archive, job, stored)):
         return None
     return f"{stored.key} is gone: put it back and retry, or submit a new job to go without it"
 
@@ -87,16 +88,26 @@ def _present_version(archive: Archive, stored: StoredObject) -> StoredObject | N
     return next((each for each in page.objects if each.key == stored.key), None)
 
 
-def _may_have_moved(archive: Archive, stored: StoredObject) -> bool:
-    """Whether another of the archive's files may be this one, or what rotation has made of it."""
-    return any(Stream(_pages_that_hold(archive, stored), depth=1))
+def _may_have_moved(archive: Archive, job: Job, stored: StoredObject) -> bool:
+    """Whether another file that the job would list may be this one, or what rotation has made of it."""
+    return any(Stream(_steps_that_hold(archive, job, stored), depth=1))
 
 
-def _pages_that_hold(archive: Archive, stored: StoredObject) -> Iterator[bool]:
-    assert isinstance(archive.storage, ArchiveFolder)
-    copies = Copies[StoredObject](archive.storage, archive.source.settings)
-    copies.seek(stored, stored)
-    for page in archive.storage.pages(archive.source.prefix, shallow=False):
-        # A new file often gets a deleted one's inode, so that counts only where nothing else is known.
-        has_inode = stored.fingerprint is None and any(each.inode == stored.inode for each in page.objects)
-        yield has_inode or any(map(copies.take_held_by, page.objects))
+def _steps_that_hold(archive: Archive, job: Job, stored: StoredObject) -> Iterator[bool]:
+    folder = archive.storage
+    assert isinstance(folder, ArchiveFolder)
+    copies = Copies[StoredObject](folder, archive.source.settings)
+    # A table's first bytes cannot show that it is, and a doubt must not refuse the retry.
+    copies.seek(stored, stored, is_dated=True)
+    for step in archive.list_in_steps(job.spec.span, Progress()):
+        yield any(
+            _is_renamed(folder, stored, each.stored) or copies.take_held_by(each.stored, is_new=True)
+            for each in step
+        )
+
+
+def _is_renamed(folder: ArchiveFolder, stored: StoredObject, listed: StoredObject) -> bool:
+    """A new file often gets a deleted one's inode, so that alone counts only where nothing else is known."""
+    if listed.inode != stored.inode:
+        return False
+    return stored.fingerprint is None or bool(folder.listed_holds(listed, [stored]))

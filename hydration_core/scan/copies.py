@@ -37,8 +37,13 @@ class Copies(Generic[T]):
             length, mark = growth.start_of(version.size, version.fingerprint)
             self._by_start.setdefault(length, {}).setdefault(mark, []).append((file, version))
 
-    def take_held_by(self, listed: StoredObject, accepts: Callable[[T], bool] = lambda _: True) -> list[T]:
-        """The sought files of which this one has every byte."""
+    def take_held_by(
+        self, listed: StoredObject, accepts: Callable[[T], bool] = lambda _: True, *, is_new: bool = False
+    ) -> list[T]:
+        """The sought files of which this one has every byte.
+
+        One that `is_new` to a job would be read in its original's place, and so with the period of that one's key.
+        """
         found = []
         for start in self._folder.starts(listed) if self._by_start and listed.size else []:
             for length, by_mark in self._by_start.items():
@@ -46,7 +51,10 @@ class Copies(Generic[T]):
                 sought = alike[:_MOST_ALIKE]
                 held = self._folder.listed_holds(listed, [version for _, version in sought])
                 for file, version in sought:
-                    if version in held and self._has_same_times(version, listed, start) and accepts(file):
+                    if version not in held:
+                        continue
+                    was_moved = is_new and _has_kept_its_time(version, listed)
+                    if (was_moved or self._has_same_times(version, listed, start)) and accepts(file):
                         found.append(file)
                         alike.remove((file, version))
         return list(dict.fromkeys(found))
@@ -66,3 +74,11 @@ class Copies(Generic[T]):
 
     def _times(self, stored: StoredObject, data: bytes) -> list[int]:
         return [each.time_ns for each in islice(records_in(stored, data, self._settings), _COMPARED_RECORDS)]
+
+
+def _has_kept_its_time(version: StoredObject, holder: StoredObject) -> bool:
+    """As gzip and mv do. Files that were copied together can share a time too, but not one from between their keys."""
+    from_ms, until_ms = version.period_start_ms, holder.period_start_ms
+    if from_ms is None or until_ms is None or version.modified_ms is None:
+        return False
+    return version.modified_ms == holder.modified_ms and from_ms <= version.modified_ms < until_ms

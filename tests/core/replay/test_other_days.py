@@ -1,6 +1,7 @@
 """Files that rotation moves to another day's folder, where lines with no time would get another."""
 
 import json
+import os
 
 import pytest
 
@@ -43,6 +44,85 @@ def test_one_that_states_no_time_is_not_taken_for_the_start_of_another_days(rig,
     append(log, *more)
     move(log, log.parent.with_name("04"), how)
     assert "a/2024/07/03/app.log: deleted after it was listed" in rig.finish(job)["errorMsg"]
+
+
+def written_at(path, ms):
+    os.utime(path, ns=(ms * 10**6, ms * 10**6))
+    return path
+
+
+BY_THEIR_KEY = {
+    "long banner": ("", b"starting\n" * 20 + b"2024-07-03 10:00:01 ready\n", 21),
+    "times of day": ('time_format = "%H:%M:%S"', b"10:00:01 backup started\n10:00:02 backup done\n", 2),
+    "no time": ("", b"check passed\n" * 20, 20),
+}
+
+
+def whole_days(rig, days):
+    return rig.listed(
+        "a", startTsMs=T0 - 10 * HOUR, endTsMs=T0 + (24 * days - 10) * HOUR, destination="local"
+    )
+
+
+def times_held(rig, job):
+    return sorted(each["timestamp"][:10] for each in rig.logs(job))
+
+
+@pytest.mark.parametrize("was_read", [False, True])
+@pytest.mark.parametrize("kind", BY_THEIR_KEY)
+def test_one_that_keeps_its_time_of_modification_is_followed_and_keeps_its_day(rig, kind, was_read):
+    setting, text, count = BY_THEIR_KEY[kind]
+    rig.configure(rest=f'[archives.a]\npath = "a"\n{setting}\n')
+    log = written_at(put(rig.root, "a/2024/07/03/app.log", text), T0)
+    put(rig.root, "a/2024/07/03/empty.log", b"")
+    job = whole_days(rig, 3)
+    for day, how in (("04", "compress"), ("05", "copy")):
+        if was_read:
+            rig.finish(job)
+        log = written_at(move(log, log.parent.with_name(day), how), T0)
+        if was_read:
+            rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], times_held(rig, job)) == ("DONE", ["2024-07-03"] * count)
+
+
+@pytest.mark.parametrize(
+    ("first_ms", "twin_ms", "is_new"),
+    [
+        pytest.param(T0, T0 + 1, True, id="its own time"),
+        pytest.param(T0 + 14 * HOUR, T0 + 14 * HOUR, True, id="copied together"),
+        pytest.param(1000, 1000, True, id="a tool's fixed time"),
+        pytest.param(T0, T0, False, id="read beside it"),
+    ],
+)
+def test_a_time_that_shows_no_move_leaves_the_lines_of_both_days(rig, monkeypatch, first_ms, twin_ms, is_new):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0.1)
+    first = written_at(put(rig.root, "a/2024/07/03/app.log", b"check passed\n"), first_ms)
+    twin = written_at(
+        put(rig.root, "elsewhere/app.log" if is_new else "a/2024/07/04/app.log", b"check passed\n"), twin_ms
+    )
+    rig.finish(job := whole_days(rig, 2))
+    if is_new:
+        twin.parent.rename(first.parent.with_name("04"))
+    first.unlink()
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], times_held(rig, job)) == ("DONE", ["2024-07-03", "2024-07-04"])
+
+
+@pytest.mark.parametrize("how", ["rename", "compress"])
+@pytest.mark.parametrize(
+    "text", [b"2024-07-03 10:00:01 ready\n", b"check passed\n"], ids=["dated", "undated"]
+)
+def test_a_retry_is_refused_while_the_file_is_where_the_job_does_not_look(rig, log, text, how):
+    log.write_bytes(text)
+    written_at(log, T0)
+    job = whole_days(rig, 1)
+    (rig.root / "a/2023/01").mkdir(parents=True)
+    far_off = written_at(move(log, rig.root / "a/2023/01/05", how), T0)
+    assert rig.finish(job)["jobStatus"] == "FAILED"
+    assert "a/2024/07/03/app.log is gone: put it back" in rig.refused("retry", {"jobId": job})
+    move(far_off, log.parent.with_name("04"), "rename")
+    rig.act("retry", job)
+    assert outcome(rig.finish(job)) == complete(2)
 
 
 REPORT = b"check passed\n" * 200 + b"2024-01-05 12:00:00 rules last updated\n"
