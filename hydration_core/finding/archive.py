@@ -1,12 +1,12 @@
 """An archive: which of its objects a time range must read, and which it must check."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
 from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.key_dates import KeyDates
-from hydration_core.finding.listing import WALKS_AT_ONCE, Progress
+from hydration_core.finding.listing import WALKS_AT_ONCE, LateObjects, Progress
 from hydration_core.finding.route import Listed, Route, Stretch
 from hydration_core.record import LAST_MS
 from hydration_core.source import Source
@@ -28,16 +28,18 @@ class Archive:
         self._waiter = Waiter(WALKS_AT_ONCE if self.storage.remote else 0)
 
     def list_in_steps(
-        self, span: TimeRange, progress: Progress, etags: Mapping[str, str] | None = None
+        self, span: TimeRange, progress: Progress, late: LateObjects | None = None
     ) -> Iterator[list[Found]]:
         """After each step, `progress` says how to go on from there.
 
-        A job passes the `etags` of its objects whose keys may be far off. Those that have changed then come too,
+        A job passes its `late` objects. Those that have changed then come too,
         as do all empty objects, with neither `why` nor `period`.
         """
         reach = Reach.of(span, self.source.settings)
-        route = Route(self.storage, self.source.prefix, self.key_dates, reach, stops=sorted(etags or ()))
-        return listing.steps(route, progress, self._waiter, etags)
+        route = Route(
+            self.storage, self.source.prefix, self.key_dates, reach, stops=late.far_off if late else ()
+        )
+        return listing.steps(route, progress, self._waiter, late)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""

@@ -1,7 +1,8 @@
 """One listing of an archive for a range. It can stop after any step, and go on elsewhere."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -13,7 +14,6 @@ from hydration_core.finding.judging import Judge, Memory
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.route import Listed, Route, Stretch, may_hold
 from hydration_core.finding.walk import Walk
-from hydration_core.storage.base import StoredObject
 
 WALKS_AT_ONCE = 8
 
@@ -27,6 +27,15 @@ class Progress(msgspec.Struct):
     @property
     def only_checks_are_left(self) -> bool:
         return all(stretch.is_put_off for stretch in self.stretches)
+
+
+class LateObjects(NamedTuple):
+    """Those that a job has though their keys do not call for them. A listing may pass over a new version of one."""
+
+    # The keys that lie past the horizon, sorted.
+    far_off: Sequence[str]
+    # By key, of those among some keys.
+    etags_of: Callable[[list[str]], Mapping[str, str]]
 
 
 def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Listed]:
@@ -49,7 +58,7 @@ def pages(route: Route, stretches: list[Stretch], waiter: Waiter) -> Iterator[Li
 
 
 def steps(
-    route: Route, progress: Progress, waiter: Waiter, etags: Mapping[str, str] | None
+    route: Route, progress: Progress, waiter: Waiter, late: LateObjects | None
 ) -> Iterator[list[Found]]:
     """The objects to read or check. After each step, `progress` says how to go on from there."""
     for listed in pages(route, progress.stretches, waiter):
@@ -59,19 +68,20 @@ def steps(
         judge = Judge(route.reach, route.key_dates, progress.memory, is_put_off)
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
         found += judge.close_roots(may_follow)
-        if etags is not None:
+        if late is not None:
             keys = {each.stored.key for each in found}
-            found += [
-                Found(stored, None)
-                for stored, _ in listed
-                if stored.key not in keys and _may_mend(stored, etags)
-            ]
+            found += _to_mend([each for each in listed if each[0].key not in keys], late)
         yield [_under_own_key(each, route.key_dates) for each in found]
 
 
-def _may_mend(stored: StoredObject, etags: Mapping[str, str]) -> bool:
+def _to_mend(passed_over: Listed, late: LateObjects) -> list[Found]:
     """The judge passes over an emptied object, and over an upload once a nearer one has come."""
-    return not stored.size or etags.get(stored.key, stored.etag) != stored.etag
+    etags = late.etags_of([stored.key for stored, _ in passed_over]) if passed_over else {}
+    return [
+        Found(dated.with_period(stored) if dated else stored, None)
+        for stored, dated in passed_over
+        if not stored.size or etags.get(stored.key, stored.etag) != stored.etag
+    ]
 
 
 def _under_own_key(found: Found, key_dates: KeyDates) -> Found:

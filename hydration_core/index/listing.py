@@ -1,6 +1,6 @@
 """An archive's listing with the index's word on each object: what a job skips, and what it reads whatever its key."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import chain
@@ -11,7 +11,7 @@ from hydration_core.background import Waiter
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Indexed, Reach, Skip, Why
-from hydration_core.finding.listing import Progress
+from hydration_core.finding.listing import LateObjects, Progress
 from hydration_core.index.answers import Answer, Answers
 from hydration_core.index.entry import Entry
 from hydration_core.index.folder import IndexFolder
@@ -29,13 +29,13 @@ def to_replay(
     filters: Sequence[Filter],
     span: TimeRange,
     progress: Progress,
-    etags: Mapping[str, str] | None = None,
+    late: LateObjects | None = None,
     *,
     waits: bool = False,
 ) -> Iterator[Iterable[Found]]:
     """As `Archive.list_in_steps`. The last step also brings the objects that only the index leads to."""
     with closing(Answers(folder, span.period, need_of(filters), waits=waits)) as answers:
-        for step in folder.archive.list_in_steps(span, progress, etags):
+        for step in folder.archive.list_in_steps(span, progress, late):
             pairs = zip(step, answers.of([found.stored for found in step]), strict=True)
             judged = [_judged(found, answer, span) if answer else found for found, answer in pairs]
             yield judged if progress.stretches else chain(judged, _far_off(folder.archive, answers, span))

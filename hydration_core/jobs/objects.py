@@ -18,6 +18,7 @@ from hydration_core.storage.folder import rotation
 _VERSION = "etag, size, modified_ms, fingerprint, inode"
 _COLUMNS = f"hour, number, why, root, key, period_start_ms, period_end_ms, {_VERSION}"
 _BY_KEY = (Why.KEY, Why.NO_DATE, Why.FEW_NAMES, Why.VAGUE_KEY)
+_IS_LATE = f"why NOT IN {tuple(why.name for why in _BY_KEY)} AND NOT is_displaced"
 
 # After a second claim, the first may have sent lines unsaved.
 _WAS_NEVER_OPENED = """objects.cursor = 0 AND objects.ahead = '[]' AND objects.read_bytes = 0 AND (
@@ -133,13 +134,28 @@ def mend(db: Database, job: Job, listed: list[tuple[StoredObject, Row]], *, with
         hours.count_completed(db, job.id)
 
 
-def late_etags_to_mend(db: Database, lease: Lease) -> dict[str, str]:
-    """By key, of the objects that checks have called for, if the present listing looks for changes."""
-    rows = db.rows(
-        """SELECT key, etag FROM objects WHERE job_id = %(job)s AND why <> ALL(%(by_key)s) AND NOT is_displaced
-            AND (SELECT mends IS NOT NULL FROM hydration_jobs WHERE id = %(job)s)""",
+def late_to_mend(db: Database, lease: Lease, after: Row | None) -> list[Row]:
+    """The next page of the objects that checks have called for, if the present listing looks for changes."""
+    return db.rows(
+        f"""SELECT hour, number, key FROM objects
+        WHERE job_id = %(job)s AND (hour, number) > (%(hour)s, %(number)s) AND {_IS_LATE}
+            AND (SELECT mends IS NOT NULL FROM hydration_jobs WHERE id = %(job)s)
+        ORDER BY hour, number LIMIT 1000""",
         job=lease.job.id,
-        by_key=[why.name for why in _BY_KEY],
+        hour=after["hour"] if after else -1,
+        number=after["number"] if after else 0,
+    )
+
+
+def late_etags(db: Database, lease: Lease, keys: list[str]) -> dict[str, str]:
+    """By key, of those that are the keys of objects which checks have called for."""
+    rows = db.rows(
+        f"""SELECT late.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
+            SELECT key, etag FROM objects
+            WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND {_IS_LATE} LIMIT 1
+        ) AS late""",
+        job=lease.job.id,
+        keys=keys,
     )
     return {row["key"]: row["etag"] for row in rows}
 

@@ -6,9 +6,9 @@ from itertools import islice
 
 from hydration_core.errors import InvalidError
 from hydration_core.finding.archive import Archive
-from hydration_core.finding.found import Found
+from hydration_core.finding.found import Found, Reach
 from hydration_core.finding.late import Start, joined
-from hydration_core.finding.listing import Progress
+from hydration_core.finding.listing import LateObjects, Progress
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.listing import to_index, to_replay
 from hydration_core.index.tidying import tidy
@@ -22,7 +22,7 @@ from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
 from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
-from hydration_core.ticks import tick
+from hydration_core.ticks import tick, ticking
 
 Publish = Callable[[list[Offer]], None]
 
@@ -94,12 +94,25 @@ class FinderRun:
             return to_index(
                 IndexFolder(self._settings.require_index(), self._archive), job.spec.span, progress
             )
-        etags = self._in_postgres(objects.late_etags_to_mend)
+        late = self._late_objects()
         if index is None:
-            return self._archive.list_in_steps(job.spec.span, progress, etags)
+            return self._archive.list_in_steps(job.spec.span, progress, late)
         # Restores cost money, so such a job waits for the index rather than going on without it.
         folder, waits = IndexFolder(index, self._archive), job.restore_cold
-        return to_replay(folder, job.spec.filters, job.spec.span, progress, etags, waits=waits)
+        return to_replay(folder, job.spec.filters, job.spec.span, progress, late, waits=waits)
+
+    def _late_objects(self) -> LateObjects:
+        """A job may have very many near its range, which no leap passes. So only the others are held."""
+        to_list = Reach.of(self._lease.job.spec.span, self._archive.source.settings).to_list
+        far_off, last = list[str](), None
+        while rows := self._in_postgres(objects.late_to_mend, last):
+            for last in ticking(rows):
+                dated = self._archive.key_dates.read(last["key"])
+                if not (dated and dated.main.reach.overlaps(to_list)):
+                    far_off.append(last["key"])
+        if last is None:
+            return LateObjects([], lambda _: {})
+        return LateObjects(sorted(far_off), lambda keys: self._in_postgres(objects.late_etags, keys))
 
     def _tidy(self) -> None:
         if self._lease.deaths >= MOST_DEATHS:

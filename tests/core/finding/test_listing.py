@@ -5,7 +5,7 @@ import random
 import pytest
 
 from hydration_core.finding.description import ArchiveEnds
-from hydration_core.finding.listing import Progress
+from hydration_core.finding.listing import LateObjects, Progress
 from hydration_core.time_range import TimeRange
 from tests.support.filing import DAILY, DAY, FLUENTD_IN_DAYS, HOURLY, key_at
 from tests.support.memory import archive_of
@@ -204,6 +204,10 @@ def test_both_ends_of_a_long_root_are_found_in_few_listings(template):
     assert len(ends.layouts) == 1 and "YYYY" in ends.layouts[0] and archive.storage.listings <= 15
 
 
+def late(etags):
+    return LateObjects(sorted(etags), lambda _: etags)
+
+
 @pytest.mark.parametrize(
     "template",
     [
@@ -218,10 +222,14 @@ def test_no_leap_passes_a_changed_object_that_a_job_has(template):
     keys = {day: [key_at(template, T0 + day * DAY, n) for n in range(10, 25)] for day in range(-200, 200)}
     archive = archive_of([key for of_day in keys.values() for key in of_day], 10, remote=True)
     changed = {f"a/{keys[day][7]}": "old" for day in (45, -90, 199, 6, -150)}
-    usual = [found.stored.key for step in archive.list_in_steps(ONE_HOUR, Progress(), {}) for found in step]
+    usual = [
+        found.stored.key for step in archive.list_in_steps(ONE_HOUR, Progress(), late({})) for found in step
+    ]
     listings = archive.storage.listings
     mending = [
-        found.stored.key for step in archive.list_in_steps(ONE_HOUR, Progress(), changed) for found in step
+        found.stored.key
+        for step in archive.list_in_steps(ONE_HOUR, Progress(), late(changed))
+        for found in step
     ]
     assert not set(changed) <= set(usual)
     assert set(usual) | set(changed) <= set(mending)
@@ -230,10 +238,10 @@ def test_no_leap_passes_a_changed_object_that_a_job_has(template):
 
 def test_a_jobs_object_among_the_keys_that_are_put_off_does_not_hold_up_the_range():
     keys = [key_at(HOURLY[0], T0 + hour * HOUR, n) for hour in range(-30, 30) for n in range(100)]
-    late = {f"a/{key_at(HOURLY[0], T0 - 10 * HOUR, 7)}": "old"}
+    changed = {f"a/{key_at(HOURLY[0], T0 - 10 * HOUR, 7)}": "old"}
 
     def steps_to_range(etags):
-        steps = archive_of(keys, 50, remote=True).list_in_steps(ONE_HOUR, Progress(), etags)
+        steps = archive_of(keys, 50, remote=True).list_in_steps(ONE_HOUR, Progress(), late(etags))
         return next(number for number, step in enumerate(steps) if any(found.why for found in step))
 
-    assert steps_to_range(late) == steps_to_range({}) < 5
+    assert steps_to_range(changed) == steps_to_range({}) < 5

@@ -1,9 +1,11 @@
 """A job's checks of the objects near its range."""
 
+import os
 import random
 
 import pytest
 
+from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
 from hydration_core.jobs import checks, listing, weighing
 from hydration_core.jobs.model import PartId
@@ -164,6 +166,26 @@ def test_a_refresh_mends_such_an_upload_behind_a_leap(rig, server):
         server.put(f"a/date=2024-07-08/{number:08}.gz", later)
     rig.act("refresh", job)
     assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("DONE", [1])
+
+
+def test_a_refresh_holds_only_the_far_off_late_keys_and_mends_near_ones_too(rig, monkeypatch):
+    late = packed([line(T0, "x", n=1)])
+    near = [put(rig.root, key_of("a", 6, n), late) for n in range(1001)]
+    put(rig.root, "a/2024/07/08/web1.gz", packed([line(T0, "x", n=2)]))
+    rig.finish(job := rig.submit("a", destination="local"))
+    held, list_in_steps = [], Archive.list_in_steps
+
+    def listing(archive, span, progress, late):
+        held.append(late.far_off)
+        return list_in_steps(archive, span, progress, late)
+
+    monkeypatch.setattr(Archive, "list_in_steps", listing)
+    # Its time of modification now rules it out.
+    near[-1].write_bytes(packed([line(T0 - 3 * DAY, "an older file")]))
+    os.utime(near[-1], ((T0 - 3 * DAY) / 1000,) * 2)
+    rig.act("refresh", job)
+    assert outcome(rig.finish(job)) == complete(1002, 1001)
+    assert set(map(tuple, held)) == {("a/2024/07/08/web1.gz",)}
 
 
 def test_an_object_that_is_deleted_before_its_check_fails_by_name(rig, backlog):
