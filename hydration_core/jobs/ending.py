@@ -5,7 +5,7 @@ from datetime import timedelta
 from hydration_core import durations
 from hydration_core.db.database import Database
 from hydration_core.errors import Reason
-from hydration_core.jobs import reasons, tallies
+from hydration_core.jobs import hours, reasons, tallies
 from hydration_core.jobs.model import Job, Status
 from hydration_core.scan import count_by
 from hydration_core.storage_settings import StorageSettings
@@ -24,6 +24,7 @@ def settle(db: Database, job: Job) -> bool:
         if error and tallies.plan(db, job):
             # Nothing is in a hurry here, so the job fails with its count already exact.
             return True
+        hours.cover_by_records(db, job)
         end(db, job, Status.FAILED if error else Status.DONE, error=error)
     else:
         return True

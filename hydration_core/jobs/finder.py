@@ -8,7 +8,6 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from hydration_core.db.database import Database
-from hydration_core.jobs import hours
 from hydration_core.jobs.model import FINDER_HOUR, Job, Spec
 
 # From the end of one listing to the start of the next, while a job waits for late uploads.
@@ -79,8 +78,6 @@ def reschedule(db: Database, job: Job) -> None:
         parked=action is Action.WAIT,
         until=until,
     )
-    if action is Action.FINISH and job.late_objects:
-        hours.count_empty(db, job)
 
 
 def reopen(db: Database, job: Job) -> None:

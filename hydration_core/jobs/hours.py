@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from hydration_core.db.database import Database
 from hydration_core.jobs.model import Job
+from hydration_core.record import HOUR_MS
 
 # What fetching an object costs, whatever its size, counted in stored bytes.
 _REQUEST_WEIGHT = 32 << 10
@@ -39,6 +40,24 @@ _COUNT_COMPLETED = """
     UPDATE hydration_jobs SET completed_hours = total_hours - (
         SELECT count(DISTINCT hour) FROM parts WHERE job_id = %(job)s AND state <> 'finished' AND hour >= 0)
     WHERE id = %(job)s AND listed_hours = total_hours"""
+
+# A key's period counts, unless its object starts outside it.
+_DROP_REFUTED = """
+    UPDATE hours SET covers_until = -1 WHERE job_id = %(job)s AND (
+        SELECT true FROM objects WHERE job_id = %(job)s AND hour = hours.hour
+            AND coalesce(first_ms >= period_start_ms AND first_ms < period_end_ms, true) LIMIT 1) IS NULL"""
+# A read does not seek the end of an object that was closed within an hour.
+_COVER_RECORDS = f"""
+    INSERT INTO hours AS old (job_id, hour, objects, loose_bytes, covers_until)
+    SELECT %(job)s, (greatest(from_ms, %(start)s) - %(start)s) / {HOUR_MS} AS first_hour, 0, 0,
+        (least(max(until_ms), %(end)s - 1) - %(start)s) / {HOUR_MS}
+    FROM (
+        SELECT least(first_ms, earliest_ms) AS from_ms,
+            greatest(first_ms, coalesce(last_ms, least(modified_ms, first_ms + {HOUR_MS}))) AS until_ms
+        FROM objects WHERE job_id = %(job)s AND first_ms IS NOT NULL
+    ) AS shown
+    WHERE from_ms < %(end)s AND until_ms >= %(start)s GROUP BY first_hour
+    ON CONFLICT (job_id, hour) DO UPDATE SET covers_until = greatest(old.covers_until, excluded.covers_until)"""
 
 
 def reserve(db: Database, job: Job, hours: dict[int, tuple[int, int, int]]) -> dict[int, int]:
@@ -77,21 +96,21 @@ def count_completed(db: Database, job_id: str) -> None:
     db.rows(_COUNT_COMPLETED, job=job_id)
 
 
-def count_empty(db: Database, job: Job) -> None:
-    """An object that was read for a check's sake covers the hours in which it turned out to have lines."""
+def cover_by_records(db: Database, job: Job) -> None:
+    """Once all is read. Keys may be in another zone, and objects may outlast them."""
     span = job.spec.span
-    if job.late_objects:
-        db.rows(
-            """UPDATE hours SET covers_until = greatest(covers_until, (
-                SELECT max(least((last_ms - %(start)s) / 3600000, %(last_hour)s)) FROM objects
-                WHERE job_id = %(job)s AND hour = 0 AND first_ms < %(start)s AND last_ms >= %(start)s))
-            WHERE job_id = %(job)s AND hour = 0""",
-            job=job.id,
-            start=span.start_ms,
-            last_hour=span.hours - 1,
-        )
+    # It takes about a second for a million objects, and the job cannot end without it.
+    db.rows("SET LOCAL statement_timeout = 0")
+    # Skipped objects have no rows there, so nothing refutes their keys.
+    if not job.skipped_objects:
+        db.rows(_DROP_REFUTED, job=job.id)
+    db.rows(_COVER_RECORDS, job=job.id, start=span.start_ms, end=span.end_ms)
+    count_empty(db, job)
+
+
+def count_empty(db: Database, job: Job) -> None:
     rows = db.rows("SELECT hour, covers_until FROM hours WHERE job_id = %(job)s ORDER BY hour", job=job.id)
-    empty = span.hours - len(covered((row["hour"], row["covers_until"]) for row in rows))
+    empty = job.spec.span.hours - len(covered((row["hour"], row["covers_until"]) for row in rows))
     db.rows("UPDATE hydration_jobs SET empty_hours = %(empty)s WHERE id = %(job)s", job=job.id, empty=empty)
 
 

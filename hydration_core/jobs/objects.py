@@ -109,7 +109,8 @@ def hours_of(job: Job, found: Found, first_ms: int | None = None) -> tuple[int, 
     if period is None or found.why in (Why.NO_DATE, Why.FEW_NAMES):
         return 0, span.hours - 1
     if first_ms is None:
-        return span.hour_of(period.start_ms), span.hour_of(period.end_ms - 1)
+        last_hour = span.hour_of(period.end_ms - 1) if period.overlaps(span.period) else -1
+        return span.hour_of(period.start_ms), last_hour
     hour = span.hour_of(first_ms)
     return hour, hour if span.start_ms <= first_ms < span.end_ms else -1
 
