@@ -50,7 +50,7 @@ class FarNames(msgspec.Struct, array_like=True):
             # Each band reaches twice as far from the range as the one before it.
             band = f"{is_before} {(distance_ms // (24 * HOUR_MS)).bit_length()} {name.series}"
             most = _MOST_OPEN_FILES if is_before and name.series is None else FEW_OBJECTS
-            self.bands.setdefault(band, Band(most)).hold(name.found)
+            self.bands.setdefault(band, Band(most)).hold(replace(name.found, is_far_off_copy=True))
 
     def close(self) -> list[Found]:
         return [found for band in self.bands.values() for found in band.to_check()]

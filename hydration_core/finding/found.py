@@ -67,6 +67,8 @@ class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
     # It takes part in the search for its root's last objects to start before the range.
     may_be_last: bool = True
     is_needed_if_cold: bool = False
+    # It is named past the horizon, and its time of modification may be that of a copy.
+    is_far_off_copy: bool = False
 
     @property
     def is_read_when_cold(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, WIDEST_ZONE_MS
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
 from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
@@ -71,7 +72,12 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         return Why.ENDS_LATER
     if first_ms is not None and first_ms < span.start_ms <= (start.open_until_ms or 0):
         return Why.MAY_LAST
-    if first_ms is not None and first_ms < span.start_ms and start.last_ms is None and found.may_last:
+    if (
+        first_ms is not None
+        and first_ms < span.start_ms
+        and start.last_ms is None
+        and _may_last(found, first_ms)
+    ):
         return Why.MAY_LAST
     if first_ms is not None and start.earliest_ms is not None and start.earliest_ms < span.end_ms <= first_ms:
         return Why.GOES_BACK
@@ -79,6 +85,12 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         is_in_range = Period(stored.period_start_ms, stored.period_end_ms).overlaps(span.period)
         return Why.UNDATED_RECORDS if is_in_range else None
     return None
+
+
+def _may_last(found: Found, first_ms: int) -> bool:
+    """A far-off copy that starts well before its name's date was named when it closed, as by logrotate."""
+    lead_ms = found.period.start_ms - first_ms if found.period and found.is_far_off_copy else 0
+    return found.may_last and not WIDEST_ZONE_MS < lead_ms <= LONGEST_OPEN_MS + WIDEST_ZONE_MS
 
 
 def joined(check: Start, read: Start | None) -> Start:

@@ -14,6 +14,7 @@ from hydration_core.time_range import TimeRange
 from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, LONG_TEXT, T0, line, packed
+from tests.support.paces import copy_of, evenly, events, gzip_at
 from tests.support.reading import archive_at
 from tests.support.searching import search_and_read
 
@@ -396,3 +397,41 @@ def test_each_host_may_have_its_own_rotation_zone_and_day(seed):
     archive.storage.modified_ms = modified_ms
     records, _ = search_and_read(archive, TimeRange(start_ms, start_ms + 1))
     assert sorted(record.message for record in records) == sorted(hosts)
+
+
+def weekly_files():
+    opened = range(-30 * 7 * DAY - 3 * DAY, 7 * DAY, 7 * DAY)
+    return {
+        key_at("app.log-%Y%m%d.gz", T0 + ms + 7 * DAY): gzip_at(
+            events(evenly(ms, 7 * DAY, 7 * 24 * 4)), T0 + ms + 7 * DAY
+        )
+        for ms in opened
+    }
+
+
+def test_a_copy_of_logrotates_files_is_not_read_whole():
+    records, keys = search_and_read(copy_of(weekly_files()))
+    assert (len(records), sorted(keys)) == (4, ["app.log-20240630.gz", "app.log-20240707.gz"])
+
+
+@pytest.mark.parametrize(
+    ("lead_ms", "is_copy"),
+    [
+        pytest.param(0, True, id="named when it opened"),
+        pytest.param(14 * HOUR, True, id="east of UTC"),
+        pytest.param(40 * DAY, True, id="a wrong clock"),
+        pytest.param(2 * DAY, False, id="a backlog first, and written since"),
+    ],
+)
+def test_a_far_off_file_that_shows_no_end_is_read_unless_it_is_a_copy_named_at_its_close(lead_ms, is_copy):
+    named_ms = T0 - 10 * HOUR - 61 * DAY
+    long = {
+        (key := key_at("app.log-%Y%m%d.gz", named_ms)): packed(
+            [line(named_ms - lead_ms, LONG_TEXT), line(T0, "x")]
+        )
+    }
+    archive = copy_of(weekly_files() | long)
+    if not is_copy:
+        archive.storage.modified_ms[min(archive.storage.objects)] = T0 - 200 * DAY
+    records, keys = search_and_read(archive)
+    assert key in keys and len(records) == 5
