@@ -49,6 +49,8 @@ class ArchiveEnds:
         self.roots: dict[str, RootEnds] = {}
         self._layouts: dict[str, None] = {}
         self._newest: list[tuple[int, StoredObject]] = []
+        # The last to be modified of those with no date, such as the live file beside its rotated ones.
+        self.newest_undated: StoredObject | None = None
 
     @property
     def layouts(self) -> list[str]:
@@ -100,10 +102,17 @@ class ArchiveEnds:
                 stored = dated.with_period(stored)
                 self._take_dated(stored, dated)
             else:
-                self._layouts[_UNDATED] = None
+                self._take_undated(stored)
             if not stored.cold:
                 self._newest.append((dated.applying[-1].period.start_ms if dated else 0, stored))
         self._newest = sorted(self._newest, key=lambda each: _age_order(*each), reverse=True)[:_SAMPLES]
+
+    def _take_undated(self, stored: StoredObject) -> None:
+        self._layouts[_UNDATED] = None
+        if not stored.cold:
+            self.newest_undated = max(
+                stored, self.newest_undated or stored, key=lambda each: each.modified_ms or 0
+            )
 
     def _take_dated(self, stored: StoredObject, dated: DatedKey) -> None:
         date = dated.nearest(dated.main.period)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey
+from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, WIDEST_ZONE_MS, DatedKey
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
@@ -53,8 +53,9 @@ class Shown(NamedTuple):
         return self.key_period.start_ms - self.records.start_ms
 
     def fits(self, offset_ms: int) -> bool:
+        """Logstash opens a file every quarter of an hour, which may then wait for its first record."""
         start_ms, end_ms = self.key_period
-        return start_ms - _SLACK_MS <= self.records.start_ms + offset_ms < max(end_ms, start_ms + _SLACK_MS)
+        return start_ms - _SLACK_MS <= self.records.start_ms + offset_ms < max(end_ms, start_ms + _QUARTER_MS)
 
 
 def offset_ms(shown: list[Shown]) -> int | None:
@@ -88,9 +89,10 @@ def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
     if at_end and latest and not latest[0].is_exact:
         at_end = min(at_end, max(each.lead_ms for each in latest) + _SLACK_MS)
     span = Period(keys.start_ms - at_start, keys.end_ms - at_end)
-    # Where no offset shows, it still holds the records that were seen, unless no zone explains their times.
+    # It also holds the records that were seen, if a zone or a file that is named at its close explains their times.
+    plausible = Period(keys.start_ms - LONGEST_OPEN_MS, keys.end_ms).widened(WIDEST_ZONE_MS)
     for each in (*earliest, *latest):
-        if keys.widened(WIDEST_ZONE_MS).holds(each.records):
+        if plausible.holds(each.records):
             span = span.joined(each.records)
     return span
 

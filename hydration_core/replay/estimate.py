@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from statistics import median_high
 
 import msgspec
@@ -11,6 +12,7 @@ import msgspec
 from hydration_core.filters.spec import Filter
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.found import Found, Reach, Why
+from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
 from hydration_core.finding.route import Stretch
 from hydration_core.finding.zones import SAMPLES, Samples, offset_ms
 from hydration_core.index.listing import search_with
@@ -79,10 +81,13 @@ def estimate(
     result.hours = [HourEstimate(start) for start in range(span.start_ms, span.end_ms, HOUR_MS)]
     reach, result.skipped_objects = Reach.of(span, source.settings), search.skipped_objects
     to_read: list[tuple[Found, Period | None]] = []
+    timekeys = _long_timekeys_ms(by_key + search.to_check)
     for found in by_key + search.to_check:
         period = found.period and found.period.shifted(-offsets[found.root])
-        # In another zone, a check will show that the object is in range.
-        if found.why is Why.KEY or (period and offsets[found.root] and period.overlaps(reach.to_read)):
+        if period and found.root in timekeys:
+            period = period.joined(Period(period.start_ms, period.start_ms + timekeys[found.root]))
+        # In another zone or with a long timekey, a check will show that the object is in range.
+        if found.why is Why.KEY or (period and period != found.period and period.overlaps(reach.to_read)):
             to_read.append((found, period))
         elif found.why or (found.stored.cold and found.is_read_when_cold):
             to_read.append(
@@ -99,6 +104,20 @@ def estimate(
         result.bytes_to_check += result.bytes_to_check * unlisted // result.objects_to_check
         result.objects_to_check += unlisted
     return result
+
+
+def _long_timekeys_ms(listed: list[Found]) -> dict[str, int]:
+    """By root, where Fluentd's names come at an even step."""
+    starts: dict[str, set[int]] = defaultdict(set)
+    for found in listed:
+        if found.period and FLUENTD_LASTING_FILE.search(found.stored.key):
+            starts[found.root].add(found.period.start_ms)
+    timekeys = {}
+    for root, of_root in starts.items():
+        gaps = sorted(later - earlier for earlier, later in pairwise(sorted(of_root)))
+        if gaps[1:] and gaps[0] == gaps[1] and not any(gap % gaps[0] for gap in gaps):
+            timekeys[root] = gaps[0]
+    return timekeys
 
 
 def _unlisted_checks(archive: Archive, reach: Reach, stretches: list[Stretch], listed: list[Found]) -> int:

@@ -30,18 +30,21 @@ _MATCHES_LITTLE = Filter(type="message", operation="contains", value="hydration-
 def end_of(archive: Archive, stored: StoredObject, seen: ArchiveEnds, last_hour_ms: int | None) -> int | None:
     """Takes the last hour that the keys show. Raises UnreadableError for what only its whole shows, such as a cut."""
     watcher, dated = _read_whole(archive, stored), archive.key_dates.read(stored.key)
-    if dated is None or last_hour_ms is None:
+    if last_hour_ms is None:
         return None
     times = watcher.times_at_end() if watcher else _ends_of_long(archive, stored, dated, seen, last_hour_ms)
-    return max((ms for ms in times if _is_plausible(stored, dated, ms)), default=None)
+    return max((ms for ms in times if _is_plausible(stored, dated, last_hour_ms, ms)), default=None)
 
 
 def _ends_of_long(
-    archive: Archive, stored: StoredObject, dated: DatedKey, seen: ArchiveEnds, last_hour_ms: int
+    archive: Archive, stored: StoredObject, dated: DatedKey | None, seen: ArchiveEnds, last_hour_ms: int
 ) -> list[int]:
     """By Fluentd's header, or else its last lines, or else its time of modification."""
-    source, gap_ms = Fetch(archive.storage, stored), seen.last_gap_ms(dated)
+    source = Fetch(archive.storage, stored)
     head = source.read(0, HEAD_BYTES)
+    if dated is None:
+        return last_times(stored, source, head, archive.source.settings, last_hour_ms)
+    gap_ms = seen.last_gap_ms(dated)
     if FLUENTD_FILE.search(stored.key) and (uploaded_ms := gzip_time(head, last_hour_ms)):
         overrun_ms = dated.lasts_ms if gap_ms is None else gap_ms
     elif times := last_times(stored, source, head, archive.source.settings, last_hour_ms):
@@ -72,7 +75,8 @@ def _read_whole(archive: Archive, stored: StoredObject) -> EndsWatcher | None:
     return None
 
 
-def _is_plausible(stored: StoredObject, dated: DatedKey, last_ms: int) -> bool:
+def _is_plausible(stored: StoredObject, dated: DatedKey | None, last_hour_ms: int, last_ms: int) -> bool:
     """One record from a wrong clock must not stretch the span."""
-    is_near_key = dated.overlaps(Period(last_ms, last_ms).widened(LONGEST_OPEN_MS))
+    near = Period(last_ms, last_ms).widened(LONGEST_OPEN_MS)
+    is_near_key = dated.overlaps(near) if dated else near.start_ms <= last_hour_ms
     return is_near_key and last_ms <= time.time() * 1000 and not is_modified_long_before(stored, last_ms)

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from hydration_core.replay import describe
+from hydration_core.replay import describe, span_end
 from tests.support.archives import lines
 from tests.support.filing import DAY, MINUTE, key_at
 from tests.support.memory import archive_of
@@ -168,3 +168,32 @@ def test_a_zone_is_told_without_fetching_any_last_lines(monkeypatch):
     times = range(ms_at("2024-07-03T10"), ms_at("2024-07-03T14"), 5000)
     monkeypatch.setattr("hydration_core.scan.starts.last_times", lambda *_: pytest.fail("they were fetched"))
     assert span_of(monkeypatch, HOURLY, "Asia/Tokyo", times) == (times.start, times.stop)
+
+
+@pytest.mark.parametrize("days", [1, 7, 31])
+@pytest.mark.parametrize("is_live_file_long", [False, True])
+def test_it_reaches_from_logrotates_first_line_to_the_live_files_last(monkeypatch, days, is_live_file_long):
+    start, length = ms_at("2022-07-03T03"), days * DAY
+    opened = range(start, start + 22 * length, length)
+    held = {key_at("app.log-%Y%m%d", ms + length): [ms, ms + length - 1] for ms in opened}
+    held |= {"README": [], "app.log": [opened.stop, last_ms := opened.stop + length - 2 * HOUR]}
+    if is_live_file_long:
+        monkeypatch.setattr(span_end, "_MOST_BYTES_READ_WHOLE", 0)
+        held["app.log"][:1] *= 200
+    assert span_of_objects(monkeypatch, held, {"app.log": last_ms}) == (start, last_ms + HOUR)
+
+
+def test_a_wrong_clock_in_a_live_file_or_a_first_record_does_not_stretch_it(monkeypatch):
+    start = ms_at("2024-07-03")
+    held = {"20240703/00/a": [start - 33 * DAY, start], "app.log": [start, start + 32 * DAY]}
+    assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
+
+
+@pytest.mark.parametrize("hours_ahead", [9, 5.5, -7])
+def test_logstashs_zone_shows_though_its_files_wait_for_their_first_line(monkeypatch, hours_ahead):
+    opened = range(ms_at("2024-07-03T10"), ms_at("2024-07-03T14"), 15 * MINUTE)
+    held = {
+        key_at(LOGSTASH, ms + hours_ahead * HOUR, n): [ms + (13, 1, 9)[n % 3] * MINUTE]
+        for n, ms in enumerate(opened)
+    }
+    assert span_of_objects(monkeypatch, held) == (opened.start, opened.stop)

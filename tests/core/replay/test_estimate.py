@@ -59,3 +59,23 @@ def test_a_roots_zone_is_taken_from_the_objects_nearest_to_the_range(monkeypatch
     midnight_ms = int(days[52].timestamp()) * 1000
     result = estimate.estimate(archive.source, TimeRange(midnight_ms + 20 * HOUR, midnight_ms + 21 * HOUR))
     assert result.periods[0].start_ts_ms == midnight_ms
+
+
+@pytest.mark.parametrize(
+    ("opened", "shown"),
+    [
+        pytest.param(range(-20, 20, 6), [(-2, 4)], id="timekey 6h"),
+        pytest.param([-20, -14, -8, -2, 10], [(-2, 4)], id="with a gap"),
+        pytest.param([-20, -14, -8, -1, 10], [(-1, 0)], id="a quiet hourly writer"),
+        pytest.param([-7, -1], [(-1, 0)], id="one step"),
+    ],
+)
+def test_fluentds_periods_last_for_the_even_step_of_its_names(monkeypatch, opened, shown):
+    times = [T0 + hour * HOUR for hour in opened]
+    archive = archive_of({key_at("%Y%m%d%H_0.log", ms): lines([{"ts": ms, "message": "x"}]) for ms in times})
+    monkeypatch.setattr(estimate, "Archive", lambda _: archive)
+    result = estimate.estimate(archive.source, TimeRange(T0, T0 + HOUR))
+    assert [
+        ((each.start_ts_ms - T0) / HOUR, (each.end_ts_ms - T0) / HOUR) for each in result.periods
+    ] == shown
+    assert result.objects == 1
