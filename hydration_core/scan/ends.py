@@ -173,10 +173,19 @@ class _WatchedReader(ObjectReader):
 
     def ends(self, first_ms: int) -> Ends:
         """A small object's also show its earliest time."""
-        times = self.times_at_end()
+        times, earliest = self.times_at_end(), None
+        if self._stored.size <= FIRST_BYTES and (between := self._times_between()) is not None:
+            times += between
+            earliest = earliest_ms(Sample([first_ms, *times], 1))
         possible = [ms for ms in times if not is_modified_long_before(self._stored, ms)]
-        earliest = earliest_ms(Sample([first_ms, *times], 1)) if self._stored.size <= FIRST_BYTES else None
         return Ends(first_ms, max(possible or times, default=None), earliest)
+
+    def _times_between(self) -> list[int] | None:
+        """What a small object's ends may not show. None for a zip that was read by ranges."""
+        if self._line_count <= 2 or self.has_table:
+            return []
+        kept = self._kept.beginning
+        return sample_of(self._stored, kept, self._settings).times if len(kept) == self._stored.size else None
 
     def earliest_by_beginning(self, first_ms: int) -> int | None:
         """None where a check may sample other records than this read can."""

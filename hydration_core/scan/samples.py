@@ -17,6 +17,8 @@ from hydration_core.storage.base import StoredObject
 
 _SAMPLES_PER_BLOCK = 24
 _LINES_PER_SAMPLE = 32
+# Of a whole object with no more, all are parsed.
+_FEW_LINES = 64
 # A few bytes can unpack to very many. So much is parsed, and up to so much is counted.
 _PARSED_BYTES = 2**20
 _COUNTED_BYTES = 256 * 2**20
@@ -56,6 +58,9 @@ def times_of(records: Iterable[Record]) -> Iterator[int]:
 
 def _of_block(reader: ObjectReader, text: bytes, is_whole: bool) -> Iterator[int]:
     """From even distances. A whole object has no pace to guess its end by, so its last time counts too."""
+    if is_whole and text.count(b"\n") <= _FEW_LINES:
+        yield from times_of(reader.read(io.BytesIO(text)))
+        return
     offsets = (n * len(text) // _SAMPLES_PER_BLOCK for n in range(_SAMPLES_PER_BLOCK))
     starts = sorted({text.rfind(b"\n", 0, offset) + 1 for offset in offsets})
     for start, end in pairwise([*starts, len(text)]):

@@ -30,12 +30,6 @@ COUNTS = ("totalObjects", "checkedObjects", "uncheckedObjects", "lateObjects")
 
 
 @pytest.fixture
-def s3(rig, server):
-    rig.configure(storage=server.storage_url)
-    return server
-
-
-@pytest.fixture
 def backlog(s3):
     """One line of the range is filed six hours late, among hours of other lines."""
     for hour in (-5, -1, 0, 3, 9):

@@ -20,12 +20,6 @@ from tests.support.paces import WRITERS, as_json, as_parquet, evenly, events, ti
 from tests.support.packing import zipped
 
 
-@pytest.fixture
-def s3(rig, server):
-    rig.configure(storage=server.storage_url)
-    return server
-
-
 def put_at(s3, key, data, modified_ms):
     s3.put(key, data)
     s3.objects[key].modified = datetime.fromtimestamp((T0 + modified_ms) / 1000, UTC)
@@ -84,6 +78,16 @@ def test_a_cold_object_is_restored_where_an_earlier_read_showed_that_it_is_neede
     done = rig.finish(job)
     assert (done["jobStatus"], done["uncheckedObjects"]) == ("DONE", 0)
     assert done["deliveredLines"] == 2 + (opened_ms == T0)
+
+
+def test_an_earlier_read_does_not_rule_out_an_object_that_is_replaced_before_its_check(rig, s3):
+    # Its read takes a sample, but does not show as much as a check would of when it closed.
+    s3.put(key := key_of("a", 6), timeless_gzip(as_json(events(evenly(6 * HOUR, HOUR)))))
+    rig.finish(rig.submit("a", startTsMs=T0 + 6 * HOUR, endTsMs=T0 + 7 * HOUR, isDryRun=True))
+    s3.put(key_of("a", 0), packed([line(T0, "on time")]))
+    job = rig.listed("a")
+    s3.put(key, packed([line(T0, "late")]))
+    assert rig.finish(job)["deliveredLines"] == 2
 
 
 @pytest.mark.parametrize(("last_ms", "ending"), [(HOUR, ("FAILED", 0)), (-21 * HOUR, ("DONE", 1))])

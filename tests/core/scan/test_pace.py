@@ -9,6 +9,7 @@ import pytest
 
 from hydration_core.formats.byte_stream import ByteStream
 from hydration_core.formats.compression import zstd
+from hydration_core.scan import samples
 from hydration_core.scan.ends import FIRST_BYTES, ends_of
 from hydration_core.scan.pace import latest_ms
 from hydration_core.scan.samples import Sample, sample_of
@@ -31,6 +32,7 @@ from tests.support.paces import (
     hourly_objects,
     timeless_gzip,
 )
+from tests.support.packing import zipped
 from tests.support.searching import search_and_read
 
 
@@ -224,3 +226,26 @@ def test_the_memory_of_a_check_that_streams_does_not_grow_with_the_object():
 def test_a_hole_at_the_start_does_not_use_up_the_sample():
     data = gzip.compress(bytes(2 * 2**20 - 100) + as_json(events(evenly(0, 10 * HOUR))), mtime=0)
     assert 10 * HOUR < checked(data)[0] < 30 * HOUR
+
+
+def test_a_last_line_counts_where_all_are_from_after_the_upload():
+    data = as_json(events([T0, T0 + HOUR]))
+    stored = StoredObject(f"a/{KEY}", "e", len(data), modified_ms=T0 - 5 * DAY)
+    assert ends_of(stored, data, archive_of([]).source.settings, T0).last_ms == T0 + HOUR
+
+
+@pytest.mark.parametrize(("unpacked", "copies"), [(as_otlp, 3000), (as_json, 10_000)])
+def test_very_many_records_that_are_compressed_inside_a_container_are_not_sampled_to_their_end(
+    unpacked, copies
+):
+    member = zstd.compress(unpacked(events([T0] * 10)) * copies + unpacked(events([T0 + DAY] * 10)) * copies)
+    data = zipped({"a.zst": member, "b.zst": zstd.compress(unpacked(events([T0 + DAY])))})
+    sample = sample_of(StoredObject(f"a/{KEY}", "e", len(data)), data, archive_of([]).source.settings)
+    assert set(sample.times) == {T0}
+
+
+def test_what_is_unpacked_is_counted_only_so_far(monkeypatch):
+    monkeypatch.setattr(samples, "_COUNTED_BYTES", 4 * 2**20)
+    data = zstd.compress(as_json(events([T0])) * 300_000)
+    sample = sample_of(StoredObject(f"a/{KEY}", "e", len(data)), data, archive_of([]).source.settings)
+    assert 1 / 16 < sample.share < 1 / 4

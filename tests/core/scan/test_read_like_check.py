@@ -31,9 +31,11 @@ def with_backlog(count):
     return [*evenly(0, 1000, count // 30), *evenly(-8 * HOUR, 1000, count // 20), *evenly(1000, HOUR, count)]
 
 
-def check_and_read(data, **options):
+def check_and_read(data, period=(None, None), **options):
     archive, watcher = archive_of({KEY: data}), EndsWatcher(to_remember=True)
-    stored = StoredObject(f"a/{KEY}", "e", len(data), modified_ms=T0 + HOUR)
+    stored = StoredObject(
+        f"a/{KEY}", "e", len(data), modified_ms=T0 + HOUR, period_start_ms=period[0], period_end_ms=period[1]
+    )
     (check,) = check_all(archive, [stored])
     reader = Reader(archive, TimeRange(T0 - 10 * HOUR, T0 + HOUR), (), open_object=watcher.open, **options)
     with closing(reader.read([(stored, 0)])) as opened:
@@ -99,3 +101,29 @@ def test_a_straggler_with_no_line_end_is_not_taken_for_the_end():
     times = evenly(-9 * HOUR, 10 * HOUR, 1500)
     check, read = check_and_read(gzip.compress(as_json([(ms, "x") for ms in [*times, times[1]]])[:-1]))
     assert check.last_ms == read.last_ms == times[-1]
+
+
+@pytest.mark.parametrize("writer", ["plain", "gzip with no time", "csv", "one document", "zip"])
+@pytest.mark.parametrize(("count", "strays"), [(3, 1), (50, 1), (110, 10)])
+def test_a_small_object_shows_the_records_from_other_hours_in_its_middle(writer, count, strays):
+    for at in range(1, count - strays, 7):
+        for stray_ms in (T0 - 4 * HOUR, T0 + 4 * HOUR):
+            times = evenly(0, 1000, count)
+            times[at : at + strays] = [stray_ms] * strays
+            data = ALL_WRITERS[writer](events(times, 4))
+            assert len(data) <= FIRST_BYTES
+            for shown in check_and_read(data):
+                assert (shown.earliest_ms, shown.last_ms) == (min(times), max(times)), at
+
+
+def test_a_long_trace_in_several_blocks_does_not_hide_the_last_record():
+    times = evenly(-9 * HOUR, 10 * HOUR, 9000)
+    text = as_text(events(times), "{} ERROR {}\n") + (900 * TRACE)[:-1].encode()
+    assert check_and_read(text)[1].last_ms == times[-1]
+
+
+def test_a_read_does_not_show_the_start_of_a_large_object_that_begins_with_no_time():
+    check, read = check_and_read(
+        b"starting\n" + as_text(events(evenly(0, HOUR)), "{} INFO {}\n"), (T0, T0 + HOUR)
+    )
+    assert (check.first_ms, check.has_undated, read) == (T0, True, Ends())
