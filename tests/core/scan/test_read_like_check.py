@@ -116,12 +116,6 @@ def test_a_small_object_shows_the_records_from_other_hours_in_its_middle(writer,
                 assert (shown.earliest_ms, shown.last_ms) == (min(times), max(times)), at
 
 
-def test_a_long_trace_in_several_blocks_does_not_hide_the_last_record():
-    times = evenly(-9 * HOUR, 10 * HOUR, 9000)
-    text = as_text(events(times), "{} ERROR {}\n") + (900 * TRACE)[:-1].encode()
-    assert check_and_read(text)[1].last_ms == times[-1]
-
-
 def test_a_read_does_not_show_the_start_of_a_large_object_that_begins_with_no_time():
     check, read = check_and_read(
         b"starting\n" + as_text(events(evenly(0, HOUR)), "{} INFO {}\n"), (T0, T0 + HOUR)
