@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hydration_core.background import Stream, call_in_background
+from hydration_core.db.database import Database
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.listing import Progress
 from hydration_core.jobs import addresses, ending, moves, objects
 from hydration_core.jobs.model import Job, ListedObject
+from hydration_core.replay.bucket_tracing import can_follow
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.copies import Copies
 from hydration_core.service import Service
-from hydration_core.storage.base import StoredObject, first_page
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder.archive import ArchiveFolder
 
 _MOST_OBJECTS = 20
@@ -36,19 +38,21 @@ def why_in_vain(service: Service, job: Job) -> str | None:
         archive = call_in_background(
             lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.landmarks)
         )
-        causes = [(_departure if each in left else _lasting_failure)(archive, job, each) for each in failed]
+        causes = [
+            (_departure if each in left else _lasting_failure)(db, job, archive, each) for each in failed
+        ]
         if resends:
-            causes += [_absence(archive, job, stored) for stored, _ in rejected]
+            causes += [_absence(db, job, archive, stored) for stored, _ in rejected]
         elif job.rejected_lines:
             causes.insert(0, _lasting_rejection(archive, job, rejected))
         return causes[0] if causes and all(causes) else None
     return None
 
 
-def _lasting_failure(archive: Archive, job: Job, failed: ListedObject) -> str | None:
+def _lasting_failure(db: Database, job: Job, archive: Archive, failed: ListedObject) -> str | None:
     stored, bookmark = failed
-    if (present := _present_version(archive, stored)) is None:
-        return _absence(archive, job, stored)
+    if (present := archive.object_at(stored.key)) is None:
+        return _absence(db, job, archive, stored)
     if present.etag == stored.etag and bookmark.is_damaged and not bookmark.is_outdated:
         return (
             f"{stored.key} could not be read whole, and has not changed since: replace it and retry, "
@@ -57,8 +61,8 @@ def _lasting_failure(archive: Archive, job: Job, failed: ListedObject) -> str | 
     return None
 
 
-def _departure(archive: Archive, job: Job, left: ListedObject) -> str | None:
-    if _may_have_moved(archive, job, left.stored):
+def _departure(db: Database, job: Job, archive: Archive, left: ListedObject) -> str | None:
+    if _may_have_moved(db, job, archive, left.stored):
         return None
     return (
         f"the file that was {left.stored.key} is gone, and another has its name: "
@@ -69,7 +73,7 @@ def _departure(archive: Archive, job: Job, left: ListedObject) -> str | None:
 def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject]) -> str | None:
     """For a destination that would repeat lines. Only an object that was replaced is sent to it again."""
     for stored, _ in rejected:
-        if (present := _present_version(archive, stored)) and present.etag != stored.etag:
+        if (present := archive.object_at(stored.key)) and present.etag != stored.etag:
             return None
     return (
         f"destination {job.spec.destination} rejected {job.rejected_lines:,} of its lines, and would repeat "
@@ -77,20 +81,17 @@ def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject])
     )
 
 
-def _absence(archive: Archive, job: Job, stored: StoredObject) -> str | None:
-    if _present_version(archive, stored) or (stored.inode and _may_have_moved(archive, job, stored)):
+def _absence(db: Database, job: Job, archive: Archive, stored: StoredObject) -> str | None:
+    if archive.object_at(stored.key) or _may_have_moved(db, job, archive, stored):
         return None
     return f"{stored.key} is gone: put it back and retry, or submit a new job to go without it"
 
 
-def _present_version(archive: Archive, stored: StoredObject) -> StoredObject | None:
-    page = call_in_background(lambda: first_page(archive.storage.pages(stored.key, shallow=True, first=1)))
-    return next((each for each in page.objects if each.key == stored.key), None)
-
-
-def _may_have_moved(archive: Archive, job: Job, stored: StoredObject) -> bool:
+def _may_have_moved(db: Database, job: Job, archive: Archive, stored: StoredObject) -> bool:
     """Whether another file that the job would list may be this one, or what rotation has made of it."""
-    return any(Stream(_steps_that_hold(archive, job, stored), depth=1))
+    if not isinstance(archive.storage, ArchiveFolder):
+        return can_follow(db, job, archive, stored)
+    return stored.inode is not None and any(Stream(_steps_that_hold(archive, job, stored), depth=1))
 
 
 def _steps_that_hold(archive: Archive, job: Job, stored: StoredObject) -> Iterator[bool]:
