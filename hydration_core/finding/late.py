@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, WIDEST_ZONE_MS
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
 from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
@@ -23,6 +23,8 @@ class Start(NamedTuple):
     open_until_ms: int | None = None
     # Its records go back to this time, or may. They are not always oldest first.
     earliest_ms: int | None = None
+    # `open_until_ms` is no guess: its last records or its header state that time.
+    states_its_end: bool = False
 
 
 class Outcome(NamedTuple):
@@ -76,7 +78,7 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         first_ms is not None
         and first_ms < span.start_ms
         and start.last_ms is None
-        and _may_last(found, first_ms)
+        and _may_last(found, start)
     ):
         return Why.MAY_LAST
     if first_ms is not None and start.earliest_ms is not None and start.earliest_ms < span.end_ms <= first_ms:
@@ -87,10 +89,11 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
     return None
 
 
-def _may_last(found: Found, first_ms: int) -> bool:
-    """A far-off copy that starts well before its name's date was named when it closed, as by logrotate."""
-    lead_ms = found.period.start_ms - first_ms if found.period and found.is_far_off_copy else 0
-    return found.may_last and not WIDEST_ZONE_MS < lead_ms <= LONGEST_OPEN_MS + WIDEST_ZONE_MS
+def _may_last(found: Found, start: Start) -> bool:
+    """Not a far-off copy that states its end, and starts well before its name's date, as logrotate's files do."""
+    if found.is_far_off_copy and found.period and start.states_its_end and start.first_ms is not None:
+        return found.may_last and found.period.start_ms - start.first_ms <= WIDEST_ZONE_MS
+    return found.may_last
 
 
 def joined(check: Start, read: Start | None) -> Start:

@@ -51,6 +51,9 @@ class SortedKeys:
             stops.append(self.after((year, 9)))
         if first[:MONTH] <= (year, month) <= last[:MONTH]:
             stops += [self.after((year, month, day)) for day in (9, 19, 29, 31)]
+        # A day's folder, such as 20240703/, sorts before that day's names, such as 2024070300_0.gz.
+        if len(first) == HOUR and self._date.places["d"][1] == self._date.places["H"][0]:
+            stops.append(self.before(first[:DAY]))
         stop = min(each for each in stops if each > self._key)
         nearest = self.before(self.date_at(window.start_ms - HOUR_MS - lasts_ms))
         return min(stop, nearest) if self._date.period.start_ms < window.start_ms else stop

@@ -89,8 +89,11 @@ def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
     if at_end and latest and not latest[0].is_exact:
         at_end = min(at_end, max(each.lead_ms for each in latest) + _SLACK_MS)
     span = Period(keys.start_ms - at_start, keys.end_ms - at_end)
-    # It also holds the records that were seen, if a zone or a file that is named at its close explains their times.
-    plausible = Period(keys.start_ms - LONGEST_OPEN_MS, keys.end_ms).widened(WIDEST_ZONE_MS)
+    # It also holds the records that were seen, if a zone or names for the day of closing explain their times.
+    is_named_at_close = sum(each.lead_ms > WIDEST_ZONE_MS for each in earliest) > 1
+    plausible = Period(keys.start_ms - LONGEST_OPEN_MS * is_named_at_close, keys.end_ms).widened(
+        WIDEST_ZONE_MS
+    )
     for each in (*earliest, *latest):
         if plausible.holds(each.records):
             span = span.joined(each.records)

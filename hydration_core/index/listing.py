@@ -16,7 +16,7 @@ from hydration_core.index.answers import Answer, Answers
 from hydration_core.index.entry import Entry
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.needs import NOTHING, need_of
-from hydration_core.scan.search import Search
+from hydration_core.scan.search import Listing, Search
 from hydration_core.storage.base import first_page
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import TimeRange
@@ -41,11 +41,17 @@ def to_replay(
             yield judged if progress.stretches else chain(judged, _far_off(folder.archive, answers, span))
 
 
+def listing_with(
+    index: WritableStorageSettings | None, archive: Archive, filters: Sequence[Filter]
+) -> Listing:
+    """For a look at an archive, which finds what a job would."""
+    return partial(to_replay, IndexFolder(index, archive), filters) if index else archive.list_in_steps
+
+
 def search_with(
     index: WritableStorageSettings | None, archive: Archive, span: TimeRange, filters: Sequence[Filter]
 ) -> Search:
-    """For a look at an archive, which finds what a job would."""
-    return Search(archive, span, partial(to_replay, IndexFolder(index, archive), filters) if index else None)
+    return Search(archive, span, listing_with(index, archive, filters))
 
 
 def to_index(folder: IndexFolder, span: TimeRange, progress: Progress) -> Iterator[Iterable[Found]]:

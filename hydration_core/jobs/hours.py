@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from hydration_core.db.database import Database
 from hydration_core.jobs.model import Job
 from hydration_core.record import HOUR_MS
+from hydration_core.time_range import USUAL_UPLOAD_SECONDS
 
 # What fetching an object costs, whatever its size, counted in stored bytes.
 _REQUEST_WEIGHT = 32 << 10
@@ -41,19 +42,23 @@ _COUNT_COMPLETED = """
         SELECT count(DISTINCT hour) FROM parts WHERE job_id = %(job)s AND state <> 'finished' AND hour >= 0)
     WHERE id = %(job)s AND listed_hours = total_hours"""
 
-# A key's period counts, unless its object starts outside it.
-_DROP_REFUTED = """
+_UPLOAD_MS = USUAL_UPLOAD_SECONDS * 1000
+# A key's period counts if its object starts in it, or so soon before it that the key may be that of the upload.
+_DROP_REFUTED = f"""
     UPDATE hours SET covers_until = -1 WHERE job_id = %(job)s AND (
         SELECT true FROM objects WHERE job_id = %(job)s AND hour = hours.hour
-            AND coalesce(first_ms >= period_start_ms AND first_ms < period_end_ms, true) LIMIT 1) IS NULL"""
-# A read does not seek the end of an object that was closed within an hour.
+            AND coalesce(first_ms > period_start_ms - {_UPLOAD_MS} AND first_ms < period_end_ms, true) LIMIT 1
+    ) IS NULL"""
+# An object whose last lines are no later than its first is newest first.
+# A read does not seek the end of one that was closed within an hour.
 _COVER_RECORDS = f"""
     INSERT INTO hours AS old (job_id, hour, objects, loose_bytes, covers_until)
     SELECT %(job)s, (greatest(from_ms, %(start)s) - %(start)s) / {HOUR_MS} AS first_hour, 0, 0,
         (least(max(until_ms), %(end)s - 1) - %(start)s) / {HOUR_MS}
     FROM (
-        SELECT least(first_ms, earliest_ms) AS from_ms,
-            greatest(first_ms, coalesce(last_ms, least(modified_ms, first_ms + {HOUR_MS}))) AS until_ms
+        SELECT least(first_ms, CASE WHEN last_ms <= first_ms THEN earliest_ms END) AS from_ms,
+            greatest(first_ms, last_ms, CASE WHEN last_ms IS NULL AND modified_ms <= first_ms + {HOUR_MS}
+                THEN modified_ms - {_UPLOAD_MS} END) AS until_ms
         FROM objects WHERE job_id = %(job)s AND first_ms IS NOT NULL
     ) AS shown
     WHERE from_ms < %(end)s AND until_ms >= %(start)s GROUP BY first_hour

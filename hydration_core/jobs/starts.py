@@ -18,12 +18,13 @@ _COLUMNS = ", ".join(Start._fields)
 _INSERT = f"""INSERT INTO object_starts AS old SELECT DISTINCT ON (id) {_ID} AS id, {_COLUMNS} FROM unnest(
         %(keys)s::text[], %(etags)s::text[],
         %(first)s::bigint[], %(undated)s::boolean[], %(last)s::bigint[], %(open_until)s::bigint[],
-        %(earliest)s::bigint[]
+        %(earliest)s::bigint[], %(states_end)s::boolean[]
     ) AS shown (key, etag, {_COLUMNS})
     WHERE etag <> '' ORDER BY id
     ON CONFLICT (id) DO UPDATE SET last_ms = greatest(old.last_ms, excluded.last_ms),
         open_until_ms = greatest(old.open_until_ms, excluded.open_until_ms),
-        earliest_ms = least(old.earliest_ms, excluded.earliest_ms)
+        earliest_ms = least(old.earliest_ms, excluded.earliest_ms),
+        states_its_end = old.states_its_end OR excluded.states_its_end
     WHERE old IS DISTINCT FROM excluded"""
 
 
@@ -69,6 +70,7 @@ def remember(db: Database, lease: Lease, shown: list[tuple[StoredObject, Start]]
         undated=[start.has_undated for _, start in shown],
         open_until=[start.open_until_ms for _, start in shown],
         earliest=[start.earliest_ms for _, start in shown],
+        states_end=[start.states_its_end for _, start in shown],
     )
 
 

@@ -16,14 +16,15 @@ from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
 from hydration_core.finding.route import Stretch
 from hydration_core.finding.zones import SAMPLES, Samples, offset_ms
 from hydration_core.index.listing import search_with
-from hydration_core.record import HOUR_MS
+from hydration_core.record import HOUR_MS, LAST_MS
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.replay.zone_checks import check_samples, likely_offsets
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.source import Source
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.ticks import ticking
-from hydration_core.time_range import Period, TimeRange
+from hydration_core.time_range import USUAL_UPLOAD_SECONDS, Period, TimeRange
 
 LISTING_SECONDS = 10.0
 # A listing that runs out of time has seen the range's own keys first, which still need their zone.
@@ -85,7 +86,7 @@ def estimate(
     for found in by_key + search.to_check:
         period = found.period and found.period.shifted(-offsets[found.root])
         if period and found.root in timekeys:
-            period = period.joined(Period(period.start_ms, period.start_ms + timekeys[found.root]))
+            period = _lasting(period, timekeys[found.root], found.stored)
         # In another zone or with a long timekey, a check will show that the object is in range.
         if found.why is Why.KEY or (period and period != found.period and period.overlaps(reach.to_read)):
             to_read.append((found, period))
@@ -118,6 +119,12 @@ def _long_timekeys_ms(listed: list[Found]) -> dict[str, int]:
         if gaps[1:] and gaps[0] == gaps[1] and not any(gap % gaps[0] for gap in gaps):
             timekeys[root] = gaps[0]
     return timekeys
+
+
+def _lasting(period: Period, timekey_ms: int, stored: StoredObject) -> Period:
+    """An object that was uploaded sooner is more likely that of a task which runs at that step."""
+    closed_ms = (stored.modified_ms or LAST_MS) - USUAL_UPLOAD_SECONDS * 1000
+    return Period(period.start_ms, max(period.end_ms, min(period.start_ms + timekey_ms, closed_ms)))
 
 
 def _unlisted_checks(archive: Archive, reach: Reach, stretches: list[Stretch], listed: list[Found]) -> int:

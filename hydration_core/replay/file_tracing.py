@@ -67,7 +67,11 @@ class FileTracing:
 
     def _is_rotated_in(self, known: KnownFile | None, stranger: StoredObject) -> bool:
         """It is a new log under the name of one that the job has. Of a file that is forbidden, nothing is known."""
-        if known is None or not rotation.may_reuse_name(known.stored):
+        if known is None:
+            return False
+        # A file that came here from another day's key has that day's lines, which no new version of this one has.
+        is_of_other_period = not known.is_dated and known.stored.period_start_ms != stranger.period_start_ms
+        if not (rotation.may_reuse_name(known.stored) or (known.stored.first_key and is_of_other_period)):
             return False
         return stranger.fingerprint is not None or not stranger.size or not self._folder.has(stranger.key)
 

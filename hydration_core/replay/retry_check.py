@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hydration_core.background import Stream, call_in_background
-from hydration_core.db.database import Database
 from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.listing import Progress
+from hydration_core.index.listing import listing_with
 from hydration_core.jobs import addresses, ending, moves, objects
 from hydration_core.jobs.model import Job, ListedObject
 from hydration_core.replay.bucket_tracing import can_follow
@@ -39,20 +39,20 @@ def why_in_vain(service: Service, job: Job) -> str | None:
             lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.landmarks)
         )
         causes = [
-            (_departure if each in left else _lasting_failure)(db, job, archive, each) for each in failed
+            (_departure if each in left else _lasting_failure)(service, job, archive, each) for each in failed
         ]
         if resends:
-            causes += [_absence(db, job, archive, stored) for stored, _ in rejected]
+            causes += [_absence(service, job, archive, stored) for stored, _ in rejected]
         elif job.rejected_lines:
             causes.insert(0, _lasting_rejection(archive, job, rejected))
         return causes[0] if causes and all(causes) else None
     return None
 
 
-def _lasting_failure(db: Database, job: Job, archive: Archive, failed: ListedObject) -> str | None:
+def _lasting_failure(service: Service, job: Job, archive: Archive, failed: ListedObject) -> str | None:
     stored, bookmark = failed
     if (present := archive.object_at(stored.key)) is None:
-        return _absence(db, job, archive, stored)
+        return _absence(service, job, archive, stored)
     if present.etag == stored.etag and bookmark.is_damaged and not bookmark.is_outdated:
         return (
             f"{stored.key} could not be read whole, and has not changed since: replace it and retry, "
@@ -61,12 +61,12 @@ def _lasting_failure(db: Database, job: Job, archive: Archive, failed: ListedObj
     return None
 
 
-def _departure(db: Database, job: Job, archive: Archive, left: ListedObject) -> str | None:
-    if _may_have_moved(db, job, archive, left.stored):
+def _departure(service: Service, job: Job, archive: Archive, left: ListedObject) -> str | None:
+    if _may_have_moved(service, job, archive, left.stored):
         return None
     return (
         f"the file that was {left.stored.key} is gone, and another has its name: "
-        "put it back under any name and retry, or submit a new job to go without it"
+        "put it back beside that one and retry, or submit a new job to go without it"
     )
 
 
@@ -81,26 +81,26 @@ def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject])
     )
 
 
-def _absence(db: Database, job: Job, archive: Archive, stored: StoredObject) -> str | None:
-    if archive.object_at(stored.key) or _may_have_moved(db, job, archive, stored):
+def _absence(service: Service, job: Job, archive: Archive, stored: StoredObject) -> str | None:
+    if archive.object_at(stored.key) or _may_have_moved(service, job, archive, stored):
         return None
     return f"{stored.key} is gone: put it back and retry, or submit a new job to go without it"
 
 
-def _may_have_moved(db: Database, job: Job, archive: Archive, stored: StoredObject) -> bool:
+def _may_have_moved(service: Service, job: Job, archive: Archive, stored: StoredObject) -> bool:
     """Whether another file that the job would list may be this one, or what rotation has made of it."""
     if not isinstance(archive.storage, ArchiveFolder):
-        return can_follow(db, job, archive, stored)
-    return stored.inode is not None and any(Stream(_steps_that_hold(archive, job, stored), depth=1))
+        return can_follow(service.db, job, archive, stored)
+    return stored.inode is not None and any(Stream(_steps_that_hold(service, job, archive, stored), depth=1))
 
 
-def _steps_that_hold(archive: Archive, job: Job, stored: StoredObject) -> Iterator[bool]:
+def _steps_that_hold(service: Service, job: Job, archive: Archive, stored: StoredObject) -> Iterator[bool]:
     folder = archive.storage
     assert isinstance(folder, ArchiveFolder)
     copies = Copies[StoredObject](folder, archive.source.settings)
     # A table's first bytes cannot show that it is, and a doubt must not refuse the retry.
     copies.seek(stored, stored, is_dated=True)
-    for step in archive.list_in_steps(job.spec.span, Progress()):
+    for step in listing_with(service.settings.index, archive, job.spec.filters)(job.spec.span, Progress()):
         yield any(
             _is_renamed(folder, stored, each.stored) or copies.take_held_by(each.stored, is_new=True)
             for each in step

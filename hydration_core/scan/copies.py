@@ -8,7 +8,7 @@ from hydration_core.formats.dating import BY_KEY
 from hydration_core.scan.ends import records_in
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.folder import growth
+from hydration_core.storage.folder import growth, rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 
 # Of files that share a long header, each listed one is compared with so many.
@@ -77,8 +77,14 @@ class Copies(Generic[T]):
 
 
 def _has_kept_its_time(version: StoredObject, holder: StoredObject) -> bool:
-    """As gzip and mv do. Files that were copied together can share a time too, but not one from between their keys."""
+    """As gzip does. Files that were copied together can share a time too, but not one from between their keys."""
     from_ms, until_ms = version.period_start_ms, holder.period_start_ms
-    if from_ms is None or until_ms is None or version.modified_ms is None:
+    # A plain one may get more lines, which belong to its own key's period.
+    if (
+        from_ms is None
+        or until_ms is None
+        or version.modified_ms is None
+        or not rotation.is_packed(holder.key)
+    ):
         return False
     return version.modified_ms == holder.modified_ms and from_ms <= version.modified_ms < until_ms

@@ -176,7 +176,8 @@ class _WatchedReader(ObjectReader):
         times, earliest = self.times_at_end(), None
         if self._stored.size <= FIRST_BYTES and (between := self._times_between()) is not None:
             times += between
-            earliest = earliest_ms(Sample([first_ms, *times], 1))
+            # Even a time that looks like a wrong clock's counts, since its read costs no more than its check.
+            earliest = min([first_ms, *times])
         possible = [ms for ms in times if not is_modified_long_before(self._stored, ms)]
         return Ends(first_ms, max(possible or times, default=None), earliest)
 

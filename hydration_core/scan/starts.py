@@ -129,8 +129,10 @@ def _check(source: _Beginning, settings: ArchiveSettings, seeks_ends: bool) -> S
                 )
             if start.first_ms is not None and seeks_ends:
                 sample = _sample(source, settings, start.first_ms, reader, records)
-                until_ms = _open_until(source, settings, start.first_ms, sample)
-                return start._replace(open_until_ms=until_ms, earliest_ms=earliest_ms(sample))
+                until_ms, is_stated = _open_until(source, settings, start.first_ms, sample)
+                return start._replace(
+                    open_until_ms=until_ms, earliest_ms=earliest_ms(sample), states_its_end=is_stated
+                )
         if start.first_ms is not None:
             return start
         if source.failure:
@@ -164,16 +166,18 @@ def _sample(
     return sample if sample.times else Sample([first_ms], 1)
 
 
-def _open_until(source: _Beginning, settings: ArchiveSettings, first_ms: int, sample: Sample) -> int:
+def _open_until(
+    source: _Beginning, settings: ArchiveSettings, first_ms: int, sample: Sample
+) -> tuple[int, bool]:
+    """And whether its last records or its header state that time."""
     stored, head = source.stored, source.data[:HEAD_BYTES]
     if until_ms := open_until_by_listing(stored, first_ms):
-        return until_ms
+        return until_ms, False
     stated_ms = gzip_time(head, first_ms)
     if len(source.data) == stored.size:
-        return max(
-            ends_of(stored, source.data, settings, first_ms).last_ms or 0, stated_ms or 0, *sample.times
-        )
+        last_ms = ends_of(stored, source.data, settings, first_ms).last_ms
+        return max(last_ms or 0, stated_ms or 0, *sample.times), last_ms is not None
     if source.may_have_lines and (times := last_times(stored, source, head, settings, first_ms)):
-        return max(*times, *sample.times)
+        return max(*times, *sample.times), True
     until_ms = latest_ms(sample, stated_ms)
-    return min(until_ms, closed_by(stored, first_ms) or until_ms)
+    return min(until_ms, closed_by(stored, first_ms) or until_ms), until_ms == stated_ms

@@ -204,6 +204,20 @@ def test_both_ends_of_a_long_root_are_found_in_few_listings(template):
     assert len(ends.layouts) == 1 and "YYYY" in ends.layouts[0] and archive.storage.listings <= 15
 
 
+@pytest.mark.parametrize("horizon", ["0s", "24h"])
+def test_a_days_folder_is_found_though_it_sorts_before_that_days_names(horizon):
+    names = [key_at("%Y%m%d%H_{n}.gz", T0 + hour * HOUR, n) for hour in range(-200, 50) for n in range(9)]
+    span = TimeRange(T0 + 10 * HOUR, T0 + 11 * HOUR)
+    near = key_at("%Y%m%d/%H/a.gz", span.start_ms - (horizon == "24h") * 23 * HOUR)
+    assert f"a/{near}" in dict(found(archive_of([*names, near], 10, remote=True, horizon=horizon), span))
+
+
+def test_a_changed_object_that_a_job_has_comes_with_its_keys_period():
+    keys = [key_at("%Y%m%d/%H/a.gz", T0 + hour * HOUR) for hour in (-100, 0)]
+    (step,) = archive_of(keys).list_in_steps(ONE_HOUR, Progress(), late({f"a/{keys[0]}": "old"}))
+    assert sorted(each.stored.period_start_ms for each in step) == [T0 - 100 * HOUR, T0]
+
+
 def late(etags):
     return LateObjects(sorted(etags), lambda _: etags)
 

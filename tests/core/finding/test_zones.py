@@ -176,7 +176,11 @@ def test_it_reaches_from_logrotates_first_line_to_the_live_files_last(monkeypatc
     start, length = ms_at("2022-07-03T03"), days * DAY
     opened = range(start, start + 22 * length, length)
     held = {key_at("app.log-%Y%m%d", ms + length): [ms, ms + length - 1] for ms in opened}
-    held |= {"README": [], "app.log": [opened.stop, last_ms := opened.stop + length - 2 * HOUR]}
+    held |= {
+        "README": [start],
+        "backup.log": [start],
+        "app.log": [opened.stop, last_ms := opened.stop + length - 2 * HOUR],
+    }
     if is_live_file_long:
         monkeypatch.setattr(span_end, "_MOST_BYTES_READ_WHOLE", 0)
         held["app.log"][:1] *= 200
@@ -185,7 +189,7 @@ def test_it_reaches_from_logrotates_first_line_to_the_live_files_last(monkeypatc
 
 def test_a_wrong_clock_in_a_live_file_or_a_first_record_does_not_stretch_it(monkeypatch):
     start = ms_at("2024-07-03")
-    held = {"20240703/00/a": [start - 33 * DAY, start], "app.log": [start, start + 32 * DAY]}
+    held = {"20240703/00/a": [start - 25 * DAY, start], "app.log": [start, start + 32 * DAY]}
     assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.filing import MINUTE, key_at
 from tests.support.numbered import HOUR, LONG_TEXT, T0, key_of, line, packed, put
+from tests.support.paces import as_text, evenly, events
 
 GAP = [2, 3, 4]
 
@@ -59,3 +60,31 @@ def test_a_backlog_covers_its_hours_once_a_refresh_has_read_it(rig):
 def test_an_object_that_could_not_be_read_covers_its_keys_hour(rig):
     put(rig.root, key_of("a", 1), b"\x1f\x8b damaged")
     assert empty_hours(rig, rig.submit("a", 3, isDryRun=True)) == [0, 2]
+
+
+@pytest.mark.parametrize("text", ["x", LONG_TEXT], ids=["small", "large"])
+def test_neither_a_late_upload_nor_a_straggler_hides_a_gap(rig, text):
+    for hour in (0, 1, 5):
+        times = [T0 + hour * HOUR + minute * MINUTE for minute in (30, -300, 59)]
+        path = put(rig.root, key_of("a", hour), packed([line(ms, text) for ms in times]))
+        os.utime(path, (times[-1] / 1000 + 600,) * 2)
+    assert empty_hours(rig, rig.submit("a", 6, isDryRun=True)) == GAP
+
+
+def test_an_object_that_was_closed_within_an_hour_covers_what_came_well_before_that(rig):
+    write(rig, key_of("a", 9), 50 * MINUTE, HOUR, LONG_TEXT)
+    assert empty_hours(rig, rig.submit("a", 3, isDryRun=True)) == [2]
+
+
+def test_a_key_that_states_the_upload_covers_its_hour(rig):
+    path = put(
+        rig.root, key_of("a", 1), packed([line(T0 + minute * MINUTE, LONG_TEXT) for minute in (59, 61)])
+    )
+    os.utime(path, ((T0 + 62 * MINUTE) / 1000,) * 2)
+    assert empty_hours(rig, rig.submit("a", 3, isDryRun=True)) == [2]
+
+
+@pytest.mark.parametrize(("count", "empty"), [(5, [0, 4]), (20_000, [4])], ids=["small", "by its pace"])
+def test_an_export_with_its_newest_record_first_covers_the_hours_that_it_may_go_back_to(rig, count, empty):
+    put(rig.root, key_of("a", 9), as_text(events(evenly(HOUR, 3 * HOUR, count)[::-1]), "{} INFO {}\n"))
+    assert empty_hours(rig, rig.submit("a", 5, isDryRun=True)) == empty

@@ -9,7 +9,7 @@ from hydration_core.replay import estimate
 from hydration_core.replay.time_limit import TimeUpError
 from hydration_core.time_range import TimeRange
 from tests.support.archives import lines
-from tests.support.filing import HOURLY, key_at
+from tests.support.filing import DAY, HOURLY, MINUTE, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0
 
@@ -79,3 +79,14 @@ def test_fluentds_periods_last_for_the_even_step_of_its_names(monkeypatch, opene
         ((each.start_ts_ms - T0) / HOUR, (each.end_ts_ms - T0) / HOUR) for each in result.periods
     ] == shown
     assert result.objects == 1
+
+
+def test_the_objects_of_a_task_that_runs_at_an_even_step_last_no_longer_for_that(monkeypatch):
+    times = range(T0 - 25 * HOUR, T0 + DAY, 12 * HOUR)
+    archive = archive_of({key_at("%Y%m%d%H_0.log", ms): lines([{"ts": ms, "message": "x"}]) for ms in times})
+    archive.storage.modified_ms = {
+        key: ms + 70 * MINUTE for key, ms in zip(archive.storage.objects, times, strict=True)
+    }
+    monkeypatch.setattr(estimate, "Archive", lambda _: archive)
+    result = estimate.estimate(archive.source, TimeRange(T0, T0 + HOUR))
+    assert [(each.start_ts_ms, each.end_ts_ms) for each in result.periods] == [(T0 - HOUR, T0)]

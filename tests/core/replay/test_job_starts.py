@@ -235,3 +235,10 @@ def test_a_small_zipped_table_keeps_its_end_once_it_is_read_and_checked(rig, s3)
     rig.finish(rig.submit("a", startTsMs=T0 - 20 * HOUR, endTsMs=T0))
     first, *later = [rig.finish(rig.submit("a"))["totalObjects"] for _ in range(3)]
     assert first <= 3 and later == [first, first]
+
+
+def test_a_second_job_on_a_copy_of_logrotates_files_remembers_that_they_state_their_ends(rig, s3):
+    for ms in range(-25 * 7 * DAY - 3 * DAY, 0, 7 * DAY):
+        s3.put(key_at("a/app.log-%Y%m%d", T0 + ms + 7 * DAY), as_json(events(evenly(ms, 7 * DAY, 7 * 24))))
+    ended = [rig.finish(rig.submit("a", isDryRun=True)) for _ in range(2)]
+    assert [(each["filteredLines"], each["totalObjects"]) for each in ended] == [(1, 2)] * 2

@@ -1,5 +1,6 @@
 """Files that rotation moves to another day's folder, where lines with no time would get another."""
 
+import gzip
 import json
 import os
 
@@ -7,6 +8,7 @@ import pytest
 
 from hydration_core.storage.folder import copying
 from tests.support.client import complete, outcome
+from tests.support.indexed import build
 from tests.support.numbered import HOUR, T0, line, numbers, put
 from tests.support.paces import as_parquet, evenly, events
 from tests.support.rotation import append, move
@@ -86,19 +88,24 @@ def test_one_that_keeps_its_time_of_modification_is_followed_and_keeps_its_day(r
 
 
 @pytest.mark.parametrize(
-    ("first_ms", "twin_ms", "is_new"),
+    ("first_ms", "twin_ms", "is_new", "name"),
     [
-        pytest.param(T0, T0 + 1, True, id="its own time"),
-        pytest.param(T0 + 14 * HOUR, T0 + 14 * HOUR, True, id="copied together"),
-        pytest.param(1000, 1000, True, id="a tool's fixed time"),
-        pytest.param(T0, T0, False, id="read beside it"),
+        pytest.param(T0, T0 + 1, True, "app.log.gz", id="its own time"),
+        pytest.param(T0 + 14 * HOUR, T0 + 14 * HOUR, True, "app.log.gz", id="copied together"),
+        pytest.param(1000, 1000, True, "app.log.gz", id="a tool's fixed time"),
+        pytest.param(T0, T0, False, "app.log.gz", id="read beside it"),
+        pytest.param(T0, T0, True, "app.log", id="plain, so it may grow"),
     ],
 )
-def test_a_time_that_shows_no_move_leaves_the_lines_of_both_days(rig, monkeypatch, first_ms, twin_ms, is_new):
+def test_a_time_that_shows_no_move_leaves_the_lines_of_both_days(
+    rig, monkeypatch, first_ms, twin_ms, is_new, name
+):
     monkeypatch.setattr(copying, "SYNC_SECONDS", 0.1)
-    first = written_at(put(rig.root, "a/2024/07/03/app.log", b"check passed\n"), first_ms)
+    text = b"check passed\n"
+    first = written_at(put(rig.root, "a/2024/07/03/app.log", text), first_ms)
+    folder = "elsewhere" if is_new else "a/2024/07/04"
     twin = written_at(
-        put(rig.root, "elsewhere/app.log" if is_new else "a/2024/07/04/app.log", b"check passed\n"), twin_ms
+        put(rig.root, f"{folder}/{name}", gzip.compress(text) if name.endswith("gz") else text), twin_ms
     )
     rig.finish(job := whole_days(rig, 2))
     if is_new:
@@ -123,6 +130,32 @@ def test_a_retry_is_refused_while_the_file_is_where_the_job_does_not_look(rig, l
     move(far_off, log.parent.with_name("04"), "rename")
     rig.act("retry", job)
     assert outcome(rig.finish(job)) == complete(2)
+
+
+def test_a_retry_goes_ahead_where_only_the_index_leads_to_the_file(indexed_rig, log):
+    rig = indexed_rig
+    append(log, 1, 2)
+    job = whole_days(rig, 1)
+    (rig.root / "a/2023/07").mkdir(parents=True)
+    move(log, rig.root / "a/2023/07/04", "rename")
+    assert rig.finish(job)["jobStatus"] == "FAILED"
+    build(rig, "a", startTsMs=T0 - 365 * 24 * HOUR, endTsMs=T0 - 364 * 24 * HOUR)
+    rig.act("retry", job)
+    assert outcome(rig.finish(job)) == complete(3)
+
+
+def test_a_days_own_output_under_a_followed_files_key_is_another_file(rig, log):
+    log.write_bytes(b"day three\n")
+    written_at(log, T0)
+    job = whole_days(rig, 2)
+    packed = written_at(move(log, log.parent.with_name("04"), "compress"), T0)
+    rig.finish(job)
+    packed.write_bytes(gzip.compress(b"day four\n"))
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], times_held(rig, job)) == (
+        "DONE",
+        ["2024-07-03"] * 2 + ["2024-07-04"],
+    )
 
 
 REPORT = b"check passed\n" * 200 + b"2024-01-05 12:00:00 rules last updated\n"

@@ -107,7 +107,7 @@ def test_a_straggler_with_no_line_end_is_not_taken_for_the_end():
 @pytest.mark.parametrize(("count", "strays"), [(3, 1), (50, 1), (110, 10)])
 def test_a_small_object_shows_the_records_from_other_hours_in_its_middle(writer, count, strays):
     for at in range(1, count - strays, 7):
-        for stray_ms in (T0 - 4 * HOUR, T0 + 4 * HOUR):
+        for stray_ms in (T0 - 40 * HOUR, T0 + 4 * HOUR):
             times = evenly(0, 1000, count)
             times[at : at + strays] = [stray_ms] * strays
             data = ALL_WRITERS[writer](events(times, 4))

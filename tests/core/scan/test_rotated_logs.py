@@ -14,7 +14,7 @@ from hydration_core.time_range import TimeRange
 from tests.support.filing import DAY, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, LONG_TEXT, T0, line, packed
-from tests.support.paces import copy_of, evenly, events, gzip_at
+from tests.support.paces import as_json, copy_of, evenly, events, gzip_at, timeless_gzip
 from tests.support.reading import archive_at
 from tests.support.searching import search_and_read
 
@@ -415,22 +415,22 @@ def test_a_copy_of_logrotates_files_is_not_read_whole():
 
 
 @pytest.mark.parametrize(
-    ("lead_ms", "is_copy"),
+    ("lead_ms", "header_ms", "is_copy"),
     [
-        pytest.param(0, True, id="named when it opened"),
-        pytest.param(14 * HOUR, True, id="east of UTC"),
-        pytest.param(40 * DAY, True, id="a wrong clock"),
-        pytest.param(2 * DAY, False, id="a backlog first, and written since"),
+        pytest.param(0, DAY, True, id="named when it opened"),
+        pytest.param(14 * HOUR, DAY, True, id="east of UTC"),
+        pytest.param(2 * DAY, None, True, id="a stale first line"),
+        pytest.param(2 * DAY, -1000, True, id="the same, and a header with its opening"),
+        pytest.param(2 * DAY, DAY, False, id="written since"),
     ],
 )
-def test_a_far_off_file_that_shows_no_end_is_read_unless_it_is_a_copy_named_at_its_close(lead_ms, is_copy):
+def test_a_far_off_file_is_read_unless_it_is_a_copy_that_states_its_end_and_is_named_for_that(
+    lead_ms, header_ms, is_copy
+):
     named_ms = T0 - 10 * HOUR - 61 * DAY
-    long = {
-        (key := key_at("app.log-%Y%m%d.gz", named_ms)): packed(
-            [line(named_ms - lead_ms, LONG_TEXT), line(T0, "x")]
-        )
-    }
-    archive = copy_of(weekly_files() | long)
+    made = events([named_ms - lead_ms, *[named_ms] * 1000, T0])
+    data = timeless_gzip(as_json(made)) if header_ms is None else gzip_at(made, named_ms + header_ms)
+    archive = copy_of(weekly_files() | {(key := key_at("app.log-%Y%m%d.gz", named_ms)): data})
     if not is_copy:
         archive.storage.modified_ms[min(archive.storage.objects)] = T0 - 200 * DAY
     records, keys = search_and_read(archive)
