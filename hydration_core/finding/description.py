@@ -13,7 +13,7 @@ from hydration_core.finding.layouts import holds_logs
 from hydration_core.finding.modified import is_modified_before
 from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.route import Listed
-from hydration_core.finding.zones import Samples, Shown, in_utc
+from hydration_core.finding.zones import Samples, Shown, in_utc, is_named_at_close
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import ALL_TIME, Period
@@ -70,7 +70,7 @@ class ArchiveEnds:
         """Takes, by root, what its samples have shown. A likely offset may widen the span, but not cut it."""
         periods = []
         for name, root in self.roots.items():
-            if root.states_a_span:
+            if root.states_a_span or is_named_at_close(earliest.get(name, [])):
                 periods.append(in_utc(root.period, earliest.get(name, []), latest.get(name, [])))
                 periods += [root.period.shifted(-each[name]) for each in likely_offsets if name in each]
         return reduce(Period.joined, periods) if periods else None

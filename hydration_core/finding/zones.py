@@ -81,6 +81,11 @@ def offset_ms(shown: list[Shown]) -> int | None:
     return None
 
 
+def is_named_at_close(shown: list[Shown]) -> bool:
+    """As by logrotate: several start longer before their keys than a zone explains."""
+    return sum(WIDEST_ZONE_MS < each.lead_ms <= LONGEST_OPEN_MS + WIDEST_ZONE_MS for each in shown) > 1
+
+
 def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
     """A root's span. Each end has its own offset, since the clocks may have changed between them."""
     offsets = [each for each in (offset_ms(earliest), offset_ms(latest)) if each is not None] or [0]
@@ -90,8 +95,7 @@ def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
         at_end = min(at_end, max(each.lead_ms for each in latest) + _SLACK_MS)
     span = Period(keys.start_ms - at_start, keys.end_ms - at_end)
     # It also holds the records that were seen, if a zone or names for the day of closing explain their times.
-    is_named_at_close = sum(each.lead_ms > WIDEST_ZONE_MS for each in earliest) > 1
-    plausible = Period(keys.start_ms - LONGEST_OPEN_MS * is_named_at_close, keys.end_ms).widened(
+    plausible = Period(keys.start_ms - LONGEST_OPEN_MS * is_named_at_close(earliest), keys.end_ms).widened(
         WIDEST_ZONE_MS
     )
     for each in (*earliest, *latest):

@@ -16,7 +16,7 @@ from hydration_core.index.folder import IndexFolder
 from hydration_core.record import HOUR_MS, Record, native
 from hydration_core.replay.span_end import end_of
 from hydration_core.replay.time_limit import TimeUpError, time_limit
-from hydration_core.replay.zone_checks import check_samples, likely_offsets
+from hydration_core.replay.zone_checks import check_earliest, check_samples, likely_offsets
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
@@ -97,7 +97,7 @@ def _note_keys(found: Outline, archive: Archive, index: WritableStorageSettings 
             for page in archive.list_ends():
                 seen.take(page)
         samples = {name: root.earliest for name, root in seen.roots.items()}
-        earliest = check_samples(archive, samples)
+        earliest = check_earliest(archive, seen.roots)
         latest = check_samples(archive, {name: root.latest for name, root in seen.roots.items()})
         likely = [likely_offsets(samples, each) for each in (earliest, latest)]
     finally:

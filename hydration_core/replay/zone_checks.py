@@ -2,8 +2,9 @@
 
 from hydration_core import durations
 from hydration_core.finding.archive import Archive
+from hydration_core.finding.description import RootEnds
 from hydration_core.finding.late import Start
-from hydration_core.finding.zones import Samples, Shown, offset_ms
+from hydration_core.finding.zones import Samples, Shown, is_named_at_close, offset_ms
 from hydration_core.scan.starts import check_all
 from hydration_core.time_range import Period
 
@@ -12,8 +13,19 @@ _MOST_ROOTS = 50
 
 def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, list[Shown]]:
     """By root. It makes no request if the settings say what the zone is."""
-    settings = archive.source.settings
-    if settings.timezone is not None or not durations.seconds(settings.horizon):
+    return _checked(archive, samples) if archive.source.settings.timezone is None else {}
+
+
+def check_earliest(archive: Archive, roots: dict[str, RootEnds]) -> dict[str, list[Shown]]:
+    """Where the zone is set, files that are named at their close still start long before their keys."""
+    if archive.source.settings.timezone is None:
+        return _checked(archive, {name: root.earliest for name, root in roots.items()})
+    named = {name: root.earliest for name, root in roots.items() if root.is_named_by_day}
+    return {name: shown for name, shown in _checked(archive, named).items() if is_named_at_close(shown)}
+
+
+def _checked(archive: Archive, samples: dict[str, Samples]) -> dict[str, list[Shown]]:
+    if not durations.seconds(archive.source.settings.horizon):
         return {}
     roots = [root for root, of_root in samples.items() if of_root.by_period]
     if len(roots) > _MOST_ROOTS:

@@ -34,9 +34,10 @@ def span_of(monkeypatch, template, zone, times):
     return span_of_objects(monkeypatch, held)
 
 
-def span_of_objects(monkeypatch, times_by_key, modified_ms=None):
+def span_of_objects(monkeypatch, times_by_key, modified_ms=None, **settings):
     archive = archive_of(
-        {key: lines([{"ts": ms, "message": "x"} for ms in times]) for key, times in times_by_key.items()}
+        {key: lines([{"ts": ms, "message": "x"} for ms in times]) for key, times in times_by_key.items()},
+        **settings,
     )
     archive.storage.modified_ms = {f"a/{key}": ms for key, ms in (modified_ms or {}).items()}
     monkeypatch.setattr(describe, "Archive", lambda _: archive)
@@ -187,6 +188,18 @@ def test_it_reaches_from_logrotates_first_line_to_the_live_files_last(monkeypatc
     assert span_of_objects(monkeypatch, held, {"app.log": last_ms}) == (start, last_ms + HOUR)
 
 
+@pytest.mark.parametrize("settings", [{}, {"timezone": "Asia/Tokyo"}])
+@pytest.mark.parametrize("weeks", [4, 22])
+def test_so_it_does_for_logrotates_default_of_four_weeks_and_where_the_zone_is_set(
+    monkeypatch, weeks, settings
+):
+    start = ms_at("2022-07-03T03")
+    opened = range(start, start + weeks * 7 * DAY, 7 * DAY)
+    held = {key_at("app.log-%Y%m%d", ms + 7 * DAY): [ms, ms + 6 * DAY] for ms in opened}
+    held["app.log"] = [opened.stop, opened.stop + 2 * DAY]
+    assert span_of_objects(monkeypatch, held, **settings) == (start, opened.stop + 2 * DAY + HOUR)
+
+
 def test_a_wrong_clock_in_a_live_file_or_a_first_record_does_not_stretch_it(monkeypatch):
     start = ms_at("2024-07-03")
     held = {"20240703/00/a": [start - 25 * DAY, start], "app.log": [start, start + 32 * DAY]}
@@ -201,3 +214,9 @@ def test_logstashs_zone_shows_though_its_files_wait_for_their_first_line(monkeyp
         for n, ms in enumerate(opened)
     }
     assert span_of_objects(monkeypatch, held) == (opened.start, opened.stop)
+
+
+def test_a_zone_that_is_set_stands_though_each_days_file_starts_at_nine(monkeypatch):
+    days = range(ms_at("2022-07-03"), ms_at("2022-08-03"), DAY)
+    held = {key_at(DAILY, ms): [ms + 9 * HOUR] for ms in days}
+    assert span_of_objects(monkeypatch, held, timezone="UTC") == (days.start, days.stop)
