@@ -11,7 +11,7 @@ from hydration_core.finding.route import Listed, Route, Stretch
 from hydration_core.record import LAST_MS
 from hydration_core.source import Source
 from hydration_core.storage import open_archive_storage
-from hydration_core.storage.base import StoredObject, first_page
+from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.time_range import TimeRange
 
@@ -46,11 +46,6 @@ class Archive:
         after_all = Reach(TimeRange(LAST_MS, LAST_MS), 0, 0)
         route = Route(self.storage, self.source.prefix, self.key_dates, after_all, to_ends=True)
         return listing.pages(route, [Stretch()], self._waiter)
-
-    def object_at(self, key: str) -> StoredObject | None:
-        """As it is now. It takes a request."""
-        page = call_in_background(lambda: first_page(self.storage.pages(key, shallow=True, first=1)))
-        return next((each for each in page.objects if each.key == key), None)
 
     def restore(self, stored: StoredObject) -> None:
         """Asks for a cold object to be restored, unless that is under way or done."""

@@ -17,7 +17,7 @@ from hydration_core.index.entry import Entry
 from hydration_core.index.folder import IndexFolder
 from hydration_core.index.needs import NOTHING, need_of
 from hydration_core.scan.search import Listing, Search
-from hydration_core.storage.base import first_page
+from hydration_core.storage.base import object_at
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import TimeRange
 
@@ -75,8 +75,7 @@ def to_index(folder: IndexFolder, span: TimeRange, progress: Progress) -> Iterat
 def as_it_is_now(archive: Archive, entry: Entry) -> Iterator[Found]:
     """The object at the entry's key, if there is one. It takes a request."""
     key = entry.version.key
-    page = first_page(archive.storage.pages(key, shallow=True, first=1))
-    if page.objects and (stored := page.objects[0]).key == key and stored.size:
+    if (stored := object_at(archive.storage, key)) and stored.size:
         dated = archive.key_dates.read(key)
         found = Found(stored, Why.INDEXED, indexed=Indexed(entry.start_ms, entry.period))
         if dated:

@@ -10,11 +10,10 @@ from hydration_core.finding.listing import Progress
 from hydration_core.index.listing import listing_with
 from hydration_core.jobs import addresses, ending, moves, objects
 from hydration_core.jobs.model import Job, ListedObject
-from hydration_core.replay.bucket_tracing import can_follow
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.copies import Copies
 from hydration_core.service import Service
-from hydration_core.storage.base import StoredObject
+from hydration_core.storage.base import StoredObject, object_at
 from hydration_core.storage.folder.archive import ArchiveFolder
 
 _MOST_OBJECTS = 20
@@ -51,7 +50,7 @@ def why_in_vain(service: Service, job: Job) -> str | None:
 
 def _lasting_failure(service: Service, job: Job, archive: Archive, failed: ListedObject) -> str | None:
     stored, bookmark = failed
-    if (present := archive.object_at(stored.key)) is None:
+    if (present := _present_version(archive, stored)) is None:
         return _absence(service, job, archive, stored)
     if present.etag == stored.etag and bookmark.is_damaged and not bookmark.is_outdated:
         return (
@@ -73,7 +72,7 @@ def _departure(service: Service, job: Job, archive: Archive, left: ListedObject)
 def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject]) -> str | None:
     """For a destination that would repeat lines. Only an object that was replaced is sent to it again."""
     for stored, _ in rejected:
-        if (present := archive.object_at(stored.key)) and present.etag != stored.etag:
+        if (present := _present_version(archive, stored)) and present.etag != stored.etag:
             return None
     return (
         f"destination {job.spec.destination} rejected {job.rejected_lines:,} of its lines, and would repeat "
@@ -82,15 +81,17 @@ def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject])
 
 
 def _absence(service: Service, job: Job, archive: Archive, stored: StoredObject) -> str | None:
-    if archive.object_at(stored.key) or _may_have_moved(service, job, archive, stored):
+    if _present_version(archive, stored) or _may_have_moved(service, job, archive, stored):
         return None
     return f"{stored.key} is gone: put it back and retry, or submit a new job to go without it"
 
 
+def _present_version(archive: Archive, stored: StoredObject) -> StoredObject | None:
+    return call_in_background(lambda: object_at(archive.storage, stored.key))
+
+
 def _may_have_moved(service: Service, job: Job, archive: Archive, stored: StoredObject) -> bool:
     """Whether another file that the job would list may be this one, or what rotation has made of it."""
-    if not isinstance(archive.storage, ArchiveFolder):
-        return can_follow(service.db, job, archive, stored)
     return stored.inode is not None and any(Stream(_steps_that_hold(service, job, archive, stored), depth=1))
 
 

@@ -14,7 +14,7 @@ from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import Record
-from hydration_core.scan.closing import gzip_time, last_times
+from hydration_core.scan.closing import gzip_time, last_times, may_be_by_gzip_command
 from hydration_core.scan.ends import FIRST_BYTES, SECOND_BYTES, ends_of, records_of, start_of
 from hydration_core.scan.pace import earliest_ms, latest_ms
 from hydration_core.scan.samples import Sample, sample_of, times_of
@@ -180,4 +180,5 @@ def _open_until(
     if source.may_have_lines and (times := last_times(stored, source, head, settings, first_ms)):
         return max(*times, *sample.times), True
     until_ms = latest_ms(sample, stated_ms)
-    return min(until_ms, closed_by(stored, first_ms) or until_ms), until_ms == stated_ms
+    is_stated = until_ms == stated_ms and may_be_by_gzip_command(head)
+    return min(until_ms, closed_by(stored, first_ms) or until_ms), is_stated

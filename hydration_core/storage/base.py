@@ -151,3 +151,9 @@ def check_folder(folder: str) -> None:
     """Deleting under any other prefix would take the folder's neighbours too, or the whole storage."""
     if not folder.endswith("/") or not folder.strip("/"):
         raise ValueError(f"{folder!r} is not a folder's name with a slash at its end")
+
+
+def object_at(storage: Storage, key: str) -> StoredObject | None:
+    """As it is now. It takes a request."""
+    page = first_page(storage.pages(key, shallow=True, first=1))
+    return next((each for each in page.objects if each.key == key), None)

@@ -9,7 +9,7 @@ import pytest
 from hydration_core.storage.folder import copying
 from tests.support.client import complete, outcome
 from tests.support.indexed import build
-from tests.support.numbered import HOUR, T0, line, numbers, put
+from tests.support.numbered import HOUR, T0, line, numbers, packed, put
 from tests.support.paces import as_parquet, evenly, events
 from tests.support.rotation import append, move
 
@@ -148,9 +148,9 @@ def test_a_days_own_output_under_a_followed_files_key_is_another_file(rig, log):
     log.write_bytes(b"day three\n")
     written_at(log, T0)
     job = whole_days(rig, 2)
-    packed = written_at(move(log, log.parent.with_name("04"), "compress"), T0)
+    moved = written_at(move(log, log.parent.with_name("04"), "compress"), T0)
     rig.finish(job)
-    packed.write_bytes(gzip.compress(b"day four\n"))
+    moved.write_bytes(gzip.compress(b"day four\n"))
     rig.act("refresh", job)
     assert (rig.finish(job)["jobStatus"], times_held(rig, job)) == (
         "DONE",
@@ -229,3 +229,13 @@ def test_a_copy_is_followed_though_only_the_first_key_tells_its_day_from_its_mon
     job = rig.listed("a", destination="local")
     move(log, log.parent.with_name("20"), "compress")
     assert outcome(rig.finish(job)) == complete(2)
+
+
+def test_a_dated_file_that_was_followed_is_replaced_by_its_new_version(rig, log):
+    append(log, 1, 2)
+    job = whole_days(rig, 2)
+    moved = move(log, log.parent.with_name("04"), "compress")
+    rig.finish(job)
+    moved.write_bytes(packed([line(T0, "corrected", n=3)]))
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("DONE", [0, 3])
