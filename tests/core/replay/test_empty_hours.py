@@ -88,3 +88,10 @@ def test_a_key_that_states_the_upload_covers_its_hour(rig):
 def test_an_export_with_its_newest_record_first_covers_the_hours_that_it_may_go_back_to(rig, count, empty):
     put(rig.root, key_of("a", 9), as_text(events(evenly(HOUR, 3 * HOUR, count)[::-1]), "{} INFO {}\n"))
     assert empty_hours(rig, rig.submit("a", 5, isDryRun=True)) == empty
+
+
+def test_a_copy_of_one_of_awss_logs_does_not_cover_the_hours_until_it_was_copied(rig):
+    folder = "a/AWSLogs/123456789012/CloudTrail/us-east-1/2024/07/03"
+    key = f"{folder}/123456789012_CloudTrail_us-east-1_20240703T1005Z_Ab12Cd34Ef56Gh78.json.gz"
+    put(rig.root, key, packed([line(T0, LONG_TEXT)]))
+    assert empty_hours(rig, rig.submit("a", 3, isDryRun=True)) == [1, 2]

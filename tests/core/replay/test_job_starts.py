@@ -237,8 +237,16 @@ def test_a_small_zipped_table_keeps_its_end_once_it_is_read_and_checked(rig, s3)
     assert first <= 3 and later == [first, first]
 
 
-def test_a_second_job_on_a_copy_of_logrotates_files_remembers_that_they_state_their_ends(rig, s3):
+@pytest.mark.parametrize(
+    ("suffix", "writer"), [("", as_json), (".zst", WRITERS["zstd"])], ids=["plain", "fetched whole"]
+)
+def test_a_copy_of_logrotates_files_is_remembered_to_state_its_ends_also_after_their_reads(
+    rig, s3, suffix, writer
+):
     for ms in range(-25 * 7 * DAY - 3 * DAY, 0, 7 * DAY):
-        s3.put(key_at("a/app.log-%Y%m%d", T0 + ms + 7 * DAY), as_json(events(evenly(ms, 7 * DAY, 7 * 24))))
-    ended = [rig.finish(rig.submit("a", isDryRun=True)) for _ in range(2)]
-    assert [(each["filteredLines"], each["totalObjects"]) for each in ended] == [(1, 2)] * 2
+        data = writer(events(evenly(ms, 7 * DAY, 7 * 24), 160))
+        s3.put(key_at(f"a/app.log-%Y%m%d{suffix}", T0 + ms + 7 * DAY), data)
+    first = rig.finish(rig.submit("a", isDryRun=True))
+    rig.finish(rig.submit("a", startTsMs=T0 - 180 * DAY, endTsMs=T0, isDryRun=True))
+    last = rig.finish(rig.submit("a", isDryRun=True))
+    assert [(each["filteredLines"], each["totalObjects"]) for each in (first, last)] == [(1, 2)] * 2
