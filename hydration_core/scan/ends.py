@@ -173,20 +173,21 @@ class _WatchedReader(ObjectReader):
 
     def ends(self, first_ms: int) -> Ends:
         """A small object's also show its earliest time."""
-        times, earliest = self.times_at_end(), None
-        if self._stored.size <= FIRST_BYTES and (between := self._times_between()) is not None:
-            times += between
-            # Even a time that looks like a wrong clock's counts, since its read costs no more than its check.
-            earliest = min([first_ms, *times])
+        throughout = self._times_throughout() if self._stored.size <= FIRST_BYTES else None
+        times = self.times_at_end() if throughout is None else throughout
+        # Even a time that looks like a wrong clock's counts, since such a read costs no more than its check.
+        earliest = None if throughout is None else min([first_ms, *times])
         possible = [ms for ms in times if not is_modified_long_before(self._stored, ms)]
         return Ends(first_ms, max(possible or times, default=None), earliest)
 
-    def _times_between(self) -> list[int] | None:
-        """What a small object's ends may not show. None for a zip that was read by ranges."""
+    def _times_throughout(self) -> list[int] | None:
+        """Of a small object. None for a zip that was read by ranges."""
         if self._line_count <= 2 or self.has_table:
-            return []
-        kept = self._kept.beginning
-        return sample_of(self._stored, kept, self._settings).times if len(kept) == self._stored.size else None
+            return self.times_at_end()
+        if len(kept := self._kept.beginning) != self._stored.size:
+            return None
+        times = sample_of(self._stored, kept, self._settings).times
+        return times if len(times) == self._line_count else times + self.times_at_end()
 
     def earliest_by_beginning(self, first_ms: int) -> int | None:
         """None where a check may sample other records than this read can."""
