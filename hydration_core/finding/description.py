@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import msgspec
 
@@ -13,7 +13,7 @@ from hydration_core.finding.layouts import holds_logs
 from hydration_core.finding.modified import is_modified_before
 from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.route import Listed
-from hydration_core.finding.zones import Samples, Shown, in_utc, is_named_at_close
+from hydration_core.finding.zones import Samples, Shown, in_utc
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import ALL_TIME, Period
@@ -35,6 +35,8 @@ class RootEnds(msgspec.Struct):
     first_modified_ms: int = ALL_TIME.end_ms
     count: int = 0
     is_named_by_day: bool = False
+    # What stands before the date in its latest key, less any separator.
+    stem: str = ""
     earliest: Samples = msgspec.field(default_factory=Samples)
     latest: Samples = msgspec.field(default_factory=lambda: Samples(keeps_latest=True))
 
@@ -49,8 +51,7 @@ class ArchiveEnds:
         self.roots: dict[str, RootEnds] = {}
         self._layouts: dict[str, None] = {}
         self._newest: list[tuple[int, StoredObject]] = []
-        # The last to be modified of those with no date, such as the live file beside its rotated ones.
-        self.newest_undated: StoredObject | None = None
+        self._newest_undated: list[StoredObject] = []
 
     @property
     def layouts(self) -> list[str]:
@@ -61,6 +62,13 @@ class ArchiveEnds:
         """A few recent objects that are not cold."""
         return [stored for _, stored in self._newest]
 
+    @property
+    def live_files(self) -> list[StoredObject]:
+        """The newest few with no date after which a root's files are named, as app.log-20240703 is after app.log."""
+        stems = {root.stem for root in self.roots.values()}
+        live = (each for each in self._newest_undated if stems & {each.key, each.key.rpartition(".")[0]})
+        return list(islice(live, _SAMPLES))
+
     def span(
         self,
         earliest: dict[str, list[Shown]],
@@ -70,7 +78,7 @@ class ArchiveEnds:
         """Takes, by root, what its samples have shown. A likely offset may widen the span, but not cut it."""
         periods = []
         for name, root in self.roots.items():
-            if root.states_a_span or is_named_at_close(earliest.get(name, [])):
+            if root.states_a_span:
                 periods.append(in_utc(root.period, earliest.get(name, []), latest.get(name, [])))
                 periods += [root.period.shifted(-each[name]) for each in likely_offsets if name in each]
         return reduce(Period.joined, periods) if periods else None
@@ -102,17 +110,13 @@ class ArchiveEnds:
                 stored = dated.with_period(stored)
                 self._take_dated(stored, dated)
             else:
-                self._take_undated(stored)
+                self._layouts[_UNDATED] = None
+                self._newest_undated += [] if stored.cold else [stored]
             if not stored.cold:
                 self._newest.append((dated.applying[-1].period.start_ms if dated else 0, stored))
         self._newest = sorted(self._newest, key=lambda each: _age_order(*each), reverse=True)[:_SAMPLES]
-
-    def _take_undated(self, stored: StoredObject) -> None:
-        self._layouts[_UNDATED] = None
-        if not stored.cold:
-            self.newest_undated = max(
-                stored, self.newest_undated or stored, key=lambda each: each.modified_ms or 0
-            )
+        self._newest_undated.sort(key=lambda each: -(each.modified_ms or 0))
+        del self._newest_undated[_MOST_ROOTS:]
 
     def _take_dated(self, stored: StoredObject, dated: DatedKey) -> None:
         date = dated.nearest(dated.main.period)
@@ -123,6 +127,7 @@ class ArchiveEnds:
         root = self.roots.setdefault(name, RootEnds(date.period, is_named_by_day=is_named_by_day))
         if date.period.end_ms >= root.period.end_ms:
             root.last_key_ms = date.period.end_ms - date.period.start_ms
+            root.stem = stored.key[: dated.main.start].rstrip("-_.")
         root.period = root.period.joined(date.period)
         root.count += 1
         if name != _OTHER_ROOTS:

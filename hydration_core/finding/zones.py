@@ -81,9 +81,9 @@ def offset_ms(shown: list[Shown]) -> int | None:
     return None
 
 
-def is_named_at_close(shown: list[Shown]) -> bool:
+def is_named_at_close(shown: list[Shown], explained_ms: int = WIDEST_ZONE_MS) -> bool:
     """As by logrotate: several start longer before their keys than a zone explains."""
-    return sum(WIDEST_ZONE_MS < each.lead_ms <= LONGEST_OPEN_MS + WIDEST_ZONE_MS for each in shown) > 1
+    return sum(explained_ms < each.lead_ms <= LONGEST_OPEN_MS + WIDEST_ZONE_MS for each in shown) > 1
 
 
 def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:

@@ -65,7 +65,7 @@ def outline(source: Source, name: str, index: WritableStorageSettings | None = N
         for stored in seen.samples:
             with suppress(UnreadableError):
                 _note_end(found, end_of(archive, stored, seen, by_keys_ms))
-        _note_live_file(found, archive, seen, by_keys_ms)
+        _note_live_files(found, archive, seen, by_keys_ms)
         found.complete = True
     return found
 
@@ -83,7 +83,7 @@ def describe(source: Source, name: str, index: WritableStorageSettings | None = 
                 _note_end(found, end_of(archive, stored, seen, by_keys_ms))
             except UnreadableError as error:
                 found.errors.append(str(error))
-        _note_live_file(found, archive, seen, by_keys_ms)
+        _note_live_files(found, archive, seen, by_keys_ms)
         found.complete = True
     return found
 
@@ -142,10 +142,10 @@ def _note_start(found: Description, archive: Archive, stored: StoredObject) -> N
                 return
 
 
-def _note_live_file(found: Outline, archive: Archive, seen: ArchiveEnds, by_keys_ms: int | None) -> None:
-    if by_keys_ms and seen.newest_undated and seen.newest_undated not in seen.samples:
+def _note_live_files(found: Outline, archive: Archive, seen: ArchiveEnds, by_keys_ms: int | None) -> None:
+    for stored in seen.live_files if by_keys_ms else []:
         with suppress(UnreadableError):
-            _note_end(found, end_of(archive, seen.newest_undated, seen, by_keys_ms))
+            _note_end(found, end_of(archive, stored, seen, by_keys_ms))
 
 
 def _note_end(found: Outline, end_ms: int | None) -> None:

@@ -5,6 +5,7 @@ from hydration_core.finding.archive import Archive
 from hydration_core.finding.description import RootEnds
 from hydration_core.finding.late import Start
 from hydration_core.finding.zones import Samples, Shown, is_named_at_close, offset_ms
+from hydration_core.record import HOUR_MS
 from hydration_core.scan.starts import check_all
 from hydration_core.time_range import Period
 
@@ -21,7 +22,9 @@ def check_earliest(archive: Archive, roots: dict[str, RootEnds]) -> dict[str, li
     if archive.source.settings.timezone is None:
         return _checked(archive, {name: root.earliest for name, root in roots.items()})
     named = {name: root.earliest for name, root in roots.items() if root.is_named_by_day}
-    return {name: shown for name, shown in _checked(archive, named).items() if is_named_at_close(shown)}
+    return {
+        name: shown for name, shown in _checked(archive, named).items() if is_named_at_close(shown, HOUR_MS)
+    }
 
 
 def _checked(archive: Archive, samples: dict[str, Samples]) -> dict[str, list[Shown]]:

@@ -179,30 +179,30 @@ def test_it_reaches_from_logrotates_first_line_to_the_live_files_last(monkeypatc
     held = {key_at("app.log-%Y%m%d", ms + length): [ms, ms + length - 1] for ms in opened}
     held |= {
         "README": [start],
-        "backup.log": [start],
+        "lastlog": [start],
         "app.log": [opened.stop, last_ms := opened.stop + length - 2 * HOUR],
     }
     if is_live_file_long:
         monkeypatch.setattr(span_end, "_MOST_BYTES_READ_WHOLE", 0)
         held["app.log"][:1] *= 200
-    assert span_of_objects(monkeypatch, held, {"app.log": last_ms}) == (start, last_ms + HOUR)
+    assert span_of_objects(monkeypatch, held, {"app.log": last_ms, "lastlog": last_ms + 1}) == (
+        start,
+        last_ms + HOUR,
+    )
 
 
-@pytest.mark.parametrize("settings", [{}, {"timezone": "Asia/Tokyo"}])
-@pytest.mark.parametrize("weeks", [4, 22])
-def test_so_it_does_for_logrotates_default_of_four_weeks_and_where_the_zone_is_set(
-    monkeypatch, weeks, settings
-):
+@pytest.mark.parametrize("name", ["app.log-%Y%m%d", "app-%Y-%m-%d.log", "app.%Y-%m-%d.log"])
+def test_so_it_does_where_the_zone_is_set(monkeypatch, name):
     start = ms_at("2022-07-03T03")
-    opened = range(start, start + weeks * 7 * DAY, 7 * DAY)
-    held = {key_at("app.log-%Y%m%d", ms + 7 * DAY): [ms, ms + 6 * DAY] for ms in opened}
+    opened = range(start, start + 22 * 7 * DAY, 7 * DAY)
+    held = {key_at(name, ms + 7 * DAY): [ms, ms + 6 * DAY] for ms in opened}
     held["app.log"] = [opened.stop, opened.stop + 2 * DAY]
-    assert span_of_objects(monkeypatch, held, **settings) == (start, opened.stop + 2 * DAY + HOUR)
+    assert span_of_objects(monkeypatch, held, timezone="Asia/Tokyo") == (start, opened.stop + 2 * DAY + HOUR)
 
 
 def test_a_wrong_clock_in_a_live_file_or_a_first_record_does_not_stretch_it(monkeypatch):
     start = ms_at("2024-07-03")
-    held = {"20240703/00/a": [start - 25 * DAY, start], "app.log": [start, start + 32 * DAY]}
+    held = {"app.log-20240703T00": [start - 25 * DAY, start], "app.log": [start, start + 32 * DAY]}
     assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
 
 
@@ -220,3 +220,9 @@ def test_a_zone_that_is_set_stands_though_each_days_file_starts_at_nine(monkeypa
     days = range(ms_at("2022-07-03"), ms_at("2022-08-03"), DAY)
     held = {key_at(DAILY, ms): [ms + 9 * HOUR] for ms in days}
     assert span_of_objects(monkeypatch, held, timezone="UTC") == (days.start, days.stop)
+
+
+def test_it_holds_the_first_lines_of_files_that_are_rotated_at_noon_in_a_zone_that_is_set(monkeypatch):
+    opened = range(ms_at("2022-07-03T12"), ms_at("2022-08-03T12"), DAY)
+    held = {key_at("app.log-%Y%m%d", ms + DAY): [ms, ms + DAY - 1] for ms in opened}
+    assert span_of_objects(monkeypatch, held, timezone="UTC") == (opened.start, opened.stop)
