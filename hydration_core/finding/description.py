@@ -22,6 +22,8 @@ _SAMPLES = 3
 # Further roots are taken together, so that memory stays flat.
 _MOST_ROOTS = 1000
 _OTHER_ROOTS = "\0"
+# Among so many, live files are sought once the roots are known.
+_MOST_UNDATED = 1000
 _SPELT = dict(zip(UNITS, ("YYYY", "MM", "DD", "HH", "MM", "SS"), strict=True))
 _UNDATED = "no date in the key"
 
@@ -111,12 +113,13 @@ class ArchiveEnds:
                 self._take_dated(stored, dated)
             else:
                 self._layouts[_UNDATED] = None
-                self._newest_undated += [] if stored.cold else [stored]
+                if not stored.cold:
+                    self._newest_undated.append(stored)
             if not stored.cold:
                 self._newest.append((dated.applying[-1].period.start_ms if dated else 0, stored))
         self._newest = sorted(self._newest, key=lambda each: _age_order(*each), reverse=True)[:_SAMPLES]
         self._newest_undated.sort(key=lambda each: -(each.modified_ms or 0))
-        del self._newest_undated[_MOST_ROOTS:]
+        del self._newest_undated[_MOST_UNDATED:]
 
     def _take_dated(self, stored: StoredObject, dated: DatedKey) -> None:
         date = dated.nearest(dated.main.period)

@@ -144,8 +144,9 @@ def _note_start(found: Description, archive: Archive, stored: StoredObject) -> N
 
 def _note_live_files(found: Outline, archive: Archive, seen: ArchiveEnds, by_keys_ms: int | None) -> None:
     for stored in seen.live_files if by_keys_ms else []:
-        with suppress(UnreadableError):
-            _note_end(found, end_of(archive, stored, seen, by_keys_ms))
+        if stored not in seen.samples:
+            with suppress(UnreadableError):
+                _note_end(found, end_of(archive, stored, seen, by_keys_ms))
 
 
 def _note_end(found: Outline, end_ms: int | None) -> None:

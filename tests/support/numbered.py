@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 from collections import Counter
 from datetime import UTC, datetime
@@ -37,6 +38,11 @@ def put(root, key, data):
     path = Path(root, key)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
+    return path
+
+
+def written_at(path, ms):
+    os.utime(path, ns=(ms * 10**6, ms * 10**6))
     return path
 
 

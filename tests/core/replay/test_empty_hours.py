@@ -1,11 +1,9 @@
 """An hour is empty where the archive has a gap, whatever the keys seem to say."""
 
-import os
-
 import pytest
 
 from tests.support.filing import MINUTE, key_at
-from tests.support.numbered import HOUR, LONG_TEXT, T0, key_of, line, packed, put
+from tests.support.numbered import HOUR, LONG_TEXT, T0, key_of, line, packed, put, written_at
 from tests.support.paces import as_text, evenly, events
 
 GAP = [2, 3, 4]
@@ -22,7 +20,7 @@ def write(rig, key, start_ms, length_ms, text="x"):
     """It is closed just after its last line."""
     times = range(T0 + start_ms, T0 + start_ms + length_ms, 20 * MINUTE)
     path = put(rig.root, key, packed([line(ms, text) for ms in times]))
-    os.utime(path, (times[-1] / 1000 + 60,) * 2)
+    written_at(path, times[-1] + MINUTE)
 
 
 @pytest.mark.parametrize("text", ["x", LONG_TEXT], ids=["small", "large"])
@@ -67,7 +65,7 @@ def test_neither_a_late_upload_nor_a_straggler_hides_a_gap(rig, text):
     for hour in (0, 1, 5):
         times = [T0 + hour * HOUR + minute * MINUTE for minute in (30, -300, 59)]
         path = put(rig.root, key_of("a", hour), packed([line(ms, text) for ms in times]))
-        os.utime(path, (times[-1] / 1000 + 600,) * 2)
+        written_at(path, times[-1] + 10 * MINUTE)
     assert empty_hours(rig, rig.submit("a", 6, isDryRun=True)) == GAP
 
 
@@ -80,7 +78,7 @@ def test_a_key_that_states_the_upload_covers_its_hour(rig):
     path = put(
         rig.root, key_of("a", 1), packed([line(T0 + minute * MINUTE, LONG_TEXT) for minute in (59, 61)])
     )
-    os.utime(path, ((T0 + 62 * MINUTE) / 1000,) * 2)
+    written_at(path, T0 + 62 * MINUTE)
     assert empty_hours(rig, rig.submit("a", 3, isDryRun=True)) == [2]
 
 

@@ -1,6 +1,5 @@
 """A job's checks of the objects near its range."""
 
-import os
 import random
 
 import pytest
@@ -24,6 +23,7 @@ from tests.support.numbered import (
     numbers,
     packed,
     put,
+    written_at,
 )
 
 COUNTS = ("totalObjects", "checkedObjects", "uncheckedObjects", "lateObjects")
@@ -176,7 +176,7 @@ def test_a_refresh_holds_only_the_far_off_late_keys_and_mends_near_ones_too(rig,
     monkeypatch.setattr(Archive, "list_in_steps", listing)
     # Its time of modification now rules it out.
     near[-1].write_bytes(packed([line(T0 - 3 * DAY, "an older file")]))
-    os.utime(near[-1], ((T0 - 3 * DAY) / 1000,) * 2)
+    written_at(near[-1], T0 - 3 * DAY)
     rig.act("refresh", job)
     assert outcome(rig.finish(job)) == complete(1002, 1001)
     assert set(map(tuple, held)) == {("a/2024/07/08/web1.gz",)}

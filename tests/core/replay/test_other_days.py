@@ -2,14 +2,13 @@
 
 import gzip
 import json
-import os
 
 import pytest
 
 from hydration_core.storage.folder import copying
 from tests.support.client import complete, outcome
 from tests.support.indexed import build
-from tests.support.numbered import HOUR, T0, line, numbers, packed, put
+from tests.support.numbered import HOUR, T0, line, numbers, packed, put, written_at
 from tests.support.paces import as_parquet, evenly, events
 from tests.support.rotation import append, move
 
@@ -46,11 +45,6 @@ def test_one_that_states_no_time_is_not_taken_for_the_start_of_another_days(rig,
     append(log, *more)
     move(log, log.parent.with_name("04"), how)
     assert "a/2024/07/03/app.log: deleted after it was listed" in rig.finish(job)["errorMsg"]
-
-
-def written_at(path, ms):
-    os.utime(path, ns=(ms * 10**6, ms * 10**6))
-    return path
 
 
 BY_THEIR_KEY = {
