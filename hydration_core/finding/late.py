@@ -23,7 +23,7 @@ class Start(NamedTuple):
     open_until_ms: int | None = None
     # Its records go back to this time, or may. They are not always oldest first.
     earliest_ms: int | None = None
-    # `open_until_ms` is no guess: its last records or its header state that time.
+    # `open_until_ms` is no guess: its last records state that time.
     states_its_end: bool = False
 
 

@@ -25,11 +25,6 @@ def gzip_time(head: bytes, after_ms: int) -> int | None:
     return compressed_ms if head.startswith(b"\x1f\x8b") and is_plausible else None
 
 
-def may_be_by_gzip_command(head: bytes) -> bool:
-    """Its header then names Unix. Those of Python and Go, which may have the time of the opening, name no system."""
-    return head[9:10] == b"\x03"
-
-
 def last_times(
     stored: StoredObject, source: ObjectBytes, head: bytes, settings: ArchiveSettings, after_ms: int
 ) -> list[int]:

@@ -14,7 +14,7 @@ from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.record import Record
-from hydration_core.scan.closing import gzip_time, last_times, may_be_by_gzip_command
+from hydration_core.scan.closing import gzip_time, last_times
 from hydration_core.scan.ends import FIRST_BYTES, SECOND_BYTES, ends_of, records_of, start_of
 from hydration_core.scan.pace import earliest_ms, latest_ms
 from hydration_core.scan.samples import Sample, sample_of, times_of
@@ -169,7 +169,7 @@ def _sample(
 def _open_until(
     source: _Beginning, settings: ArchiveSettings, first_ms: int, sample: Sample
 ) -> tuple[int, bool]:
-    """And whether its last records or its header state that time."""
+    """And whether its last records state that time. A gzip header may have the time of the opening."""
     stored, head = source.stored, source.data[:HEAD_BYTES]
     if until_ms := open_until_by_listing(stored, first_ms):
         return until_ms, False
@@ -180,5 +180,4 @@ def _open_until(
     if source.may_have_lines and (times := last_times(stored, source, head, settings, first_ms)):
         return max(*times, *sample.times), True
     until_ms = latest_ms(sample, stated_ms)
-    is_stated = until_ms == stated_ms and may_be_by_gzip_command(head)
-    return min(until_ms, closed_by(stored, first_ms) or until_ms), is_stated
+    return min(until_ms, closed_by(stored, first_ms) or until_ms), False

@@ -4,57 +4,60 @@ import pytest
 
 from tests.support.filing import DAY, key_at
 from tests.support.numbered import HOUR, T0
-from tests.support.paces import as_json, copy_of, evenly, events, gzip_at, timeless_gzip
+from tests.support.paces import as_json, copy_of, evenly, events, gzip_at
 from tests.support.searching import search_and_read
 
 pytestmark = pytest.mark.usefixtures("checks_in_turn")
 
 
-def by_gzip_command(made, written_ms):
-    data = gzip_at(made, written_ms)
-    return data[:9] + b"\x03" + data[10:]
+NAMED_MS = T0 - 10 * HOUR - 61 * DAY
 
 
 def weekly_files():
     opened = range(-30 * 7 * DAY - 3 * DAY, 7 * DAY, 7 * DAY)
     return {
-        key_at("app.log-%Y%m%d.gz", T0 + ms + 7 * DAY): by_gzip_command(
-            events(evenly(ms, 7 * DAY, 7 * 24 * 4)), T0 + ms + 7 * DAY
-        )
+        key_at("app.log-%Y%m%d", T0 + ms + 7 * DAY): as_json(events(evenly(ms, 7 * DAY, 7 * 24 * 4)))
         for ms in opened
     }
 
 
-def test_a_copy_of_logrotates_files_is_not_read_whole():
+def test_a_copy_of_logrotates_plain_files_is_not_read_whole():
     records, keys = search_and_read(copy_of(weekly_files()))
-    assert (len(records), sorted(keys)) == (4, ["app.log-20240630.gz", "app.log-20240707.gz"])
+    assert (len(records), sorted(keys)) == (4, ["app.log-20240630", "app.log-20240707"])
 
 
 @pytest.mark.parametrize(
-    ("lead_ms", "header_ms", "is_copy"),
+    ("lead_ms", "is_copy"),
     [
-        pytest.param(0, DAY, True, id="named when it opened"),
-        pytest.param(14 * HOUR, DAY, True, id="east of UTC"),
-        pytest.param(2 * DAY, None, True, id="a stale first line"),
-        pytest.param(2 * DAY, -1000, True, id="the same, and a header with its opening"),
-        pytest.param(2 * DAY, DAY, False, id="written since"),
+        pytest.param(0, True, id="named when it opened"),
+        pytest.param(14 * HOUR, True, id="east of UTC"),
+        pytest.param(2 * DAY, False, id="written since"),
     ],
 )
-def test_a_far_off_file_is_read_unless_it_is_a_copy_that_states_its_end_and_is_named_for_that(
-    lead_ms, header_ms, is_copy
+def test_one_whose_last_lines_are_old_is_read_unless_it_is_a_copy_that_is_named_at_its_close(
+    lead_ms, is_copy
 ):
-    named_ms = T0 - 10 * HOUR - 61 * DAY
-    made = events([named_ms - lead_ms, *[named_ms] * 1000, T0])
-    data = timeless_gzip(as_json(made)) if header_ms is None else by_gzip_command(made, named_ms + header_ms)
-    archive = copy_of(weekly_files() | {(key := key_at("app.log-%Y%m%d.gz", named_ms)): data})
+    made = events([NAMED_MS - lead_ms, *[NAMED_MS] * 1000, T0, *[NAMED_MS + 1] * 1000])
+    archive = copy_of(weekly_files() | {(key := key_at("app.log-%Y%m%d", NAMED_MS)): as_json(made)})
     if not is_copy:
         archive.storage.modified_ms[min(archive.storage.objects)] = T0 - 200 * DAY
     records, keys = search_and_read(archive)
     assert key in keys and len(records) == 5
 
 
-def test_a_header_with_the_time_of_the_opening_does_not_end_a_copy_that_starts_with_a_backlog():
-    named_ms = T0 - 10 * HOUR - 61 * DAY
-    data = gzip_at(events([*evenly(named_ms - T0 - 2 * DAY, 2 * DAY), T0]), named_ms)
-    records, _ = search_and_read(copy_of(weekly_files() | {key_at("app.log-%Y%m%d.gz", named_ms): data}))
+STARTS = {
+    "a stale first line": [NAMED_MS - 2 * DAY, *[NAMED_MS] * 1000],
+    "a backlog": evenly(NAMED_MS - T0 - 2 * DAY, 2 * DAY),
+}
+
+
+@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize(
+    "header_ms", [0, NAMED_MS - 1000, NAMED_MS], ids=["no time", "just before", "opening"]
+)
+@pytest.mark.parametrize("system", [b"\x03", b"\xff"], ids=["Unix", "unknown"])
+def test_gzips_header_does_not_end_one_since_it_may_have_the_time_of_the_opening(start, header_ms, system):
+    data = gzip_at(events([*STARTS[start], T0]), header_ms)
+    long = {key_at("app.log-%Y%m%d.gz", NAMED_MS): data[:9] + system + data[10:]}
+    records, _ = search_and_read(copy_of(weekly_files() | long))
     assert len(records) == 5
