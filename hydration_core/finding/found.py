@@ -25,6 +25,7 @@ class Why(StrEnum):
     STARTS_BEFORE = "it is among the last to start before the range"
     MAY_LAST = "it starts before the range, and may last into it"
     GOES_BACK = "it starts after the range, and its records may go back into it"
+    AFTER_GAP = "it follows a gap in its root's keys, and may hold a backlog"
     UNDATED_RECORDS = "it has undated records, which its key puts in the range"
     UNCHECKED = "it could not be checked, and its key does not rule it out"
     CHANGED = "it was replaced or deleted before its check"
@@ -69,6 +70,8 @@ class Found(msgspec.Struct, frozen=True, array_like=True, gc=False):
     is_needed_if_cold: bool = False
     # It is named past the horizon, and its time of modification may be that of a copy.
     is_far_off_copy: bool = False
+    # It follows a gap in its root's keys, and may hold lines from so long before its first.
+    backlog_ms: int = 0
 
     @property
     def is_read_when_cold(self) -> bool:

@@ -63,7 +63,9 @@ class Judge:
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
         if dated.main.is_filed:
-            self._hour_folders_of(dated).note(stored, dated.nearest(self._range), self._reach)
+            folders = self._hour_folders_of(dated)
+            folders.note(stored, dated.nearest(self._range), self._reach)
+            folders.gaps.note(dated, self._reach)
         root = self._root_for_checks(dated)
         if (of_log := self._verdict_of_log(stored, dated)) is None:
             return
@@ -132,6 +134,7 @@ class Judge:
             is_needed,
             may_last,
             is_needed_if_cold=of_log.is_needed_if_cold,
+            backlog_ms=self._hour_folders_of(dated).gaps.backlog_ms(dated) if dated.main.is_filed else 0,
         )
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:

@@ -83,6 +83,8 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         return Why.MAY_LAST
     if first_ms is not None and start.earliest_ms is not None and start.earliest_ms < span.end_ms <= first_ms:
         return Why.GOES_BACK
+    if first_ms is not None and first_ms - found.backlog_ms < span.end_ms <= first_ms:
+        return Why.AFTER_GAP
     if start.has_undated and stored.period_start_ms is not None and stored.period_end_ms is not None:
         is_in_range = Period(stored.period_start_ms, stored.period_end_ms).overlaps(span.period)
         return Why.UNDATED_RECORDS if is_in_range else None

@@ -53,6 +53,15 @@ def _after_an_outage(rng, times):
     return [(template, key, ms) for key, ms in zip(keys, times, strict=True)]
 
 
+def behind_live_lines(rng, times):
+    """After an outage, the backlog lies in an object that starts on time."""
+    template, down = rng.choice(HOURLY[:5]), T0 + rng.randrange(-8, 4) * HOUR
+    back = down + rng.randrange(2, 15) * HOUR
+    sent = back + rng.randrange(2) * HOUR
+    live = [(template, ms - ms % HOUR, ms) for ms in times if not down <= ms < back]
+    return live + [(template, sent, ms) for ms in times if down <= ms < back]
+
+
 def _in_long_objects(rng, times):
     template, length = rng.choice(HOURLY), rng.choice([3, 6, 12]) * HOUR
     return [(template, ms - ms % length, ms) for ms in times]
@@ -104,6 +113,7 @@ def _under_odd_names(rng, times):
 
 FILED_BY_TIME = [_on_time, _in_host_zone, _after_an_outage, _in_long_objects, _in_shards]
 HABITS = [*FILED_BY_TIME, _rotated, _by_writers_with_ids, by_overlapping_writers, _under_odd_names]
+HABITS += [behind_live_lines]
 
 
 def filed(rng, writers=4, habits=HABITS):

@@ -57,19 +57,19 @@ def test_checks_follow_the_reads_account_for_every_object_and_are_paid_for_once(
     job = rig.started("a", 1)
     assert numbers(receiver.lines) == [0] and len(backlog.seen("get")) == 2
     done = rig.finish(job)
-    assert (outcome(done), [done[key] for key in COUNTS]) == (complete(3, 2), [3, 4, 1, 1])
+    assert (outcome(done), [done[key] for key in COUNTS]) == (complete(4, 2), [4, 4, 1, 2])
     first = rig.act("job-objects", job, count=4)
     objects = first["objects"] + rig.act("job-objects", job, cursor=first["cursor"])["objects"]
     assert [(each["key"], each["outcome"], each["reason"]) for each in objects] == [
         (key_of("a", -1), "read", "its key is within the margin of the range"),
         (key_of("a", 0), "read", "its key is within the margin of the range"),
+        (key_of("a", 3), "read", "it follows a gap in its root's keys, and may hold a backlog"),
         (key_of("a", 6), "read", "it starts within the margin of the range"),
         (key_of("a", -5), "skipped", "it starts before the range, and others start later"),
-        (key_of("a", 3), "skipped", "it starts after the range"),
         (key_of("a", 9), "skipped", "it starts after the range"),
         (key_of("a", 12), "skipped", "it could not be checked"),
     ]
-    assert rig.act("job-objects", job, outcome="skipped")["objects"] == objects[3:]
+    assert rig.act("job-objects", job, outcome="skipped")["objects"] == objects[4:]
 
     # The next job's checks are of objects that this one has checked or read whole.
     backlog.requests.clear()
@@ -83,8 +83,9 @@ def test_checks_cost_nothing_against_max_scan_bytes_but_a_late_object_does(rig, 
     by_key = rig.ok("estimate", hydrate_body("a"))["bytes"]
     failed = rig.finish(job := rig.submit("a", maxScanBytes=by_key))
     assert "maxScanBytes" in failed["errorMsg"] and failed["bytesRead"] == by_key
-    rig.act("retry", job, maxScanBytes=by_key + len(backlog.objects[key_of("a", 6)].data))
-    assert outcome(rig.finish(job)) == complete(3, 2)
+    late = sum(len(backlog.objects[key_of("a", hour)].data) for hour in (3, 6))
+    rig.act("retry", job, maxScanBytes=by_key + late)
+    assert outcome(rig.finish(job)) == complete(4, 2)
 
 
 def test_a_cold_object_in_the_hosts_zone_is_restored_and_does_not_hold_up_the_checks(rig, backlog, receiver):
@@ -232,7 +233,7 @@ def test_an_outage_in_a_check_holds_the_job_up(rig, backlog):
     waiting = rig.progress(job)
     assert "s3://logs" in waiting["waitingFor"] and waiting["uncheckedObjects"] == 0
     backlog.down = False
-    assert outcome(rig.finish(job)) == complete(3, 2)
+    assert outcome(rig.finish(job)) == complete(4, 2)
 
 
 def test_a_dense_horizon_is_listed_after_the_reads(rig, s3, receiver, monkeypatch):
@@ -285,8 +286,8 @@ def test_a_death_before_or_after_any_write_of_the_finder_loses_and_repeats_nothi
         pass
     done = rig.finish(job)
     assert len(deaths) == 12 and (outcome(done), [done[key] for key in COUNTS]) == (
-        complete(35, 33),
-        [7, 5, 0, 2],
+        complete(36, 33),
+        [8, 5, 0, 3],
     )
     assert numbers(rig.logs(job)) == sorted([0, 1, 2, *range(30)])
 

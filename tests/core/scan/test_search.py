@@ -7,19 +7,27 @@ import pytest
 from hydration_core.filters.spec import Filter
 from hydration_core.time_range import TimeRange
 from tests.support.archives import gz, lines
-from tests.support.filing import DAY, HABITS, a_range, by_overlapping_writers, filed, key_at
+from tests.support.filing import (
+    DAY,
+    HABITS,
+    a_range,
+    behind_live_lines,
+    by_overlapping_writers,
+    filed,
+    key_at,
+)
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, LONG_TEXT, T0
 from tests.support.reading import line
 from tests.support.searching import hide_ends, search_and_read
 
 
-@pytest.mark.parametrize("seed", range(31))
+@pytest.mark.parametrize("seed", range(37))
 def test_lines_under_late_shifted_and_mixed_keys_are_each_found_once(seed, monkeypatch):
     if seed % 3:
         hide_ends(monkeypatch)
     rng = random.Random(seed)
-    habits = HABITS if seed < 25 else [by_overlapping_writers]
+    habits = HABITS if seed < 25 else [by_overlapping_writers] if seed < 31 else [behind_live_lines]
     (objects, times), span = filed(rng, habits=habits), TimeRange(*a_range(rng))
     archive = archive_of(objects, page_size=50)
     # As in an archive that was copied.

@@ -1,0 +1,82 @@
+"""After an outage, a shipper's first objects start with live lines, and have its backlog behind them."""
+
+import pytest
+
+from tests.support.filing import MINUTE, key_at
+from tests.support.memory import archive_of
+from tests.support.numbered import HOUR, T0
+from tests.support.paces import as_json, evenly, events, timeless_gzip
+from tests.support.searching import search_and_read
+
+pytestmark = pytest.mark.usefixtures("checks_in_turn")
+
+NATIVE = "%Y%m%d/%H/p{n}.gz"
+OTEL = "year=%Y/month=%m/day=%d/hour=%H/minute=%M/logs_{n}.json.gz"
+FIREHOSE = "%Y/%m/%d/%H/stream-1-%Y-%m-%d-%H-%M-05-{id}.gz"
+BACKLOG = evenly(40 * MINUTE, 10 * MINUTE, 20)
+
+
+def batch(start_ms, backlog=()):
+    return timeless_gzip(as_json(events([*evenly(start_ms, MINUTE, 1000), *backlog, T0 + start_ms + MINUTE])))
+
+
+def after_outage(template, down_ms, back_ms, backlog_at_ms, offset_ms=0):
+    """An object every half hour, but for the outage. One of those that follow it has the backlog."""
+    starts = [ms for ms in range(-3 * HOUR, 23 * HOUR, HOUR // 2) if not down_ms <= ms < back_ms]
+    return {
+        key_at(template, T0 + ms + offset_ms, n): batch(ms, BACKLOG * (ms == backlog_at_ms))
+        for n, ms in enumerate(starts)
+    }
+
+
+def backlog_in(records):
+    return [ms for each in records if (ms := each.time_ns // 10**6) in BACKLOG]
+
+
+@pytest.mark.parametrize(
+    ("template", "offset_hours"),
+    [(NATIVE, 0), (FIREHOSE, 0), (FIREHOSE, 5.5), (OTEL, 9), (OTEL, -10), ("logs/%Y-%m-%d/%H/{n}.gz", 0)],
+)
+@pytest.mark.parametrize(
+    ("down_hours", "back_hours", "backlog_hours"),
+    [(0.5, 4, 4), (-2, 4.5, 5.5), (1.5, 3.5, 3.5), (0.5, 12, 12.5)],
+    ids=["down in the range", "sent in the next hour", "down with a full buffer", "a night"],
+)
+def test_a_backlog_behind_live_lines_is_found(template, offset_hours, down_hours, back_hours, backlog_hours):
+    times = (round(each * HOUR) for each in (down_hours, back_hours, backlog_hours, offset_hours))
+    records, _ = search_and_read(archive_of(after_outage(template, *times)))
+    assert backlog_in(records) == BACKLOG
+
+
+def test_only_the_first_two_hours_after_the_gap_are_read():
+    _, keys = search_and_read(archive_of(after_outage(NATIVE, HOUR // 2, 4 * HOUR, 4 * HOUR)))
+    assert {key[9:11] for key in keys} == {"09", "10", "14", "15"}
+
+
+@pytest.mark.parametrize(
+    ("template", "down_hours", "back_hours"),
+    [(NATIVE, 3, 6), (NATIVE, -3, 4), (NATIVE, -2, -1), ("%Y/%m/%d/%H/%Y%m%d%H_{n}.gz", 0.5, 18)],
+    ids=["a later gap", "a root that begins later", "an earlier gap", "Fluentd"],
+)
+def test_other_gaps_cost_no_read(template, down_hours, back_hours):
+    objects = after_outage(template, down_hours * HOUR, back_hours * HOUR, None)
+    _, keys = search_and_read(archive_of(objects, timezone="UTC"))
+    assert max(keys, default="") < key_at(template, T0 + 2 * HOUR)
+
+
+def test_one_roots_gap_shows_beside_anothers_keys():
+    down = after_outage(f"web-1/{NATIVE}", HOUR // 2, 4 * HOUR, 4 * HOUR)
+    records, _ = search_and_read(archive_of(down | after_outage(f"web-2/{NATIVE}", 0, 0, None)))
+    assert backlog_in(records) == BACKLOG
+
+
+@pytest.mark.parametrize("page_size", [7, 30, 100])
+@pytest.mark.parametrize("has_gap", [False, True])
+def test_the_order_of_a_listings_pages_neither_makes_nor_hides_a_gap(page_size, has_gap):
+    starts = [ms for ms in range(-72 * HOUR, 30 * HOUR, 6 * MINUTE) if not (has_gap and 0 < ms < 4 * HOUR)]
+    objects = {key_at(NATIVE, T0 + ms, n): as_json(events([T0 + ms])) for n, ms in enumerate(starts)}
+    archive = archive_of(objects, page_size=page_size, remote=True)
+    _, keys = search_and_read(archive)
+    assert {key[:11] for key in keys if key > "20240703/11"} == (
+        {"20240703/14", "20240703/15"} if has_gap else {"20240703/11"}
+    )
