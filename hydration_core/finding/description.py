@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import reduce
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import msgspec
 
@@ -13,7 +13,7 @@ from hydration_core.finding.layouts import holds_logs
 from hydration_core.finding.modified import is_modified_before
 from hydration_core.finding.neighbours import FEW_OBJECTS
 from hydration_core.finding.route import Listed
-from hydration_core.finding.zones import Samples, Shown, in_utc
+from hydration_core.finding.zones import Samples, Shown, in_utc, is_named_at_close
 from hydration_core.record import HOUR_MS
 from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import ALL_TIME, Period
@@ -67,9 +67,11 @@ class ArchiveEnds:
     @property
     def live_files(self) -> list[StoredObject]:
         """The newest few with no date after which a root's files are named, as app.log-20240703 is after app.log."""
+        return [each for each in self._live_files() if not each.cold][:_SAMPLES]
+
+    def _live_files(self) -> list[StoredObject]:
         stems = {root.stem for root in self.roots.values()}
-        live = (each for each in self._newest_undated if stems & {each.key, each.key.rpartition(".")[0]})
-        return list(islice(live, _SAMPLES))
+        return [each for each in self._newest_undated if stems & {each.key, each.key.rpartition(".")[0]}]
 
     def span(
         self,
@@ -78,19 +80,32 @@ class ArchiveEnds:
         likely_offsets: Sequence[dict[str, int]] = (),
     ) -> Period | None:
         """Takes, by root, what its samples have shown. A likely offset may widen the span, but not cut it."""
+        if not (spanning := self._spanning(earliest)):
+            return None
         periods = []
         for name, root in self.roots.items():
-            if root.states_a_span:
-                periods.append(in_utc(root.period, earliest.get(name, []), latest.get(name, [])))
+            at_start, at_end = earliest.get(name, []), latest.get(name, [])
+            if name in spanning:
+                periods.append(in_utc(root.period, at_start, at_end))
                 periods += [root.period.shifted(-each[name]) for each in likely_offsets if name in each]
-        return reduce(Period.joined, periods) if periods else None
+            else:
+                periods += [each.records for each in at_start + at_end if each.is_near_key]
+        return reduce(Period.joined, periods)
 
-    @property
-    def key_hours(self) -> int:
+    def key_hours(self, earliest: dict[str, list[Shown]]) -> int:
         """How many hours the newest key stands for."""
-        roots = (root for root in self.roots.values() if root.states_a_span)
-        newest = max(roots, key=lambda root: root.period.end_ms, default=None)
+        newest = max(self._spanning(earliest).values(), key=lambda root: root.period.end_ms, default=None)
         return max(1, newest.last_key_ms // HOUR_MS) if newest else 1
+
+    def _spanning(self, earliest: dict[str, list[Shown]]) -> dict[str, RootEnds]:
+        """The roots whose keys count. Logrotate's few files make no span that would leave out others' lines."""
+        roots = {
+            name: root
+            for name, root in self.roots.items()
+            if root.states_a_span or is_named_at_close(earliest.get(name, []))
+        }
+        is_all = len(roots) == len(self.roots) and self._live_files() == self._newest_undated
+        return roots if is_all or any(root.states_a_span for root in roots.values()) else {}
 
     def last_gap_ms(self, dated: DatedKey) -> int | None:
         """The least between its root's last keys. A writer's objects outlast their keys by no more than that."""
@@ -113,8 +128,7 @@ class ArchiveEnds:
                 self._take_dated(stored, dated)
             else:
                 self._layouts[_UNDATED] = None
-                if not stored.cold:
-                    self._newest_undated.append(stored)
+                self._newest_undated.append(stored)
             if not stored.cold:
                 self._newest.append((dated.applying[-1].period.start_ms if dated else 0, stored))
         self._newest = sorted(self._newest, key=lambda each: _age_order(*each), reverse=True)[:_SAMPLES]

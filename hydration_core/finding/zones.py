@@ -10,7 +10,7 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import Period
 
 SAMPLES = 3
-_QUARTER_MS = HOUR_MS // 4
+_HALF_HOUR_MS, _QUARTER_MS = HOUR_MS // 2, HOUR_MS // 4
 # How far from the start of its key's period a busy writer's first record lies.
 _SLACK_MS = 5 * 60_000
 
@@ -52,6 +52,11 @@ class Shown(NamedTuple):
     def lead_ms(self) -> int:
         return self.key_period.start_ms - self.records.start_ms
 
+    @property
+    def is_near_key(self) -> bool:
+        """Records from further off may have a wrong clock's time."""
+        return self.key_period.widened(LONGEST_OPEN_MS).holds(self.records)
+
     def fits(self, offset_ms: int) -> bool:
         """Logstash opens a file every quarter of an hour, which may then wait for its first record."""
         start_ms, end_ms = self.key_period
@@ -74,11 +79,18 @@ def offset_ms(shown: list[Shown]) -> int | None:
     # A quiet writer's first record can lie anywhere in a day, so then a day's key tells nothing.
     if is_daily and not is_busy:
         return None
-    rounded_up = [-(-(longest_ms - _SLACK_MS) // step) * step for step in (HOUR_MS, HOUR_MS // 2)]
+    rounded_up = [-(-(longest_ms - _SLACK_MS) // step) * step for step in (HOUR_MS, _HALF_HOUR_MS)]
     for offset in [exact] if is_busy else rounded_up:
         if abs(offset) <= WIDEST_ZONE_MS and all(each.fits(offset) for each in shown):
             return offset
-    return None
+    return _offset_of_uploads(shown)
+
+
+def _offset_of_uploads(shown: list[Shown]) -> int | None:
+    """Where keys state the upload, a quiet writer's batches start at any time in the half hour before it."""
+    offset, *others = {each.lead_ms - each.lead_ms % _HALF_HOUR_MS for each in shown}
+    is_agreed = len(shown) > 1 and not others and not shown[0].is_exact
+    return offset if is_agreed and abs(offset) <= WIDEST_ZONE_MS else None
 
 
 def is_named_at_close(shown: list[Shown], explained_ms: int = WIDEST_ZONE_MS) -> bool:

@@ -101,7 +101,7 @@ def _note_keys(found: Outline, archive: Archive, index: WritableStorageSettings 
         latest = check_samples(archive, {name: root.latest for name, root in seen.roots.items()})
         likely = [likely_offsets(samples, each) for each in (earliest, latest)]
     finally:
-        found.layout, found.key_hours = ", ".join(seen.layouts) or None, seen.key_hours
+        found.layout, found.key_hours = ", ".join(seen.layouts) or None, seen.key_hours(earliest)
         if span := seen.span(earliest, latest, likely):
             found.first_hour_ts_ms, found.last_hour_ts_ms = (
                 ms - ms % HOUR_MS for ms in (span.start_ms, span.end_ms - 1)

@@ -34,14 +34,18 @@ def span_of(monkeypatch, template, zone, times):
     return span_of_objects(monkeypatch, held)
 
 
-def span_of_objects(monkeypatch, times_by_key, modified_ms=None, **settings):
+def outline_of(monkeypatch, times_by_key, modified_ms=None, **settings):
     archive = archive_of(
         {key: lines([{"ts": ms, "message": "x"} for ms in times]) for key, times in times_by_key.items()},
         **settings,
     )
     archive.storage.modified_ms = {f"a/{key}": ms for key, ms in (modified_ms or {}).items()}
     monkeypatch.setattr(describe, "Archive", lambda _: archive)
-    found = describe.outline(archive.source, "a")
+    return describe.outline(archive.source, "a")
+
+
+def span_of_objects(*given, **settings):
+    found = outline_of(*given, **settings)
     return found.first_hour_ts_ms, found.last_hour_ts_ms + HOUR
 
 
@@ -226,3 +230,39 @@ def test_it_holds_the_first_lines_of_files_that_are_rotated_at_noon_in_a_zone_th
     opened = range(ms_at("2022-07-03T12"), ms_at("2022-08-03T12"), DAY)
     held = {key_at("app.log-%Y%m%d", ms + DAY): [ms, ms + DAY - 1] for ms in opened}
     assert span_of_objects(monkeypatch, held, timezone="UTC") == (opened.start, opened.stop)
+
+
+ROTATED = range(ms_at("2022-07-03T03"), ms_at("2022-07-31T03"), 7 * DAY)
+FOUR_WEEKS = {key_at("app.log-%Y%m%d", ms + 7 * DAY): [ms, ms + 6 * DAY] for ms in ROTATED} | {
+    "app.log": [ROTATED.stop, ROTATED.stop + 2 * DAY]
+}
+
+
+@pytest.mark.parametrize("settings", [{}, {"timezone": "Asia/Tokyo"}])
+def test_it_holds_logrotates_default_of_four_weeks(monkeypatch, settings):
+    span = span_of_objects(monkeypatch, FOUR_WEEKS, **settings)
+    assert span == (ROTATED.start, ROTATED.stop + 2 * DAY + HOUR)
+
+
+@pytest.mark.parametrize("other", ["notes.log", "api-2022.01.15/app.log"])
+def test_those_give_no_span_that_would_leave_out_another_log(monkeypatch, other):
+    assert outline_of(monkeypatch, FOUR_WEEKS | {other: [ms_at("2022-01-15")]}).first_hour_ts_ms is None
+
+
+def test_a_few_names_widen_the_span_of_other_keys_by_their_records(monkeypatch):
+    last_ms, exported_ms = ms_at("2022-09-01"), ms_at("2022-06-10")
+    held = FOUR_WEEKS | {"20220901/00/a": [last_ms]}
+    assert span_of_objects(monkeypatch, held) == (ROTATED.start, last_ms + HOUR)
+    held |= {"export-20220615.json": [exported_ms], "v-2021.01.15/wrong-clock.log": [ms_at("2019-01-01")]}
+    assert span_of_objects(monkeypatch, held) == (exported_ms, last_ms + HOUR)
+
+
+@pytest.mark.parametrize("hours_ahead", [9, 5.5, -7])
+def test_a_quiet_exporters_zone_shows_though_its_batches_start_at_any_time(monkeypatch, hours_ahead):
+    template = "year=%Y/month=%m/day=%d/hour=%H/minute=%M/logs_1.json"
+    opened = range(ms_at("2024-07-03T10"), ms_at("2024-07-03T13:30"), 15 * MINUTE)
+    held = {
+        key_at(template, ms + 15 * MINUTE + hours_ahead * HOUR): [ms + (13, 1, 7)[n % 3] * MINUTE]
+        for n, ms in enumerate(opened)
+    }
+    assert span_of_objects(monkeypatch, held) == (opened.start, ms_at("2024-07-03T14"))
