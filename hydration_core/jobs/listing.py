@@ -95,6 +95,24 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
                 _drop_for(db, lease, original, owner)
 
 
+def matches_of_copy(db: Database, lease: Lease, copy: StoredObject) -> int | None:
+    """None unless the job has read that version whole. It then asks for one listing after the reads, to look again."""
+    owner = moves.owner_of(db, lease.job, copy.key)
+    if owner and owner.stored.etag == copy.etag and owner.matches is not None:
+        return owner.matches
+    mending = db.row(_MENDING, job=lease.job.id)
+    if not (mending and mending["mends"] == "failed"):
+        relisting.ask_for_failed(db, lease, None)
+    return None
+
+
+def take_back(db: Database, lease: Lease, original: moves.KnownFile) -> None:
+    with db.transaction():
+        leases.require_held(db, lease)
+        if moves.is_as_it_was(db, lease.job, original):
+            objects.empty(db, lease.job, original)
+
+
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:
     """Call it once a step's objects are recorded. False if the job is not to go on.
 

@@ -22,7 +22,7 @@ class KnownFile(NamedTuple):
     stored: StoredObject
     # Another file has that key now.
     is_displaced: bool
-    # If it is compressed, and was read whole: the same, as it would be decompressed.
+    # If it was read whole, and is a compressed file or a bucket's plain object: the same, as its text is known.
     unpacked: StoredObject | None = None
     # How many of its lines matched, if it was read whole.
     matches: int | None = None
@@ -46,11 +46,13 @@ _WITH = f"""
         ORDER BY hour, number
     ) AS known"""
 
+_IS_LISTED = "(SELECT listed_hours = total_hours FROM hydration_jobs WHERE id = %(job)s)"
+
 # One that gave no record, such as a lone header, is the start of too many others.
 _LISTED_BEFORE = f"""
     SELECT {_COLUMNS} FROM objects
     WHERE job_id = %(job)s AND (hour, number) > (%(hour)s, %(number)s) AND (state <> 'read' OR cursor > 0)
-        AND (SELECT listed_hours = total_hours FROM hydration_jobs WHERE id = %(job)s)
+        AND {_IS_LISTED}
     ORDER BY hour, number LIMIT 1000"""
 
 _MOVE = """
@@ -89,6 +91,12 @@ def listed_before(db: Database, lease: Lease, after: KnownFile | None) -> list[K
     """The next page of the job's files. None during its first listing."""
     hour, number = after[:2] if after else (-1, 0)
     return list(map(_file_of, db.rows(_LISTED_BEFORE, job=lease.job.id, hour=hour, number=number)))
+
+
+def delivered_plain(db: Database, lease: Lease, keys: list[str]) -> list[KnownFile]:
+    """A bucket's objects with these keys that were read whole, and had matches. None in the job's first listing."""
+    condition = f"{_IS_LISTED} AND state = 'read' AND filtered_lines > 0 AND unpacked_size > 0"
+    return list(map(_file_of, db.rows(_WITH.format("key", condition), job=lease.job.id, names=keys)))
 
 
 def record(db: Database, lease: Lease, moves: list[tuple[KnownFile, StoredObject]]) -> None:

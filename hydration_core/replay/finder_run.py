@@ -16,6 +16,7 @@ from hydration_core.jobs import builds, checks, finder, listing, objects, starts
 from hydration_core.jobs.finder import Action
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import MOST_DEATHS, Offer
+from hydration_core.replay.compressed_objects import drop_originals_of
 from hydration_core.replay.file_tracing import FileTracing
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.scan.starts import check_all
@@ -44,7 +45,7 @@ class FinderRun:
         publish: Publish,
     ) -> None:
         self._archive, self._settings, self._lease, self._publish = archive, settings, lease, publish
-        self._in_postgres = renewer.retry_while_postgres_is_down
+        self._renewer, self._in_postgres = renewer, renewer.retry_while_postgres_is_down
         self._tracing = None
         if isinstance(archive.storage, ArchiveFolder):
             self._tracing = FileTracing(archive.storage, archive.source.settings, renewer)
@@ -77,9 +78,7 @@ class FinderRun:
                 self._tracing.list_again_after_rotation()
             found = iter(step)
             while some := list(islice(found, _OBJECTS_PER_WRITE)):
-                self._in_postgres(listing.record, self._tracing.trace(some) if self._tracing else some)
-                if self._tracing:
-                    self._tracing.copies.drop_originals()
+                self._record(some)
                 tick()
             is_slow = time.monotonic() - self._started_at > SLOW_SECONDS
             self._go_on(*self._in_postgres(listing.advance, progress, is_slow))
@@ -87,6 +86,14 @@ class FinderRun:
                 return
             if progress.stretches:
                 self._end_a_long_turn()
+
+    def _record(self, listed: list[Found]) -> None:
+        if self._tracing:
+            self._in_postgres(listing.record, self._tracing.trace(listed))
+            self._tracing.copies.drop_originals()
+        else:
+            self._in_postgres(listing.record, listed)
+            drop_originals_of(listed, self._archive.storage, self._renewer)
 
     def _steps(self, progress: Progress) -> Iterator[Iterable[Found]]:
         job, index = self._lease.job, self._settings.index

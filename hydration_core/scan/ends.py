@@ -13,12 +13,14 @@ from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.members import HeldBytes, ObjectBytes
 from hydration_core.formats.reader import ObjectReader
+from hydration_core.formats.unpacking import Watch
 from hydration_core.record import Record
 from hydration_core.scan.pace import earliest_ms
 from hydration_core.scan.samples import Sample, sample_of, times_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder.growth import Sampler
+from hydration_core.storage.folder.rotation import is_packed
 from hydration_core.time_range import Period
 
 # What a check fetches at first. Of an object that is no larger, it sees the end too.
@@ -55,7 +57,8 @@ class EndsWatcher:
     def __init__(self, *, to_remember: bool = False) -> None:
         self._to_remember = to_remember
         self._reader: _WatchedReader | None = None
-        # Of the latest object, if it is a compressed file: by this a job knows it once it is decompressed.
+        # Of the latest object's text. By this a job knows a compressed file once it is decompressed,
+        # and a bucket's plain object once it is compressed.
         self.unpacked = Sampler()
 
     def open(
@@ -63,7 +66,9 @@ class EndsWatcher:
     ) -> ObjectReader:
         self.unpacked = Sampler()
         self._reader = _WatchedReader(stored, source, settings, errors)
-        if stored.fingerprint is not None:
+        if stored.inode is None and not is_packed(stored.key):
+            self._reader.kept.watch = self.unpacked.watch
+        elif stored.fingerprint is not None:
             self._reader.watch_unpacked = self.unpacked.watch
         return self._reader
 
@@ -134,9 +139,9 @@ class _WatchedReader(ObjectReader):
     def __init__(
         self, stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors
     ) -> None:
-        self._kept = _KeptBeginning(source)
+        self.kept = _KeptBeginning(source)
         self._last_blocks = deque[Lines](maxlen=_LAST_BLOCKS)
-        super().__init__(stored, self._kept, settings, errors)
+        super().__init__(stored, self.kept, settings, errors)
 
     def parts(self, wanted: Period | None = None) -> Iterator[Lines | Iterator[Record]]:
         for part in super().parts(wanted):
@@ -166,7 +171,7 @@ class _WatchedReader(ObjectReader):
         return self._first_ms
 
     def has_packed_table(self) -> bool:
-        return self.has_table and container_of(self._kept.beginning) != "parquet"
+        return self.has_table and container_of(self.kept.beginning) != "parquet"
 
     def would_check_seek_end(self, first_ms: int) -> bool:
         return self._stored.size <= FIRST_BYTES or open_until_by_listing(self._stored, first_ms) is None
@@ -184,14 +189,14 @@ class _WatchedReader(ObjectReader):
         """Of a small object. None for a zip that was read by ranges."""
         if self._line_count <= 2 or self.has_table:
             return self.times_at_end()
-        if len(kept := self._kept.beginning) != self._stored.size:
+        if len(kept := self.kept.beginning) != self._stored.size:
             return None
         times = sample_of(self._stored, kept, self._settings).times
         return times if len(times) == self._line_count else times + self.times_at_end()
 
     def earliest_by_beginning(self, first_ms: int) -> int | None:
         """None where a check may sample other records than this read can."""
-        kept = self._kept.beginning
+        kept = self.kept.beginning
         if self.has_table:
             stated = self.footer_times()
             return earliest_ms(Sample([first_ms, *stated], 1)) if stated else None
@@ -244,10 +249,11 @@ class _KeptBeginning:
 
     def __init__(self, source: ObjectBytes) -> None:
         self.key, self.size, self.beginning = source.key, source.size, b""
+        self.watch: Watch = iter
         self._source = source
 
     def chunks(self) -> Iterator[bytes]:
-        for chunk in self._source.chunks():
+        for chunk in self.watch(self._source.chunks()):
             self.beginning += chunk[: SECOND_BYTES - len(self.beginning)]
             yield chunk
 

@@ -92,15 +92,12 @@ class S3Storage:
         return self._stream(stored, 0, stored.size)
 
     def read(self, stored: StoredObject, start: int, end: int) -> bytes:
-        end = min(end, stored.size)
-        if start >= end:
-            return b""
-        return b"".join(self._stream(stored, start, end))
+        return b"".join(self._stream(stored, start, min(end, stored.size)))
 
     def _stream(self, stored: StoredObject, start: int, end: int) -> Iterator[bytes]:
         """boto3 does not retry a body that fails while it streams, so this asks again for what is left."""
         offset, retries = start, patience.Retries()
-        while True:
+        while offset < end:
             try:
                 with closing(self._get(stored, offset, end)) as body:
                     while chunk := body.read(_CHUNK_BYTES):

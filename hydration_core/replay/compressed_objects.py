@@ -1,0 +1,54 @@
+"""Takes back the lines of a bucket's object once a compressed one has brought them again, as after a synced rotation.
+
+A name only suggests that. The original must be gone, and the job must have read a copy that starts with its bytes.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import partial
+
+from hydration_core.background import call_in_background
+from hydration_core.errors import UnavailableError
+from hydration_core.finding.found import Found
+from hydration_core.formats import compression
+from hydration_core.formats.byte_stream import ByteStream, EarlyEndError
+from hydration_core.jobs import listing, moves
+from hydration_core.replay.lease_renewer import LeaseRenewer
+from hydration_core.scan.fetch import Fetch
+from hydration_core.storage.base import Storage, StoredObject, object_at
+from hydration_core.storage.folder import growth, rotation
+
+
+def drop_originals_of(listed: list[Found], storage: Storage, renewer: LeaseRenewer) -> None:
+    """Call it once the listed objects are recorded."""
+    in_postgres, keys = renewer.retry_while_postgres_is_down, {each.stored.key for each in listed}
+    packed = [each.stored for each in listed if rotation.is_packed(each.stored.key)]
+    copies = {key: each for each in packed if (key := each.key.rpartition(".")[0]) not in keys}
+    for original in in_postgres(moves.delivered_plain, list(copies)) if copies else []:
+        if call_in_background(partial(object_at, storage, original.stored.key)):
+            continue
+        copy = copies[original.stored.key]
+        if (matches := in_postgres(listing.matches_of_copy, copy)) is None:
+            continue
+        assert original.unpacked and original.matches
+        # Lines that state no year may have got another in the copy.
+        if matches >= original.matches and _starts_with(storage, copy, original.unpacked):
+            in_postgres(listing.take_back, original)
+
+
+def _starts_with(storage: Storage, copy: StoredObject, original: StoredObject) -> bool:
+    sampler = growth.Sampler()
+    with closing(Fetch(storage, copy)) as fetch, suppress(EarlyEndError):
+        text = compression.without_layer(ByteStream(fetch.chunks()), copy.key) or iter(())
+        deque(sampler.watch(_first_bytes(text, original.size)), maxlen=0)
+    if isinstance(fetch.errors.stopped, UnavailableError):
+        raise fetch.errors.stopped
+    return (sampler.size, sampler.fingerprint) == (original.size, original.fingerprint)
+
+
+def _first_bytes(chunks: Iterator[bytes], count: int) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield chunk[:count]
+        if (count := count - len(chunk)) <= 0:
+            return

@@ -1,0 +1,123 @@
+"""A sync with --delete, after logrotate's delaycompress: a compressed object takes the place of a plain one."""
+
+import bz2
+import gzip
+from datetime import timedelta
+
+import pytest
+
+from hydration_core.formats.compression import zstd
+from hydration_core.replay import compressed_objects
+from tests.support.client import complete, outcome
+from tests.support.numbered import LONG_TEXT, T0, key_of, line, numbers, packed
+
+KEY = "a/app.log-20240703"
+PACKERS = {"gz": gzip.compress, "zst": zstd.compress, "bz2": bz2.compress}
+
+
+def text(*ns):
+    return gzip.decompress(packed([line(T0, LONG_TEXT, n=n) for n in ns]))
+
+
+def compress(s3, key=KEY, data=None, suffix="gz"):
+    s3.put(f"{key}.{suffix}", PACKERS[suffix](data or s3.objects[key].data))
+    s3.delete(key)
+
+
+@pytest.fixture
+def job(rig, s3):
+    s3.put("a/other.log", text(0))
+    s3.put(KEY, text(1, 2))
+    rig.finish(job := rig.submit("a", destination="local"))
+    return job
+
+
+def refreshed(rig, job):
+    rig.act("refresh", job)
+    done = rig.finish(job)
+    assert (done["jobStatus"], done["deliveredLines"]) == ("DONE", len(rig.logs(job)))
+    return numbers(rig.logs(job))
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+@pytest.mark.parametrize("held", [(1, 2), (1, 2, 3)], ids=["as it was", "grown"])
+def test_a_refresh_holds_each_line_once(rig, s3, job, suffix, held):
+    compress(s3, data=text(*held), suffix=suffix)
+    assert refreshed(rig, job) == [0, *held]
+    s3.requests.clear()
+    assert refreshed(rig, job) == [0, *held] and (len(s3.seen("list")), s3.seen("get")) == (1, [])
+
+
+def test_so_it_does_for_an_object_that_a_check_led_to(rig, s3):
+    s3.put(key := key_of("a", 6).removesuffix(".gz"), text(1, 2))
+    rig.finish(job := rig.submit("a", destination="local"))
+    compress(s3, key)
+    assert refreshed(rig, job) == [1, 2]
+
+
+def test_so_does_the_closing_listing_of_a_paused_job(rig, s3):
+    s3.put(key := key_of("a", 0).removesuffix(".gz"), text(1, 2))
+    s3.put(key_of("a", 1), packed([line(T0, "x", n=0)]))
+    job = rig.started("a", 2, destination="local")
+    rig.act("pause", job)
+    compress(s3, key, text(1, 2, 3))
+    rig.act("resume", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(4), [0, 1, 2, 3])
+
+
+def test_a_destination_that_cannot_remove_lines_counts_the_repeats(rig, s3, receiver):
+    s3.put(KEY, text(1, 2))
+    rig.finish(job := rig.submit("a"))
+    compress(s3)
+    rig.act("refresh", job)
+    done = rig.finish(job)
+    assert (outcome(done), done["repeatedLines"], numbers(receiver.lines)) == (complete(2), 2, [1, 1, 2, 2])
+
+
+@pytest.mark.parametrize("held", [(3, 4), (1, 3), (1,)], ids=["other lines", "another end", "shorter"])
+def test_a_name_alone_takes_no_line_back(rig, s3, job, held):
+    compress(s3, data=text(*held))
+    assert refreshed(rig, job) == sorted([0, 1, 2, *held])
+
+
+def test_nor_does_a_copy_that_is_cut(rig, s3, job):
+    compress(s3)
+    s3.put(f"{KEY}.gz", s3.objects[f"{KEY}.gz"].data[:100])
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("FAILED", [0, 1, 2])
+
+
+def test_nor_one_whose_lines_get_another_year(rig, s3):
+    s3.put(key := "a/syslog", b"Jul  3 10:00:05 web app[7]: paid\n")
+    s3.objects[key].modified = s3.objects[key].modified.replace(year=2024, month=7, day=4)
+    rig.finish(job := rig.submit("a", destination="local"))
+    later = s3.objects[key].modified + timedelta(days=400)
+    compress(s3, key)
+    s3.objects[f"{key}.gz"].modified = later
+    rig.act("refresh", job)
+    assert rig.finish(job)["jobStatus"] == "DONE" and len(rig.logs(job)) == 1
+
+
+def test_one_that_is_still_there_keeps_its_lines_until_it_goes(rig, s3, job, monkeypatch):
+    monkeypatch.setattr("hydration_core.replay.finder_run._OBJECTS_PER_WRITE", 1)
+    s3.put(f"{KEY}.gz", gzip.compress(text(1, 2)))
+    assert refreshed(rig, job) == [0, 1, 1, 2, 2]
+    s3.delete(KEY)
+    assert refreshed(rig, job) == [0, 1, 2]
+
+
+def test_an_outage_during_the_comparison_is_waited_for(rig, s3, job, monkeypatch):
+    starts_with = compressed_objects._starts_with
+
+    def in_an_outage(*given):
+        s3.down = True
+        return starts_with(*given)
+
+    compress(s3)
+    with monkeypatch.context() as once:
+        once.setattr(compressed_objects, "_starts_with", in_an_outage)
+        rig.act("refresh", job)
+        rig.work()
+    assert "s3://logs" in rig.progress(job)["waitingFor"]
+    s3.down = False
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])
