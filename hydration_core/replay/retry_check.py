@@ -13,6 +13,7 @@ from hydration_core.jobs.model import Job, ListedObject
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.copies import Copies
 from hydration_core.service import Service
+from hydration_core.settings import Settings
 from hydration_core.storage.base import StoredObject, object_at
 from hydration_core.storage.folder.archive import ArchiveFolder
 
@@ -37,75 +38,75 @@ def why_in_vain(service: Service, job: Job) -> str | None:
         archive = call_in_background(
             lambda: Archive(service.settings.with_keys(job.spec.source), job.spec.landmarks)
         )
-        causes = [
-            (_departure if each in left else _lasting_failure)(service, job, archive, each) for each in failed
-        ]
+        look = _Look(archive, job, service.settings)
+        causes = [look.departure(each) if each in left else look.lasting_failure(each) for each in failed]
         if resends:
-            causes += [_absence(service, job, archive, stored) for stored, _ in rejected]
+            causes += [look.absence(stored) for stored, _ in rejected]
         elif job.rejected_lines:
-            causes.insert(0, _lasting_rejection(archive, job, rejected))
+            causes.insert(0, look.lasting_rejection(rejected))
         return causes[0] if causes and all(causes) else None
     return None
 
 
-def _lasting_failure(service: Service, job: Job, archive: Archive, failed: ListedObject) -> str | None:
-    stored, bookmark = failed
-    if (present := _present_version(archive, stored)) is None:
-        return _absence(service, job, archive, stored)
-    if present.etag == stored.etag and bookmark.is_damaged and not bookmark.is_outdated:
-        return (
-            f"{stored.key} could not be read whole, and has not changed since: replace it and retry, "
-            "or change the archive's settings and submit a new job"
-        )
-    return None
+class _Look:
+    """At the archive as it is now. Each public method gives a cause that lasts, or None."""
 
+    def __init__(self, archive: Archive, job: Job, settings: Settings) -> None:
+        self._archive, self._job, self._settings = archive, job, settings
 
-def _departure(service: Service, job: Job, archive: Archive, left: ListedObject) -> str | None:
-    if _may_have_moved(service, job, archive, left.stored):
+    def lasting_failure(self, failed: ListedObject) -> str | None:
+        stored, bookmark = failed
+        if (present := self._present_version(stored)) is None:
+            return self.absence(stored)
+        if present.etag == stored.etag and bookmark.is_damaged and not bookmark.is_outdated:
+            return (
+                f"{stored.key} could not be read whole, and has not changed since: replace it and retry, "
+                "or change the archive's settings and submit a new job"
+            )
         return None
-    return (
-        f"the file that was {left.stored.key} is gone, and another has its name: "
-        "put it back beside that one and retry, or submit a new job to go without it"
-    )
 
-
-def _lasting_rejection(archive: Archive, job: Job, rejected: list[ListedObject]) -> str | None:
-    """For a destination that would repeat lines. Only an object that was replaced is sent to it again."""
-    for stored, _ in rejected:
-        if (present := _present_version(archive, stored)) and present.etag != stored.etag:
+    def departure(self, left: ListedObject) -> str | None:
+        if self._may_have_moved(left.stored):
             return None
-    return (
-        f"destination {job.spec.destination} rejected {job.rejected_lines:,} of its lines, and would repeat "
-        "the others if they were sent again: mend the cause, and submit a new job"
-    )
-
-
-def _absence(service: Service, job: Job, archive: Archive, stored: StoredObject) -> str | None:
-    if _present_version(archive, stored) or _may_have_moved(service, job, archive, stored):
-        return None
-    return f"{stored.key} is gone: put it back and retry, or submit a new job to go without it"
-
-
-def _present_version(archive: Archive, stored: StoredObject) -> StoredObject | None:
-    return call_in_background(lambda: object_at(archive.storage, stored.key))
-
-
-def _may_have_moved(service: Service, job: Job, archive: Archive, stored: StoredObject) -> bool:
-    """Whether another file that the job would list may be this one, or what rotation has made of it."""
-    return stored.inode is not None and any(Stream(_steps_that_hold(service, job, archive, stored), depth=1))
-
-
-def _steps_that_hold(service: Service, job: Job, archive: Archive, stored: StoredObject) -> Iterator[bool]:
-    folder = archive.storage
-    assert isinstance(folder, ArchiveFolder)
-    copies = Copies[StoredObject](folder, archive.source.settings)
-    # A table's first bytes cannot show that it is, and a doubt must not refuse the retry.
-    copies.seek(stored, stored, is_dated=True)
-    for step in listing_with(service.settings.index, archive, job.spec.filters)(job.spec.span, Progress()):
-        yield any(
-            _is_renamed(folder, stored, each.stored) or copies.take_held_by(each.stored, is_new=True)
-            for each in step
+        return (
+            f"the file that was {left.stored.key} is gone, and another has its name: "
+            "put it back beside that one and retry, or submit a new job to go without it"
         )
+
+    def lasting_rejection(self, rejected: list[ListedObject]) -> str | None:
+        """For a destination that would repeat lines. Only an object that was replaced is sent to it again."""
+        for stored, _ in rejected:
+            if (present := self._present_version(stored)) and present.etag != stored.etag:
+                return None
+        job = self._job
+        return (
+            f"destination {job.spec.destination} rejected {job.rejected_lines:,} of its lines, and would repeat "
+            "the others if they were sent again: mend the cause, and submit a new job"
+        )
+
+    def absence(self, stored: StoredObject) -> str | None:
+        if self._present_version(stored) or self._may_have_moved(stored):
+            return None
+        return f"{stored.key} is gone: put it back and retry, or submit a new job to go without it"
+
+    def _present_version(self, stored: StoredObject) -> StoredObject | None:
+        return call_in_background(lambda: object_at(self._archive.storage, stored.key))
+
+    def _may_have_moved(self, stored: StoredObject) -> bool:
+        """Whether another file that the job would list may be this one, or what rotation has made of it."""
+        return stored.inode is not None and any(Stream(self._steps_that_hold(stored), depth=1))
+
+    def _steps_that_hold(self, stored: StoredObject) -> Iterator[bool]:
+        folder, spec = self._archive.storage, self._job.spec
+        assert isinstance(folder, ArchiveFolder)
+        copies = Copies[StoredObject](folder, self._archive.source.settings)
+        # A table's first bytes cannot show that it is, and a doubt must not refuse the retry.
+        copies.seek(stored, stored, is_dated=True)
+        for step in listing_with(self._settings.index, self._archive, spec.filters)(spec.span, Progress()):
+            yield any(
+                _is_renamed(folder, stored, each.stored) or copies.take_held_by(each.stored, is_new=True)
+                for each in step
+            )
 
 
 def _is_renamed(folder: ArchiveFolder, stored: StoredObject, listed: StoredObject) -> bool:
