@@ -92,10 +92,12 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
 
 
 def _may_last(found: Found, start: Start) -> bool:
-    """Not a far-off copy that states its end, and starts well before its name's date, as logrotate's files do."""
-    if found.is_far_off_copy and found.period and start.states_its_end and start.first_ms is not None:
-        return found.may_last and found.period.start_ms - start.first_ms <= WIDEST_ZONE_MS
-    return found.may_last
+    """Not a far-off copy that starts well before its name's date and ends on it, as logrotate's files do."""
+    if not (found.is_far_off_copy and found.period and start.states_its_end):
+        return found.may_last
+    assert start.first_ms is not None and start.open_until_ms is not None
+    named = found.period.widened(WIDEST_ZONE_MS)
+    return found.may_last and not start.first_ms < named.start_ms <= start.open_until_ms < named.end_ms
 
 
 def joined(check: Start, read: Start | None) -> Start:

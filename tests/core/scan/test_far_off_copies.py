@@ -45,6 +45,16 @@ def test_one_whose_last_lines_are_old_is_read_unless_it_is_a_copy_that_is_named_
     assert key in keys and len(records) == 5
 
 
+@pytest.mark.parametrize("last_days", [-1, 2, 30])
+def test_one_that_does_not_end_on_its_names_day_is_read(last_days):
+    """As an export that holds one pod's lines after another's."""
+    made = events([NAMED_MS - 2 * DAY, *[NAMED_MS - DAY] * 1000, T0, *[NAMED_MS + last_days * DAY] * 1000])
+    records, _ = search_and_read(
+        copy_of(weekly_files() | {key_at("app.log-%Y%m%d", NAMED_MS): as_json(made)})
+    )
+    assert len(records) == 5
+
+
 STARTS = {
     "a stale first line": [NAMED_MS - 2 * DAY, *[NAMED_MS] * 1000],
     "a backlog": evenly(NAMED_MS - T0 - 2 * DAY, 2 * DAY),
