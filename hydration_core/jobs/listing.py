@@ -95,22 +95,20 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
                 _drop_for(db, lease, original, owner)
 
 
-def matches_of_copy(db: Database, lease: Lease, copy: StoredObject) -> int | None:
-    """None unless the job has read that version whole. It then asks for one listing after the reads, to look again."""
-    owner = moves.owner_of(db, lease.job, copy.key)
-    if owner and owner.stored.etag == copy.etag and owner.matches is not None:
-        return owner.matches
+def look_again_after_reads(db: Database, lease: Lease) -> None:
+    """Unless the present listing is such a second look."""
     mending = db.row(_MENDING, job=lease.job.id)
     if not (mending and mending["mends"] == "failed"):
         relisting.ask_for_failed(db, lease, None)
-    return None
 
 
-def take_back(db: Database, lease: Lease, original: moves.KnownFile) -> None:
+def take_back(db: Database, lease: Lease, key: str) -> None:
+    """Gives the object a version with no bytes. It keeps its key, so one that comes back is its next version."""
+    nothing = StoredObject(key, objects.NO_BYTES, 0)
     with db.transaction():
         leases.require_held(db, lease)
-        if moves.is_as_it_was(db, lease.job, original):
-            objects.empty(db, lease.job, original)
+        row = objects.known(db, lease.job, [Found(nothing, None)])[key]
+        objects.mend(db, lease.job, [(nothing, row)], with_grown_files=True)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

@@ -15,6 +15,9 @@ from hydration_core.record import EPOCH
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import rotation
 
+# The ETag of a version that stands for an object whose lines are to be taken back.
+NO_BYTES = "empty"
+
 _VERSION = "etag, size, modified_ms, fingerprint, inode"
 _COLUMNS = f"hour, number, why, root, key, period_start_ms, period_end_ms, {_VERSION}"
 _BY_KEY = (Why.KEY, Why.NO_DATE, Why.FEW_NAMES, Why.VAGUE_KEY)
@@ -56,7 +59,8 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
     """Those of them that the job has, by key."""
     rows = db.rows(
         """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag, size, state, first_key, has_moved, is_damaged, is_to_list_again, rejected_lines
+            SELECT key, etag, size, state, first_key, has_moved, is_damaged, is_to_list_again, rejected_lines,
+                filtered_lines
             FROM objects
             WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
@@ -64,6 +68,13 @@ def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
         keys=[each.stored.key for each in found],
     )
     return {row["key"]: row for row in rows}
+
+
+def lines_from(db: Database, lease: Lease, version: StoredObject) -> int | None:
+    """How many matches it gave. None unless the job has read just that version whole, and none was rejected."""
+    row = known(db, lease.job, [Found(version, None)]).get(version.key)
+    is_whole = row and (row["state"], row["etag"], row["rejected_lines"]) == ("read", version.etag, 0)
+    return row["filtered_lines"] if row and is_whole else None
 
 
 def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] | None = None) -> None:
@@ -173,7 +184,7 @@ def empty(db: Database, job: Job, file: moves.KnownFile) -> None:
         f"UPDATE objects SET is_displaced = true WHERE {_ONE} AND state IN ('read', 'failed') RETURNING 1"
     )
     if db.rows(displace, **one):
-        nothing = msgspec.json.encode([StoredObject(file.stored.key, "empty", 0)]).decode()
+        nothing = msgspec.json.encode([StoredObject(file.stored.key, NO_BYTES, 0)]).decode()
         db.rows(_REPLACE.format(_ONE), objects=nothing, growth=-file.stored.size, **one)
         hours.count_completed(db, job.id)
 

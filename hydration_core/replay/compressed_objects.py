@@ -13,7 +13,7 @@ from hydration_core.errors import UnavailableError
 from hydration_core.finding.found import Found
 from hydration_core.formats import compression
 from hydration_core.formats.byte_stream import ByteStream, EarlyEndError
-from hydration_core.jobs import listing, moves
+from hydration_core.jobs import listing, moves, objects
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.scan.fetch import Fetch
 from hydration_core.storage.base import Storage, StoredObject, object_at
@@ -26,22 +26,26 @@ def drop_originals_of(listed: list[Found], storage: Storage, renewer: LeaseRenew
     packed = [each.stored for each in listed if rotation.is_packed(each.stored.key)]
     copies = {key: each for each in packed if (key := each.key.rpartition(".")[0]) not in keys}
     for original in in_postgres(moves.delivered_plain, list(copies)) if copies else []:
-        if call_in_background(partial(object_at, storage, original.stored.key)):
-            continue
         copy = copies[original.stored.key]
-        if (matches := in_postgres(listing.matches_of_copy, copy)) is None:
-            continue
         assert original.unpacked and original.matches
+        if (delivered := in_postgres(objects.lines_from, copy)) is None:
+            in_postgres(listing.look_again_after_reads)
         # Lines that state no year may have got another in the copy.
-        if matches >= original.matches and _starts_with(storage, copy, original.unpacked):
-            in_postgres(listing.take_back, original)
+        elif (
+            delivered >= original.matches
+            and not call_in_background(partial(object_at, storage, original.stored.key))
+            and _starts_with(storage, copy, original.unpacked)
+        ):
+            in_postgres(listing.take_back, original.stored.key)
 
 
 def _starts_with(storage: Storage, copy: StoredObject, original: StoredObject) -> bool:
-    sampler = growth.Sampler()
+    assert original.fingerprint is not None
+    sampler, (length, mark) = growth.Sampler(), growth.start_of(original.size, original.fingerprint)
     with closing(Fetch(storage, copy)) as fetch, suppress(EarlyEndError):
-        text = compression.without_layer(ByteStream(fetch.chunks()), copy.key) or iter(())
-        deque(sampler.watch(_first_bytes(text, original.size)), maxlen=0)
+        text = ByteStream(compression.without_layer(ByteStream(fetch.chunks()), copy.key) or iter(()))
+        if growth.start_mark(text.peek(length)) == mark:
+            deque(sampler.watch(_first_bytes(text.chunks(), original.size)), maxlen=0)
     if isinstance(fetch.errors.stopped, UnavailableError):
         raise fetch.errors.stopped
     return (sampler.size, sampler.fingerprint) == (original.size, original.fingerprint)

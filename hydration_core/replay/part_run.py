@@ -101,7 +101,9 @@ class PartRun:
             self._archive.storage.report_fingerprints(self._fingerprints)
         from_start = self._consumer.needs_whole_objects
         # Not an attribute: this run is in a cycle, and would keep the last object's blocks long after it ends.
-        watcher = EndsWatcher(to_remember=True)
+        watcher = EndsWatcher(
+            to_remember=True, is_in_bucket=not isinstance(self._archive.storage, ArchiveFolder)
+        )
         reader = Reader(
             self._archive,
             ALL_TIME if from_start else spec.span,

@@ -54,8 +54,8 @@ class Ends(NamedTuple):
 class EndsWatcher:
     """Give its `open` to a Reader, and ask for `ends` after each object that was read whole."""
 
-    def __init__(self, *, to_remember: bool = False) -> None:
-        self._to_remember = to_remember
+    def __init__(self, *, to_remember: bool = False, is_in_bucket: bool = False) -> None:
+        self._to_remember, self._is_in_bucket = to_remember, is_in_bucket
         self._reader: _WatchedReader | None = None
         # Of the latest object's text. By this a job knows a compressed file once it is decompressed,
         # and a bucket's plain object once it is compressed.
@@ -66,7 +66,7 @@ class EndsWatcher:
     ) -> ObjectReader:
         self.unpacked = Sampler()
         self._reader = _WatchedReader(stored, source, settings, errors)
-        if stored.inode is None and not is_packed(stored.key):
+        if self._is_in_bucket and not is_packed(stored.key):
             self._reader.kept.watch = self.unpacked.watch
         elif stored.fingerprint is not None:
             self._reader.watch_unpacked = self.unpacked.watch

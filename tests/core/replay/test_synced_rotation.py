@@ -10,6 +10,8 @@ from hydration_core.formats.compression import zstd
 from hydration_core.replay import compressed_objects
 from tests.support.client import complete, outcome
 from tests.support.numbered import LONG_TEXT, T0, key_of, line, numbers, packed
+from tests.support.packing import zipped
+from workers import reconciler
 
 KEY = "a/app.log-20240703"
 PACKERS = {"gz": gzip.compress, "zst": zstd.compress, "bz2": bz2.compress}
@@ -121,3 +123,65 @@ def test_an_outage_during_the_comparison_is_waited_for(rig, s3, job, monkeypatch
     assert "s3://logs" in rig.progress(job)["waitingFor"]
     s3.down = False
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])
+
+
+def test_a_long_original_is_compared_to_its_end(rig, s3):
+    s3.put(KEY, text(*range(80)))
+    rig.finish(job := rig.submit("a", destination="local"))
+    assert len(s3.objects[KEY].data) > 2 * 2**20
+    compress(s3, data=text(*range(81)))
+    assert refreshed(rig, job) == list(range(81))
+
+
+def test_an_original_that_comes_back_outlasts_the_sweep_of_its_old_lines(rig, s3, job):
+    compress(s3)
+    refreshed(rig, job)
+    s3.put(KEY, text(1, 2))
+    s3.put(f"{KEY}.gz", gzip.compress(text(7)))
+    refreshed(rig, job)
+    rig.db.rows("UPDATE sweeps SET due_at = now()")
+    reconciler.sweep_old_versions(rig.service)
+    assert numbers(rig.logs(job)) == [0, 1, 2, 7]
+
+
+def test_a_version_of_the_copy_that_the_job_has_not_read_takes_nothing_back(rig, s3):
+    s3.put(key := key_of("a", 0).removesuffix(".gz"), text(1, 2))
+    s3.put(f"{key}.gz", gzip.compress(text(7, 8)))
+    s3.put(key_of("a", 1), packed([line(T0, "x", n=0)]))
+    job = rig.started("a", 2, destination="local")
+    rig.act("pause", job)
+    compress(s3, key)
+    s3.requests.clear()
+    rig.act("resume", job)
+    assert (rig.finish(job)["jobStatus"], numbers(rig.logs(job))) == ("DONE", [0, 1, 2, 7, 8])
+    assert len(s3.seen("list")) == 2
+
+
+def test_nor_does_a_copy_whose_lines_were_rejected(rig, s3, receiver):
+    s3.put(KEY, text(1, 2))
+    rig.finish(job := rig.submit("a"))
+    compress(s3)
+    receiver.rejects = lambda _: True
+    rig.act("refresh", job)
+    failed = rig.finish(job)
+    assert (failed["jobStatus"], failed["deliveredLines"], failed["repeatedLines"]) == ("FAILED", 2, 0)
+
+
+def test_nor_one_that_has_gone_cold(rig, s3, job):
+    s3.put(f"{KEY}.gz", gzip.compress(text(1, 2)))
+    refreshed(rig, job)
+    s3.objects[f"{KEY}.gz"].storage_class = "GLACIER"
+    s3.delete(KEY)
+    assert refreshed(rig, job) == [0, 1, 1, 2, 2]
+
+
+def test_nor_a_zip_which_may_hold_other_files_too(rig, s3, job):
+    s3.put(f"{KEY}.zip", zipped({"app.log": text(1, 2)}))
+    s3.delete(KEY)
+    assert refreshed(rig, job) == [0, 1, 1, 2, 2]
+
+
+def test_an_original_that_an_earlier_release_read_keeps_its_lines(rig, s3, job):
+    rig.db.rows("UPDATE objects SET unpacked_size = NULL, unpacked_fingerprint = NULL")
+    compress(s3)
+    assert refreshed(rig, job) == [0, 1, 1, 2, 2]
