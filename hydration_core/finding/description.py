@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
+from posixpath import basename
 
 import msgspec
 
@@ -66,12 +67,10 @@ class ArchiveEnds:
 
     @property
     def live_files(self) -> list[StoredObject]:
-        """The newest few with no date after which a root's files are named, as app.log-20240703 is after app.log."""
-        return [each for each in self._live_files() if not each.cold][:_SAMPLES]
-
-    def _live_files(self) -> list[StoredObject]:
-        stems = {root.stem for root in self.roots.values()}
-        return [each for each in self._newest_undated if stems & {each.key, each.key.rpartition(".")[0]}]
+        """The newest few with no date after which a root's files are named: app.log for old/app.log-20240703."""
+        names = {basename(root.stem) for root in self.roots.values()}
+        live = (each for each in self._newest_undated if names & _stems(basename(each.key)))
+        return [each for each in live if not each.cold][:_SAMPLES]
 
     def span(
         self,
@@ -104,8 +103,11 @@ class ArchiveEnds:
             for name, root in self.roots.items()
             if root.states_a_span or is_named_at_close(earliest.get(name, []))
         }
-        is_all = len(roots) == len(self.roots) and self._live_files() == self._newest_undated
-        return roots if is_all or any(root.states_a_span for root in roots.values()) else {}
+        stems = {root.stem for root in roots.values()}
+        # Each begins where the rotated files beside it end, and its own end is looked at.
+        followers = [each for each in self.live_files if stems & _stems(each.key)]
+        leaves_none_out = len(roots) == len(self.roots) and followers == self._newest_undated
+        return roots if leaves_none_out or any(root.states_a_span for root in roots.values()) else {}
 
     def last_gap_ms(self, dated: DatedKey) -> int | None:
         """The least between its root's last keys. A writer's objects outlast their keys by no more than that."""
@@ -153,6 +155,11 @@ class ArchiveEnds:
             root.last_periods = sorted({*root.last_periods, date.period})[-_SAMPLES:]
             root.earliest.offer(stored, dated, date.period)
             root.latest.offer(stored, dated, date.period)
+
+
+def _stems(live_file: str) -> set[str]:
+    """Rotation puts the date after its name, or before its extension."""
+    return {live_file, live_file.rpartition(".")[0]}
 
 
 def _age_order(key_ms: int, stored: StoredObject) -> tuple[int, int, int, str]:

@@ -13,6 +13,8 @@ SAMPLES = 3
 _HALF_HOUR_MS, _QUARTER_MS = HOUR_MS // 2, HOUR_MS // 4
 # How far from the start of its key's period a busy writer's first record lies.
 _SLACK_MS = 5 * 60_000
+# It holds all that was written before rotation was set up. An earlier time is that of a clock which was not set.
+_OLDEST_FIRST_FILE_MS = 10 * 365 * 24 * HOUR_MS
 
 
 class Samples(msgspec.Struct):
@@ -107,9 +109,13 @@ def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
         at_end = min(at_end, max(each.lead_ms for each in latest) + _SLACK_MS)
     span = Period(keys.start_ms - at_start, keys.end_ms - at_end)
     # It also holds the records that were seen, if a zone or names for the day of closing explain their times.
-    plausible = Period(keys.start_ms - LONGEST_OPEN_MS * is_named_at_close(earliest), keys.end_ms).widened(
-        WIDEST_ZONE_MS
-    )
+    plausible = keys.widened(WIDEST_ZONE_MS)
+    if is_named_at_close(earliest):
+        plausible = plausible._replace(start_ms=keys.start_ms - _OLDEST_FIRST_FILE_MS)
+        if min(earliest).key_period.start_ms > keys.start_ms:
+            # Its first file could not be checked, and is taken to be as long as the next ones.
+            lead_ms = min(max(each.lead_ms for each in earliest), LONGEST_OPEN_MS)
+            span = span._replace(start_ms=keys.start_ms - lead_ms)
     for each in (*earliest, *latest):
         if plausible.holds(each.records):
             span = span.joined(each.records)

@@ -33,7 +33,7 @@ def end_of(archive: Archive, stored: StoredObject, seen: ArchiveEnds, last_hour_
     if last_hour_ms is None:
         return None
     times = watcher.times_at_end() if watcher else _ends_of_long(archive, stored, dated, seen, last_hour_ms)
-    return max((ms for ms in times if _is_plausible(stored, dated, last_hour_ms, ms)), default=None)
+    return max((ms for ms in times if _is_plausible(stored, dated, ms)), default=None)
 
 
 def _ends_of_long(
@@ -75,8 +75,7 @@ def _read_whole(archive: Archive, stored: StoredObject) -> EndsWatcher | None:
     return None
 
 
-def _is_plausible(stored: StoredObject, dated: DatedKey | None, last_hour_ms: int, last_ms: int) -> bool:
+def _is_plausible(stored: StoredObject, dated: DatedKey | None, last_ms: int) -> bool:
     """One record from a wrong clock must not stretch the span."""
-    near = Period(last_ms, last_ms).widened(LONGEST_OPEN_MS)
-    is_near_key = dated.overlaps(near) if dated else near.start_ms <= last_hour_ms
+    is_near_key = dated is None or dated.overlaps(Period(last_ms, last_ms).widened(LONGEST_OPEN_MS))
     return is_near_key and last_ms <= time.time() * 1000 and not is_modified_long_before(stored, last_ms)

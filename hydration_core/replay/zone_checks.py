@@ -18,12 +18,17 @@ def check_samples(archive: Archive, samples: dict[str, Samples]) -> dict[str, li
 
 
 def check_earliest(archive: Archive, roots: dict[str, RootEnds]) -> dict[str, list[Shown]]:
-    """Where the zone is set, files that are named at their close still start long before their keys."""
+    """Where the zone is set, files that are named at their close still start long before their keys.
+
+    A few names show no span at all without their records.
+    """
     if archive.source.settings.timezone is None:
         return _checked(archive, {name: root.earliest for name, root in roots.items()})
     named = {name: root.earliest for name, root in roots.items() if root.is_named_by_day}
     return {
-        name: shown for name, shown in _checked(archive, named).items() if is_named_at_close(shown, HOUR_MS)
+        name: shown
+        for name, shown in _checked(archive, named).items()
+        if is_named_at_close(shown, HOUR_MS) or not roots[name].states_a_span
     }
 
 

@@ -207,7 +207,7 @@ def test_so_it_does_where_the_zone_is_set(monkeypatch, name):
 def test_a_wrong_clock_in_a_live_file_or_a_first_record_does_not_stretch_it(monkeypatch):
     start = ms_at("2024-07-03")
     held = {"app.log-20240703T00": [start - 25 * DAY, start], "app.log": [start, start + 32 * DAY]}
-    assert span_of_objects(monkeypatch, held) == (start, start + HOUR)
+    assert span_of_objects(monkeypatch, held, {"app.log": start + HOUR}) == (start, start + HOUR)
 
 
 @pytest.mark.parametrize("hours_ahead", [9, 5.5, -7])
@@ -249,12 +249,13 @@ def test_those_give_no_span_that_would_leave_out_another_log(monkeypatch, other)
     assert outline_of(monkeypatch, FOUR_WEEKS | {other: [ms_at("2022-01-15")]}).first_hour_ts_ms is None
 
 
-def test_a_few_names_widen_the_span_of_other_keys_by_their_records(monkeypatch):
+@pytest.mark.parametrize("settings", [{}, {"timezone": "UTC"}])
+def test_a_few_names_widen_the_span_of_other_keys_by_their_records(monkeypatch, settings):
     last_ms, exported_ms = ms_at("2022-09-01"), ms_at("2022-06-10")
     held = FOUR_WEEKS | {"20220901/00/a": [last_ms]}
-    assert span_of_objects(monkeypatch, held) == (ROTATED.start, last_ms + HOUR)
+    assert span_of_objects(monkeypatch, held, **settings) == (ROTATED.start, last_ms + HOUR)
     held |= {"export-20220615.json": [exported_ms], "v-2021.01.15/wrong-clock.log": [ms_at("2019-01-01")]}
-    assert span_of_objects(monkeypatch, held) == (exported_ms, last_ms + HOUR)
+    assert span_of_objects(monkeypatch, held, **settings) == (exported_ms, last_ms + HOUR)
 
 
 @pytest.mark.parametrize("hours_ahead", [9, 5.5, -7])
@@ -266,3 +267,35 @@ def test_a_quiet_exporters_zone_shows_though_its_batches_start_at_any_time(monke
         for n, ms in enumerate(opened)
     }
     assert span_of_objects(monkeypatch, held) == (opened.start, ms_at("2024-07-03T14"))
+
+
+@pytest.mark.parametrize("minutes_before", [[7], [7, 40, 7]], ids=["one object", "they disagree"])
+def test_uploads_that_show_no_zone_leave_the_keys_hours_in_it(monkeypatch, minutes_before):
+    template, start = "year=%Y/month=%m/day=%d/hour=%H/minute=%M/logs_1.json", ms_at("2024-07-03T10:45")
+    held = {
+        key_at(template, start + n * MINUTE + 9 * HOUR): [start - minutes * MINUTE]
+        for n, minutes in enumerate(minutes_before)
+    }
+    assert span_of_objects(monkeypatch, held) == (ms_at("2024-07-03T10"), ms_at("2024-07-03T20"))
+
+
+def test_it_holds_a_first_file_and_a_live_one_that_last_for_months(monkeypatch):
+    first_ms, last_ms = ROTATED.start - 200 * DAY, ROTATED.stop + 90 * DAY
+    held = FOUR_WEEKS | {"app.log-20220710": [first_ms], "app.log": [ROTATED.stop, last_ms]}
+    assert span_of_objects(monkeypatch, held) == (first_ms, last_ms + HOUR)
+
+
+def test_a_first_file_that_cannot_be_checked_is_taken_to_be_as_long_as_the_next(monkeypatch):
+    found = outline_of(monkeypatch, FOUR_WEEKS | {"app.log-20220710": ["no time"]})
+    assert (found.first_hour_ts_ms, found.key_hours) == (ROTATED.start, 24)
+
+
+def test_a_live_file_is_found_outside_the_folder_of_its_rotated_ones(monkeypatch):
+    days = range(ms_at("2022-07-03"), ms_at("2022-08-03"), DAY)
+    held = {key_at("old/app.log-%Y%m%d", ms): [ms] for ms in days} | {"app.log": [days.stop + 5 * DAY]}
+    assert span_of_objects(monkeypatch, held) == (days.start, days.stop + 5 * DAY + HOUR)
+
+
+def test_more_live_files_than_are_read_give_no_span_of_their_own(monkeypatch):
+    held = {f"web-{host}/{key}": times for host in range(4) for key, times in FOUR_WEEKS.items()}
+    assert outline_of(monkeypatch, held).first_hour_ts_ms is None
