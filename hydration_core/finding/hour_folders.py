@@ -8,7 +8,6 @@ import msgspec
 
 from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, KeyDate
 from hydration_core.finding.found import Reach
-from hydration_core.finding.gaps import Gaps
 from hydration_core.finding.layouts import has_aws_name
 from hydration_core.finding.modified import is_modified_before
 from hydration_core.finding.neighbours import FEW_OBJECTS
@@ -22,7 +21,6 @@ class HourFolders(msgspec.Struct, array_like=True):
     has_true_times: bool = False
     # Unless the times are true, many of those show a copy. A few may be long themselves.
     keys_before_horizon: int = 0
-    gaps: Gaps = msgspec.field(default_factory=Gaps)
 
     def note(self, stored: StoredObject, date: KeyDate, reach: Reach) -> None:
         """Those from the margin on are left out, since a listing may see them first."""

@@ -8,6 +8,7 @@ import msgspec
 from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey, KeyDate
 from hydration_core.finding.dates import DAY
 from hydration_core.finding.found import Found, Reach, Why
+from hydration_core.finding.gaps import Gaps
 from hydration_core.finding.hour_folders import HourFolders
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
@@ -31,6 +32,7 @@ class Memory(msgspec.Struct):
     # By the prefix of their roots.
     logs: dict[str, RotatedLogs] = {}
     hour_folders: dict[str, HourFolders] = {}
+    gaps: dict[str, Gaps] = {}
 
 
 class Judge:
@@ -43,7 +45,7 @@ class Judge:
         self._reach, self._key_dates, self._is_put_off = reach, key_dates, is_put_off
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
         self._open_roots, self._writers, self._logs = memory.open_roots, memory.writers, memory.logs
-        self._hour_folders = memory.hour_folders
+        self._hour_folders, self._gaps = memory.hour_folders, memory.gaps
 
     def take(self, stored: StoredObject, dated: DatedKey | None) -> Iterator[Found]:
         if not holds_logs(stored):
@@ -63,17 +65,17 @@ class Judge:
         if named and dated.is_fluentds_in_folders and not dated.main.layout:
             named.timekeys.has_unknown_folders = True
         if dated.main.is_filed:
-            folders = self._hour_folders_of(dated)
-            folders.note(stored, dated.nearest(self._range), self._reach)
-            folders.gaps.note(dated, self._reach)
+            self._hour_folders_of(dated).note(stored, dated.nearest(self._range), self._reach)
+        self._gaps_of(dated).note(dated, self._reach)
         root = self._root_for_checks(dated)
         if (of_log := self._verdict_of_log(stored, dated)) is None:
             return
         taken: list[Found] = []
-        if of_log.is_checked or self._may_matter(dated, named):
+        is_called_for = of_log.is_checked or self._ends_long_gap(stored, dated)
+        if is_called_for or self._may_matter(dated, named):
             found = self._judge(stored, dated, root, named, of_log)
             if named:
-                taken += named.take(found, dated, self._reach, of_log.is_checked)
+                taken += named.take(found, dated, self._reach, is_called_for)
             elif found:
                 taken.append(found)
         if of_log.undecided_in and all(each.stored.key != stored.key for each in taken):
@@ -94,11 +96,20 @@ class Judge:
         yield from last.values()
         for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
             yield from (each for each in self._open_roots.pop(name).close() if each.stored.key not in last)
-        for prefix in [prefix for prefix in self._hour_folders if not may_follow(prefix)]:
-            del self._hour_folders[prefix]
+        for by_prefix in (self._hour_folders, self._gaps):
+            for prefix in [prefix for prefix in by_prefix if not may_follow(prefix)]:
+                del by_prefix[prefix]
 
     def _hour_folders_of(self, dated: DatedKey) -> HourFolders:
         return self._hour_folders.setdefault(prefix_of(dated.root), HourFolders())
+
+    def _gaps_of(self, dated: DatedKey) -> Gaps:
+        return self._gaps.setdefault(prefix_of(dated.root), Gaps())
+
+    def _ends_long_gap(self, stored: StoredObject, dated: DatedKey) -> bool:
+        """Hours that the listing has put off look like a gap too."""
+        seems_to = not stored.cold and self._gaps_of(dated).ends_long_gap(dated, self._reach)
+        return seems_to and not self._is_put_off(prefix_of(dated.root))
 
     def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict | None:
         dates = dates_of_files(dated, self._reach)
@@ -134,7 +145,8 @@ class Judge:
             is_needed,
             may_last,
             is_needed_if_cold=of_log.is_needed_if_cold,
-            backlog_ms=self._hour_folders_of(dated).gaps.backlog_ms(dated) if dated.main.is_filed else 0,
+            # A quiet root has gaps too, so a mere guess must not call for a restore.
+            backlog_ms=0 if stored.cold else self._gaps_of(dated).backlog_ms(dated),
         )
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:

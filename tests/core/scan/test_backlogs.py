@@ -2,17 +2,21 @@
 
 import pytest
 
-from tests.support.filing import MINUTE, key_at
+from hydration_core.finding.found import Reach
+from hydration_core.finding.gaps import Gaps
+from hydration_core.finding.listing import Progress
+from tests.support.filing import DAY, MINUTE, key_at
 from tests.support.memory import archive_of
 from tests.support.numbered import HOUR, T0
 from tests.support.paces import as_json, evenly, events, timeless_gzip
-from tests.support.searching import search_and_read
+from tests.support.searching import ONE_HOUR, search_and_read
 
 pytestmark = pytest.mark.usefixtures("checks_in_turn")
 
 NATIVE = "%Y%m%d/%H/p{n}.gz"
 OTEL = "year=%Y/month=%m/day=%d/hour=%H/minute=%M/logs_{n}.json.gz"
 FIREHOSE = "%Y/%m/%d/%H/stream-1-%Y-%m-%d-%H-%M-05-{id}.gz"
+LOGSTASH = "ls.s3.{id}-1111-4222-8333-444455556666.%Y-%m-%dT%H.%M.part0.txt.gz"
 BACKLOG = evenly(40 * MINUTE, 10 * MINUTE, 20)
 
 
@@ -22,7 +26,7 @@ def batch(start_ms, backlog=()):
 
 def after_outage(template, down_ms, back_ms, backlog_at_ms, offset_ms=0):
     """An object every half hour, but for the outage. One of those that follow it has the backlog."""
-    starts = [ms for ms in range(-3 * HOUR, 23 * HOUR, HOUR // 2) if not down_ms <= ms < back_ms]
+    starts = [ms for ms in range(-9 * HOUR, back_ms + 9 * HOUR, HOUR // 2) if not down_ms <= ms < back_ms]
     return {
         key_at(template, T0 + ms + offset_ms, n): batch(ms, BACKLOG * (ms == backlog_at_ms))
         for n, ms in enumerate(starts)
@@ -35,12 +39,21 @@ def backlog_in(records):
 
 @pytest.mark.parametrize(
     ("template", "offset_hours"),
-    [(NATIVE, 0), (FIREHOSE, 0), (FIREHOSE, 5.5), (OTEL, 9), (OTEL, -10), ("logs/%Y-%m-%d/%H/{n}.gz", 0)],
+    [
+        (NATIVE, 0),
+        (FIREHOSE, 0),
+        (FIREHOSE, 5.5),
+        (OTEL, 9),
+        (OTEL, -10),
+        ("logs/%Y-%m-%d/%H/{n}.gz", 0),
+        (LOGSTASH, 0),
+        ("dt=%Y-%m-%d/s-1-%Y-%m-%d-%H-%M-05-{id}.gz", 0),
+    ],
 )
 @pytest.mark.parametrize(
     ("down_hours", "back_hours", "backlog_hours"),
-    [(0.5, 4, 4), (-2, 4.5, 5.5), (1.5, 3.5, 3.5), (0.5, 12, 12.5)],
-    ids=["down in the range", "sent in the next hour", "down with a full buffer", "a night"],
+    [(0.5, 4, 4), (-2, 4.5, 5.5), (1.5, 3.5, 3.5), (0.5, 14, 14.5), (-8, 60, 61)],
+    ids=["down in the range", "sent in the next hour", "down with a full buffer", "a night", "a weekend"],
 )
 def test_a_backlog_behind_live_lines_is_found(template, offset_hours, down_hours, back_hours, backlog_hours):
     times = (round(each * HOUR) for each in (down_hours, back_hours, backlog_hours, offset_hours))
@@ -55,8 +68,15 @@ def test_only_the_first_two_hours_after_the_gap_are_read():
 
 @pytest.mark.parametrize(
     ("template", "down_hours", "back_hours"),
-    [(NATIVE, 3, 6), (NATIVE, -3, 4), (NATIVE, -2, -1), ("%Y/%m/%d/%H/%Y%m%d%H_{n}.gz", 0.5, 18)],
-    ids=["a later gap", "a root that begins later", "an earlier gap", "Fluentd"],
+    [
+        (NATIVE, 3, 6),
+        (NATIVE, -9, 4),
+        (NATIVE, -2, -1),
+        ("%Y/%m/%d/%H/%Y%m%d%H_{n}.gz", 0.5, 18),
+        ("E1EXAMPLE.%Y-%m-%d-%H.{id}.gz", 0.5, 4),
+        (NATIVE, 0.5, 32 * 24),
+    ],
+    ids=["a later gap", "a root that begins later", "an earlier gap", "Fluentd", "AWS", "over a month"],
 )
 def test_other_gaps_cost_no_read(template, down_hours, back_hours):
     objects = after_outage(template, down_hours * HOUR, back_hours * HOUR, None)
@@ -73,10 +93,35 @@ def test_one_roots_gap_shows_beside_anothers_keys():
 @pytest.mark.parametrize("page_size", [7, 30, 100])
 @pytest.mark.parametrize("has_gap", [False, True])
 def test_the_order_of_a_listings_pages_neither_makes_nor_hides_a_gap(page_size, has_gap):
-    starts = [ms for ms in range(-72 * HOUR, 30 * HOUR, 6 * MINUTE) if not (has_gap and 0 < ms < 4 * HOUR)]
+    starts = [ms for ms in range(-72 * HOUR, 50 * HOUR, 6 * MINUTE) if not (has_gap and 0 < ms < 4 * HOUR)]
     objects = {key_at(NATIVE, T0 + ms, n): as_json(events([T0 + ms])) for n, ms in enumerate(starts)}
     archive = archive_of(objects, page_size=page_size, remote=True)
     _, keys = search_and_read(archive)
     assert {key[:11] for key in keys if key > "20240703/11"} == (
         {"20240703/14", "20240703/15"} if has_gap else {"20240703/11"}
     )
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_shards_under_a_day_are_no_gap(first):
+    objects = {
+        key_at(f"%Y/%m/%d/{shard:02}/p", T0 + day * DAY): batch(day * DAY - 4 * HOUR)
+        for day in range(-1, 3)
+        for shard in range(first, first + 4)
+    }
+    assert {key[:10] for key in search_and_read(archive_of(objects))[1]} == {"2024/07/03"}
+
+
+def test_a_cold_object_is_not_restored_for_a_gap_alone():
+    archive = archive_of(after_outage(NATIVE, HOUR // 2, 4 * HOUR, 4 * HOUR))
+    archive.storage.is_cold = True
+    listed = [each for step in archive.list_in_steps(ONE_HOUR, Progress()) for each in step]
+    assert listed and not any(each.backlog_ms for each in listed)
+
+
+def test_few_hours_are_kept_however_many_a_root_has():
+    archive, gaps = archive_of([]), Gaps()
+    for hour in range(-2000, 2000):
+        dated = archive.key_dates.read(key_at(f"a/{NATIVE}", T0 + hour * HOUR))
+        gaps.note(dated, Reach.of(ONE_HOUR, archive.source.settings))
+    assert len(gaps.hours) == 15 + 24 + 2
