@@ -68,9 +68,11 @@ class ArchiveEnds:
     @property
     def live_files(self) -> list[StoredObject]:
         """The newest few with no date after which a root's files are named: app.log for old/app.log-20240703."""
-        names = {basename(root.stem) for root in self.roots.values()}
-        live = (each for each in self._newest_undated if names & _stems(basename(each.key)))
-        return [each for each in live if not each.cold][:_SAMPLES]
+        stems = {root.stem for root in self.roots.values()} - {""}
+        names = set(map(basename, stems)) - {""}
+        live = [each for each in self._newest_undated if names & _stems(basename(each.key)) and not each.cold]
+        # One in another folder may be another host's.
+        return sorted(live, key=lambda each: not stems & _stems(each.key))[:_SAMPLES]
 
     def span(
         self,

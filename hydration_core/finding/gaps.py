@@ -3,74 +3,76 @@
 So the first objects after a gap may hold old lines anywhere, whatever they start with.
 """
 
-import msgspec
+from collections.abc import Callable
 
-from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, WIDEST_ZONE_MS, DatedKey, KeyDate
-from hydration_core.finding.dates import DAY
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey, KeyDate
+from hydration_core.finding.dates import DAY, HOUR
 from hydration_core.finding.found import Reach
 from hydration_core.finding.layouts import has_aws_name
-from hydration_core.finding.sorted_keys import sorts_by_time
+from hydration_core.finding.roots import prefix_of
+from hydration_core.finding.sorted_keys import SortedKeys, sorts_by_time
 from hydration_core.record import HOUR_MS
-from hydration_core.time_range import ALL_TIME
 
-# Shards under a day are numbered from 00 or 01 up to this, and pass for its first hours.
-_LAST_SHARD = 16
+# A gap that ends later after the range is taken for a root that was out of use.
+_LATEST_END_MS = 7 * 24 * HOUR_MS
 
 
-class Gaps(msgspec.Struct, array_like=True):
-    """The hours that keys with one prefix have shown. In a listing that is out of order, gaps can seem longer."""
+class Gaps:
+    """In a listing that is out of order, they can seem longer than they are, but never shorter."""
 
-    hours: set[int] = set()
-    # Its folders' numbers are all those that shards can have.
-    has_low_numbers: bool = True
-    earliest_ms: int = ALL_TIME.end_ms
-    has_key_within_horizon: bool = False
-    first_past_horizon: int | None = None
+    def __init__(self, reach: Reach, hours: dict[str, set[int]]) -> None:
+        """It changes `hours` in place: by prefix, those that keys have stated, counted from 1970."""
+        self._reach, self._hours = reach, hours
+        # Before the range's end in any zone. All earlier hours count as this one.
+        self._first_hour = (reach.span.end_ms - WIDEST_ZONE_MS) // HOUR_MS - 1
+        self._horizon_ms = reach.to_list.end_ms
+        self._until_ms = max(self._horizon_ms, reach.span.end_ms + _LATEST_END_MS)
 
-    def note(self, dated: DatedKey, reach: Reach) -> None:
-        if not (date := _date_with_hour(dated)):
-            return
-        self.has_low_numbers &= date.is_filed and date.date[DAY] <= _LAST_SHARD
-        self.earliest_ms = min(self.earliest_ms, date.reach.start_ms)
-        self.has_key_within_horizon |= date.reach.overlaps(reach.to_list)
-        # The set stays small. Hours before the range's end in any zone count as one, and two are kept past the horizon.
-        hour = max(date.reach.start_ms, reach.span.end_ms - WIDEST_ZONE_MS - HOUR_MS) // HOUR_MS
-        if date.reach.start_ms >= reach.to_list.end_ms:
-            self.first_past_horizon = min(hour, self.first_past_horizon or hour)
-        if hour <= (self.first_past_horizon or hour) + 1:
-            self.hours.add(hour)
+    def note(self, dated: DatedKey) -> None:
+        if (date := _date_with_hour(dated)) and date.reach.start_ms < self._until_ms:
+            hour = max(date.reach.start_ms // HOUR_MS, self._first_hour)
+            self._hours.setdefault(prefix_of(dated.root), set()).add(hour)
 
-    def ends_long_gap(self, dated: DatedKey, reach: Reach) -> bool:
-        """It is past the horizon, and follows a gap that began near the range, as over a weekend."""
+    def ends_past_horizon(self, dated: DatedKey, is_put_off: Callable[[str], bool]) -> bool:
+        """It follows a gap that may have begun before the range ended, and that outlasts the horizon."""
         date = _date_with_hour(dated)
-        if not (date and self.has_key_within_horizon and reach.has_checks):
+        if not (date and date.reach.start_ms >= self._horizon_ms and self._reach.has_checks):
             return False
-        is_past = reach.to_list.end_ms <= date.reach.start_ms < reach.span.end_ms + LONGEST_OPEN_MS
-        # 2024/7/20/ is listed between 2024/7/2/ and 2024/7/3/.
-        backlog_ms = self.backlog_ms(dated) if is_past and sorts_by_time(date) else 0
-        return backlog_ms > 0 and date.reach.end_ms - backlog_ms < reach.after_in_any_zone_ms
+        # Logstash's names start with an id, and 2024/7/20/ is listed between 2024/7/2/ and 2024/7/3/.
+        is_in_order = dated.main.is_filed and sorts_by_time(dated.main)
+        backlog_ms = self._since_gap_ms(dated, date) if is_in_order else 0
+        if not backlog_ms or date.reach.end_ms - backlog_ms >= self._reach.after_in_any_zone_ms:
+            return False
+        # Hours that the listing has left for later look like a gap too.
+        keys = SortedKeys(dated.key, dated.main)
+        return not is_put_off(keys.before(keys.date_at(self._horizon_ms - 1)))
 
     def backlog_ms(self, dated: DatedKey) -> int:
-        """In the first two hours after a gap: from the start of the last hour before it to the end of its own.
+        """How long before its first line the object's others may lie."""
+        if not (date := _date_with_hour(dated)):
+            return 0
+        backlog_ms = self._since_gap_ms(dated, date)
+        if backlog_ms and _may_be_first_shard(dated):
+            # A shard has objects from all of its day. Only those that start in its hour then reach the range.
+            return min(backlog_ms, date.reach.end_ms - self._reach.span.end_ms)
+        return backlog_ms
 
-        Takes a key that has been noted.
-        """
-        date = _date_with_hour(dated)
-        if not date or self._seems_a_first_shard(date) or has_aws_name(dated.key):
+    def _since_gap_ms(self, dated: DatedKey, date: KeyDate) -> int:
+        """In the first two hours after a gap: from the start of the last hour before it to the end of its own."""
+        hour, hours = date.reach.start_ms // HOUR_MS, self._hours.get(prefix_of(dated.root), set())
+        if hour not in hours or {hour - 1, hour - 2} <= hours or has_aws_name(dated.key):
             return 0
-        hour = date.reach.start_ms // HOUR_MS
-        if hour not in self.hours or {hour - 1, hour - 2} <= self.hours:
-            return 0
-        before_gap = max((each for each in self.hours if each <= hour - 2), default=None)
+        before_gap = max((each for each in hours if each <= hour - 2), default=None)
         return 0 if before_gap is None else (hour + 1 - before_gap) * HOUR_MS
-
-    def _seems_a_first_shard(self, date: KeyDate) -> bool:
-        """A root that is under two days old may simply have had no evening yet."""
-        is_old = date.reach.start_ms - self.earliest_ms >= 48 * HOUR_MS
-        return self.has_low_numbers and is_old and date.date[DAY] <= 2
 
 
 def _date_with_hour(dated: DatedKey) -> KeyDate | None:
     """Fluentd files each line by its own time, however late it comes."""
     date = dated.main if len(dated.main.date) > DAY else dated.applying[-1]
     return date if len(date.date) > DAY and dated.timekey is None else None
+
+
+def _may_be_first_shard(dated: DatedKey) -> bool:
+    """A day's shards are numbered from 00 or 01, and pass for its first hours. So a gap seems to end each night."""
+    date = dated.main
+    return date.is_filed and len(date.date) == HOUR and date.date[DAY] <= 2 and date in dated.applying

@@ -32,7 +32,7 @@ class Memory(msgspec.Struct):
     # By the prefix of their roots.
     logs: dict[str, RotatedLogs] = {}
     hour_folders: dict[str, HourFolders] = {}
-    gaps: dict[str, Gaps] = {}
+    stated_hours: dict[str, set[int]] = {}
 
 
 class Judge:
@@ -45,7 +45,8 @@ class Judge:
         self._reach, self._key_dates, self._is_put_off = reach, key_dates, is_put_off
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
         self._open_roots, self._writers, self._logs = memory.open_roots, memory.writers, memory.logs
-        self._hour_folders, self._gaps = memory.hour_folders, memory.gaps
+        self._hour_folders, self._stated_hours = memory.hour_folders, memory.stated_hours
+        self._gaps = Gaps(reach, memory.stated_hours)
 
     def take(self, stored: StoredObject, dated: DatedKey | None) -> Iterator[Found]:
         if not holds_logs(stored):
@@ -66,12 +67,13 @@ class Judge:
             named.timekeys.has_unknown_folders = True
         if dated.main.is_filed:
             self._hour_folders_of(dated).note(stored, dated.nearest(self._range), self._reach)
-        self._gaps_of(dated).note(dated, self._reach)
+        self._gaps.note(dated)
         root = self._root_for_checks(dated)
         if (of_log := self._verdict_of_log(stored, dated)) is None:
             return
         taken: list[Found] = []
-        is_called_for = of_log.is_checked or self._ends_long_gap(stored, dated)
+        ends_long_gap = not stored.cold and self._gaps.ends_past_horizon(dated, self._is_put_off)
+        is_called_for = of_log.is_checked or ends_long_gap
         if is_called_for or self._may_matter(dated, named):
             found = self._judge(stored, dated, root, named, of_log)
             if named:
@@ -96,20 +98,12 @@ class Judge:
         yield from last.values()
         for name in [name for name in self._open_roots if not may_follow(prefix_of(name))]:
             yield from (each for each in self._open_roots.pop(name).close() if each.stored.key not in last)
-        for by_prefix in (self._hour_folders, self._gaps):
+        for by_prefix in (self._hour_folders, self._stated_hours):
             for prefix in [prefix for prefix in by_prefix if not may_follow(prefix)]:
                 del by_prefix[prefix]
 
     def _hour_folders_of(self, dated: DatedKey) -> HourFolders:
         return self._hour_folders.setdefault(prefix_of(dated.root), HourFolders())
-
-    def _gaps_of(self, dated: DatedKey) -> Gaps:
-        return self._gaps.setdefault(prefix_of(dated.root), Gaps())
-
-    def _ends_long_gap(self, stored: StoredObject, dated: DatedKey) -> bool:
-        """Hours that the listing has put off look like a gap too."""
-        seems_to = not stored.cold and self._gaps_of(dated).ends_long_gap(dated, self._reach)
-        return seems_to and not self._is_put_off(prefix_of(dated.root))
 
     def _verdict_of_log(self, stored: StoredObject, dated: DatedKey) -> Verdict | None:
         dates = dates_of_files(dated, self._reach)
@@ -146,7 +140,7 @@ class Judge:
             may_last,
             is_needed_if_cold=of_log.is_needed_if_cold,
             # A quiet root has gaps too, so a mere guess must not call for a restore.
-            backlog_ms=0 if stored.cold else self._gaps_of(dated).backlog_ms(dated),
+            backlog_ms=0 if stored.cold else self._gaps.backlog_ms(dated),
         )
 
     def _may_matter(self, dated: DatedKey, named: NamedRoot | None) -> bool:

@@ -111,15 +111,20 @@ def in_utc(keys: Period, earliest: list[Shown], latest: list[Shown]) -> Period:
     # It also holds the records that were seen, if a zone or names for the day of closing explain their times.
     plausible = keys.widened(WIDEST_ZONE_MS)
     if is_named_at_close(earliest):
-        plausible = plausible._replace(start_ms=keys.start_ms - _OLDEST_FIRST_FILE_MS)
-        if min(earliest).key_period.start_ms > keys.start_ms:
-            # Its first file could not be checked, and is taken to be as long as the next ones.
-            lead_ms = min(max(each.lead_ms for each in earliest), LONGEST_OPEN_MS)
-            span = span._replace(start_ms=keys.start_ms - lead_ms)
+        plausible = plausible._replace(start_ms=plausible.start_ms - LONGEST_OPEN_MS)
+        span = span._replace(start_ms=min(span.start_ms, keys.start_ms - _first_lead_ms(keys, earliest)))
     for each in (*earliest, *latest):
         if plausible.holds(each.records):
             span = span.joined(each.records)
     return span
+
+
+def _first_lead_ms(keys: Period, earliest: list[Shown]) -> int:
+    """How long before its name a rotated log's first file starts. If no check shows that, as long as the next ones."""
+    first = min(earliest)
+    if first.key_period.start_ms == keys.start_ms and first.lead_ms <= _OLDEST_FIRST_FILE_MS:
+        return first.lead_ms
+    return max(each.lead_ms for each in earliest if each.lead_ms <= LONGEST_OPEN_MS + WIDEST_ZONE_MS)
 
 
 def _passes_for_utc(shown: Shown) -> bool:

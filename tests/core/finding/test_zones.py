@@ -299,3 +299,23 @@ def test_a_live_file_is_found_outside_the_folder_of_its_rotated_ones(monkeypatch
 def test_more_live_files_than_are_read_give_no_span_of_their_own(monkeypatch):
     held = {f"web-{host}/{key}": times for host in range(4) for key, times in FOUR_WEEKS.items()}
     assert outline_of(monkeypatch, held).first_hour_ts_ms is None
+
+
+def test_other_hosts_files_of_the_same_name_do_not_take_its_place(monkeypatch):
+    days = range(ms_at("2022-07-03"), ms_at("2022-08-03"), DAY)
+    held = {key_at("web/app.log-%Y%m%d", ms): [ms] for ms in days} | {"web/app.log": [days.stop + 5 * DAY]}
+    others = {f"{host}/app.log": [days.start] for host in "abc"}
+    span = span_of_objects(monkeypatch, held | others, dict.fromkeys(others, days.stop + 9 * DAY))
+    assert span == (days.start, days.stop + 5 * DAY + HOUR)
+
+
+def test_a_file_beside_dated_folders_is_no_live_one(monkeypatch):
+    hours = range(ms_at("2022-07-03"), ms_at("2022-07-04"), HOUR)
+    held = {key_at("fh/%Y/%m/%d/%H/a", ms): [ms] for ms in hours} | {"fh/manifest": [hours.stop + 50 * DAY]}
+    assert span_of_objects(monkeypatch, held) == (hours.start, hours.stop)
+
+
+@pytest.mark.parametrize(("key", "years"), [("app.log-20220724", 3), ("app.log-20220710", 22)])
+def test_a_clock_that_was_not_set_does_not_stretch_a_rotated_logs_span(monkeypatch, key, years):
+    held = FOUR_WEEKS | {key: [ROTATED.start - years * 365 * DAY]}
+    assert span_of_objects(monkeypatch, held)[0] == ROTATED.start

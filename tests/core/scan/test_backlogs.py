@@ -24,13 +24,17 @@ def batch(start_ms, backlog=()):
     return timeless_gzip(as_json(events([*evenly(start_ms, MINUTE, 1000), *backlog, T0 + start_ms + MINUTE])))
 
 
-def after_outage(template, down_ms, back_ms, backlog_at_ms, offset_ms=0):
+def after_outage(template, down_ms, back_ms, backlog_at_ms, offset_ms=0, since_ms=-9 * HOUR):
     """An object every half hour, but for the outage. One of those that follow it has the backlog."""
-    starts = [ms for ms in range(-9 * HOUR, back_ms + 9 * HOUR, HOUR // 2) if not down_ms <= ms < back_ms]
+    starts = [ms for ms in range(since_ms, back_ms + 9 * HOUR, HOUR // 2) if not down_ms <= ms < back_ms]
     return {
         key_at(template, T0 + ms + offset_ms, n): batch(ms, BACKLOG * (ms == backlog_at_ms))
         for n, ms in enumerate(starts)
     }
+
+
+def listed_in(archive):
+    return [each for step in archive.list_in_steps(ONE_HOUR, Progress()) for each in step]
 
 
 def backlog_in(records):
@@ -52,8 +56,8 @@ def backlog_in(records):
 )
 @pytest.mark.parametrize(
     ("down_hours", "back_hours", "backlog_hours"),
-    [(0.5, 4, 4), (-2, 4.5, 5.5), (1.5, 3.5, 3.5), (0.5, 14, 14.5), (-8, 60, 61)],
-    ids=["down in the range", "sent in the next hour", "down with a full buffer", "a night", "a weekend"],
+    [(0.5, 4, 4), (-2, 4.5, 5.5), (1.5, 3.5, 3.5), (0.5, 14, 14.5)],
+    ids=["down in the range", "sent in the next hour", "down with a full buffer", "a night"],
 )
 def test_a_backlog_behind_live_lines_is_found(template, offset_hours, down_hours, back_hours, backlog_hours):
     times = (round(each * HOUR) for each in (down_hours, back_hours, backlog_hours, offset_hours))
@@ -74,9 +78,18 @@ def test_only_the_first_two_hours_after_the_gap_are_read():
         (NATIVE, -2, -1),
         ("%Y/%m/%d/%H/%Y%m%d%H_{n}.gz", 0.5, 18),
         ("E1EXAMPLE.%Y-%m-%d-%H.{id}.gz", 0.5, 4),
-        (NATIVE, 0.5, 32 * 24),
+        (NATIVE, 0.5, 7 * 24 + 1),
+        (NATIVE, 20, 60),
     ],
-    ids=["a later gap", "a root that begins later", "an earlier gap", "Fluentd", "AWS", "over a month"],
+    ids=[
+        "a later gap",
+        "a root that begins later",
+        "an earlier gap",
+        "Fluentd",
+        "AWS",
+        "over a week",
+        "a later weekend",
+    ],
 )
 def test_other_gaps_cost_no_read(template, down_hours, back_hours):
     objects = after_outage(template, down_hours * HOUR, back_hours * HOUR, None)
@@ -102,26 +115,56 @@ def test_the_order_of_a_listings_pages_neither_makes_nor_hides_a_gap(page_size, 
     )
 
 
+@pytest.mark.parametrize("template", [NATIVE, OTEL, "logs/%Y-%m-%d/%H/{n}.gz"])
+@pytest.mark.parametrize("down_hours", [0.5, -30])
+def test_so_is_one_after_a_weekend(template, down_hours):
+    objects = after_outage(template, down_hours * HOUR, 60 * HOUR, 61 * HOUR, since_ms=-40 * HOUR)
+    assert backlog_in(search_and_read(archive_of(objects))[0]) == BACKLOG
+    assert backlog_in(search_and_read(archive_of(objects, horizon="0s"))[0]) == []
+
+
+@pytest.mark.parametrize("template", [OTEL, "%Y/%-m/%-d/%-H/{id}.gz", LOGSTASH])
+def test_hours_that_a_listing_has_not_come_to_are_no_gap_past_the_horizon(template):
+    starts = range(-72 * HOUR, 9 * DAY, 6 * MINUTE)
+    archive = archive_of([key_at(template, T0 + ms, n) for n, ms in enumerate(starts)], 20, remote=True)
+    assert max(each.period.start_ms for each in listed_in(archive)) < T0 + 26 * HOUR
+
+
+def test_earlier_pages_that_are_put_off_do_not_hide_a_weekend():
+    starts = [*range(-72 * HOUR, HOUR, 6 * MINUTE), 60 * HOUR]
+    archive = archive_of([key_at(OTEL, T0 + ms) for ms in starts], 20, remote=True)
+    assert [each.period.start_ms for each in listed_in(archive) if each.backlog_ms > DAY] == [T0 + 60 * HOUR]
+
+
 @pytest.mark.parametrize("first", [0, 1])
-def test_shards_under_a_day_are_no_gap(first):
+def test_of_the_next_days_shards_only_the_first_hours_are_read(first):
     objects = {
-        key_at(f"%Y/%m/%d/{shard:02}/p", T0 + day * DAY): batch(day * DAY - 4 * HOUR)
-        for day in range(-1, 3)
+        key_at(f"%Y/%m/%d/{shard:02}/p{hour:02}", T0 + day * DAY): batch(day * DAY + (hour - 10) * HOUR)
+        for day in range(2)
         for shard in range(first, first + 4)
+        for hour in (0, 5)
     }
-    assert {key[:10] for key in search_and_read(archive_of(objects))[1]} == {"2024/07/03"}
+    _, keys = search_and_read(archive_of(objects))
+    assert [key[8:] for key in keys if "07/04" in key] == [f"04/{first + n:02}/p00" for n in range(2)]
 
 
-def test_a_cold_object_is_not_restored_for_a_gap_alone():
-    archive = archive_of(after_outage(NATIVE, HOUR // 2, 4 * HOUR, 4 * HOUR))
+@pytest.mark.parametrize("back_hours", [4, 60])
+def test_a_cold_object_is_not_restored_for_a_gap_alone(back_hours):
+    archive = archive_of(after_outage(OTEL, HOUR // 2, back_hours * HOUR, None))
     archive.storage.is_cold = True
-    listed = [each for step in archive.list_in_steps(ONE_HOUR, Progress()) for each in step]
-    assert listed and not any(each.backlog_ms for each in listed)
+    listed = listed_in(archive)
+    assert not any(each.backlog_ms for each in listed)
+    assert max(each.period.start_ms for each in listed) < T0 + 25 * HOUR
 
 
 def test_few_hours_are_kept_however_many_a_root_has():
-    archive, gaps = archive_of([]), Gaps()
+    archive, hours = archive_of([]), {}
+    gaps = Gaps(Reach.of(ONE_HOUR, archive.source.settings), hours)
     for hour in range(-2000, 2000):
-        dated = archive.key_dates.read(key_at(f"a/{NATIVE}", T0 + hour * HOUR))
-        gaps.note(dated, Reach.of(ONE_HOUR, archive.source.settings))
-    assert len(gaps.hours) == 15 + 24 + 2
+        gaps.note(archive.key_dates.read(key_at(f"a/{NATIVE}", T0 + hour * HOUR)))
+    assert len(hours["a/"]) == 15 + 7 * 24
+
+
+def test_a_listing_forgets_the_hours_of_the_roots_that_it_has_passed():
+    archive, progress = archive_of([key_at(f"{n:03}/{NATIVE}", T0) for n in range(100)], 10), Progress()
+    assert max(len(progress.memory.stated_hours) for _ in archive.list_in_steps(ONE_HOUR, progress)) == 1
