@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from hydration_core.finding.description import ArchiveEnds
 from hydration_core.replay import describe, span_end
+from hydration_core.storage.base import StoredObject
 from tests.support.archives import lines
 from tests.support.filing import DAY, MINUTE, key_at
 from tests.support.memory import archive_of
@@ -244,7 +246,7 @@ def test_it_holds_logrotates_default_of_four_weeks(monkeypatch, settings):
     assert span == (ROTATED.start, ROTATED.stop + 2 * DAY + HOUR)
 
 
-@pytest.mark.parametrize("other", ["notes.log", "api-2022.01.15/app.log"])
+@pytest.mark.parametrize("other", ["notes.log", "web-2/app.log", "api-2022.01.15/app.log"])
 def test_those_give_no_span_that_would_leave_out_another_log(monkeypatch, other):
     assert outline_of(monkeypatch, FOUR_WEEKS | {other: [ms_at("2022-01-15")]}).first_hour_ts_ms is None
 
@@ -319,3 +321,10 @@ def test_a_file_beside_dated_folders_is_no_live_one(monkeypatch):
 def test_a_clock_that_was_not_set_does_not_stretch_a_rotated_logs_span(monkeypatch, key, years):
     held = FOUR_WEEKS | {key: [ROTATED.start - years * 365 * DAY]}
     assert span_of_objects(monkeypatch, held)[0] == ROTATED.start
+
+
+def test_a_cold_live_file_is_not_read():
+    seen = ArchiveEnds()
+    rotated, live = StoredObject("a/app.log-20220703", "e", 1), StoredObject("a/app.log", "e", 1, cold=True)
+    seen.take([(rotated, archive_of([]).key_dates.read(rotated.key)), (live, None)])
+    assert seen.roots and seen.live_files == []

@@ -130,6 +130,11 @@ def test_hours_that_a_listing_has_not_come_to_are_no_gap_past_the_horizon(templa
     assert max(each.period.start_ms for each in listed_in(archive)) < T0 + 26 * HOUR
 
 
+def test_a_weekend_that_begins_after_the_range_in_any_zone_costs_no_check():
+    archive = archive_of(after_outage(OTEL, 20 * HOUR, 60 * HOUR, None))
+    assert max(each.period.start_ms for each in listed_in(archive)) < T0 + 20 * HOUR
+
+
 def test_earlier_pages_that_are_put_off_do_not_hide_a_weekend():
     starts = [*range(-72 * HOUR, HOUR, 6 * MINUTE), 60 * HOUR]
     archive = archive_of([key_at(OTEL, T0 + ms) for ms in starts], 20, remote=True)
@@ -146,6 +151,12 @@ def test_of_the_next_days_shards_only_the_first_hours_are_read(first):
     }
     _, keys = search_and_read(archive_of(objects))
     assert [key[8:] for key in keys if "07/04" in key] == [f"04/{first + n:02}/p00" for n in range(2)]
+
+
+def test_a_time_in_the_name_shows_that_such_a_folder_is_an_hour():
+    """Seven hours west of UTC, the shipper is back at midnight."""
+    objects = after_outage(FIREHOSE, HOUR // 2, 21 * HOUR, 21 * HOUR, -7 * HOUR)
+    assert backlog_in(search_and_read(archive_of(objects))[0]) == BACKLOG
 
 
 @pytest.mark.parametrize("back_hours", [4, 60])
