@@ -71,8 +71,9 @@ class ArchiveEnds:
         stems = {root.stem for root in self.roots.values()} - {""}
         names = set(map(basename, stems)) - {""}
         live = [each for each in self._newest_undated if names & _stems(basename(each.key)) and not each.cold]
-        # One in another folder may be another host's.
-        return sorted(live, key=lambda each: not stems & _stems(each.key))[:_SAMPLES]
+        # The newest may be other hosts', so those beside their rotated files have places of their own.
+        beside = [each for each in live if stems & _stems(each.key)][:_SAMPLES]
+        return beside + [each for each in live[:_SAMPLES] if each not in beside]
 
     def span(
         self,

@@ -18,7 +18,7 @@ _LATEST_END_MS = 7 * 24 * HOUR_MS
 
 
 class Gaps:
-    """In a listing that is out of order, they can seem longer than they are, but never shorter."""
+    """Finds gaps among the keys seen so far. In a listing that is out of order, a gap can seem longer than it is."""
 
     def __init__(self, reach: Reach, hours: dict[str, set[int]]) -> None:
         """It changes `hours` in place: by prefix, those that keys have stated, counted from 1970."""
@@ -43,7 +43,7 @@ class Gaps:
         backlog_ms = self._since_gap_ms(dated, date) if is_in_order else 0
         if not backlog_ms or date.reach.end_ms - backlog_ms >= self._reach.after_in_any_zone_ms:
             return False
-        # Hours that the listing has left for later look like a gap too.
+        # Hours that the listing has left for later look like a gap too. They reach up to the horizon.
         keys = SortedKeys(dated.key, dated.main)
         return not is_put_off(keys.before(keys.date_at(self._horizon_ms - 1)))
 
@@ -69,7 +69,9 @@ class Gaps:
 def _date_with_hour(dated: DatedKey) -> KeyDate | None:
     """Fluentd files each line by its own time, however late it comes."""
     date = dated.main if len(dated.main.date) > DAY else dated.applying[-1]
-    return date if len(date.date) > DAY and dated.timekey is None else None
+    # Where old days' folders are written anew, their names state that time, and not a shipper's return.
+    is_in_its_folder = dated.main.reach.overlaps(date.reach)
+    return date if len(date.date) > DAY and is_in_its_folder and dated.timekey is None else None
 
 
 def _may_be_first_shard(dated: DatedKey) -> bool:

@@ -311,6 +311,15 @@ def test_other_hosts_files_of_the_same_name_do_not_take_its_place(monkeypatch):
     assert span == (days.start, days.stop + 5 * DAY + HOUR)
 
 
+def test_nor_do_stale_live_files_that_lie_beside_their_rotated_ones(monkeypatch):
+    days = range(ms_at("2022-07-03"), ms_at("2022-08-03"), DAY)
+    held = {key_at("old/app.log-%Y%m%d", ms): [ms] for ms in days} | {"app.log": [days.stop + 5 * DAY]}
+    for name in "abc":
+        held |= {f"{name}.log": [days.start], key_at(f"{name}.log-%Y%m%d", days.start): [days.start]}
+    span = span_of_objects(monkeypatch, held, {"app.log": days.stop + 5 * DAY})
+    assert span == (days.start, days.stop + 5 * DAY + HOUR)
+
+
 def test_a_file_beside_dated_folders_is_no_live_one(monkeypatch):
     hours = range(ms_at("2022-07-03"), ms_at("2022-07-04"), HOUR)
     held = {key_at("fh/%Y/%m/%d/%H/a", ms): [ms] for ms in hours} | {"fh/manifest": [hours.stop + 50 * DAY]}

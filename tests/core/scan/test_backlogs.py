@@ -135,6 +135,14 @@ def test_a_weekend_that_begins_after_the_range_in_any_zone_costs_no_check():
     assert max(each.period.start_ms for each in listed_in(archive)) < T0 + 20 * HOUR
 
 
+def test_old_days_that_are_written_anew_end_no_gap():
+    written = key_at("%Y%m%d_%H%M%S_00001_abcde.gz", T0 + 4 * DAY)
+    rewritten = [key_at("dt=%Y-%m-%d/", T0 + day * DAY) + written for day in range(-150, -100)]
+    daily = [key_at("dt=%Y-%m-%d/%Y%m%d_%H%M%S_00001_abcde.gz", T0 + day * DAY) for day in range(-160, -150)]
+    listed = listed_in(archive_of(daily + rewritten))
+    assert listed and not any(each.backlog_ms for each in listed)
+
+
 def test_earlier_pages_that_are_put_off_do_not_hide_a_weekend():
     starts = [*range(-72 * HOUR, HOUR, 6 * MINUTE), 60 * HOUR]
     archive = archive_of([key_at(OTEL, T0 + ms) for ms in starts], 20, remote=True)
