@@ -4,7 +4,6 @@ A name only suggests that. The original must be gone, and the job must have read
 """
 
 from collections import deque
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
 
@@ -25,11 +24,12 @@ def drop_originals_of(listed: list[Found], storage: Storage, renewer: LeaseRenew
     in_postgres, keys = renewer.retry_while_postgres_is_down, {each.stored.key for each in listed}
     packed = [each.stored for each in listed if rotation.is_packed(each.stored.key)]
     copies = {key: each for each in packed if (key := each.key.rpartition(".")[0]) not in keys}
+    has_unread_copy = False
     for original in in_postgres(moves.delivered_plain, list(copies)) if copies else []:
         copy = copies[original.stored.key]
         assert original.unpacked and original.matches
         if (delivered := in_postgres(objects.lines_from, copy)) is None:
-            in_postgres(listing.look_again_after_reads)
+            has_unread_copy = True
         # Lines that state no year may have got another in the copy.
         elif (
             delivered >= original.matches
@@ -37,6 +37,8 @@ def drop_originals_of(listed: list[Found], storage: Storage, renewer: LeaseRenew
             and _starts_with(storage, copy, original.unpacked)
         ):
             in_postgres(listing.take_back, original.stored.key)
+    if has_unread_copy:
+        in_postgres(listing.look_again_after_reads)
 
 
 def _starts_with(storage: Storage, copy: StoredObject, original: StoredObject) -> bool:
@@ -45,14 +47,7 @@ def _starts_with(storage: Storage, copy: StoredObject, original: StoredObject) -
     with closing(Fetch(storage, copy)) as fetch, suppress(EarlyEndError):
         text = ByteStream(compression.without_layer(ByteStream(fetch.chunks()), copy.key) or iter(()))
         if growth.start_mark(text.peek(length)) == mark:
-            deque(sampler.watch(_first_bytes(text.chunks(), original.size)), maxlen=0)
+            deque(sampler.watch(text.exactly(original.size, "shorter than its original")), maxlen=0)
     if isinstance(fetch.errors.stopped, UnavailableError):
         raise fetch.errors.stopped
     return (sampler.size, sampler.fingerprint) == (original.size, original.fingerprint)
-
-
-def _first_bytes(chunks: Iterator[bytes], count: int) -> Iterator[bytes]:
-    for chunk in chunks:
-        yield chunk[:count]
-        if (count := count - len(chunk)) <= 0:
-            return
