@@ -4,14 +4,26 @@ import bz2
 import gzip
 import json
 import lzma
+import tarfile
 import time
+
+import lz4.frame
 
 from hydration_core.finding.archive import Archive
 from hydration_core.formats.compression import zstd
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.numbered import T0, line, put
+from tests.support.packing import tar, zipped
 
-PACK = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
+PACK = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": zstd.compress,
+    "lz4": lz4.frame.compress,
+    "zip": lambda data: zipped({"app.log": data}),
+    "tgz": lambda data: gzip.compress(tar({"logs": tarfile.DIRTYPE, "logs/app.log": data})),
+}
 # For `rotate_behind_listing`.
 WAYS = ["copytruncate ../old/app.log.1", "copytruncate app.log.1", "rename ../old/app.log.1", "nocreate"]
 # For `move`.

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from itertools import chain
 from typing import BinaryIO
 
 import msgspec
@@ -13,7 +14,7 @@ import msgspec
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
 from hydration_core.storage.errors import ChangedError, UnreadableError
-from hydration_core.storage.folder import growth, rotation
+from hydration_core.storage.folder import growth, packed, rotation
 from hydration_core.storage.folder.changes import Changes, LastChanges, latest_of
 from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark
@@ -121,14 +122,13 @@ class ArchiveFolder(MountedFolder):
     def ends_at(self, stored: StoredObject, size: int) -> bool:
         """Takes a file that holds so many bytes. Whether it has no more, as it is or decompressed."""
         with suppress(UnreadableError), self._open(stored) as file:
-            return stored.size == size or rotation.once_unpacked(file, lambda read: read(1, size)) == b""
+            return stored.size == size or 1 in packed.look_inside(file, lambda read: len(read(2, size - 1)))
         return False
 
     def starts(self, stored: StoredObject, size: int = growth.SAMPLE_BYTES) -> list[bytes]:
-        """Its first bytes as they are, and decompressed."""
+        """Its first bytes as they are, and then those of each layer inside it."""
         with suppress(UnreadableError), self._open(stored) as file:
-            unpacked = rotation.once_unpacked(file, lambda read: read(size, 0))
-            return [os.pread(file.fileno(), size, 0), unpacked or b""]
+            return [os.pread(file.fileno(), size, 0), *packed.look_inside(file, lambda read: read(size, 0))]
         return []
 
     def with_fingerprint(self, stored: StoredObject) -> StoredObject:
@@ -147,10 +147,9 @@ class ArchiveFolder(MountedFolder):
         if others and present.size and present.etag != UNKNOWN_VERSION:
             with suppress(UnreadableError), self._open(present) as file:
                 as_stored = growth.held_by(partial(os.pread, file.fileno()), others)
-                packed = [each for each in others if each not in as_stored]
-                held += as_stored + (
-                    rotation.once_unpacked(file, lambda read: growth.held_by(read, packed)) or []
-                )
+                rest = [each for each in others if each not in as_stored]
+                inside = packed.look_inside(file, lambda read: growth.held_by(read, rest)) if rest else []
+                held += chain(as_stored, *inside)
         return held
 
     def _next(self, pages: Iterator[Page], changes: Changes, after: str) -> Page | None:

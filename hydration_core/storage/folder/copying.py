@@ -9,12 +9,12 @@ from typing import Protocol
 
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import StoredObject
+from hydration_core.storage.folder import packed
 from hydration_core.storage.folder.growth import SAMPLE_BYTES
 from hydration_core.ticks import tick
 
 # What rotation adds to a name: a number or a date, at its end or before its extension.
 _ADDED = re.compile(r"(.+?)[-._][0-9][-_0-9]*(\.[A-Za-z]+)?")
-_PACKED = re.compile(r"\.(?:gz|zst|bz2|xz)\Z")
 # A finished copy is synced before its original goes, which may take so long, and longer for a large one.
 SYNC_SECONDS = 2.0
 _SYNCED_BYTES_PER_SECOND = 20 * 2**20
@@ -34,6 +34,7 @@ class Files(Protocol):
     def holds(self, key: str, version: StoredObject) -> bool: ...
     def as_it_is(self, key: str) -> StoredObject: ...
     def starts(self, stored: StoredObject) -> list[bytes]: ...
+    def ends_at(self, stored: StoredObject, size: int) -> bool: ...
     def seconds_unchanged(self, key: str) -> float: ...
 
 
@@ -64,7 +65,7 @@ class Copying:
     def _has_ended_between(self, original: StoredObject, copy: StoredObject) -> bool:
         """The copy was listed unfinished, and its original only after that had been emptied."""
         emptied_ms = original.modified_ms or 0
-        if original.key < copy.key or _PACKED.search(copy.key) or emptied_ms < (copy.modified_ms or 0):
+        if original.key < copy.key or packed.SUFFIX.search(copy.key) or emptied_ms < (copy.modified_ms or 0):
             return False
         whole = self._files.as_it_is(copy.key)
         if whole.size <= max(copy.size, original.size) or (whole.modified_ms or 0) > emptied_ms:
@@ -89,7 +90,8 @@ class Copying:
             tick()
             time.sleep(_POLL_SECONDS)
         if files.holds(original.key, original):
-            if is_fresh and SAMPLE_BYTES <= copy.size < original.size and files.holds(original.key, copy):
+            is_shorter = is_fresh and SAMPLE_BYTES <= copy.size < original.size
+            if is_shorter and files.holds(original.key, copy) and not files.ends_at(original, copy.size):
                 raise UnavailableError(
                     f"{copy.key} is an unfinished copy of {original.key}, and both hold the same lines: "
                     "let the rotation end, or remove the copy"
@@ -102,13 +104,13 @@ class Copying:
 
     def _may_be_copy(self, original: StoredObject, copy: StoredObject) -> bool:
         """Two live logs may share a long header. A compressor gives nothing until it has filled a block."""
-        if not _PACKED.search(copy.key):
+        if not packed.SUFFIX.search(copy.key):
             return not copy.size or self._files.holds(original.key, copy)
         return self._text_at_start(original).startswith(self._text_at_start(copy))
 
     def _text_at_start(self, stored: StoredObject) -> bytes:
-        as_stored, unpacked = self._files.starts(stored) or [b"", b""]
-        return unpacked if _PACKED.search(stored.key) else as_stored
+        as_stored, *inside = self._files.starts(stored) or [b""]
+        return (inside or [b""])[-1] if packed.SUFFIX.search(stored.key) else as_stored
 
 
 def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObject]]:
@@ -118,9 +120,11 @@ def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObje
     forms: dict[str, list[StoredObject]] = {}
     for each in files:
         named.setdefault(each.key.rpartition("/")[2], []).append(each)
-        forms.setdefault(_PACKED.sub("", each.key), []).append(each)
+        forms.setdefault(packed.SUFFIX.sub("", each.key), []).append(each)
     for copy in files:
-        if not _PACKED.search(copy.key) and (added := _ADDED.fullmatch(name := copy.key.rpartition("/")[2])):
+        if not packed.SUFFIX.search(copy.key) and (
+            added := _ADDED.fullmatch(name := copy.key.rpartition("/")[2])
+        ):
             before = added[1] + (added[2] or "")
             beside = at_key.get(copy.key.removesuffix(name) + before)
             originals = [beside] if beside else named.get(before, [])[-_MOST_NAMESAKES:]

@@ -12,7 +12,7 @@ from itertools import chain, islice
 
 import msgspec
 
-from hydration_core.storage.folder import growth, mounts, rotation
+from hydration_core.storage.folder import growth, mounts, packed
 from hydration_core.storage.folder.reading import key_of, name_of
 
 _FILES = 8
@@ -141,11 +141,8 @@ def _holds(path: str, file: Witness) -> bool:
     length, mark = growth.start_of(file.size, file.fingerprint)
     with suppress(OSError), open(path, "rb") as opened:
         # Only by its start if it is compressed, since its end takes long to reach.
-        start = rotation.once_unpacked(opened, lambda read: read(length, 0))
-        return (
-            growth.start_mark(start or b"") == mark
-            or growth.fingerprint(opened, file.size) == file.fingerprint
-        )
+        marks = packed.look_inside(opened, lambda read: growth.start_mark(read(length, 0)))
+        return mark in marks or growth.fingerprint(opened, file.size) == file.fingerprint
     return False
 
 

@@ -11,7 +11,8 @@ import pytest
 from hydration_core.jobs import listing
 from hydration_core.jobs.moves import KnownFile
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.folder import changes, copying, rotation
+from hydration_core.storage.folder import changes, copying
+from hydration_core.storage.folder.packed import look_inside
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
@@ -50,6 +51,8 @@ def refreshed(rig, job):
         ("app.log.1.gz", "app.log.1.zst"),
         ("app.log.1.bz2", "app.log.1.gz"),
         ("app.log.1.gz", "app.log.1.gz"),
+        ("app.log.1.gz", "app.zip"),
+        ("app.log.1.lz4", "app.log.1"),
         ("20240703/10/part-0.json.gz", "20240703/10/part-0.json"),
     ],
 )
@@ -99,7 +102,7 @@ def test_lines_that_cannot_be_removed_are_counted_as_repeated(rig, receiver):
     )
 
 
-@pytest.mark.parametrize("name", ["app.log", "app.log.bz2"])
+@pytest.mark.parametrize("name", ["app.log", "app.log.bz2", "app.log.zip", "app.log.tgz"])
 def test_a_listing_waits_until_the_original_is_gone(rig, receiver, monkeypatch, name):
     packed = put(rig.root, "a/app.log.gz", gzip.compress(TEXT))
     data = PACK.get(name.rpartition(".")[2], bytes)(TEXT)
@@ -130,8 +133,11 @@ def test_a_file_is_decompressed_once_for_all_that_have_left_and_share_its_start(
     rig.finish(job := rig.submit("a", destination="local"))
     for each in paths[:-1]:
         each.unlink()
-    opened, once_unpacked = [], rotation.once_unpacked
-    monkeypatch.setattr(rotation, "once_unpacked", lambda *args: opened.append(args) or once_unpacked(*args))
+    opened = []
+    monkeypatch.setattr(
+        "hydration_core.storage.folder.packed.look_inside",
+        lambda *args: opened.append(args) or look_inside(*args),
+    )
     rig.act("refresh", job)
     # The other time is for its start alone.
     assert (outcome(rig.finish(job)), len(opened)) == (complete(50), 2)

@@ -1,20 +1,18 @@
 """A sync with --delete, after logrotate's delaycompress: a compressed object takes the place of a plain one."""
 
-import bz2
 import gzip
 from datetime import timedelta
 
 import pytest
 
-from hydration_core.formats.compression import zstd
 from hydration_core.replay import compressed_objects
 from tests.support.client import complete, outcome
 from tests.support.numbered import LONG_TEXT, T0, key_of, line, numbers, packed
 from tests.support.packing import zipped
+from tests.support.rotation import PACK
 from workers import reconciler
 
 KEY = "a/app.log-20240703"
-PACKERS = {"gz": gzip.compress, "zst": zstd.compress, "bz2": bz2.compress}
 
 
 def text(*ns):
@@ -22,7 +20,7 @@ def text(*ns):
 
 
 def compress(s3, key=KEY, data=None, suffix="gz"):
-    s3.put(f"{key}.{suffix}", PACKERS[suffix](data or s3.objects[key].data))
+    s3.put(f"{key}.{suffix}", PACK[suffix](data or s3.objects[key].data))
     s3.delete(key)
 
 
@@ -41,7 +39,7 @@ def refreshed(rig, job):
     return numbers(rig.logs(job))
 
 
-@pytest.mark.parametrize("suffix", PACKERS)
+@pytest.mark.parametrize("suffix", ["gz", "zst", "lz4", "zip", "tgz"])
 @pytest.mark.parametrize("held", [(1, 2), (1, 2, 3)], ids=["as it was", "grown"])
 def test_a_refresh_holds_each_line_once(rig, s3, job, suffix, held):
     compress(s3, data=text(*held), suffix=suffix)
@@ -175,10 +173,18 @@ def test_nor_one_that_has_gone_cold(rig, s3, job):
     assert refreshed(rig, job) == [0, 1, 1, 2, 2]
 
 
-def test_nor_a_zip_which_may_hold_other_files_too(rig, s3, job):
-    s3.put(f"{KEY}.zip", zipped({"app.log": text(1, 2)}))
+def test_nor_a_zip_of_another_file(rig, s3, job):
+    s3.put(f"{KEY}.zip", zipped({"app.log": text(3, 4)}))
     s3.delete(KEY)
-    assert refreshed(rig, job) == [0, 1, 1, 2, 2]
+    assert refreshed(rig, job) == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("name", "form"), [("other.zip", "zip"), ("other.log.tar.gz", "tgz")])
+def test_a_containers_name_need_not_only_add_a_suffix(rig, s3, job, name, form):
+    s3.put(f"a/{name}", PACK[form](text(0)))
+    s3.put("a/other.log.gz", gzip.compress(text(5)))
+    s3.delete("a/other.log")
+    assert refreshed(rig, job) == [0, 1, 2, 5]
 
 
 def test_an_original_that_an_earlier_release_read_keeps_its_lines(rig, s3, job):

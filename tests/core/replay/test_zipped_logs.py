@@ -1,0 +1,104 @@
+"""Logs in a folder that rotation puts into a zip or a tar, as Logback, Log4j and cron scripts do."""
+
+import gzip
+import io
+import json
+import os
+import time
+import zipfile
+
+import pytest
+
+from hydration_core.storage.folder import copying
+from hydration_core.storage.folder.packed import look_inside
+from tests.support.client import complete, outcome
+from tests.support.numbered import T0, line, numbers, put
+from tests.support.packing import flipped, tar, zipped
+from tests.support.rotation import PACK
+
+NO_YEAR = b"Jul  3 10:00:05 web app[7]: paid\n"
+
+
+def text(*ns):
+    return "".join(json.dumps(line(T0, f"{n**99}" * 30, n=n)) + "\n" for n in ns).encode()
+
+
+def refreshed(rig, job):
+    rig.act("refresh", job)
+    return outcome(rig.finish(job)), numbers(rig.logs(job))
+
+
+@pytest.mark.parametrize("form", ["zip", "tgz", "lz4"])
+@pytest.mark.parametrize("held", [(2, 3), (2, 3, 4)], ids=["as it was", "grown"])
+def test_a_refresh_holds_each_line_once(rig, form, held):
+    log = put(rig.root, "a/app.log", text(2, 3))
+    rig.finish(job := rig.submit("a", destination="local"))
+    put(rig.root, f"a/app.2024-07-03.log.{form}", PACK[form](text(*held)))
+    log.write_bytes(text(9))
+    assert refreshed(rig, job) == (complete(len(held) + 1), [*held, 9])
+
+
+@pytest.mark.parametrize("form", ["zip", "tgz"])
+def test_a_log_that_is_packed_before_its_read_is_followed(rig, form):
+    log = put(rig.root, "a/app.log", text(2, 3))
+    job = rig.listed("a", destination="local")
+    put(rig.root, f"a/app.2024-07-03.log.{form}", PACK[form](text(2, 3)))
+    log.unlink()
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(2), [2, 3])
+
+
+@pytest.mark.parametrize("pack", [zipped, tar])
+def test_a_bundle_that_starts_with_the_log_gives_its_other_files_too(rig, pack):
+    log = put(rig.root, "a/app.log", text(2, 3))
+    rig.finish(job := rig.submit("a", destination="local"))
+    put(rig.root, "a/bundle", pack({"app.log": text(2, 3), "db.log": text(4)}))
+    log.unlink()
+    assert refreshed(rig, job) == (complete(3), [2, 3, 4])
+
+
+def test_a_tar_that_is_compressed_later_is_held_once(rig):
+    plain = put(rig.root, "a/logs.tar", tar({"app.log": text(2), "db.log": text(3)}))
+    rig.finish(job := rig.submit("a", destination="local"))
+    put(rig.root, "a/logs.tar.gz", gzip.compress(plain.read_bytes()))
+    plain.unlink()
+    assert refreshed(rig, job) == (complete(2), [2, 3])
+
+
+def test_lines_with_no_year_keep_theirs_where_a_late_zip_states_its_own_time(rig):
+    log = put(rig.root, "a/syslog", NO_YEAR)
+    os.utime(log, (T0 / 1000 + 3600,) * 2)
+    rig.finish(job := rig.submit("a", destination="local"))
+    put(rig.root, "a/syslog.zip", zipped({zipfile.ZipInfo("syslog", time.gmtime()[:6]): NO_YEAR}))
+    log.unlink()
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), len(rig.logs(job))) == (complete(1), 1)
+
+
+def test_a_whole_log_beside_a_larger_zip_of_it_is_no_unfinished_copy(rig, monkeypatch):
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 0)
+    put(rig.root, "a/app.log.zip", zipped({"app.log": text(2, 3)}, zipfile.ZIP_STORED))
+    put(rig.root, "a/app.log", text(2, 3))
+    job = rig.submit("a", destination="local")
+    rig.work()
+    assert outcome(rig.progress(job)) == complete(4)
+
+
+@pytest.mark.parametrize("form", PACK)
+def test_damage_anywhere_is_no_error(form):
+    def layers(data):
+        return look_inside(io.BytesIO(data), lambda read: read(99_999, 0))
+
+    whole = layers(data := PACK[form](text(2)))
+    assert whole[-1] == text(2)
+    for place in range(len(data)):
+        assert all(map(bytes.startswith, whole, layers(data[:place])))
+        layers(flipped(data, place))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [zipped({f"{n}.log": b"x" for n in range(500)}), zipped({"app.log": b"x"}, zipfile.ZIP_BZIP2)],
+    ids=["a long index", "bzip2"],
+)
+def test_a_zip_that_could_take_much_memory_is_not_opened(data):
+    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == [b""]
