@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from hydration_core.background import Waiter, call_in_background
 from hydration_core.finding import listing
 from hydration_core.finding.found import Found, Reach
+from hydration_core.finding.gaps import Gaps
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.listing import WALKS_AT_ONCE, LateObjects, Progress
 from hydration_core.finding.route import Listed, Route, Stretch
@@ -36,15 +37,16 @@ class Archive:
         as do all empty objects, with neither `why` nor `period`.
         """
         reach = Reach.of(span, self.source.settings)
-        route = Route(
-            self.storage, self.source.prefix, self.key_dates, reach, stops=late.far_off if late else ()
-        )
+        gaps, stops = Gaps(reach, progress.memory.stated_hours), late.far_off if late else ()
+        route = Route(self.storage, self.source.prefix, self.key_dates, reach, gaps, stops=stops)
         return listing.steps(route, progress, self._waiter, late)
 
     def list_ends(self) -> Iterator[Listed]:
         """Pages that hold, among others, the first and the last key of every root."""
         after_all = Reach(TimeRange(LAST_MS, LAST_MS), 0, 0)
-        route = Route(self.storage, self.source.prefix, self.key_dates, after_all, to_ends=True)
+        route = Route(
+            self.storage, self.source.prefix, self.key_dates, after_all, Gaps(after_all, {}), to_ends=True
+        )
         return listing.pages(route, [Stretch()], self._waiter)
 
     def restore(self, stored: StoredObject) -> None:

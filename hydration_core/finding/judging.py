@@ -72,7 +72,7 @@ class Judge:
         if (of_log := self._verdict_of_log(stored, dated)) is None:
             return
         taken: list[Found] = []
-        ends_long_gap = not stored.cold and self._gaps.ends_past_horizon(dated, self._is_put_off)
+        ends_long_gap = not stored.cold and self._gaps.ends_past_horizon(dated)
         is_called_for = of_log.is_checked or ends_long_gap
         if is_called_for or self._may_matter(dated, named):
             found = self._judge(stored, dated, root, named, of_log)

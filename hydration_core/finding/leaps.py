@@ -100,7 +100,7 @@ class Leaps:
     def leap_from(self, root: LongRoot, is_put_off: bool) -> Leap:
         route, last, date = self._route, root.last, root.last.main
         self._note_first_after(root)
-        if root.is_restore or last.overlaps(route.reach.to_read):
+        if root.is_restore or last.overlaps(route.reach.to_read) or route.gaps.ends_past_horizon(last):
             return Leap()
         window = self._window(root)
         is_far = not last.overlaps(window)
@@ -116,7 +116,7 @@ class Leaps:
                 date,
                 levels,
                 route,
-                window,
+                route.gaps.widen(window, last),
                 self._margin_in_any_zone(root),
                 root.page_ms,
                 is_known,
@@ -256,7 +256,9 @@ class Leaps:
             # Its window ends with a day that is still to be seen.
             return Leap()
         else:
-            end_ms, after = window.end_ms, keys.after(keys.date_at(window.end_ms))
+            # A gap shows only to a walk that has seen the hours before it.
+            until_ms = self._route.gaps.widen(window, root.last).end_ms
+            end_ms, after = window.end_ms, keys.after(keys.date_at(until_ms))
         is_long = end_ms - now_ms > _PAGES_WORTH_PUTTING_OFF * root.page_ms
         return Leap(after, puts_off=True) if is_long else Leap()
 

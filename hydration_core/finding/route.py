@@ -8,6 +8,7 @@ import msgspec
 
 from hydration_core.finding.dated_keys import DatedKey
 from hydration_core.finding.found import Reach
+from hydration_core.finding.gaps import Gaps
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.sorted_keys import LAST_CHARACTER
 from hydration_core.storage.base import Storage, StoredObject
@@ -38,6 +39,8 @@ class Route(msgspec.Struct, frozen=True):
     prefix: str
     key_dates: KeyDates
     reach: Reach
+    # As the pages so far show them.
+    gaps: Gaps
     # Every root shows its last key.
     to_ends: bool = False
     # No leap passes these keys. They are sorted.

@@ -149,6 +149,31 @@ def test_earlier_pages_that_are_put_off_do_not_hide_a_weekend():
     assert [each.period.start_ms for each in listed_in(archive) if each.backlog_ms > DAY] == [T0 + 60 * HOUR]
 
 
+@pytest.mark.parametrize("template", [NATIVE, OTEL, FIREHOSE, "logs/%Y-%m-%d/%H/{n}.gz"])
+@pytest.mark.parametrize("page_size", [3, 30])
+@pytest.mark.parametrize(
+    ("down_hours", "back_hours"), [(-60, 60), (-3, 25), (-3, 60), (9, 25), (9, 26), (9, 160)]
+)
+def test_no_leap_passes_the_two_hours_after_a_gap(template, page_size, down_hours, back_hours):
+    starts = [
+        *range(-40 * DAY, -5 * DAY, 12 * HOUR),
+        *range(-5 * DAY, down_hours * HOUR, 15 * MINUTE),
+        *range(back_hours * HOUR, 10 * DAY, 15 * MINUTE),
+    ]
+    keys = {ms: key_at(template, T0 + ms, n) for n, ms in enumerate(starts)}
+    listed = listed_in(archive_of(list(keys.values()), page_size, remote=True))
+    late = [each.stored.key for each in listed if each.backlog_ms and each.period.start_ms > T0 + 20 * HOUR]
+    assert sorted(late) == sorted(f"a/{keys[back_hours * HOUR + n * 15 * MINUTE]}" for n in range(8))
+
+
+@pytest.mark.parametrize("back_hours", [21, 22, 23, 45])
+def test_so_does_an_evenings_folder_show_that_the_others_are_hours(back_hours):
+    """Seven hours west of UTC, the shipper is back just after midnight."""
+    back_ms = back_hours * HOUR
+    objects = after_outage(NATIVE, HOUR // 2, back_ms, back_ms, -7 * HOUR, since_ms=-2 * DAY)
+    assert backlog_in(search_and_read(archive_of(objects))[0]) == BACKLOG
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_of_the_next_days_shards_only_the_first_hours_are_read(first):
     objects = {
@@ -181,7 +206,7 @@ def test_few_hours_are_kept_however_many_a_root_has():
     gaps = Gaps(Reach.of(ONE_HOUR, archive.source.settings), hours)
     for hour in range(-2000, 2000):
         gaps.note(archive.key_dates.read(key_at(f"a/{NATIVE}", T0 + hour * HOUR)))
-    assert len(hours["a/"]) == 15 + 7 * 24
+    assert len(hours["a/"]) == 24 + 14 + 7 * 24
 
 
 def test_a_listing_forgets_the_hours_of_the_roots_that_it_has_passed():
