@@ -178,7 +178,7 @@ def _read_after_all(db: Database, job: Job, late: list[tuple[Found, int | None]]
     if not late:
         return
     found = [each for each, _ in late]
-    known = objects.known(db, job, found)
+    known = objects.known(db, job, [each.stored.key for each in found])
     first_ms_of = {each.stored.key: first_ms for each, first_ms in late if first_ms is not None}
     objects.add(db, job, [each for each in found if each.stored.key not in known], first_ms_of)
     db.rows(_MARK_READ, job=job.id, keys=[each.stored.key for each in found])

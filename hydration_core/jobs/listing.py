@@ -60,7 +60,7 @@ def record(db: Database, lease: Lease, found: list[Found]) -> None:
     job = lease.job
     with db.transaction():
         leases.require_held(db, lease)
-        known = objects.known(db, job, found)
+        known = objects.known(db, job, [each.stored.key for each in found])
         new = [each for each in found if each.stored.key not in known and (each.why or each.period)]
         wanted = [each for each in new if not each.skip]
         objects.add(db, job, [each for each in wanted if each.why])
@@ -88,7 +88,7 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
             # It has simply moved there, and `record` has decided on it.
             if mending["mends"] == "failed" and owner and owner[:2] == original[:2]:
                 continue
-            if row := objects.known(db, job, [Found(copy, None)]).get(copy.key):
+            if row := objects.known(db, job, [copy.key]).get(copy.key):
                 objects.mend(db, job, [(copy, row)], with_grown_files=True)
             owner = moves.owner_of(db, job, copy.key)
             if owner and _covers(owner, original, copy, copied) and moves.is_as_it_was(db, job, original):
@@ -107,7 +107,7 @@ def take_back(db: Database, lease: Lease, key: str) -> None:
     nothing = StoredObject(key, objects.NO_BYTES, 0)
     with db.transaction():
         leases.require_held(db, lease)
-        row = objects.known(db, lease.job, [Found(nothing, None)])[key]
+        row = objects.known(db, lease.job, [key])[key]
         objects.mend(db, lease.job, [(nothing, row)], with_grown_files=True)
 
 

@@ -55,24 +55,24 @@ def root_id(job: Job, root: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def known(db: Database, job: Job, found: list[Found]) -> dict[str, Row]:
-    """Those of them that the job has, by key."""
+def known(db: Database, job: Job, keys: list[str]) -> dict[str, Row]:
+    """The job's objects with those keys."""
     rows = db.rows(
-        """SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
+        f"""SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
             SELECT key, etag, size, state, first_key, has_moved, is_damaged, is_to_list_again, rejected_lines,
-                filtered_lines
+                filtered_lines, {_IS_LATE} AS is_late
             FROM objects
             WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
         job=job.id,
-        keys=[each.stored.key for each in found],
+        keys=keys,
     )
     return {row["key"]: row for row in rows}
 
 
 def lines_from(db: Database, lease: Lease, version: StoredObject) -> int | None:
     """How many matches it gave. None unless the job has read just that version whole, and none was rejected."""
-    row = known(db, lease.job, [Found(version, None)]).get(version.key)
+    row = known(db, lease.job, [version.key]).get(version.key)
     is_whole = row and (row["state"], row["etag"], row["rejected_lines"]) == ("read", version.etag, 0)
     return row["filtered_lines"] if row and is_whole else None
 
@@ -161,15 +161,7 @@ def late_to_mend(db: Database, lease: Lease, after: Row | None) -> list[Row]:
 
 def late_etags(db: Database, lease: Lease, keys: list[str]) -> dict[str, str]:
     """By key, of those that are the keys of objects which checks have called for."""
-    rows = db.rows(
-        f"""SELECT late.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
-            SELECT key, etag FROM objects
-            WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND {_IS_LATE} LIMIT 1
-        ) AS late""",
-        job=lease.job.id,
-        keys=keys,
-    )
-    return {row["key"]: row["etag"] for row in rows}
+    return {key: row["etag"] for key, row in known(db, lease.job, keys).items() if row["is_late"]}
 
 
 def mark_to_list_again(db: Database, lease: Lease, number: int) -> None:
