@@ -86,6 +86,11 @@ class DatedKey(msgspec.Struct, frozen=True):
         return is_day and self.may_be_upload and self.main.layout in (None, *LAYOUTS)
 
     @property
+    def is_unknown_writers_time(self) -> bool:
+        """It states an hour in any zone, which may be when a file that lasted for days was opened or closed."""
+        return self.naming in (Naming.UNKNOWN, Naming.FOLDER) and len(self.main.date) > DAY
+
+    @property
     def is_fluentds_in_folders(self) -> bool:
         """Its keys sort by folders that state the day, and not by its names."""
         return self.timekey is not None and self.timekey is not self.main

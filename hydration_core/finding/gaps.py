@@ -85,5 +85,5 @@ def _date_with_hour(dated: DatedKey) -> KeyDate | None:
     """Fluentd files each line by its own time, however late it comes."""
     date = dated.main if len(dated.main.date) > DAY else dated.applying[-1]
     # Where old days' folders are written anew, their names state that time, and not a shipper's return.
-    is_in_its_folder = dated.main.reach.overlaps(date.reach)
+    is_in_its_folder = dated.main.reach.widened(WIDEST_ZONE_MS).overlaps(date.reach)
     return date if len(date.date) > DAY and is_in_its_folder and dated.timekey is None else None

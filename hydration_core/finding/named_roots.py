@@ -92,7 +92,9 @@ class NamedRoot(msgspec.Struct, array_like=True):
         # A month's file may lie among daily ones. Among names, the bands find it.
         series = name.series if dated.main.is_filed else None
         # One that its zone may put on the range's other side does not take the place of those beyond it.
-        may_be_shifted = dated.may_be_in_host_zone if is_before else dated.is_bare_day
+        may_be_shifted = dated.is_unknown_writers_time or (
+            dated.may_be_in_host_zone if is_before else dated.is_bare_day
+        )
         may_change_sides = may_be_shifted and distance_ms <= WIDEST_ZONE_MS
         # Fluentd's hourly and daily names last for different times, so each kind has its own last.
         side_name = f"{is_before} {may_change_sides} {series} {dated.lasts_ms}"

@@ -102,7 +102,7 @@ def hourly_objects(template):
     return {key_at(template, T0 + ms): timeless_gzip(as_json(events(evenly(ms, HOUR, 600)))) for ms in hours}
 
 
-def copy_of(objects):
-    archive = archive_of(objects, remote=True)
+def copy_of(objects, **settings):
+    archive = archive_of(objects, remote=True, **settings)
     archive.storage.modified_ms = dict.fromkeys(archive.storage.objects, COPIED_MS)
     return archive

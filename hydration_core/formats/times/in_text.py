@@ -19,6 +19,8 @@ _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\
 # Padding that aligns a level or a number is no indentation.
 _PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
+# As multilog and svlogd start a line: seconds and nanoseconds in hexadecimal. They count from 10 s before 1970.
+_TAI64N = re.compile(r"@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})\b")
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20
 _INTRODUCTION = re.compile(
@@ -63,6 +65,9 @@ class TextTimes:
         clock = self._clock
         if clock.format and (match := clock.format.search(line)) and (time := clock.of_format(match)):
             return _found(time, line, *match.span())
+        if line[:1] == "@" and (match := _TAI64N.match(line)):
+            time_ns = (int(match[1], 16) - 10) * 10**9 + int(match[2], 16)
+            return _found(Time(time_ns, "@40000000668525f800000000"), line, *match.span())
         spelt = self._spelt(line)
         if spelt and spelt.place.field <= 1:
             return spelt

@@ -15,6 +15,8 @@ from hydration_core.ticks import tick
 
 # What rotation adds to a name: a number or a date, at its end or before its extension.
 _ADDED = re.compile(r"(.+?)[-._][0-9][-_0-9]*(\.[A-Za-z]+)?")
+# Logback gives this to the original while it compresses that, and the kubelet to the copy, with no digits.
+_TEMPORARY = re.compile(r"[0-9]{0,30}(\.tmp)\Z")
 # A finished copy is synced before its original goes, which may take so long, and longer for a large one.
 SYNC_SECONDS = 2.0
 _SYNCED_BYTES_PER_SECOND = 20 * 2**20
@@ -104,13 +106,18 @@ class Copying:
 
     def _may_be_copy(self, original: StoredObject, copy: StoredObject) -> bool:
         """Two live logs may share a long header. A compressor gives nothing until it has filled a block."""
-        if not packed.SUFFIX.search(copy.key):
+        if not self._is_packed(copy):
             return not copy.size or self._files.holds(original.key, copy)
         return self._text_at_start(original).startswith(self._text_at_start(copy))
 
     def _text_at_start(self, stored: StoredObject) -> bytes:
         as_stored, *inside = self._files.starts(stored) or [b""]
-        return (inside or [b""])[-1] if packed.SUFFIX.search(stored.key) else as_stored
+        return (inside or [b""])[-1] if self._is_packed(stored) else as_stored
+
+    def _is_packed(self, stored: StoredObject) -> bool:
+        return bool(packed.SUFFIX.search(stored.key)) or any(
+            map(packed.is_packed, self._files.starts(stored)[:1])
+        )
 
 
 def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObject]]:
@@ -129,5 +136,10 @@ def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObje
             beside = at_key.get(copy.key.removesuffix(name) + before)
             originals = [beside] if beside else named.get(before, [])[-_MOST_NAMESAKES:]
             yield from ((each, copy) for each in originals)
+    for each in files:
+        if added := _TEMPORARY.search(each.key):
+            # The name before it may end in digits too.
+            for end in range(added.start(), added.start(1) + 1):
+                forms.get(each.key[:end], []).append(each)
     for alike in forms.values():
         yield from permutations(alike, 2)

@@ -53,6 +53,10 @@ def keys_before_packing(key: str) -> list[str]:
     return [stem + each for each in ("", ".tar", ".log", ".txt")] if is_container else [stem]
 
 
+def is_packed(start: bytes) -> bool:
+    return start.startswith(tuple(_OPENERS))
+
+
 def look_inside(file: IO[bytes], look: Callable[[Read], T]) -> list[T]:
     """What `look` sees in each layer, as far as it is not damaged. Of a zip or tar, it sees the first file."""
     seen, magic = [], _read(file, 6, 0)

@@ -19,6 +19,14 @@ def counts(outcome):
     ]
 
 
+def test_multilogs_stamp_starts_a_record_and_beats_a_quoted_date():
+    text = (
+        b"@40000000668525f800000005 starting, build 2024-03-01T08:00:00Z\n@40000000668525f93b9ac9ff ready\n"
+    )
+    at_ns = (START_MS + 1230 * 1000) * 10**6
+    assert [each.time_ns for each in read_bytes(text).records] == [at_ns + 5, at_ns + 1_999_999_999]
+
+
 @pytest.mark.parametrize("size", [1, 10**6])
 def test_a_trace_is_one_record(size):
     outcome = read_bytes(in_chunks(f"{TRACE}\n\n{HEAD}\n".encode(), size))

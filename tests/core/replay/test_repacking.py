@@ -124,6 +124,34 @@ def test_a_listing_waits_until_the_original_is_gone(rig, receiver, monkeypatch, 
     assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(LINES), list(range(LINES)))
 
 
+@pytest.mark.parametrize(
+    ("original", "copy", "final"),
+    [
+        ("app.2024-07-03.0.log1234567890123.tmp", "app.2024-07-03.0.log.gz", "app.2024-07-03.0.log.gz"),
+        ("app.log.2024-07-031234567890123.tmp", "app.log.2024-07-03.gz", "app.log.2024-07-03.gz"),
+        ("0.log.20240703-102030", "0.log.20240703-102030.tmp", "0.log.20240703-102030.gz"),
+    ],
+    ids=["Logback", "Logback with the date last", "the kubelet"],
+)
+def test_so_it_does_where_one_of_the_two_has_a_temporary_name(
+    rig, receiver, monkeypatch, original, copy, final
+):
+    data = gzip.compress(TEXT)
+    parts = [put(rig.root, f"a/{original}", TEXT), put(rig.root, f"a/{copy}", data[: len(data) // 2])]
+
+    def finish(seconds):
+        while parts:
+            parts.pop().unlink()
+        put(rig.root, f"a/{final}", data)
+
+    monkeypatch.setattr(copying, "SYNC_SECONDS", 60)
+    monkeypatch.setattr(
+        copying, "time", SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=finish)
+    )
+    job = rig.submit("a", destination="otlp")
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(LINES), list(range(LINES)))
+
+
 def test_a_file_is_decompressed_once_for_all_that_have_left_and_share_its_start(rig, monkeypatch):
     start = b"".join(TEXT.splitlines(keepends=True)[:9])
     paths = [

@@ -143,6 +143,16 @@ def test_old_days_that_are_written_anew_end_no_gap():
     assert listed and not any(each.backlog_ms for each in listed)
 
 
+def test_a_folder_may_state_the_hosts_day_and_a_name_the_time_in_utc():
+    starts = [ms for ms in range(-9 * HOUR, 15 * HOUR, HOUR // 2) if not HOUR // 2 <= ms < 6 * HOUR]
+    objects = {
+        key_at("dt=%Y-%m-%d/", T0 + ms + 9 * HOUR)
+        + key_at("s-1-%Y-%m-%d-%H-%M-05-{id}.gz", T0 + ms, n): batch(ms, BACKLOG * (ms == 6 * HOUR))
+        for n, ms in enumerate(starts)
+    }
+    assert backlog_in(search_and_read(archive_of(objects))[0]) == BACKLOG
+
+
 def test_earlier_pages_that_are_put_off_do_not_hide_a_weekend():
     starts = [*range(-72 * HOUR, HOUR, 6 * MINUTE), 60 * HOUR]
     archive = archive_of([key_at(OTEL, T0 + ms) for ms in starts], 20, remote=True)

@@ -1,0 +1,49 @@
+"""A log that is rotated by size, and named in its host's zone. The file that holds a lull lasts for days."""
+
+import pytest
+
+from tests.support.filing import DAY, MINUTE, key_at
+from tests.support.numbered import HOUR, T0
+from tests.support.paces import as_json, copy_of, events
+from tests.support.searching import search_and_read
+
+pytestmark = pytest.mark.usefixtures("checks_in_turn")
+
+IN_RANGE = [T0 + minutes * MINUTE for minutes in (1, 10, 11, 30)]
+LUMBERJACK = "app-%Y-%m-%dT%H-%M-%S.000.log"
+BY_HOUR = "app.log.%Y-%m-%d_%H"
+IN_FOLDERS = "%Y-%m-%d/%H/app-{n}.log"
+
+
+def busy(start_ms):
+    return [[start_ms + hour * HOUR] for hour in range(40)]
+
+
+def times_found(files, template, named_by, offset_hours, page_size, **settings):
+    archive = copy_of(
+        {
+            key_at(template, named_by(times) + offset_hours * HOUR, n): as_json(events(times))
+            for n, times in enumerate(files)
+        },
+        **settings,
+    )
+    archive.storage.page_size = page_size
+    return sorted(each.time_ns // 10**6 for each in search_and_read(archive)[0])
+
+
+@pytest.mark.parametrize("template", [LUMBERJACK, BY_HOUR, IN_FOLDERS])
+@pytest.mark.parametrize("offset_hours", [-11, 0, 2, 9, 14])
+@pytest.mark.parametrize("page_size", [5, 1000])
+class TestBesideALull:
+    def test_named_at_its_close(self, template, offset_hours, page_size):
+        files = [*busy(T0 - 2 * DAY), IN_RANGE[:2], [*IN_RANGE[2:], T0 + 5 * DAY], *busy(T0 + 5 * DAY + HOUR)]
+        assert times_found(files, template, max, offset_hours, page_size) == IN_RANGE
+
+    def test_named_at_its_opening(self, template, offset_hours, page_size):
+        files = [*busy(T0 - 7 * DAY), [T0 - 5 * DAY, *IN_RANGE[:2]], IN_RANGE[2:], *busy(T0 + 2 * HOUR)]
+        assert times_found(files, template, min, offset_hours, page_size) == IN_RANGE
+
+
+def test_a_short_horizon_keeps_the_folders_next_to_the_range():
+    files = [*busy(T0 - 7 * DAY), [T0 - 11 * HOUR, *IN_RANGE], *busy(T0 + 2 * DAY)]
+    assert times_found(files, IN_FOLDERS, min, -2, 5, horizon="2h") == IN_RANGE
