@@ -5,7 +5,7 @@ FAULT_TESTS := tests/faults tests/upgrade tests/cli/stack/test_up.py tests/core/
 	tests/core/replay/test_repacking.py tests/core/replay/test_unread_files.py tests/core/scan/test_steady_listing.py \
 	tests/core/replay/test_further_passes.py tests/core/formats/test_limits.py tests/api/test_openapi.py \
 	tests/core/scan/test_rotated_logs.py tests/core/scan/test_long_hours.py tests/core/replay/test_zipped_logs.py \
-	tests/core/replay/test_synced_rotation.py
+	tests/core/replay/test_synced_rotation.py tests/core/replay/test_grown_objects.py
 
 .PHONY: help demo up test test-faults test-backends test-browser test-deploy lint chaos bench lock
 

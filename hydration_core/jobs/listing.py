@@ -102,13 +102,12 @@ def look_again_after_reads(db: Database, lease: Lease) -> None:
         relisting.ask_for_failed(db, lease, None)
 
 
-def take_back(db: Database, lease: Lease, key: str) -> None:
-    """Gives the object a version with no bytes. It keeps its key, so one that comes back is its next version."""
-    nothing = StoredObject(key, objects.NO_BYTES, 0)
+def read_anew(db: Database, lease: Lease, version: StoredObject) -> None:
+    """Whatever the present listing mends. The object keeps its key, even for a version with no bytes."""
     with db.transaction():
         leases.require_held(db, lease)
-        row = objects.known(db, lease.job, [key])[key]
-        objects.mend(db, lease.job, [(nothing, row)], with_grown_files=True)
+        row = objects.known(db, lease.job, [version.key])[version.key]
+        objects.mend(db, lease.job, [(version, row)], with_grown_files=True)
 
 
 def advance(db: Database, lease: Lease, progress: Progress, is_slow: bool) -> tuple[bool, list[Offer]]:

@@ -94,8 +94,15 @@ def listed_before(db: Database, lease: Lease, after: KnownFile | None) -> list[K
 
 
 def delivered_plain(db: Database, lease: Lease, keys: list[str]) -> list[KnownFile]:
-    """A bucket's objects with these keys that were read whole, and had matches. None in the job's first listing."""
-    condition = f"{_IS_LISTED} AND state = 'read' AND filtered_lines > 0 AND unpacked_size > 0"
+    """A bucket's objects with these keys that were read whole, and had matches.
+
+    None in the job's first listing, or while one for all changed objects is still to come.
+    """
+    sql = """SELECT listed_hours = total_hours AND closing IS DISTINCT FROM 'changed'
+        FROM hydration_jobs WHERE id = %(job)s"""
+    if not (keys and db.value(sql, job=lease.job.id)):
+        return []
+    condition = "state = 'read' AND filtered_lines > 0 AND unpacked_size > 0"
     return list(map(_file_of, db.rows(_WITH.format("key", condition), job=lease.job.id, names=keys)))
 
 

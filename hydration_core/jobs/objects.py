@@ -60,7 +60,7 @@ def known(db: Database, job: Job, keys: list[str]) -> dict[str, Row]:
     rows = db.rows(
         f"""SELECT known.* FROM unnest(%(keys)s::text[]) AS listed (key), LATERAL (
             SELECT key, etag, size, state, first_key, has_moved, is_damaged, is_to_list_again, rejected_lines,
-                filtered_lines, {_IS_LATE} AS is_late
+                filtered_lines, replaced_etag, {_IS_LATE} AS is_late
             FROM objects
             WHERE key_id(job_id, key) = key_id(%(job)s, listed.key) AND NOT is_displaced LIMIT 1
         ) AS known""",
@@ -75,6 +75,19 @@ def lines_from(db: Database, lease: Lease, version: StoredObject) -> int | None:
     row = known(db, lease.job, [version.key]).get(version.key)
     is_whole = row and (row["state"], row["etag"], row["rejected_lines"]) == ("read", version.etag, 0)
     return row["filtered_lines"] if row and is_whole else None
+
+
+def failed_with_no_line(db: Database, lease: Lease, keys: list[str]) -> list[StoredObject]:
+    """Of those with these keys, if the present listing looks for failed ones. Each is the version that failed."""
+    if not db.value("SELECT mends = 'failed' FROM hydration_jobs WHERE id = %(job)s", job=lease.job.id):
+        return []
+    return [
+        StoredObject(key, row["etag"], row["size"])
+        for key, row in known(db, lease.job, keys).items()
+        if row["state"] == "failed" and not row["is_damaged"]
+        # With `replaced_etag`, the lines are an earlier version's.
+        if row["replaced_etag"] or not row["filtered_lines"]
+    ]
 
 
 def add(db: Database, job: Job, found: list[Found], first_ms_of: dict[str, int] | None = None) -> None:

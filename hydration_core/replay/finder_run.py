@@ -16,9 +16,10 @@ from hydration_core.jobs import builds, checks, finder, listing, objects, starts
 from hydration_core.jobs.finder import Action
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import MOST_DEATHS, Offer
-from hydration_core.replay.compressed_objects import drop_originals_of
 from hydration_core.replay.file_tracing import FileTracing
+from hydration_core.replay.grown_objects import read_grown_anew
 from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
+from hydration_core.replay.synced_copies import SyncedCopies
 from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
 from hydration_core.storage.errors import UnreadableError
@@ -93,7 +94,8 @@ class FinderRun:
             self._tracing.copies.drop_originals()
         else:
             self._in_postgres(listing.record, listed)
-            drop_originals_of(listed, self._archive.storage, self._renewer)
+            read_grown_anew(listed, self._archive.storage, self._renewer)
+            SyncedCopies(self._archive.storage, self._renewer).drop_originals(listed)
 
     def _steps(self, progress: Progress) -> Iterator[Iterable[Found]]:
         job, index = self._lease.job, self._settings.index

@@ -17,6 +17,7 @@ from hydration_core.replay.ack_tracker import AckTracker, Mark
 from hydration_core.replay.consumers import open_consumer
 from hydration_core.replay.consumers.base import Consumer, Context
 from hydration_core.replay.finder_run import FinderRun, Publish
+from hydration_core.replay.grown_objects import may_have_grown
 from hydration_core.replay.lease_renewer import Deadline, LeaseRenewer, StopError
 from hydration_core.replay.redo import Redo
 from hydration_core.scan.ends import EndsWatcher
@@ -165,10 +166,11 @@ class PartRun:
             )
 
     def _mark_unreadable(self, stored: StoredObject, reached: Mark, error: UnreadableError) -> None:
+        is_in_folder = isinstance(self._archive.storage, ArchiveFolder)
         # Either counts as failed until a listing gives it a new version.
         if isinstance(error, ListAgainError):
             self.renewer.retry_while_postgres_is_down(relisting.ask_for_failed, reached.number)
-        elif isinstance(error, ChangedError) and isinstance(self._archive.storage, ArchiveFolder):
+        elif isinstance(error, ChangedError) and (is_in_folder or may_have_grown(stored)):
             self.renewer.retry_while_postgres_is_down(relisting.ask_for_failed, None)
         if not isinstance(error, ColdError):
             is_damaged = isinstance(error, DamagedError)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from hydration_core.replay import compressed_objects
+from hydration_core.replay.synced_copies import SyncedCopies
 from tests.support.client import complete, outcome
 from tests.support.numbered import LONG_TEXT, T0, key_of, line, numbers, packed
 from tests.support.packing import zipped
@@ -107,7 +107,7 @@ def test_one_that_is_still_there_keeps_its_lines_until_it_goes(rig, s3, job, mon
 
 
 def test_an_outage_during_the_comparison_is_waited_for(rig, s3, job, monkeypatch):
-    starts_with = compressed_objects._starts_with
+    starts_with = SyncedCopies._starts_with
 
     def in_an_outage(*given):
         s3.down = True
@@ -115,7 +115,7 @@ def test_an_outage_during_the_comparison_is_waited_for(rig, s3, job, monkeypatch
 
     compress(s3)
     with monkeypatch.context() as once:
-        once.setattr(compressed_objects, "_starts_with", in_an_outage)
+        once.setattr(SyncedCopies, "_starts_with", in_an_outage)
         rig.act("refresh", job)
         rig.work()
     assert "s3://logs" in rig.progress(job)["waitingFor"]
@@ -191,3 +191,39 @@ def test_an_original_that_an_earlier_release_read_keeps_its_lines(rig, s3, job):
     rig.db.rows("UPDATE objects SET unpacked_size = NULL, unpacked_fingerprint = NULL")
     compress(s3)
     assert refreshed(rig, job) == [0, 1, 1, 2, 2]
+
+
+def paused_after_the_live_log(rig, s3, destination="local"):
+    s3.put("a/app.log", text(1, 2))
+    s3.put(key_of("a", 1), packed([line(T0, "x", n=0)]))
+    rig.act("pause", job := rig.started("a", 2, destination=destination))
+    s3.requests.clear()
+    return job
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["app.log.1", "app.log.2024-07-03", "app-2024-07-03T10-20-30.123.log.gz", "app.2024-07-03.0.log.zip"],
+)
+def test_a_live_log_that_is_rotated_during_a_pause_is_held_once(rig, s3, name):
+    job = paused_after_the_live_log(rig, s3)
+    s3.put(f"a/{name}", PACK.get(name.rpartition(".")[2], bytes)(text(1, 2, 3)))
+    s3.put("a/app.log", text(4, 5, 6))
+    rig.act("resume", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(7), list(range(7)))
+
+
+def test_it_keeps_its_lines_if_no_copy_has_them(rig, s3):
+    job = paused_after_the_live_log(rig, s3)
+    s3.put("a/app-errors.log", text(7, 8, 9))
+    s3.put("a/app.log", text(4))
+    rig.act("resume", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(6), [0, 1, 2, 7, 8, 9])
+
+
+def test_one_that_has_only_grown_is_not_sent_again(rig, s3, receiver):
+    job = paused_after_the_live_log(rig, s3, "otlp")
+    s3.put("a/app.log", text(1, 2, 3))
+    rig.act("resume", job)
+    assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(3), [0, 1, 2])
+    assert len(s3.seen("list")) == 1

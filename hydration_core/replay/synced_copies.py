@@ -1,0 +1,95 @@
+"""Takes back the lines of a bucket's object once another has brought them again, as after a synced rotation.
+
+A name only suggests that. The original must be gone or begun anew, and a delivered copy must start with its bytes.
+"""
+
+import re
+from functools import partial
+from typing import BinaryIO, cast
+
+from hydration_core.background import Stream, call_in_background
+from hydration_core.finding.found import Found
+from hydration_core.formats.byte_stream import StorageError
+from hydration_core.formats.containers.range_file import RangeFile
+from hydration_core.jobs import listing, moves, objects
+from hydration_core.jobs.moves import KnownFile
+from hydration_core.replay.lease_renewer import LeaseRenewer
+from hydration_core.scan.fetch import Fetch
+from hydration_core.storage.base import Storage, StoredObject, object_at
+from hydration_core.storage.folder import growth, packed, rotation
+from hydration_core.storage.folder.series import series_of
+
+_EXTENSION = re.compile(r"(?<=[^/])\.[A-Za-z]+\Z")
+
+
+class SyncedCopies:
+    """For one page of a listing."""
+
+    def __init__(self, storage: Storage, renewer: LeaseRenewer) -> None:
+        self._storage, self._in_postgres = storage, renewer.retry_while_postgres_is_down
+        self._has_unread_copy = False
+
+    def drop_originals(self, listed: list[Found]) -> None:
+        """Call it once the listed objects are recorded."""
+        at_key = {each.stored.key: each.stored for each in listed}
+        packed_as: dict[str, list[StoredObject]] = {}
+        for each in at_key.values():
+            for key in packed.keys_before_packing(each.key):
+                packed_as.setdefault(key, []).append(each)
+        # Mending one file of a numbered series would only pass its repeats on to the next.
+        live = [key for key in at_key if not (rotation.is_packed(key) or series_of(key))]
+        for original in self._in_postgres(moves.delivered_plain, [*live, *packed_as.keys() - at_key.keys()]):
+            if present := at_key.get(key := original.stored.key):
+                self._drop_if_rotated(original, present)
+            else:
+                self._drop_if_packed(original, packed_as[key])
+        if self._has_unread_copy:
+            self._in_postgres(listing.look_again_after_reads)
+
+    def _drop_if_packed(self, original: KnownFile, named_as_copies: list[StoredObject]) -> None:
+        key, copies = original.stored.key, self._delivered_among(named_as_copies, original)
+        is_gone = copies and not call_in_background(partial(object_at, self._storage, key))
+        if is_gone and any(self._starts_with(each, original) for each in copies):
+            self._in_postgres(listing.read_anew, StoredObject(key, objects.NO_BYTES, 0))
+
+    def _drop_if_rotated(self, original: KnownFile, present: StoredObject) -> None:
+        if present.etag == original.stored.etag or self._starts_with(present, original):
+            return
+        copies = self._delivered_among(self._later_namesakes(original.stored), original)
+        if any(self._starts_with(each, original) for each in copies):
+            self._in_postgres(listing.read_anew, present)
+
+    def _later_namesakes(self, original: StoredObject) -> list[StoredObject]:
+        """Such as app.log.1 and app-2024-07-03.log.gz, for app.log."""
+        pages = self._storage.pages(_EXTENSION.sub("", original.key), shallow=True)
+        return [
+            each
+            for page in Stream(pages, depth=1)
+            for each in page.objects
+            if each.key != original.key and (each.modified_ms or 0) >= (original.modified_ms or 0)
+        ]
+
+    def _delivered_among(self, others: list[StoredObject], original: KnownFile) -> list[StoredObject]:
+        """With no fewer matches, since lines that state no year may have got another in a copy."""
+        assert original.matches
+        lines = {each: self._in_postgres(objects.lines_from, each) for each in others}
+        self._has_unread_copy |= None in lines.values()
+        return [each for each, count in lines.items() if (count or 0) >= original.matches]
+
+    def _starts_with(self, holder: StoredObject, original: KnownFile) -> bool:
+        """As it is, or unpacked. False if it cannot be fetched."""
+        assert original.unpacked
+        file = RangeFile(Fetch(self._storage, holder).read, holder.size)
+        holds = partial(growth.held_by, versions=[original.unpacked])
+
+        def read(length: int, start: int) -> bytes:
+            file.seek(start)
+            return file.read(length)
+
+        try:
+            if not packed.SUFFIX.search(holder.key):
+                return bool(holds(read))
+            file.expect([(0, holder.size)])
+            return any(packed.look_inside(cast(BinaryIO, file), holds))
+        except StorageError:
+            return False
