@@ -37,7 +37,7 @@ class Gaps:
     def widen(self, window: Period, last: DatedKey) -> Period:
         """So that a leap from that key does not pass the end of a gap."""
         date = self._date_if_followed(last)
-        if not (date and date.reach.start_ms < self._horizon_ms) or has_aws_name(last.key):
+        if not (date and date.reach.start_ms < self._horizon_ms):
             return window
         return Period(window.start_ms, max(window.end_ms, self._until_ms))
 
@@ -47,7 +47,8 @@ class Gaps:
         if not (date and self._horizon_ms <= date.reach.start_ms < self._until_ms):
             return False
         backlog_ms = self._since_gap_ms(dated, date)
-        return bool(backlog_ms) and date.reach.end_ms - backlog_ms < self._reach.after_in_any_zone_ms
+        began_ms = date.reach.end_ms - backlog_ms
+        return bool(backlog_ms) and began_ms < min(self._reach.after_in_any_zone_ms, self._horizon_ms)
 
     def backlog_ms(self, dated: DatedKey) -> int:
         """How long before its first line the object's others may lie."""

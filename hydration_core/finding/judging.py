@@ -7,15 +7,14 @@ import msgspec
 
 from hydration_core.finding.dated_keys import WIDEST_ZONE_MS, DatedKey, KeyDate
 from hydration_core.finding.dates import DAY
-from hydration_core.finding.found import Found, Reach, Why
-from hydration_core.finding.gaps import Gaps
+from hydration_core.finding.found import Found, Why
 from hydration_core.finding.hour_folders import HourFolders
-from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.layouts import Naming, holds_logs
 from hydration_core.finding.modified import is_modified_before, is_modified_long_before
 from hydration_core.finding.named_roots import NamedRoot
 from hydration_core.finding.roots import ANY_ID, judged_together, prefix_of
 from hydration_core.finding.rotated_logs import OPEN, RotatedLogs, Verdict, dates_of_files
+from hydration_core.finding.route import Route
 from hydration_core.storage.base import UNKNOWN_VERSION, StoredObject
 
 _MOST_WRITERS = 5000
@@ -38,15 +37,13 @@ class Memory(msgspec.Struct):
 class Judge:
     """It changes `memory` in place."""
 
-    def __init__(
-        self, reach: Reach, key_dates: KeyDates, memory: Memory, is_put_off: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, route: Route, memory: Memory, is_put_off: Callable[[str], bool]) -> None:
         """`is_put_off` tells whether some keys with a prefix are left for later."""
-        self._reach, self._key_dates, self._is_put_off = reach, key_dates, is_put_off
+        reach, self._gaps = route.reach, route.gaps
+        self._reach, self._key_dates, self._is_put_off = reach, route.key_dates, is_put_off
         self._range, self._to_read, self._to_list = reach.span.period, reach.to_read, reach.to_list
         self._open_roots, self._writers, self._logs = memory.open_roots, memory.writers, memory.logs
         self._hour_folders, self._stated_hours = memory.hour_folders, memory.stated_hours
-        self._gaps = Gaps(reach, memory.stated_hours)
 
     def take(self, stored: StoredObject, dated: DatedKey | None) -> Iterator[Found]:
         if not holds_logs(stored):

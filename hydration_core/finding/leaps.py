@@ -143,7 +143,7 @@ class Leaps:
         reach = self._route.reach
         # A script's days may lie among a shipper's hours.
         dated = next((each for each in reversed(root.on_page) if each.is_bare_day), root.last)
-        near = reach.near(dated).joined(self._margin_in_any_zone(root))
+        near = reach.near(dated)
         window = Period(near.start_ms - self._look_back_ms(root), near.end_ms)
         if not (dates := dates_of_files(dated, reach)):
             return window
@@ -156,7 +156,8 @@ class Leaps:
     def _margin_in_any_zone(self, root: LongRoot) -> Period:
         """The root's neighbours of the range are the nearest outside this."""
         reach = self._route.reach
-        if reach.has_checks and root.last.is_unknown_writers_time:
+        # With a shorter horizon, a leap would pass the folders that lie between the two.
+        if root.last.is_unknown_writers_time and reach.horizon_ms >= reach.margin_ms + WIDEST_ZONE_MS:
             return reach.to_read.widened(WIDEST_ZONE_MS)
         is_wider = reach.has_checks and root.last.is_bare_day
         return Period(reach.to_read.start_ms, reach.after_in_any_zone_ms) if is_wider else reach.to_read

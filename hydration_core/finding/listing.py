@@ -65,7 +65,7 @@ def steps(
         left = sorted(progress.stretches, key=lambda each: each.after)
         may_follow = partial(may_hold, left)
         is_put_off = partial(may_hold, [each for each in left if each.is_put_off])
-        judge = Judge(route.reach, route.key_dates, progress.memory, is_put_off)
+        judge = Judge(route, progress.memory, is_put_off)
         found = [each for stored, dated in listed for each in judge.take(stored, dated)]
         found += judge.close_roots(may_follow)
         if late is not None:

@@ -96,8 +96,11 @@ class NamedRoot(msgspec.Struct, array_like=True):
             dated.may_be_in_host_zone if is_before else dated.is_bare_day
         )
         may_change_sides = may_be_shifted and distance_ms <= WIDEST_ZONE_MS
-        # Fluentd's hourly and daily names last for different times, so each kind has its own last.
-        side_name = f"{is_before} {may_change_sides} {series} {dated.lasts_ms}"
+        side_name = _side_name(is_before, may_change_sides, series, dated)
+        follows_shifted = not may_change_sides and _side_name(False, True, series, dated) in self.sides
+        if dated.is_unknown_writers_time and not (is_before or name.is_near) and follows_shifted:
+            # An earlier one may be the first after the range, so this one must not fail a job by being cold.
+            name.found = replace(name.found, is_needed_unchecked=False)
         # A copied archive of short-lived pods in days' folders would otherwise be read whole.
         longest_ms = longest_timekey_ms(dated) if dated.is_fluentds_in_folders else None
         side = self.sides.setdefault(side_name, Side(distance_ms, longest_ms=longest_ms))
@@ -123,3 +126,8 @@ class NamedRoot(msgspec.Struct, array_like=True):
         """Otherwise yields it, if it is to be checked."""
         if not self.timekeys.hold(name):
             yield from self._if_to_be_checked(name)
+
+
+def _side_name(is_before: bool, may_change_sides: bool, series: str | None, dated: DatedKey) -> str:
+    """Fluentd's hourly and daily names last for different times, so each kind has its own last."""
+    return f"{is_before} {may_change_sides} {series} {dated.lasts_ms}"

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cache, partial
 
-from hydration_core.finding.modified import is_modified_long_before
 from hydration_core.formats import compression, content
 from hydration_core.formats.assembly import Assembler
 from hydration_core.formats.dating import Dating
@@ -145,10 +144,7 @@ class ObjectReader:
     def _reading(self, member: Member, head: bytes) -> Reading:
         settings, clock = self._settings, self._clock
         if member.modified_ms:
-            # A file is no newer than its container. One that seems so states when it was packed.
-            is_newer = is_modified_long_before(self._stored, member.modified_ms)
-            modified_ms = self._stored.modified_ms if is_newer else member.modified_ms
-            clock = Clock(settings, self.key_period, modified_ms, f"{self._stored.key}/{member.name}")
+            clock = Clock(settings, self.key_period, member.modified_ms, f"{self._stored.key}/{member.name}")
         first_lines = cache(
             lambda: [line.decode(errors="replace") for line in head.split(b"\n") if line.strip()]
         )

@@ -95,10 +95,11 @@ def drop_originals(db: Database, lease: Lease, copied: list[tuple[moves.KnownFil
                 _drop_for(db, lease, original, owner)
 
 
-def look_again_after_reads(db: Database, lease: Lease) -> None:
-    """Unless the present listing is such a second look."""
+def look_again_after_reads(db: Database, lease: Lease, keys: list[str]) -> None:
+    """For those objects' sake. If the present listing may be such a second look, only for one that is new to it."""
     mending = db.row(_MENDING, job=lease.job.id)
-    if not (mending and mending["mends"] == "failed"):
+    is_second = mending and mending["mends"] == "failed"
+    if not is_second or any(row["state"] == "pending" for row in objects.known(db, lease.job, keys).values()):
         relisting.ask_for_failed(db, lease, None)
 
 

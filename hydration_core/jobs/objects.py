@@ -84,7 +84,7 @@ def failed_with_no_line(db: Database, lease: Lease, keys: list[str]) -> list[Sto
     return [
         StoredObject(key, row["etag"], row["size"])
         for key, row in known(db, lease.job, keys).items()
-        if row["state"] == "failed" and not row["is_damaged"]
+        if row["state"] == "failed"
         # With `replaced_etag`, the lines are an earlier version's.
         if row["replaced_etag"] or not row["filtered_lines"]
     ]

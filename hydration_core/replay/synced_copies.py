@@ -27,7 +27,8 @@ class SyncedCopies:
 
     def __init__(self, storage: Storage, renewer: LeaseRenewer) -> None:
         self._storage, self._in_postgres = storage, renewer.retry_while_postgres_is_down
-        self._has_unread_copy = False
+        # The keys of what may be copies.
+        self._unread: list[str] = []
 
     def drop_originals(self, listed: list[Found]) -> None:
         """Call it once the listed objects are recorded."""
@@ -43,8 +44,8 @@ class SyncedCopies:
                 self._drop_if_rotated(original, present)
             else:
                 self._drop_if_packed(original, packed_as[key])
-        if self._has_unread_copy:
-            self._in_postgres(listing.look_again_after_reads)
+        if self._unread:
+            self._in_postgres(listing.look_again_after_reads, self._unread)
 
     def _drop_if_packed(self, original: KnownFile, named_as_copies: list[StoredObject]) -> None:
         key, copies = original.stored.key, self._delivered_among(named_as_copies, original)
@@ -61,19 +62,22 @@ class SyncedCopies:
 
     def _later_namesakes(self, original: StoredObject) -> list[StoredObject]:
         """Such as app.log.1 and app-2024-07-03.log.gz, for app.log."""
-        pages = self._storage.pages(_EXTENSION.sub("", original.key), shallow=True)
+        stem = _EXTENSION.sub("", original.key)
+        rotated = re.compile(rf"(?:{re.escape(original.key)}|{re.escape(stem)})[-._]?[0-9]")
+        pages = self._storage.pages(stem, shallow=True)
         return [
             each
             for page in Stream(pages, depth=1)
             for each in page.objects
-            if each.key != original.key and (each.modified_ms or 0) >= (original.modified_ms or 0)
+            if rotated.match(each.key) or original.key in packed.keys_before_packing(each.key)
+            if (each.modified_ms or 0) >= (original.modified_ms or 0)
         ]
 
     def _delivered_among(self, others: list[StoredObject], original: KnownFile) -> list[StoredObject]:
         """With no fewer matches, since lines that state no year may have got another in a copy."""
         assert original.matches
         lines = {each: self._in_postgres(objects.lines_from, each) for each in others}
-        self._has_unread_copy |= None in lines.values()
+        self._unread += [each.key for each, count in lines.items() if count is None]
         return [each for each, count in lines.items() if (count or 0) >= original.matches]
 
     def _starts_with(self, holder: StoredObject, original: KnownFile) -> bool:

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Generic, TypeVar
 
+from msgspec.structs import replace
+
+from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.scan.ends import records_in
 from hydration_core.source import ArchiveSettings
@@ -45,19 +48,35 @@ class Copies(Generic[T]):
         One that `is_new` to a job would be read in its original's place, and so with the period of that one's key.
         """
         found = []
-        for start in self._folder.starts(listed) if self._by_start and listed.size else []:
+        starts = self._folder.starts(listed) if self._by_start and listed.size else []
+        for start in starts:
             for length, by_mark in self._by_start.items():
                 alike = by_mark.get(growth.start_mark(start[:length]), [])
                 sought = alike[:_MOST_ALIKE]
                 held = self._folder.listed_holds(listed, [version for _, version in sought])
                 for file, version in sought:
-                    if version not in held:
+                    if version not in held or (
+                        start is starts[-1] and self._may_change_year(version, listed)
+                    ):
                         continue
                     was_moved = is_new and _has_kept_its_time(version, listed)
                     if (was_moved or self._has_same_times(version, listed, start)) and accepts(file):
                         found.append(file)
                         alike.remove((file, version))
         return list(dict.fromkeys(found))
+
+    def _may_change_year(self, version: StoredObject, holder: StoredObject) -> bool:
+        """A file in a zip or tar has a time of its own, from which lines that state no year take theirs."""
+        if (inside_ms := self._folder.time_inside(holder)) is None:
+            return False
+        inside = replace(holder, modified_ms=inside_ms)
+        # A zip states its writer's local time.
+        is_earlier = inside_ms < (version.modified_ms or 0) - WIDEST_ZONE_MS
+        if not (is_earlier or rotation.is_much_later(inside, version)):
+            return False
+        text = (self._folder.starts(holder, min(version.size, _COMPARED_BYTES)) or [b""])[-1]
+        records = records_in(version, text[: text.rfind(b"\n") + 1 or None], self._settings)
+        return any(each.undated for each in islice(records, _COMPARED_RECORDS))
 
     def _has_same_times(self, version: StoredObject, holder: StoredObject, start: bytes) -> bool:
         """Equal bytes are other lines where keys give them other times. `start` is that which both share."""

@@ -20,7 +20,8 @@ _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\
 _PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
 # As multilog and svlogd start a line: seconds and nanoseconds in hexadecimal. They count from 10 s before 1970.
-_TAI64N = re.compile(r"@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})\b")
+# A line that is indented after it goes on from the one before.
+_TAI64N = re.compile(r"@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})(?= \S)")
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20
 _INTRODUCTION = re.compile(
@@ -65,9 +66,8 @@ class TextTimes:
         clock = self._clock
         if clock.format and (match := clock.format.search(line)) and (time := clock.of_format(match)):
             return _found(time, line, *match.span())
-        if line[:1] == "@" and (match := _TAI64N.match(line)):
-            time_ns = (int(match[1], 16) - 10) * 10**9 + int(match[2], 16)
-            return _found(Time(time_ns, "@40000000668525f800000000"), line, *match.span())
+        if line[:1] == "@" and (stamp := _tai64n(line)) and not self._has_times_after_stamps:
+            return stamp
         spelt = self._spelt(line)
         if spelt and spelt.place.field <= 1:
             return spelt
@@ -88,6 +88,15 @@ class TextTimes:
             if found and not found.place.is_introduced and line[found.end :].strip():
                 places[found.place] += 1
         return next((place for place, count in places.items() if count > places.total() * 2 / 3), None)
+
+    @cached_property
+    def _has_times_after_stamps(self) -> bool:
+        """A program's own times show which of its lines start a record, and some stamps are 27 s ahead."""
+        pairs = [(stamp, self._spelt(line)) for line in self.first_lines() if (stamp := _tai64n(line))]
+        agreeing = sum(
+            own is not None and abs(own.time.ns - stamp.time.ns) < 60 * 10**9 for stamp, own in pairs
+        )
+        return 4 * agreeing >= max(len(pairs), 1)
 
     def _spelt(self, line: str) -> TextTime | None:
         for match in islice(spellings.times_in(line), _MOST_TRIES):
@@ -172,6 +181,13 @@ class TextTimes:
             elif not match["offset"]:
                 votes[_habit_of(match)] -= 1
         return {habit: each for habit, each in words.items() if votes[habit] > 0}
+
+
+def _tai64n(line: str) -> TextTime | None:
+    if not (match := _TAI64N.match(line)):
+        return None
+    time_ns = (int(match[1], 16) - 10) * 10**9 + int(match[2], 16)
+    return _found(Time(time_ns, "@40000000668525f800000000"), line, *match.span())
 
 
 def _name_after(match: re.Match[str]) -> str | None:

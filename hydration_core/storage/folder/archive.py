@@ -131,6 +131,11 @@ class ArchiveFolder(MountedFolder):
             return [os.pread(file.fileno(), size, 0), *packed.look_inside(file, lambda read: read(size, 0))]
         return []
 
+    def time_inside(self, stored: StoredObject) -> int | None:
+        with suppress(UnreadableError), self._open(stored) as file:
+            return packed.time_inside(file)
+        return None
+
     def with_fingerprint(self, stored: StoredObject) -> StoredObject:
         """As it is, if it is empty or cannot be opened."""
         if stored.size and stored.etag != UNKNOWN_VERSION:

@@ -106,18 +106,16 @@ class Copying:
 
     def _may_be_copy(self, original: StoredObject, copy: StoredObject) -> bool:
         """Two live logs may share a long header. A compressor gives nothing until it has filled a block."""
-        if not self._is_packed(copy):
+        if (copied := self._starts_inside(copy)) is None:
             return not copy.size or self._files.holds(original.key, copy)
-        return self._text_at_start(original).startswith(self._text_at_start(copy))
+        texts = self._starts_inside(original) or self._files.starts(original)
+        return any(text.startswith(tuple(copied)) for text in texts)
 
-    def _text_at_start(self, stored: StoredObject) -> bytes:
+    def _starts_inside(self, stored: StoredObject) -> list[bytes] | None:
+        """None if it is not packed."""
         as_stored, *inside = self._files.starts(stored) or [b""]
-        return (inside or [b""])[-1] if self._is_packed(stored) else as_stored
-
-    def _is_packed(self, stored: StoredObject) -> bool:
-        return bool(packed.SUFFIX.search(stored.key)) or any(
-            map(packed.is_packed, self._files.starts(stored)[:1])
-        )
+        is_packed = packed.SUFFIX.search(stored.key) or packed.has_signature(as_stored)
+        return (inside or [b""]) if is_packed else None
 
 
 def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObject]]:
@@ -127,7 +125,7 @@ def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObje
     forms: dict[str, list[StoredObject]] = {}
     for each in files:
         named.setdefault(each.key.rpartition("/")[2], []).append(each)
-        forms.setdefault(packed.SUFFIX.sub("", each.key), []).append(each)
+        forms.setdefault(packed.SUFFIX.sub("", each.key).removesuffix(".tar"), []).append(each)
     for copy in files:
         if not packed.SUFFIX.search(copy.key) and (
             added := _ADDED.fullmatch(name := copy.key.rpartition("/")[2])

@@ -1,6 +1,7 @@
 """Looks into a file that rotation has packed, to compare it with its original. Its records are read elsewhere."""
 
 import bz2
+import calendar
 import gzip
 import io
 import lzma
@@ -9,10 +10,11 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import IO, Any, TypeVar
+from itertools import islice
+from typing import IO, Any, NamedTuple, TypeVar
 
 from hydration_core.storage.folder.growth import Read
 from hydration_core.ticks import tick
@@ -25,15 +27,17 @@ else:
 # What packing adds to a name.
 SUFFIX = re.compile(r"(?:(?:\.tar)?\.(?:gz|zst|bz2|xz|lz4)|\.zip|\.tgz)\Z")
 
+_ZIP = b"PK\x03\x04"
 _BYTES_PER_TICK = 8 << 20
 # A tar's first file starts within so many bytes, and a zip's index is no larger. More would make it a bundle.
 _INDEX_BYTES = 16 * 1024
-# LZ4 raises RuntimeError, and so does an encrypted zip. A header that makes no sense gives ValueError.
+# LZ4 and an encrypted zip raise RuntimeError. A header that makes no sense gives ValueError or OverflowError.
 _DAMAGE = (
     OSError,
     EOFError,
     RuntimeError,
     ValueError,
+    OverflowError,
     zlib.error,
     lzma.LZMAError,
     zstd.ZstdError,
@@ -42,6 +46,12 @@ _DAMAGE = (
 )
 
 T = TypeVar("T")
+
+
+class _Layer(NamedTuple):
+    read: Read
+    # Of a file in a zip or tar, unless its writer gave it none.
+    modified_ms: int | None = None
 
 
 def keys_before_packing(key: str) -> list[str]:
@@ -53,23 +63,39 @@ def keys_before_packing(key: str) -> list[str]:
     return [stem + each for each in ("", ".tar", ".log", ".txt")] if is_container else [stem]
 
 
-def is_packed(start: bytes) -> bool:
-    return start.startswith(tuple(_OPENERS))
+def has_signature(start: bytes) -> bool:
+    return start.startswith((_ZIP, *_OPENERS))
 
 
 def look_inside(file: IO[bytes], look: Callable[[Read], T]) -> list[T]:
     """What `look` sees in each layer, as far as it is not damaged. Of a zip or tar, it sees the first file."""
-    seen, magic = [], _read(file, 6, 0)
-    file.seek(0)
-    opener = next((each for start, each in _OPENERS.items() if magic.startswith(start)), None)
+    seen = []
     with suppress(*_DAMAGE):
-        read = partial(_read, opener(file) if opener else file)
-        is_tar = read(5, 257) == b"ustar"
-        if opener:
-            seen.append(look(read))
-        if is_tar and (in_tar := _first_in_tar(read)):
-            seen.append(look(in_tar))
+        for layer in _layers(file):
+            seen.append(look(layer.read))
     return seen
+
+
+def time_inside(file: IO[bytes]) -> int | None:
+    """When the first file of a zip or tar was last modified."""
+    with suppress(*_DAMAGE):
+        return next((each.modified_ms for each in _layers(file) if each.modified_ms is not None), None)
+    return None
+
+
+def _layers(file: IO[bytes]) -> Iterator[_Layer]:
+    magic = _read(file, 6, 0)
+    file.seek(0)
+    if magic.startswith(_ZIP):
+        yield from _first_in_zip(file)
+        return
+    opener = next((each for start, each in _OPENERS.items() if magic.startswith(start)), None)
+    read = partial(_read, opener(file) if opener else file)
+    is_tar = read(5, 257) == b"ustar"
+    if opener:
+        yield _Layer(read)
+    if is_tar:
+        yield from _first_in_tar(read)
 
 
 def _read(file: IO[bytes], length: int, start: int) -> bytes:
@@ -80,22 +106,31 @@ def _read(file: IO[bytes], length: int, start: int) -> bytes:
     return file.read(length)
 
 
-def _first_in_tar(read: Read) -> Read | None:
+def _first_in_tar(read: Read) -> Iterator[_Layer]:
     with tarfile.TarFile(fileobj=io.BytesIO(read(_INDEX_BYTES, 0))) as tar:
-        if not (first := next((each for each in tar if each.isreg() and each.size), None)):
-            return None
-    return lambda length, start: read(max(0, min(length, first.size - start)), first.offset_data + start)
+        # A damaged header may lead back to itself.
+        entries = islice(tar, _INDEX_BYTES // tarfile.BLOCKSIZE)
+        first = next((each for each in entries if each.isreg() and each.size > 0), None)
+    if first:
+        offset, size = first.offset_data, first.size
+        yield _Layer(
+            lambda length, start: read(max(0, min(length, size - start)), offset + start),
+            int(first.mtime * 1000) or None,
+        )
 
 
-def _first_in_zip(file: IO[bytes]) -> IO[bytes]:
+def _first_in_zip(file: IO[bytes]) -> Iterator[_Layer]:
     """`zipfile` holds the index whole, and puts no bound on what bzip2 or LZMA gives at once."""
     end = _read(file, _INDEX_BYTES, max(0, file.seek(0, io.SEEK_END) - _INDEX_BYTES))
-    if int.from_bytes(end.rpartition(b"PK\x05\x06")[2][8:12], "little") <= _INDEX_BYTES:
-        archive = zipfile.ZipFile(file)
-        first = next((each for each in archive.infolist() if each.file_size), None)
-        if first and first.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            return archive.open(first)
-    return io.BytesIO()
+    if int.from_bytes(end.rpartition(b"PK\x05\x06")[2][8:12], "little") > _INDEX_BYTES:
+        return
+    archive = zipfile.ZipFile(file)
+    first = next((each for each in archive.infolist() if each.file_size), None)
+    if first and first.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        has_time = first.date_time[1] > 0
+        yield _Layer(
+            partial(_read, archive.open(first)), calendar.timegm(first.date_time) * 1000 if has_time else None
+        )
 
 
 def _lz4_file(file: IO[bytes]) -> Any:
@@ -109,6 +144,7 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh": bz2.BZ2File,
     b"\xfd7zXZ\0": lzma.LZMAFile,
     b"\x28\xb5\x2f\xfd": zstd.ZstdFile,
+    # pzstd starts with a frame to skip.
+    b"\x50\x2a\x4d\x18": zstd.ZstdFile,
     b"\x04\x22\x4d\x18": _lz4_file,
-    b"PK\x03\x04": _first_in_zip,
 }

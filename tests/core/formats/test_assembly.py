@@ -27,6 +27,22 @@ def test_multilogs_stamp_starts_a_record_and_beats_a_quoted_date():
     assert [each.time_ns for each in read_bytes(text).records] == [at_ns + 5, at_ns + 1_999_999_999]
 
 
+@pytest.mark.parametrize(
+    ("lines", "seconds"),
+    [
+        (
+            ["2024-07-03T10:20:03Z ERROR refused", "java.io.IOException", "\tat shop.Pay.run(Pay.java:12)"],
+            1203,
+        ),
+        (["2024-07-03 19:20:30 ERROR refused", "\tat shop.Pay.run(Pay.java:12)"], 1230),
+    ],
+    ids=["its own time", "a local time"],
+)
+def test_a_stamped_trace_is_one_record(lines, seconds):
+    text = "".join(f"@40000000668525f800000000 {each}\n" for each in lines).encode()
+    assert [each.time_ns for each in read_bytes(text).records] == [(START_MS + seconds * 1000) * 10**6]
+
+
 @pytest.mark.parametrize("size", [1, 10**6])
 def test_a_trace_is_one_record(size):
     outcome = read_bytes(in_chunks(f"{TRACE}\n\n{HEAD}\n".encode(), size))

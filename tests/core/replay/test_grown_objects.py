@@ -49,6 +49,29 @@ def test_also_if_it_grows_again_during_the_comparison(rig, s3, job, monkeypatch)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(4), [1, 2, 3, 4])
 
 
+def test_an_outage_during_the_comparison_is_waited_for(rig, s3, job, monkeypatch):
+    digests = grown_objects._digests
+
+    def in_an_outage(*given):
+        s3.down = True
+        try:
+            return digests(*given)
+        finally:
+            s3.down = False
+
+    s3.put(KEY, text(1, 2, 3))
+    with monkeypatch.context() as once:
+        once.setattr(grown_objects, "_digests", in_an_outage)
+        rig.work()
+    assert outcome(rig.finish(job)) == complete(3)
+
+
+def test_one_that_has_given_lines_is_not_sent_again_unasked(rig, s3, job):
+    rig.db.rows("UPDATE objects SET filtered_lines = 1, cursor = 1")
+    s3.put(KEY, text(1, 2, 3))
+    assert f"{KEY}: replaced after it was listed" in rig.finish(job)["errorMsg"]
+
+
 @pytest.mark.parametrize("held", [(3,), (3, 4, 5), (1, 3, 2)], ids=["shorter", "longer", "the same start"])
 def test_one_that_was_begun_anew_fails_by_name(rig, s3, job, held):
     s3.put(KEY, text(*held))

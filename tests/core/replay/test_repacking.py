@@ -16,6 +16,7 @@ from hydration_core.storage.folder.packed import look_inside
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
+from tests.support.packing import tar
 from tests.support.rotation import PACK, settling
 
 # More than the chunks in which it is read and decompressed.
@@ -129,15 +130,16 @@ def test_a_listing_waits_until_the_original_is_gone(rig, receiver, monkeypatch, 
     [
         ("app.2024-07-03.0.log1234567890123.tmp", "app.2024-07-03.0.log.gz", "app.2024-07-03.0.log.gz"),
         ("app.log.2024-07-031234567890123.tmp", "app.log.2024-07-03.gz", "app.log.2024-07-03.gz"),
+        ("logs.tar", "logs.tar.gz", "logs.tar.gz"),
         ("0.log.20240703-102030", "0.log.20240703-102030.tmp", "0.log.20240703-102030.gz"),
     ],
-    ids=["Logback", "Logback with the date last", "the kubelet"],
+    ids=["Logback", "Logback with the date last", "a tar", "the kubelet"],
 )
-def test_so_it_does_where_one_of_the_two_has_a_temporary_name(
+def test_so_it_does_where_their_names_differ_by_more_than_a_codec(
     rig, receiver, monkeypatch, original, copy, final
 ):
-    data = gzip.compress(TEXT)
-    parts = [put(rig.root, f"a/{original}", TEXT), put(rig.root, f"a/{copy}", data[: len(data) // 2])]
+    data = gzip.compress(plain := tar({"app.log": TEXT}) if original.endswith(".tar") else TEXT)
+    parts = [put(rig.root, f"a/{original}", plain), put(rig.root, f"a/{copy}", data[: len(data) // 2])]
 
     def finish(seconds):
         while parts:

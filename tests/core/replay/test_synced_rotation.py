@@ -215,7 +215,7 @@ def test_a_live_log_that_is_rotated_during_a_pause_is_held_once(rig, s3, name):
 
 def test_it_keeps_its_lines_if_no_copy_has_them(rig, s3):
     job = paused_after_the_live_log(rig, s3)
-    s3.put("a/app-errors.log", text(7, 8, 9))
+    s3.put("a/app.log.1", text(7, 8, 9))
     s3.put("a/app.log", text(4))
     rig.act("resume", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(6), [0, 1, 2, 7, 8, 9])
@@ -227,3 +227,21 @@ def test_one_that_has_only_grown_is_not_sent_again(rig, s3, receiver):
     rig.act("resume", job)
     assert (outcome(rig.finish(job)), numbers(receiver.lines)) == (complete(3), [0, 1, 2])
     assert len(s3.seen("list")) == 1
+
+
+def test_another_log_with_the_same_lines_is_no_copy(rig, s3):
+    job = paused_after_the_live_log(rig, s3)
+    s3.put("a/app-errors.log", text(1, 2))
+    s3.put("a/app.log", text(4))
+    rig.act("resume", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(5), [0, 1, 1, 2, 2])
+
+
+def test_one_sync_may_rotate_a_log_and_grow_another_that_is_unread(rig, s3):
+    s3.put(unread := key_of("a", 1).removesuffix(".gz"), text(5))
+    job = paused_after_the_live_log(rig, s3)
+    s3.put("a/app.log.1", text(1, 2, 3))
+    s3.put("a/app.log", text(4))
+    s3.put(unread, text(5, 6))
+    rig.act("resume", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(7), list(range(7)))

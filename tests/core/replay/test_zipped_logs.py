@@ -3,8 +3,7 @@
 import gzip
 import io
 import json
-import os
-import time
+import tarfile
 import zipfile
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from hydration_core.storage.folder import copying
 from hydration_core.storage.folder.packed import look_inside
 from tests.support.client import complete, outcome
-from tests.support.numbered import T0, line, numbers, put
+from tests.support.numbered import HOUR, T0, line, numbers, put, written_at
 from tests.support.packing import flipped, tar, zipped
 from tests.support.rotation import PACK
 
@@ -64,14 +63,33 @@ def test_a_tar_that_is_compressed_later_is_held_once(rig):
     assert refreshed(rig, job) == (complete(2), [2, 3])
 
 
-def test_lines_with_no_year_keep_theirs_where_a_late_zip_states_its_own_time(rig):
-    log = put(rig.root, "a/syslog", NO_YEAR)
-    os.utime(log, (T0 / 1000 + 3600,) * 2)
+@pytest.mark.parametrize(
+    "stated",
+    [
+        (2024, 7, 3, 11, 0, 0),
+        (2024, 7, 2, 23, 0, 0),
+        (2024, 6, 30, 0, 0, 0),
+        (1980, 1, 1, 0, 0, 0),
+        (2026, 1, 1, 0, 0, 0),
+    ],
+)
+def test_lines_with_no_year_are_held_once_whatever_time_a_zip_states(rig, stated):
+    log = written_at(put(rig.root, "a/syslog", NO_YEAR), T0 + HOUR)
     rig.finish(job := rig.submit("a", destination="local"))
-    put(rig.root, "a/syslog.zip", zipped({zipfile.ZipInfo("syslog", time.gmtime()[:6]): NO_YEAR}))
+    put(rig.root, "a/syslog.zip", zipped({zipfile.ZipInfo("syslog", stated): NO_YEAR}))
     log.unlink()
     rig.act("refresh", job)
-    assert (outcome(rig.finish(job)), len(rig.logs(job))) == (complete(1), 1)
+    assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 1)
+
+
+def test_each_file_of_a_late_bundle_keeps_its_own_time(rig):
+    log = written_at(put(rig.root, "a/auth.log", NO_YEAR), T0 + HOUR)
+    rig.finish(job := rig.submit("a", 100, destination="local"))
+    later = {zipfile.ZipInfo("syslog", (2024, 7, 6, 11, 0, 0)): NO_YEAR.replace(b"Jul  3", b"Jul  6")}
+    put(rig.root, "a/logs.zip", zipped({"auth.log": NO_YEAR} | later))
+    log.unlink()
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), len(rig.logs(job))) == (complete(2), 2)
 
 
 def test_a_whole_log_beside_a_larger_zip_of_it_is_no_unfinished_copy(rig, monkeypatch):
@@ -101,4 +119,18 @@ def test_damage_anywhere_is_no_error(form):
     ids=["a long index", "bzip2"],
 )
 def test_a_zip_that_could_take_much_memory_is_not_opened(data):
-    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == [b""]
+    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"), [(b"V", -512), (tarfile.GNUTYPE_LONGNAME, 2**80)], ids=["a loop", "a huge name"]
+)
+def test_nor_is_a_tar_whose_header_makes_no_sense(kind, size):
+    (odd := tarfile.TarInfo("odd")).type, odd.size = kind, size
+    data = tar({"logs": tarfile.DIRTYPE})[:512] + odd.tobuf(tarfile.GNU_FORMAT) + tar({"app.log": b"x"})
+    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == []
+
+
+def test_pzstd_starts_with_a_frame_to_skip():
+    data = b"\x50\x2a\x4d\x18\4\0\0\0size" + PACK["zst"](b"x")
+    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == [b"x"]

@@ -2,10 +2,11 @@
 
 import pytest
 
+from hydration_core.finding.listing import Progress
 from tests.support.filing import DAY, MINUTE, key_at
 from tests.support.numbered import HOUR, T0
 from tests.support.paces import as_json, copy_of, events
-from tests.support.searching import search_and_read
+from tests.support.searching import ONE_HOUR, search_and_read
 
 pytestmark = pytest.mark.usefixtures("checks_in_turn")
 
@@ -47,3 +48,13 @@ class TestBesideALull:
 def test_a_short_horizon_keeps_the_folders_next_to_the_range():
     files = [*busy(T0 - 7 * DAY), [T0 - 11 * HOUR, *IN_RANGE], *busy(T0 + 2 * DAY)]
     assert times_found(files, IN_FOLDERS, min, -2, 5, horizon="2h") == IN_RANGE
+
+
+@pytest.mark.parametrize(("last_hour", "is_needed"), [(6, False), (0, True)])
+def test_a_name_long_after_the_range_can_fail_a_job_only_if_it_is_the_first(last_hour, is_needed):
+    hours = [*range(-30, last_hour + 1), *range(2400, 2440)]
+    archive = copy_of({key_at(LUMBERJACK, T0 + hour * HOUR): b"x" for hour in hours})
+    listed = [each for step in archive.list_in_steps(ONE_HOUR, Progress()) for each in step]
+    assert [each.is_needed_unchecked for each in listed if each.period.start_ms == T0 + 2400 * HOUR] == [
+        is_needed
+    ]
