@@ -47,8 +47,7 @@ class Gaps:
         if not (date and self._horizon_ms <= date.reach.start_ms < self._until_ms):
             return False
         backlog_ms = self._since_gap_ms(dated, date)
-        began_ms = date.reach.end_ms - backlog_ms
-        return bool(backlog_ms) and began_ms < min(self._reach.after_in_any_zone_ms, self._horizon_ms)
+        return bool(backlog_ms) and date.reach.end_ms - backlog_ms < self._reach.after_in_any_zone_ms
 
     def backlog_ms(self, dated: DatedKey) -> int:
         """How long before its first line the object's others may lie."""

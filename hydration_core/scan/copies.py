@@ -11,7 +11,7 @@ from hydration_core.formats.dating import BY_KEY
 from hydration_core.scan.ends import records_in
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.folder import growth, rotation
+from hydration_core.storage.folder import growth, packed, rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 
 # Of files that share a long header, each listed one is compared with so many.
@@ -50,14 +50,13 @@ class Copies(Generic[T]):
         found = []
         starts = self._folder.starts(listed) if self._by_start and listed.size else []
         for start in starts:
+            is_innermost = start is starts[-1]
             for length, by_mark in self._by_start.items():
                 alike = by_mark.get(growth.start_mark(start[:length]), [])
                 sought = alike[:_MOST_ALIKE]
                 held = self._folder.listed_holds(listed, [version for _, version in sought])
                 for file, version in sought:
-                    if version not in held or (
-                        start is starts[-1] and self._may_change_year(version, listed)
-                    ):
+                    if version not in held or (is_innermost and self._may_change_year(version, listed)):
                         continue
                     was_moved = is_new and _has_kept_its_time(version, listed)
                     if (was_moved or self._has_same_times(version, listed, start)) and accepts(file):
@@ -75,8 +74,9 @@ class Copies(Generic[T]):
         if not (is_earlier or rotation.is_much_later(inside, version)):
             return False
         text = (self._folder.starts(holder, min(version.size, _COMPARED_BYTES)) or [b""])[-1]
-        records = records_in(version, text[: text.rfind(b"\n") + 1 or None], self._settings)
-        return any(each.undated for each in islice(records, _COMPARED_RECORDS))
+        lines = text if packed.has_signature(text) else text[: text.rfind(b"\n") + 1 or None]
+        records = records_in(version, lines, self._settings)
+        return any(each.undated and each.time_ns != BY_KEY for each in islice(records, _COMPARED_RECORDS))
 
     def _has_same_times(self, version: StoredObject, holder: StoredObject, start: bytes) -> bool:
         """Equal bytes are other lines where keys give them other times. `start` is that which both share."""

@@ -11,7 +11,7 @@ import msgspec
 
 from hydration_core.formats.levels import LEVEL_WORD
 from hydration_core.formats.times import spellings
-from hydration_core.formats.times.clock import NUMBER, Clock, Time
+from hydration_core.formats.times.clock import DAY_NS, NUMBER, Clock, Time
 from hydration_core.formats.times.zones import EVERYDAY_WORDS, RETIRED_OR_TAG
 
 # A time that follows only these is first in its line: a priority, a level, punctuation.
@@ -20,8 +20,8 @@ _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\
 _PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
 # As multilog and svlogd start a line: seconds and nanoseconds in hexadecimal. They count from 10 s before 1970.
-# A line that is indented after it goes on from the one before.
-_TAI64N = re.compile(r"@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})(?= \S)")
+_TAI64N = re.compile(r"@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})(?= |\s*\Z)")
+_IN_TRACE = re.compile(r"Caused by: |Traceback \(|[\w.$]{0,200}(?:Exception|Error)\b")
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20
 _INTRODUCTION = re.compile(
@@ -66,8 +66,8 @@ class TextTimes:
         clock = self._clock
         if clock.format and (match := clock.format.search(line)) and (time := clock.of_format(match)):
             return _found(time, line, *match.span())
-        if line[:1] == "@" and (stamp := _tai64n(line)) and not self._has_times_after_stamps:
-            return stamp
+        if line[:1] == "@" and (stamp := _TAI64N.match(line)):
+            return self._of_stamped(line, stamp)
         spelt = self._spelt(line)
         if spelt and spelt.place.field <= 1:
             return spelt
@@ -89,14 +89,27 @@ class TextTimes:
                 places[found.place] += 1
         return next((place for place, count in places.items() if count > places.total() * 2 / 3), None)
 
-    @cached_property
-    def _has_times_after_stamps(self) -> bool:
-        """A program's own times show which of its lines start a record, and some stamps are 27 s ahead."""
-        pairs = [(stamp, self._spelt(line)) for line in self.first_lines() if (stamp := _tai64n(line))]
-        agreeing = sum(
-            own is not None and abs(own.time.ns - stamp.time.ns) < 60 * 10**9 for stamp, own in pairs
+    def _of_stamped(self, line: str, stamp: re.Match[str]) -> TextTime | None:
+        """The program's own time wins, since a buffer delays the stamp. None for a line of a stack trace."""
+        own, rest = self._spelt(line), line[stamp.end() + 1 :]
+        time = Time((int(stamp[1], 16) - 10) * 10**9 + int(stamp[2], 16), "@40000000668525f800000000")
+        if rest[:1] in " \t" and not _PADDING.match(rest):
+            return None
+        if own and (
+            is_first(rest, own.start - stamp.end() - 1)
+            or (own.place in self._places_after_stamps and abs(own.time.ns - time.ns) < DAY_NS)
+        ):
+            return TextTime(own.time, Place(own.time.spelling, 0, False, False), own.start, own.end)
+        return (
+            None if self._places_after_stamps and _IN_TRACE.match(rest) else _found(time, line, *stamp.span())
         )
-        return 4 * agreeing >= max(len(pairs), 1)
+
+    @cached_property
+    def _places_after_stamps(self) -> set[Place]:
+        """Where the first lines keep a time of their own, if over one in ten does."""
+        lines = self.first_lines()
+        places = Counter(own.place for own in map(self._spelt, lines) if own and not own.place.is_introduced)
+        return {place for place, count in places.items() if 10 * count > len(lines)}
 
     def _spelt(self, line: str) -> TextTime | None:
         for match in islice(spellings.times_in(line), _MOST_TRIES):
@@ -181,13 +194,6 @@ class TextTimes:
             elif not match["offset"]:
                 votes[_habit_of(match)] -= 1
         return {habit: each for habit, each in words.items() if votes[habit] > 0}
-
-
-def _tai64n(line: str) -> TextTime | None:
-    if not (match := _TAI64N.match(line)):
-        return None
-    time_ns = (int(match[1], 16) - 10) * 10**9 + int(match[2], 16)
-    return _found(Time(time_ns, "@40000000668525f800000000"), line, *match.span())
 
 
 def _name_after(match: re.Match[str]) -> str | None:

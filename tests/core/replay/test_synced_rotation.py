@@ -203,7 +203,7 @@ def paused_after_the_live_log(rig, s3, destination="local"):
 
 @pytest.mark.parametrize(
     "name",
-    ["app.log.1", "app.log.2024-07-03", "app-2024-07-03T10-20-30.123.log.gz", "app.2024-07-03.0.log.zip"],
+    ["app.log.1", "app.log.old", "app-2024-07-03T10-20-30.123.log.gz", "app.2024-07-03.0.log.zip"],
 )
 def test_a_live_log_that_is_rotated_during_a_pause_is_held_once(rig, s3, name):
     job = paused_after_the_live_log(rig, s3)
@@ -229,9 +229,10 @@ def test_one_that_has_only_grown_is_not_sent_again(rig, s3, receiver):
     assert len(s3.seen("list")) == 1
 
 
-def test_another_log_with_the_same_lines_is_no_copy(rig, s3):
+@pytest.mark.parametrize("name", ["app-errors.log", "app2.log"])
+def test_another_log_with_the_same_lines_is_no_copy(rig, s3, name):
     job = paused_after_the_live_log(rig, s3)
-    s3.put("a/app-errors.log", text(1, 2))
+    s3.put(f"a/{name}", text(1, 2))
     s3.put("a/app.log", text(4))
     rig.act("resume", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(5), [0, 1, 1, 2, 2])

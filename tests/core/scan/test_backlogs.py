@@ -143,6 +143,11 @@ def test_old_days_that_are_written_anew_end_no_gap():
     assert listed and not any(each.backlog_ms for each in listed)
 
 
+def test_a_gap_east_of_utc_is_followed_with_a_horizon_shorter_than_the_offset():
+    objects = after_outage(NATIVE, 0, 30 * HOUR, 30 * HOUR, 9 * HOUR)
+    assert backlog_in(search_and_read(archive_of(objects, horizon="6h"))[0]) == BACKLOG
+
+
 def test_a_folder_may_state_the_hosts_day_and_a_name_the_time_in_utc():
     starts = [ms for ms in range(-9 * HOUR, 15 * HOUR, HOUR // 2) if not HOUR // 2 <= ms < 6 * HOUR]
     objects = {
