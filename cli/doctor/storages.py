@@ -11,7 +11,7 @@ from hydration_core.errors import InvalidError
 from hydration_core.settings import Settings
 from hydration_core.storage import open_storage, open_writable_storage
 from hydration_core.storage.base import Page, Storage, StoredObject
-from hydration_core.storage.errors import ColdError
+from hydration_core.storage_errors import ColdError
 from hydration_core.storage_settings import Kind, StorageSettings
 
 INDEX_FIX = "check index.url, and that the service may list, read, write and delete there"

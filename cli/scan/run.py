@@ -30,7 +30,7 @@ from hydration_core.scan.search import Search
 from hydration_core.scan.steady_listing import steady_listing
 from hydration_core.source import ArchiveSettings, Source
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.storage_errors import ColdError, UnreadableError
 from hydration_core.ticks import on_tick
 from hydration_core.time_range import USUAL_UPLOAD_SECONDS, TimeRange
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
-from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError
+from hydration_core.storage_errors import ChangedError, ColdError, UnreadableError
 from hydration_core.time_range import Period
 
 

@@ -3,7 +3,7 @@
 import re
 
 from hydration_core.errors import HydrationError
-from hydration_core.storage.errors import DamagedError
+from hydration_core.storage_errors import DamagedError
 from hydration_core.text import printable
 
 MAX_RECORD_BYTES = 16 * 2**20

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cache, partial
 
-from hydration_core.formats import compression, content
 from hydration_core.formats.assembly import Assembler
 from hydration_core.formats.dating import Dating
 from hydration_core.formats.errors import ReadErrors
@@ -23,6 +22,7 @@ from hydration_core.formats.times.clock import Clock, Time
 from hydration_core.formats.times.in_fields import may_hold_time
 from hydration_core.formats.times.in_text import TextTimes
 from hydration_core.formats.unpacking import Watch, unpack
+from hydration_core.packing import compression, content
 from hydration_core.record import Record
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject

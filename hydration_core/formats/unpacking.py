@@ -9,14 +9,14 @@ from contextlib import AbstractContextManager, nullcontext
 from msgspec.structs import replace
 
 from hydration_core.errors import HydrationError
-from hydration_core.formats import compression, content
-from hydration_core.formats.byte_stream import ByteStream, DamageError, EarlyEndError, StorageError
-from hydration_core.formats.containers import container_of, tar
-from hydration_core.formats.containers import zip as zip_file
-from hydration_core.formats.containers.entry import Entry
-from hydration_core.formats.containers.range_file import RangeFile, spooled
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.members import IsOutOfRange, Member, ObjectBytes, SkippedRows
+from hydration_core.packing import compression, content, tar
+from hydration_core.packing import zip as zip_file
+from hydration_core.packing.byte_stream import ByteStream, DamageError, EarlyEndError, StorageError
+from hydration_core.packing.containers import container_of
+from hydration_core.packing.entry import Entry
+from hydration_core.packing.range_file import RangeFile, spooled
 from hydration_core.ticks import ticking
 
 _MAX_NESTING = 2
@@ -85,15 +85,15 @@ class _Unpacking:
         if container in ("tar", "zip") and depth == _MAX_NESTING:
             raise DamageError(f"tar and zip files are nested more than {_MAX_NESTING} deep")
         if container == "tar":
-            yield from self._of_entries(file, tar.entries(stream, self._errors), depth)
+            yield from self._of_entries(file, tar.entries(stream, self._errors.note), depth)
         elif container == "avro":
-            from hydration_core.formats.containers import avro  # loaded late: it is slow to import
+            from hydration_core.formats.tables import avro  # loaded late: it is slow to import
 
             yield self._of_table(file, avro.member(stream, self._errors))
         else:
             with self._by_range(stream, is_as_stored=not depth and not layers) as ranges:
                 if container == "zip":
-                    yield from self._of_entries(file, zip_file.entries(ranges, self._errors), depth)
+                    yield from self._of_entries(file, zip_file.entries(ranges, self._errors.note), depth)
                 else:
                     yield from self._of_parquet(file, ranges)
 
@@ -131,7 +131,7 @@ class _Unpacking:
                 return
 
     def _of_parquet(self, file: Member, ranges: RangeFile) -> Iterator[Member | SkippedRows]:
-        from hydration_core.formats.containers import parquet  # loaded late: it is slow to import
+        from hydration_core.formats.tables import parquet  # loaded late: it is slow to import
 
         for rows in parquet.members(ranges, self._errors, self._is_out_of_range):
             yield rows if isinstance(rows, SkippedRows) else self._of_table(file, rows)

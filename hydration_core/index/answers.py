@@ -14,7 +14,7 @@ from hydration_core.index.file_format import IndexFile
 from hydration_core.index.folder import IndexFolder, ListedFile
 from hydration_core.index.needs import Need, Objects, hashes_in, objects_with
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import ChangedError, DamagedError
+from hydration_core.storage_errors import ChangedError, DamagedError
 from hydration_core.time_range import Period
 
 log = logging.getLogger(__name__)

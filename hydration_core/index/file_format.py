@@ -14,12 +14,12 @@ import msgspec
 import numpy
 from isal.isal_zlib import crc32
 
-from hydration_core.formats.byte_stream import DamageError, StorageError
-from hydration_core.formats.containers.range_file import RangeFile
 from hydration_core.index.entry import Entry
 from hydration_core.index.needs import Objects
 from hydration_core.index.words import Hashes
-from hydration_core.storage.errors import DamagedError
+from hydration_core.packing.byte_stream import DamageError, StorageError
+from hydration_core.packing.range_file import RangeFile
+from hydration_core.storage_errors import DamagedError
 
 # Raise it with any change to the files, or to what the words of a record are. Other versions are ignored.
 FORMAT_VERSION = 1

@@ -19,7 +19,7 @@ from hydration_core.index.words import Hashes
 from hydration_core.scan.reading import reading_of
 from hydration_core.storage import open_writable_storage
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import DamagedError, WriteError
+from hydration_core.storage_errors import DamagedError, WriteError
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import Period
 

@@ -25,7 +25,7 @@ from hydration_core.index.listing import as_it_is_now
 from hydration_core.index.names import NO_DAY, day_in
 from hydration_core.index.words import Hashes
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.time_range import Period, TimeRange
 
 # In a folder, an unfinished write has a name that starts with a dot. One this old was left by a dead writer.

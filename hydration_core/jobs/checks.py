@@ -10,7 +10,7 @@ from hydration_core.finding.late import Earlier, Start, outcome_of, read_back_to
 from hydration_core.jobs import finder, leases, objects, relisting
 from hydration_core.jobs.leases import Lease
 from hydration_core.jobs.model import Job
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage_errors import UnreadableError
 
 _PAGE = 1000
 

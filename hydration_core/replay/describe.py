@@ -20,7 +20,7 @@ from hydration_core.replay.zone_checks import check_earliest, check_samples, lik
 from hydration_core.scan.reader import Reader
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import EmptyFolderError, UnreadableError
+from hydration_core.storage_errors import EmptyFolderError, UnreadableError
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import ALL_TIME
 

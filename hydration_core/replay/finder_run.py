@@ -22,8 +22,8 @@ from hydration_core.replay.lease_renewer import LeaseRenewer, StopError
 from hydration_core.replay.synced_copies import SyncedCopies
 from hydration_core.scan.starts import check_all
 from hydration_core.settings import Settings
-from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.ticks import tick, ticking
 
 Publish = Callable[[list[Offer]], None]

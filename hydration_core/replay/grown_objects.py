@@ -10,13 +10,13 @@ from contextlib import closing, suppress
 
 from hydration_core.errors import UnavailableError
 from hydration_core.finding.found import Found
-from hydration_core.formats.byte_stream import ByteStream, EarlyEndError
 from hydration_core.jobs import listing, objects, relisting
+from hydration_core.packing.byte_stream import ByteStream, EarlyEndError
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.scan.fetch import Fetch
 from hydration_core.storage.base import Storage, StoredObject
-from hydration_core.storage.errors import ChangedError
 from hydration_core.storage.folder import rotation
+from hydration_core.storage_errors import ChangedError
 
 _MD5_ETAG = re.compile(r"[0-9a-f]{32}(?:-(?P<parts>[0-9]+))?")
 # An ETag does not state it. These are the defaults of AWS's tools, rclone, s3cmd and MinIO's client.

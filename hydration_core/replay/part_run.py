@@ -24,14 +24,14 @@ from hydration_core.scan.ends import EndsWatcher
 from hydration_core.scan.reader import Block, Reader
 from hydration_core.service import Service
 from hydration_core.storage.base import Fingerprints, LearnsFingerprints, StoredObject
-from hydration_core.storage.errors import (
+from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.storage_errors import (
     ChangedError,
     ColdError,
     DamagedError,
     ListAgainError,
     UnreadableError,
 )
-from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.ticks import on_tick, tick
 from hydration_core.time_range import ALL_TIME
 

@@ -20,7 +20,7 @@ from hydration_core.scan.reader import Block, Reader
 from hydration_core.scan.search import Search
 from hydration_core.source import Source
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.ticks import tick
 from hydration_core.time_range import TimeRange

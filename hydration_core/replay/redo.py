@@ -31,7 +31,7 @@ from hydration_core.replay.transform import delivered_origin
 from hydration_core.replay.upgrade.numbering import is_numbered_as_before
 from hydration_core.replay.upgrade.recount import Recount, counts_without
 from hydration_core.scan.fetch import Fetch
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage_errors import UnreadableError
 
 Unreadable = list[tuple[ListedObject, UnreadableError]]
 

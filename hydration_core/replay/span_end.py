@@ -10,7 +10,7 @@ from hydration_core.finding.dated_keys import LONGEST_OPEN_MS, DatedKey
 from hydration_core.finding.description import ArchiveEnds
 from hydration_core.finding.layouts import FLUENTD_FILE
 from hydration_core.finding.modified import is_modified_long_before
-from hydration_core.formats.content import HEAD_BYTES
+from hydration_core.packing.content import HEAD_BYTES
 from hydration_core.replay.time_limit import TimeUpError, time_limit
 from hydration_core.scan.closing import gzip_time, last_times
 from hydration_core.scan.ends import EndsWatcher

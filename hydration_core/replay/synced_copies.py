@@ -9,10 +9,10 @@ from typing import BinaryIO, cast
 
 from hydration_core.background import Stream, call_in_background
 from hydration_core.finding.found import Found
-from hydration_core.formats.byte_stream import StorageError
-from hydration_core.formats.containers.range_file import RangeFile
 from hydration_core.jobs import listing, moves, objects
 from hydration_core.jobs.moves import KnownFile
+from hydration_core.packing.byte_stream import StorageError
+from hydration_core.packing.range_file import RangeFile
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.scan.fetch import Fetch
 from hydration_core.storage.base import Storage, StoredObject, object_at

@@ -6,9 +6,9 @@ Its time of modification may not: a copy gets a new one, and a multipart upload 
 import codecs
 
 from hydration_core.finding.dated_keys import LONGEST_OPEN_MS
-from hydration_core.formats import compression, content
-from hydration_core.formats.containers import container_of
 from hydration_core.formats.members import ObjectBytes
+from hydration_core.packing import compression, content
+from hydration_core.packing.containers import container_of
 from hydration_core.record import HOUR_MS
 from hydration_core.scan.ends import TAIL_SIZES, times_in
 from hydration_core.source import ArchiveSettings

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from hydration_core.finding.late import Start
 from hydration_core.finding.modified import is_modified_long_before, open_until_by_listing
-from hydration_core.formats.containers import container_of
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.members import HeldBytes, ObjectBytes
 from hydration_core.formats.reader import ObjectReader
 from hydration_core.formats.unpacking import Watch
+from hydration_core.packing.containers import container_of
 from hydration_core.record import Record
 from hydration_core.scan.pace import earliest_ms
 from hydration_core.scan.samples import Sample, sample_of, times_of

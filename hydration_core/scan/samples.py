@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from hydration_core.formats.byte_stream import DamageError
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.formats.members import HeldBytes
 from hydration_core.formats.reader import ObjectReader
+from hydration_core.packing.byte_stream import DamageError
 from hydration_core.record import Record
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject

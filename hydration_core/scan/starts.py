@@ -10,9 +10,9 @@ from hydration_core.errors import HydrationError
 from hydration_core.finding.archive import Archive
 from hydration_core.finding.late import Start
 from hydration_core.finding.modified import closed_by, open_until_by_listing
-from hydration_core.formats.content import HEAD_BYTES
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.reader import ObjectReader
+from hydration_core.packing.content import HEAD_BYTES
 from hydration_core.record import Record
 from hydration_core.scan.closing import gzip_time, last_times
 from hydration_core.scan.ends import FIRST_BYTES, SECOND_BYTES, ends_of, records_of, start_of
@@ -20,7 +20,7 @@ from hydration_core.scan.pace import earliest_ms, latest_ms
 from hydration_core.scan.samples import Sample, sample_of, times_of
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import Storage, StoredObject
-from hydration_core.storage.errors import ColdError, UnreadableError
+from hydration_core.storage_errors import ColdError, UnreadableError
 from hydration_core.ticks import tick
 
 _GROWTH = 4

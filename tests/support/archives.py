@@ -15,7 +15,7 @@ from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
 from hydration_core.filters.spec import Filter
-from hydration_core.formats.compression import zstd
+from hydration_core.packing.compression import zstd
 
 HOUR_MS = 3_600_000
 START_MS = 1_720_000_800_000  # 2024-07-03T10:00:00Z

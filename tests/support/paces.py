@@ -7,7 +7,7 @@ import lzma
 import random
 from functools import cache
 
-from hydration_core.formats.compression import zstd
+from hydration_core.packing.compression import zstd
 from hydration_core.scan.starts import check_all
 from hydration_core.storage.base import StoredObject
 from tests.support.archives import iso, protobuf

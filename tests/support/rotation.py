@@ -10,7 +10,7 @@ import time
 import lz4.frame
 
 from hydration_core.finding.archive import Archive
-from hydration_core.formats.compression import zstd
+from hydration_core.packing.compression import zstd
 from hydration_core.storage.folder.reading import FolderStorage
 from tests.support.numbered import T0, line, put
 from tests.support.packing import tar, zipped

@@ -15,7 +15,7 @@ from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.record import HOUR_MS, Record, format_time, ndjson
 from hydration_core.storage import open_writable_storage
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import FolderGoneError, UnreadableError, WriteError
+from hydration_core.storage_errors import FolderGoneError, UnreadableError, WriteError
 
 _HOUR_NS = HOUR_MS * 1_000_000
 # It also finds the name inside that of a draft, which a killed worker may have left.

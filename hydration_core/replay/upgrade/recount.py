@@ -11,7 +11,7 @@ from hydration_core.jobs.model import ListedObject
 from hydration_core.replay.consumers.base import Context
 from hydration_core.replay.transform import delivered_origin
 from hydration_core.scan.reader import Reader
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage_errors import UnreadableError
 
 
 class Recount(NamedTuple):

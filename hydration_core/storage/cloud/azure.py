@@ -20,9 +20,9 @@ from hydration_core.storage.cloud.azure_client import READER_ROLE, call_azure
 from hydration_core.storage.cloud.azure_listing import Listings, LiveBlob
 from hydration_core.storage.cloud.base import CHUNK_BYTES, CloudStorage, Entries, retried
 from hydration_core.storage.cloud.http import Subject
-from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder import growth
 from hydration_core.storage.patience import with_retries
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.storage_settings import StorageSettings
 
 

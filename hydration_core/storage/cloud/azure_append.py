@@ -19,9 +19,9 @@ from azure.storage.blob import BlobType
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.cloud.base import CHUNK_BYTES, milliseconds, retried
 from hydration_core.storage.cloud.http import Subject
-from hydration_core.storage.errors import ListAgainError
 from hydration_core.storage.folder import growth
 from hydration_core.storage.patience import with_retries
+from hydration_core.storage_errors import ListAgainError
 
 # The library holds a whole answer in memory, so a blob is fetched in pieces. Stored fingerprints count these.
 PIECE_BYTES = 2 * 2**20

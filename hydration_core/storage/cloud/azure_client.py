@@ -14,7 +14,7 @@ from azure.storage.blob import ContainerClient
 from hydration_core.errors import HydrationError
 from hydration_core.storage import patience
 from hydration_core.storage.cloud.http import Subject, causes_of, is_busy, session
-from hydration_core.storage.errors import ColdError
+from hydration_core.storage_errors import ColdError
 from hydration_core.storage_settings import StorageSettings
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
-from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage_errors import ChangedError, UnreadableError
 
 
 @cache

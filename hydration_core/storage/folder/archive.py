@@ -13,7 +13,6 @@ import msgspec
 
 from hydration_core.errors import UnavailableError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
-from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.folder import growth, packed, rotation
 from hydration_core.storage.folder.changes import Changes, LastChanges, latest_of
 from hydration_core.storage.folder.copying import Copying
@@ -21,6 +20,7 @@ from hydration_core.storage.folder.landmarks import Landmark
 from hydration_core.storage.folder.reading import folder_of, key_of
 from hydration_core.storage.folder.series import series_of
 from hydration_core.storage.folder.volumes import MountedFolder
+from hydration_core.storage_errors import ChangedError, UnreadableError
 from hydration_core.ticks import tick
 
 # A fingerprint costs an open and two reads, so a listing gives one only to a file that was written this recently.

@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 from hydration_core.errors import InvalidError
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject, in_pages
-from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.folder import growth
+from hydration_core.storage_errors import ChangedError, UnreadableError
 
 _CHUNK_BYTES = 256 * 1024
 # A key must be valid Unicode. A byte of a file's name that is not stands in it as a private-use character.

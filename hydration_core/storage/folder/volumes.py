@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 from hydration_core.errors import UnavailableError
-from hydration_core.storage.errors import EmptyFolderError
 from hydration_core.storage.folder import mounts
 from hydration_core.storage.folder.landmarks import (
     Landmark,
@@ -14,6 +13,7 @@ from hydration_core.storage.folder.landmarks import (
     real_path_of,
 )
 from hydration_core.storage.folder.reading import FolderStorage, key_of
+from hydration_core.storage_errors import EmptyFolderError
 
 _FOR_A_LOST_VOLUME = (
     "rename the folder, submit a new job and rename it back; "

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hydration_core.storage.base import check_folder
-from hydration_core.storage.errors import FolderGoneError, WriteError
 from hydration_core.storage.folder.reading import FolderStorage
+from hydration_core.storage_errors import FolderGoneError, WriteError
 
 _LASTING_ERRORS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG)
 

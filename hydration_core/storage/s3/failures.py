@@ -12,7 +12,7 @@ from botocore import exceptions
 from botocore.parsers import ResponseParserError
 
 from hydration_core.errors import HydrationError, InvalidError, UnavailableError
-from hydration_core.storage.errors import ChangedError, ColdError, UnreadableError, WriteError
+from hydration_core.storage_errors import ChangedError, ColdError, UnreadableError, WriteError
 
 
 class BadEndpointError(exceptions.BotoCoreError):

@@ -9,11 +9,11 @@ from hydration_core.errors import HydrationError, InvalidError
 from hydration_core.record import EPOCH
 from hydration_core.storage import patience
 from hydration_core.storage.base import PAGE_SIZE, Page, StoredObject
-from hydration_core.storage.errors import ChangedError, UnreadableError
 from hydration_core.storage.s3 import minio
 from hydration_core.storage.s3.client import Timeouts, accepts_gzip, call_s3
 from hydration_core.storage.s3.credentials import load_descriptions
 from hydration_core.storage.s3.failures import S3_ERRORS, Cause, failure_of, read_error
+from hydration_core.storage_errors import ChangedError, UnreadableError
 from hydration_core.storage_settings import StorageSettings
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from hydration_core.replay.upgrade.numbering import is_numbered_as_before
 from hydration_core.scan.fetch import Fetch
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage import open_storage
-from hydration_core.storage.errors import UnreadableError
 from hydration_core.storage.folder.reading import FolderStorage
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.storage_settings import StorageSettings
 
 LINE = b'{"message": "a"}\n'

@@ -9,7 +9,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from hydration_core.formats.compression import zstd
+from hydration_core.packing.compression import zstd
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.replay.window import Window
 from tests.support.client import complete, outcome

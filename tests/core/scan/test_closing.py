@@ -10,7 +10,7 @@ from hydration_core.errors import UnavailableError
 from hydration_core.finding.found import Found, Indexed, Reach
 from hydration_core.finding.key_dates import KeyDates
 from hydration_core.finding.late import as_earlier
-from hydration_core.formats.compression import zstd
+from hydration_core.packing.compression import zstd
 from hydration_core.scan.ends import FIRST_BYTES
 from hydration_core.scan.search import Search
 from hydration_core.scan.starts import check_all

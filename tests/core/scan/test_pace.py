@@ -7,8 +7,8 @@ import tracemalloc
 
 import pytest
 
-from hydration_core.formats.byte_stream import ByteStream
-from hydration_core.formats.compression import zstd
+from hydration_core.packing.byte_stream import ByteStream
+from hydration_core.packing.compression import zstd
 from hydration_core.scan import samples
 from hydration_core.scan.ends import FIRST_BYTES, ends_of
 from hydration_core.scan.pace import latest_ms

@@ -11,7 +11,7 @@ from hydration_core.errors import UnavailableError
 from hydration_core.finding.archive import Archive
 from hydration_core.formats.framing.lines import Lines
 from hydration_core.scan.reader import Reader
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.ticks import on_tick
 from tests.support.archives import gz, lines
 from tests.support.reading import KEY, SPAN, Chunks, archive_at, line, listed, read, read_folder

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage
 from hydration_core.storage.cloud.azure_append import PIECE_BYTES
-from hydration_core.storage.errors import ChangedError, ColdError, ListAgainError, UnreadableError
+from hydration_core.storage_errors import ChangedError, ColdError, ListAgainError, UnreadableError
 from hydration_core.storage_settings import StorageSettings
 from tests.support.clouds import AzureServer
 

@@ -9,7 +9,7 @@ import pytest
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage, patience
 from hydration_core.storage.base import Page
-from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage_errors import ChangedError, UnreadableError
 from hydration_core.storage_settings import StorageSettings
 from tests.support.clouds import AZURE_KEY
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hydration_core.storage import open_storage, open_writable_storage
-from hydration_core.storage.errors import ChangedError, UnreadableError
+from hydration_core.storage_errors import ChangedError, UnreadableError
 from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 
 # In S3's order, that of the bytes: `-` and `.` come before `/`, and `0` after it.

@@ -8,8 +8,8 @@ import pytest
 from hydration_core.errors import HydrationError, UnavailableError
 from hydration_core.scan.search import Search
 from hydration_core.storage import open_writable_storage
-from hydration_core.storage.errors import FolderGoneError
 from hydration_core.storage.folder import mounts
+from hydration_core.storage_errors import FolderGoneError
 from hydration_core.storage_settings import WritableStorageSettings
 from hydration_core.time_range import TimeRange
 from tests.support.archives import START_MS, lines, write

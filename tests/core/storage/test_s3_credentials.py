@@ -7,8 +7,8 @@ import pytest
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage, open_writable_storage
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import WriteError
 from hydration_core.storage.s3.client import forget_clients
+from hydration_core.storage_errors import WriteError
 from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 from tests.support.stand_in import StandIn
 

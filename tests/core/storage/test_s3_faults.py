@@ -9,7 +9,7 @@ import trustme
 from hydration_core.errors import InvalidError, UnavailableError
 from hydration_core.storage import open_storage, open_writable_storage, patience
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.errors import UnreadableError, WriteError
+from hydration_core.storage_errors import UnreadableError, WriteError
 from hydration_core.storage_settings import StorageSettings, WritableStorageSettings
 from tests.support.archives import gz, lines
 from tests.support.reading import KEY, archive_at, line, listed, read

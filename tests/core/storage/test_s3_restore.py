@@ -2,7 +2,7 @@
 
 import pytest
 
-from hydration_core.storage.errors import ColdError
+from hydration_core.storage_errors import ColdError
 from tests.support.archives import lines
 from tests.support.reading import KEY, archive_at, line, listed, read
 

@@ -8,8 +8,8 @@ import cramjam
 import lz4.frame
 import pytest
 
-from hydration_core.formats.compression import zstd
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.packing.compression import zstd
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.ticks import on_tick
 from tests.support.archives import gz, lines
 from tests.support.packing import Stored, flipped, log, sizes_and_peaks, tar, unpacked, zipped

@@ -12,9 +12,9 @@ import cramjam
 import pytest
 
 from hydration_core.errors import UnavailableError
-from hydration_core.formats.compression import zstd
-from hydration_core.formats.containers import range_file
 from hydration_core.formats.unpacking import unpack
+from hydration_core.packing import range_file
+from hydration_core.packing.compression import zstd
 from tests.support.archives import gz
 from tests.support.packing import MODIFIED, Stored, avro, flipped, log, parquet, tar, unpacked, zipped
 from tests.support.reading import KEY, read_bytes, read_folder

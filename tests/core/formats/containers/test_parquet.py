@@ -11,9 +11,9 @@ import pyarrow.parquet
 import pytest
 
 from hydration_core.errors import UnavailableError
-from hydration_core.formats.containers import parquet as reader
-from hydration_core.formats.containers import range_file
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.formats.tables import parquet as reader
+from hydration_core.packing import range_file
+from hydration_core.storage_errors import UnreadableError
 from hydration_core.time_range import Period
 from tests.support.archives import START_MS, gz
 from tests.support.packing import Stored, flipped, log, parquet, sizes_and_peaks, unpacked, zipped

@@ -9,7 +9,7 @@ import msgspec
 import pyarrow
 from pyarrow import compute, types
 
-from hydration_core.formats.containers import json_values
+from hydration_core.formats.tables import json_values
 
 
 def rows(names: list[str], columns: list[list[Any]]) -> list[dict[str, Any]]:

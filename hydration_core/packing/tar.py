@@ -7,13 +7,12 @@ import io
 import math
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from hydration_core.formats.byte_stream import ByteStream, DamageError
-from hydration_core.formats.containers.entry import Entry
-from hydration_core.formats.errors import ReadErrors
+from hydration_core.packing.byte_stream import ByteStream, DamageError
+from hydration_core.packing.entry import Entry
 
 _BLOCK_BYTES = tarfile.BLOCKSIZE
 _CHECKSUM = re.compile(rb"[0-7 \0]{8}")
@@ -31,8 +30,8 @@ def is_tar(head: bytes) -> bool:
     return head[257:265] in (tarfile.POSIX_MAGIC, tarfile.GNU_MAGIC) or _is_header(head[:_BLOCK_BYTES])
 
 
-def entries(stream: ByteStream, errors: ReadErrors) -> Iterator[Entry]:
-    """Goes on after an end marker, since tars can be joined, and from the next header after damage."""
+def entries(stream: ByteStream, note: Callable[[str], None]) -> Iterator[Entry]:
+    """Goes on after an end marker, since tars can be joined, and from the next header after damage, which it notes."""
     has_ended = is_lost = False
     while block := stream.peek(_BLOCK_BYTES):
         if _is_header(block) and (info := _read_header(stream)):
@@ -44,7 +43,7 @@ def entries(stream: ByteStream, errors: ReadErrors) -> Iterator[Entry]:
             break
         else:
             if not is_lost:
-                errors.note("corrupt or cut off: a tar header cannot be read")
+                note("corrupt or cut off: a tar header cannot be read")
             is_lost = True
             stream.read(len(block))
     stream.raise_early_end()

@@ -13,8 +13,8 @@ from typing import Any
 
 from isal import igzip_lib
 
-from hydration_core.formats import content
-from hydration_core.formats.byte_stream import ByteStream, DamageError
+from hydration_core.packing import content
+from hydration_core.packing.byte_stream import ByteStream, DamageError
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd

@@ -13,12 +13,12 @@ from typing import Any
 
 import fastavro
 
-from hydration_core.formats.byte_stream import ByteStream, DamageError
-from hydration_core.formats.compression import Codec, snappy, streaming
-from hydration_core.formats.containers import json_values
-from hydration_core.formats.containers.avro_schema import RowDecoder
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.members import Member
+from hydration_core.formats.tables import json_values
+from hydration_core.formats.tables.avro_schema import RowDecoder
+from hydration_core.packing.byte_stream import ByteStream, DamageError
+from hydration_core.packing.compression import Codec, snappy, streaming
 
 _MAX_HEADER_BYTES = 2**20
 _MAX_BLOCK_BYTES = 64 * 2**20

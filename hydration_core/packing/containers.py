@@ -2,8 +2,7 @@
 
 import re
 
-from hydration_core.formats import content
-from hydration_core.formats.containers import tar
+from hydration_core.packing import content, tar
 
 _SIGNATURES = {
     "zip": re.compile(rb"PK\x03\x04|PK\x05\x06"),

@@ -4,10 +4,10 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 
-from hydration_core.formats import content
-from hydration_core.formats.byte_stream import ByteStream, DamageError, EarlyEndError
-from hydration_core.formats.compression import snappy, streaming
-from hydration_core.formats.compression.streaming import zstd as zstd
+from hydration_core.packing import content
+from hydration_core.packing.byte_stream import ByteStream, DamageError, EarlyEndError
+from hydration_core.packing.compression import snappy, streaming
+from hydration_core.packing.compression.streaming import zstd as zstd
 
 # Reads one member from the stream, in bounded memory. Raises DamageError after all that was readable.
 Codec = Callable[[ByteStream], Iterator[bytes]]

@@ -10,12 +10,12 @@ from typing import Any
 import pyarrow
 import pyarrow.parquet
 
-from hydration_core.formats.byte_stream import DamageError
-from hydration_core.formats.containers import arrow_values, json_values
-from hydration_core.formats.containers.parquet_groups import BAD_FOOTER, RowGroup, row_groups, time_columns
-from hydration_core.formats.containers.range_file import AHEAD_BYTES, RangeFile
 from hydration_core.formats.errors import ReadErrors
 from hydration_core.formats.members import Footer, IsOutOfRange, Member, SkippedRows
+from hydration_core.formats.tables import arrow_values, json_values
+from hydration_core.formats.tables.parquet_groups import BAD_FOOTER, RowGroup, row_groups, time_columns
+from hydration_core.packing.byte_stream import DamageError
+from hydration_core.packing.range_file import AHEAD_BYTES, RangeFile
 from hydration_core.ticks import ticking
 from hydration_core.time_range import Period
 

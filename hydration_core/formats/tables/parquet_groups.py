@@ -10,8 +10,8 @@ from typing import Any
 
 from pyarrow import types
 
-from hydration_core.formats.byte_stream import DamageError
-from hydration_core.formats.containers.thrift import ThriftReader
+from hydration_core.formats.tables.thrift import ThriftReader
+from hydration_core.packing.byte_stream import DamageError
 from hydration_core.record import LAST_MS
 from hydration_core.time_range import Period
 

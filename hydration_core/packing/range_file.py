@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from hydration_core.formats.byte_stream import DamageError, StorageError
-from hydration_core.storage.errors import UnreadableError
+from hydration_core.packing.byte_stream import DamageError, StorageError
+from hydration_core.storage_errors import UnreadableError
 
 # The most that is held ahead of the reader, but for the least request of each stretch.
 AHEAD_BYTES = 32 * 2**20

@@ -8,14 +8,13 @@ import stat
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
-from hydration_core.formats.byte_stream import ByteStream, DamageError
-from hydration_core.formats.compression import Codec, streaming
-from hydration_core.formats.containers.entry import Entry
-from hydration_core.formats.containers.range_file import RangeFile, TooLargeError
-from hydration_core.formats.errors import ReadErrors
+from hydration_core.packing.byte_stream import ByteStream, DamageError
+from hydration_core.packing.compression import Codec, streaming
+from hydration_core.packing.entry import Entry
+from hydration_core.packing.range_file import RangeFile, TooLargeError
 
 # The index is held whole, at up to 12 times this size.
 _INDEX_ENTRY = b"PK\x01\x02"
@@ -44,7 +43,8 @@ _METHODS: dict[int, Codec] = {
 }
 
 
-def entries(file: RangeFile, errors: ReadErrors) -> Iterator[Entry]:
+def entries(file: RangeFile, note: Callable[[str], None]) -> Iterator[Entry]:
+    """It notes the damage after which it can go on."""
     try:
         with (
             file.reads_limited_to(_MAX_INDEX_BYTES, "the list of its zip members is larger than 8 MiB"),
@@ -58,9 +58,9 @@ def entries(file: RangeFile, errors: ReadErrors) -> Iterator[Entry]:
         raise
     infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
     if (infos[0].header_offset if infos else archive.start_dir) > 0:
-        errors.note("corrupt, or several zip files joined: its first members are not in its list")
+        note("corrupt, or several zip files joined: its first members are not in its list")
     if any(_INDEX_ENTRY in info.comment or _INDEX_ENTRY in info.extra for info in infos):
-        errors.note("corrupt: one entry of its list of zip members runs over the next")
+        note("corrupt: one entry of its list of zip members runs over the next")
     file.expect([(0, file.size)])
     taken_until = 0
     for info in infos:

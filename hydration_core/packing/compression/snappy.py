@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from hydration_core.formats import content
-from hydration_core.formats.byte_stream import ByteStream, DamageError
-from hydration_core.formats.compression.streaming import CHUNK_BYTES
+from hydration_core.packing import content
+from hydration_core.packing.byte_stream import ByteStream, DamageError
+from hydration_core.packing.compression.streaming import CHUNK_BYTES
 
 FRAMES_MAGIC = b"\xff\x06\x00\x00sNaPpY"
 JAVA_MAGIC = b"\x82SNAPPY\x00"

@@ -14,8 +14,8 @@ from typing import IO, Any
 import fastavro
 import fastavro.read
 
-from hydration_core.formats.byte_stream import DamageError
-from hydration_core.formats.containers import json_values
+from hydration_core.formats.tables import json_values
+from hydration_core.packing.byte_stream import DamageError
 
 # Nulls and records can take no bytes at all, so a block's size does not bound their number.
 _MAX_VALUES = 1_000_000

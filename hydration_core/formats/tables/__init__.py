@@ -1,0 +1,1 @@
+"""Files of rows with a schema, each given as JSON lines."""

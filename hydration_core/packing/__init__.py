@@ -1,0 +1,1 @@
+"""What is wrapped around a log: compression, tar and zip. Reading and following a rotated file share it."""
