@@ -53,8 +53,7 @@ class ObjectReader:
         self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
         self._clock = Clock(settings, self.key_period, stored.modified_ms, stored.key)
         # Not a method: a cycle through this reader would keep its blocks until the next full collection.
-        stated_times = partial(_stated_times, stored, source, settings)
-        self._dating = Dating(settings, self._clock, errors, stated_times)
+        self._dating = Dating(settings, self._clock, errors, partial(stated_times, stored, source, settings))
 
     @property
     def passed(self) -> int:
@@ -172,7 +171,7 @@ class ObjectReader:
         return True
 
 
-def _stated_times(stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings) -> Iterator[Time]:
+def stated_times(stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings) -> Iterator[Time]:
     """The records' own times, by a second reading. Its errors are left for the first to meet."""
     second = ObjectReader(stored, SecondLook(source), settings, ReadErrors(stored.key))
     with closing(second._parts(None)) as parts:

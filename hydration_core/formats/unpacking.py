@@ -78,6 +78,7 @@ class _Unpacking:
                 return
             if layers == compression.MAX_LAYERS:
                 raise DamageError(f"compressed more than {compression.MAX_LAYERS} times over")
+            plain = compression.gathered(plain)
             if not depth and not layers:
                 plain = self._watch(plain)
             stream, name, layers = self._stream(plain), name.rpartition(".")[0], layers + 1

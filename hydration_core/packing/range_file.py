@@ -31,8 +31,11 @@ class _Stretch:
 
 
 class RangeFile(io.RawIOBase):
-    def __init__(self, read_range: Callable[[int, int], bytes], size: int) -> None:
+    def __init__(
+        self, read_range: Callable[[int, int], bytes], size: int, ahead_bytes: int = AHEAD_BYTES
+    ) -> None:
         self.size = size
+        self._ahead_bytes = ahead_bytes
         # A library asks for as much as a file's index claims, so this is what bounds its memory.
         self._read_limit: tuple[int, str] = (size, "")
         self._read_range = read_range
@@ -41,11 +44,13 @@ class RangeFile(io.RawIOBase):
         self._failure: BaseException | None = None
 
     def expect(self, stretches: list[tuple[int, int]]) -> None:
-        """These will be read side by side, each from its start to its end. They share AHEAD_BYTES by size."""
+        """These will be read side by side, each from its start to its end. They share `ahead_bytes` by size."""
         total = max(1, sum(end - start for start, end in stretches))
         self._stretches = [
             _Stretch(
-                start, min(end, self.size), max(_MIN_REQUEST_BYTES, AHEAD_BYTES * (end - start) // total)
+                start,
+                min(end, self.size),
+                max(_MIN_REQUEST_BYTES, self._ahead_bytes * (end - start) // total),
             )
             for start, end in sorted(stretches)
             if start >= 0
@@ -72,11 +77,11 @@ class RangeFile(io.RawIOBase):
         if failure:
             raise failure
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, size: int = 2**20) -> Iterator[bytes]:
         """From the start."""
         self.expect([(0, self.size)])
         self.seek(0)
-        return iter(lambda: self.read(2**20), b"")
+        return iter(lambda: self.read(size), b"")
 
     def readable(self) -> bool:
         return True

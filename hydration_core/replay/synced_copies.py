@@ -5,19 +5,19 @@ A name only suggests that. The original must be gone or begun anew, and a delive
 
 import re
 from functools import partial
-from typing import BinaryIO, cast
 
 from hydration_core.background import Stream, call_in_background
 from hydration_core.finding.found import Found
 from hydration_core.jobs import listing, moves, objects
 from hydration_core.jobs.moves import KnownFile
-from hydration_core.packing.byte_stream import StorageError
+from hydration_core.packing.layers import look_inside
 from hydration_core.packing.range_file import RangeFile
 from hydration_core.replay.lease_renewer import LeaseRenewer
 from hydration_core.scan.fetch import Fetch
 from hydration_core.storage.base import Storage, StoredObject, object_at
-from hydration_core.storage.folder import growth, packed, rotation
+from hydration_core.storage.folder import growth, rotation
 from hydration_core.storage.folder.series import series_of
+from hydration_core.storage_errors import UnreadableError
 
 _EXTENSION = re.compile(r"(?<=[^/])\.[A-Za-z]+\Z")
 
@@ -35,7 +35,7 @@ class SyncedCopies:
         at_key = {each.stored.key: each.stored for each in listed}
         packed_as: dict[str, list[StoredObject]] = {}
         for each in at_key.values():
-            for key in packed.keys_before_packing(each.key):
+            for key in rotation.keys_before_packing(each.key):
                 packed_as.setdefault(key, []).append(each)
         # Mending one file of a numbered series would only pass its repeats on to the next.
         live = [key for key in at_key if not (rotation.is_packed(key) or series_of(key))]
@@ -69,7 +69,7 @@ class SyncedCopies:
             each
             for page in Stream(pages, depth=1)
             for each in page.objects
-            if rotated.match(each.key) or original.key in packed.keys_before_packing(each.key)
+            if rotated.match(each.key) or original.key in rotation.keys_before_packing(each.key)
             if (each.modified_ms or 0) >= (original.modified_ms or 0)
         ]
 
@@ -83,17 +83,11 @@ class SyncedCopies:
     def _starts_with(self, holder: StoredObject, original: KnownFile) -> bool:
         """As it is, or unpacked. False if it cannot be fetched."""
         assert original.unpacked
-        file = RangeFile(Fetch(self._storage, holder).read, holder.size)
-        holds = partial(growth.held_by, versions=[original.unpacked])
-
-        def read(length: int, start: int) -> bytes:
-            file.seek(start)
-            return file.read(length)
-
+        fetch, holds = Fetch(self._storage, holder), partial(growth.held_by, versions=[original.unpacked])
+        if rotation.SUFFIX.search(holder.key):
+            file = RangeFile(fetch.read, holder.size)
+            return any(look_inside(file, holder.key, lambda layer: holds(layer.read)))
         try:
-            if not packed.SUFFIX.search(holder.key):
-                return bool(holds(read))
-            file.expect([(0, holder.size)])
-            return any(packed.look_inside(cast(BinaryIO, file), holds))
-        except StorageError:
+            return bool(holds(lambda length, start: fetch.read(start, start + length)))
+        except UnreadableError:
             return False

@@ -8,11 +8,14 @@ from msgspec.structs import replace
 
 from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
 from hydration_core.formats.dating import BY_KEY
+from hydration_core.formats.reader import stated_times
 from hydration_core.scan.ends import records_in
+from hydration_core.scan.fetch import Fetch
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.folder import growth, packed, rotation
+from hydration_core.storage.folder import growth, rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.storage_errors import UnreadableError
 
 # Of files that share a long header, each listed one is compared with so many.
 _MOST_ALIKE = 20
@@ -49,14 +52,13 @@ class Copies(Generic[T]):
         """
         found = []
         starts = self._folder.starts(listed) if self._by_start and listed.size else []
-        for start in starts:
-            is_innermost = start is starts[-1]
+        for depth, start in enumerate(starts):
             for length, by_mark in self._by_start.items():
                 alike = by_mark.get(growth.start_mark(start[:length]), [])
                 sought = alike[:_MOST_ALIKE]
                 held = self._folder.listed_holds(listed, [version for _, version in sought])
                 for file, version in sought:
-                    if version not in held or (is_innermost and self._may_change_year(version, listed)):
+                    if version not in held or self._may_change_year(version, listed, depth):
                         continue
                     was_moved = is_new and _has_kept_its_time(version, listed)
                     if (was_moved or self._has_same_times(version, listed, start)) and accepts(file):
@@ -64,19 +66,20 @@ class Copies(Generic[T]):
                         alike.remove((file, version))
         return list(dict.fromkeys(found))
 
-    def _may_change_year(self, version: StoredObject, holder: StoredObject) -> bool:
+    def _may_change_year(self, version: StoredObject, holder: StoredObject, depth: int) -> bool:
         """A file in a zip or tar has a time of its own, from which lines that state no year take theirs."""
-        if (inside_ms := self._folder.time_inside(holder)) is None:
+        if (inside_ms := self._folder.time_inside(holder, depth)) is None:
             return False
         inside = replace(holder, modified_ms=inside_ms)
         # A zip states its writer's local time.
         is_earlier = inside_ms < (version.modified_ms or 0) - WIDEST_ZONE_MS
         if not (is_earlier or rotation.is_much_later(inside, version)):
             return False
-        text = (self._folder.starts(holder, min(version.size, _COMPARED_BYTES)) or [b""])[-1]
-        lines = text if packed.has_signature(text) else text[: text.rfind(b"\n") + 1 or None]
-        records = records_in(version, lines, self._settings)
-        return any(each.undated and each.time_ns != BY_KEY for each in islice(records, _COMPARED_RECORDS))
+        times = stated_times(holder, Fetch(self._folder, holder), self._settings)
+        try:
+            return any(each.is_guessed for each in times)
+        except UnreadableError:
+            return True
 
     def _has_same_times(self, version: StoredObject, holder: StoredObject, start: bytes) -> bool:
         """Equal bytes are other lines where keys give them other times. `start` is that which both share."""

@@ -8,7 +8,7 @@ from hydration_core.finding.found import Found
 from hydration_core.finding.listing import Progress
 from hydration_core.scan.copies import Copies
 from hydration_core.source import ArchiveSettings
-from hydration_core.storage.folder import packed
+from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.changes import MOST_PASSES, has_changed
 from hydration_core.time_range import TimeRange
@@ -71,7 +71,7 @@ def _not_in(listing: list[Found], files: list[Found]) -> list[Found]:
 def _not_renamed(left: list[Found], listed: list[Found]) -> list[Found]:
     """A quiet file has no fingerprint to know its compressed copy by, so its name has to do."""
     unchanged = {(each.stored.inode, each.stored.etag) for each in listed}
-    unpacked = {key for each in listed for key in packed.keys_before_packing(each.stored.key)}
+    unpacked = {key for each in listed for key in rotation.keys_before_packing(each.stored.key)}
     return [
         each
         for each in left

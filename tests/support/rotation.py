@@ -7,6 +7,7 @@ import lzma
 import tarfile
 import time
 
+import cramjam
 import lz4.frame
 
 from hydration_core.finding.archive import Archive
@@ -21,6 +22,7 @@ PACK = {
     "xz": lzma.compress,
     "zst": zstd.compress,
     "lz4": lz4.frame.compress,
+    "snappy": lambda data: bytes(cramjam.snappy.compress_raw(data)),
     "zip": lambda data: zipped({"app.log": data}),
     "tgz": lambda data: gzip.compress(tar({"logs": tarfile.DIRTYPE, "logs/app.log": data})),
 }

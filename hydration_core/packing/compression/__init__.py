@@ -43,9 +43,9 @@ def without_layer(stream: ByteStream, name: str) -> Iterator[bytes] | None:
     head = stream.peek(content.HEAD_BYTES)
     codec = by_signature(head)
     if not codec and (unsigned := snappy.by_name(name, head)):
-        return _gathered(unsigned(stream))
+        return unsigned(stream)
     if codec or streaming.is_zlib(head):
-        return _gathered(_members(stream))
+        return _members(stream)
     return None
 
 
@@ -65,7 +65,7 @@ def by_signature(head: bytes) -> Codec | None:
     return next((codec for magic, codec in _CODECS if magic.match(head)), None)
 
 
-def _gathered(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def gathered(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Joins small chunks, since each costs the steps after this about as much as a large one."""
     parts: list[bytes] = []
     size = 0

@@ -29,8 +29,9 @@ def by_name(name: str, head: bytes) -> Callable[[ByteStream], Iterator[bytes]] |
     # Hadoop starts with the high byte of a length. A raw block that starts so low has 10 bytes at most.
     if head[0] <= 8 and (len(head) > 10 or head.startswith(b"\0\0")):
         return hadoop_blocks
-    # A block can be mostly text. Then the lengths at its start are not, or else it is short enough to try.
-    if content.is_text(head) and not content.count_odd_bytes(head[:8]) and not _is_whole_block(head):
+    # A block can be mostly text, but its lengths are not. One that starts with ASCII is short enough to try.
+    telling = head[:8] if head[:1].isascii() else head
+    if content.is_text(head) and not content.count_odd_bytes(telling) and not _is_whole_block(head):
         return None
     return raw
 

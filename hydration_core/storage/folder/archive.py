@@ -6,14 +6,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
 
 from hydration_core.errors import UnavailableError
+from hydration_core.packing.layers import look_inside, on_disk
 from hydration_core.storage.base import PAGE_SIZE, UNKNOWN_VERSION, Page, StoredObject
-from hydration_core.storage.folder import growth, packed, rotation
+from hydration_core.storage.folder import growth, rotation
 from hydration_core.storage.folder.changes import Changes, LastChanges, latest_of
 from hydration_core.storage.folder.copying import Copying
 from hydration_core.storage.folder.landmarks import Landmark
@@ -122,18 +123,22 @@ class ArchiveFolder(MountedFolder):
     def ends_at(self, stored: StoredObject, size: int) -> bool:
         """Takes a file that holds so many bytes. Whether it has no more, as it is or decompressed."""
         with suppress(UnreadableError), self._open(stored) as file:
-            return stored.size == size or 1 in packed.look_inside(file, lambda read: len(read(2, size - 1)))
+            lasts = look_inside(on_disk(file), stored.key, lambda layer: layer.read(2, size - 1))
+            return stored.size == size or 1 in map(len, lasts)
         return False
 
     def starts(self, stored: StoredObject, size: int = growth.SAMPLE_BYTES) -> list[bytes]:
         """Its first bytes as they are, and then those of each layer inside it."""
         with suppress(UnreadableError), self._open(stored) as file:
-            return [os.pread(file.fileno(), size, 0), *packed.look_inside(file, lambda read: read(size, 0))]
+            inside = look_inside(on_disk(file), stored.key, lambda layer: layer.read(size, 0))
+            return [os.pread(file.fileno(), size, 0), *inside]
         return []
 
-    def time_inside(self, stored: StoredObject) -> int | None:
+    def time_inside(self, stored: StoredObject, depth: int) -> int | None:
+        """What a zip or tar states for one of its `starts`."""
         with suppress(UnreadableError), self._open(stored) as file:
-            return packed.time_inside(file)
+            times = chain([None], look_inside(on_disk(file), stored.key, lambda layer: layer.modified_ms))
+            return next(islice(times, depth, None), None)
         return None
 
     def with_fingerprint(self, stored: StoredObject) -> StoredObject:
@@ -151,10 +156,11 @@ class ArchiveFolder(MountedFolder):
         others = [each for each in versions if each not in held and each.fingerprint is not None]
         if others and present.size and present.etag != UNKNOWN_VERSION:
             with suppress(UnreadableError), self._open(present) as file:
-                as_stored = growth.held_by(partial(os.pread, file.fileno()), others)
-                rest = [each for each in others if each not in as_stored]
-                inside = packed.look_inside(file, lambda read: growth.held_by(read, rest)) if rest else []
-                held += chain(as_stored, *inside)
+                held += growth.held_by(partial(os.pread, file.fileno()), others)
+                if rest := [each for each in others if each not in held]:
+                    held += chain(
+                        *look_inside(on_disk(file), key, lambda layer: growth.held_by(layer.read, rest))
+                    )
         return held
 
     def _next(self, pages: Iterator[Page], changes: Changes, after: str) -> Page | None:

@@ -8,8 +8,9 @@ from itertools import permutations
 from typing import Protocol
 
 from hydration_core.errors import UnavailableError
+from hydration_core.packing import layers
 from hydration_core.storage.base import StoredObject
-from hydration_core.storage.folder import packed
+from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.growth import SAMPLE_BYTES
 from hydration_core.ticks import tick
 
@@ -67,7 +68,11 @@ class Copying:
     def _has_ended_between(self, original: StoredObject, copy: StoredObject) -> bool:
         """The copy was listed unfinished, and its original only after that had been emptied."""
         emptied_ms = original.modified_ms or 0
-        if original.key < copy.key or packed.SUFFIX.search(copy.key) or emptied_ms < (copy.modified_ms or 0):
+        if (
+            original.key < copy.key
+            or rotation.SUFFIX.search(copy.key)
+            or emptied_ms < (copy.modified_ms or 0)
+        ):
             return False
         whole = self._files.as_it_is(copy.key)
         if whole.size <= max(copy.size, original.size) or (whole.modified_ms or 0) > emptied_ms:
@@ -114,7 +119,7 @@ class Copying:
     def _starts_inside(self, stored: StoredObject) -> list[bytes] | None:
         """None if it is not packed."""
         as_stored, *inside = self._files.starts(stored) or [b""]
-        is_packed = packed.SUFFIX.search(stored.key) or packed.has_signature(as_stored)
+        is_packed = rotation.SUFFIX.search(stored.key) or layers.has_signature(as_stored)
         return (inside or [b""]) if is_packed else None
 
 
@@ -125,9 +130,9 @@ def _pairs(files: list[StoredObject]) -> Iterator[tuple[StoredObject, StoredObje
     forms: dict[str, list[StoredObject]] = {}
     for each in files:
         named.setdefault(each.key.rpartition("/")[2], []).append(each)
-        forms.setdefault(packed.SUFFIX.sub("", each.key).removesuffix(".tar"), []).append(each)
+        forms.setdefault(rotation.SUFFIX.sub("", each.key).removesuffix(".tar"), []).append(each)
     for copy in files:
-        if not packed.SUFFIX.search(copy.key) and (
+        if not rotation.SUFFIX.search(copy.key) and (
             added := _ADDED.fullmatch(name := copy.key.rpartition("/")[2])
         ):
             before = added[1] + (added[2] or "")

@@ -12,7 +12,8 @@ from itertools import chain, islice
 
 import msgspec
 
-from hydration_core.storage.folder import growth, mounts, packed
+from hydration_core.packing.layers import look_inside, on_disk
+from hydration_core.storage.folder import growth, mounts
 from hydration_core.storage.folder.reading import key_of, name_of
 
 _FILES = 8
@@ -141,7 +142,7 @@ def _holds(path: str, file: Witness) -> bool:
     length, mark = growth.start_of(file.size, file.fingerprint)
     with suppress(OSError), open(path, "rb") as opened:
         # Only by its start if it is compressed, since its end takes long to reach.
-        marks = packed.look_inside(opened, lambda read: growth.start_mark(read(length, 0)))
+        marks = look_inside(on_disk(opened), path, lambda layer: growth.start_mark(layer.read(length, 0)))
         return mark in marks or growth.fingerprint(opened, file.size) == file.fingerprint
     return False
 

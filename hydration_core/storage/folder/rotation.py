@@ -5,13 +5,26 @@ import re
 
 from hydration_core.storage.base import StoredObject
 
-PACKED = (".gz", ".zst", ".bz2", ".xz", ".lz4", ".snappy", ".zip", ".tgz", ".parquet", ".avro")
+_COMPRESSIONS = ("gz", "zst", "bz2", "xz", "lz4", "snappy")
+# The names of files to which nobody appends.
+PACKED = tuple(f".{each}" for each in (*_COMPRESSIONS, "zip", "tgz", "parquet", "avro"))
+# What packing a log adds to its name.
+SUFFIX = re.compile(rf"(?:(?:\.tar)?\.(?:{'|'.join(_COMPRESSIONS)})|\.zip|\.tgz)\Z")
 _MONTH_MS = 30 * 86_400_000
 _NUMBERED = re.compile(r".+\.[0-9]{1,4}(?:\.[a-z][a-z0-9]*)?")
 
 
 def is_packed(key: str) -> bool:
     return key.endswith(PACKED)
+
+
+def keys_before_packing(key: str) -> list[str]:
+    """Those that its name suggests. app.log.tar.gz may have been a tar or a log, and app.zip was app.log."""
+    if not (suffix := SUFFIX.search(key)):
+        return []
+    stem = key[: suffix.start()]
+    is_container = suffix[0].startswith((".tar", ".tgz", ".zip"))
+    return [stem + each for each in ("", ".tar", ".log", ".txt")] if is_container else [stem]
 
 
 def is_much_later(copy: StoredObject, original: StoredObject) -> bool:

@@ -10,9 +10,9 @@ import pytest
 
 from hydration_core.jobs import listing
 from hydration_core.jobs.moves import KnownFile
+from hydration_core.packing.layers import look_inside
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import changes, copying
-from hydration_core.storage.folder.packed import look_inside
 from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
@@ -165,7 +165,7 @@ def test_a_file_is_decompressed_once_for_all_that_have_left_and_share_its_start(
         each.unlink()
     opened = []
     monkeypatch.setattr(
-        "hydration_core.storage.folder.packed.look_inside",
+        "hydration_core.storage.folder.archive.look_inside",
         lambda *args: opened.append(args) or look_inside(*args),
     )
     rig.act("refresh", job)

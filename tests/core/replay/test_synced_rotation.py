@@ -1,6 +1,7 @@
 """A sync with --delete, after logrotate's delaycompress: a compressed object takes the place of a plain one."""
 
 import gzip
+import zlib
 from datetime import timedelta
 
 import pytest
@@ -39,13 +40,19 @@ def refreshed(rig, job):
     return numbers(rig.logs(job))
 
 
-@pytest.mark.parametrize("suffix", ["gz", "zst", "lz4", "zip", "tgz"])
+@pytest.mark.parametrize("suffix", ["gz", "zst", "lz4", "snappy", "zip", "tgz"])
 @pytest.mark.parametrize("held", [(1, 2), (1, 2, 3)], ids=["as it was", "grown"])
 def test_a_refresh_holds_each_line_once(rig, s3, job, suffix, held):
     compress(s3, data=text(*held), suffix=suffix)
     assert refreshed(rig, job) == [0, *held]
     s3.requests.clear()
     assert refreshed(rig, job) == [0, *held] and (len(s3.seen("list")), s3.seen("get")) == (1, [])
+
+
+def test_so_it_does_for_zlib_under_the_name_of_gzip(rig, s3, job):
+    s3.put(f"{KEY}.gz", zlib.compress(text(1, 2)))
+    s3.delete(KEY)
+    assert refreshed(rig, job) == [0, 1, 2]
 
 
 def test_so_it_does_for_an_object_that_a_check_led_to(rig, s3):

@@ -1,18 +1,16 @@
 """Logs in a folder that rotation puts into a zip or a tar, as Logback, Log4j and cron scripts do."""
 
 import gzip
-import io
 import json
-import tarfile
+import struct
 import zipfile
 
 import pytest
 
 from hydration_core.storage.folder import copying
-from hydration_core.storage.folder.packed import look_inside
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, line, numbers, put, written_at
-from tests.support.packing import flipped, tar, zipped
+from tests.support.packing import tar, zipped
 from tests.support.rotation import PACK
 
 NO_YEAR = b"Jul  3 10:00:05 web app[7]: paid\n"
@@ -27,7 +25,7 @@ def refreshed(rig, job):
     return outcome(rig.finish(job)), numbers(rig.logs(job))
 
 
-@pytest.mark.parametrize("form", ["zip", "tgz", "lz4"])
+@pytest.mark.parametrize("form", ["zip", "tgz", "lz4", "snappy"])
 @pytest.mark.parametrize("held", [(2, 3), (2, 3, 4)], ids=["as it was", "grown"])
 def test_a_refresh_holds_each_line_once(rig, form, held):
     log = put(rig.root, "a/app.log", text(2, 3))
@@ -82,6 +80,34 @@ def test_lines_with_no_year_are_held_once_whatever_time_a_zip_states(rig, stated
     assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 1)
 
 
+def zipped_in_1980(rig, data):
+    log = written_at(put(rig.root, "a/syslog", data), T0 + HOUR)
+    rig.finish(job := rig.submit("a", destination="local"))
+    put(rig.root, "a/syslog.zip", zipped({zipfile.ZipInfo("syslog", (1980, 1, 1, 0, 0, 0)): data}))
+    log.unlink()
+    rig.act("refresh", job)
+    return rig.finish(job)["jobStatus"], len(rig.logs(job))
+
+
+def test_so_are_those_far_into_the_file(rig):
+    assert zipped_in_1980(rig, b"2024-07-02T10:00:00Z started\n" * 10_000 + NO_YEAR) == ("DONE", 1)
+
+
+def test_so_are_dated_lines_under_a_banner(rig):
+    assert zipped_in_1980(rig, b"Shop 2.1\n2024-07-03T10:00:05Z paid\n") == ("DONE", 2)
+
+
+def test_a_zips_unix_time_beats_its_local_one(rig):
+    log = written_at(put(rig.root, "a/syslog", NO_YEAR), T0 + HOUR)
+    rig.finish(job := rig.submit("a", destination="local"))
+    info = zipfile.ZipInfo("syslog", (1980, 1, 1, 0, 0, 0))
+    info.extra = struct.pack("<HHBI", 0x5455, 5, 1, (T0 + HOUR) // 1000)
+    put(rig.root, "a/syslog.zip", zipped({info: NO_YEAR}))
+    log.unlink()
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), len(rig.logs(job))) == (complete(1), 1)
+
+
 def test_each_file_of_a_late_bundle_keeps_its_own_time(rig):
     log = written_at(put(rig.root, "a/auth.log", NO_YEAR), T0 + HOUR)
     rig.finish(job := rig.submit("a", 100, destination="local"))
@@ -99,38 +125,3 @@ def test_a_whole_log_beside_a_larger_zip_of_it_is_no_unfinished_copy(rig, monkey
     job = rig.submit("a", destination="local")
     rig.work()
     assert outcome(rig.progress(job)) == complete(4)
-
-
-@pytest.mark.parametrize("form", PACK)
-def test_damage_anywhere_is_no_error(form):
-    def layers(data):
-        return look_inside(io.BytesIO(data), lambda read: read(99_999, 0))
-
-    whole = layers(data := PACK[form](text(2)))
-    assert whole[-1] == text(2)
-    for place in range(len(data)):
-        assert all(map(bytes.startswith, whole, layers(data[:place])))
-        layers(flipped(data, place))
-
-
-@pytest.mark.parametrize(
-    "data",
-    [zipped({f"{n}.log": b"x" for n in range(500)}), zipped({"app.log": b"x"}, zipfile.ZIP_BZIP2)],
-    ids=["a long index", "bzip2"],
-)
-def test_a_zip_that_could_take_much_memory_is_not_opened(data):
-    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == []
-
-
-@pytest.mark.parametrize(
-    ("kind", "size"), [(b"V", -512), (tarfile.GNUTYPE_LONGNAME, 2**80)], ids=["a loop", "a huge name"]
-)
-def test_nor_is_a_tar_whose_header_makes_no_sense(kind, size):
-    (odd := tarfile.TarInfo("odd")).type, odd.size = kind, size
-    data = tar({"logs": tarfile.DIRTYPE})[:512] + odd.tobuf(tarfile.GNU_FORMAT) + tar({"app.log": b"x"})
-    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == []
-
-
-def test_pzstd_starts_with_a_frame_to_skip():
-    data = b"\x50\x2a\x4d\x18\4\0\0\0size" + PACK["zst"](b"x")
-    assert look_inside(io.BytesIO(data), lambda read: read(9, 0)) == [b"x"]

@@ -1,4 +1,5 @@
 import base64
+import codecs
 import random
 import struct
 
@@ -57,8 +58,19 @@ def test_a_raw_block_of_any_length_is_read_though_it_looks_like_text():
             assert (result.text, result.error) == (text, "")
 
 
+@pytest.mark.parametrize("size", [0x1D5D1, 0x9D5D1], ids=["a letter and a bell", "two letters"])
+def test_so_is_one_whose_stated_length_is_text_too(size):
+    start = b'{"timestamp": "2024-07-03T10:00:00.000Z", "message": "'
+    text = (start + base64.b64encode(random.Random(1).randbytes(size)))[:size]
+    assert raw(text)[:8].decode()
+    assert unpacked(raw(text), key="a.snappy").text == text
+    assert "cut off" in unpacked(raw(text)[:-9], key="a.snappy").error
+
+
 @pytest.mark.parametrize(
-    "text", [b"", b"ok\n", TEXT, "é ok\n".encode(), "日本語のログ\n".encode() * 999], ids=len
+    "text",
+    [b"", codecs.BOM_UTF8 + TEXT, b"ok\n", TEXT, "é ok\n".encode(), "日本語のログ\n".encode() * 999],
+    ids=len,
 )
 def test_text_under_the_name_is_text(text):
     result = unpacked(text, key="a.snappy")
