@@ -11,8 +11,9 @@ from hydration_core.formats.shapes.entry import Entry
 from hydration_core.formats.shapes.parser import Parser, json_formats, with_size
 from hydration_core.formats.shapes.tables import Table
 from hydration_core.formats.starts import looks_like_one_object, starts_a_record
+from hydration_core.formats.times import stamps
 from hydration_core.formats.times.clock import Time
-from hydration_core.formats.times.in_text import Place
+from hydration_core.formats.times.in_text import Place, has_indentation
 from hydration_core.formats.times.quoting import is_quoted
 from hydration_core.formats.unread_clocks import UnreadClocks
 from hydration_core.record import JOINED_FACET
@@ -120,12 +121,14 @@ class Assembler:
         return entry
 
     def _continues(self, before: Entry, entry: Entry, line: bytes) -> bool:
-        if not entry.may_continue or (entry.time and entry.may_be_continued):
+        if not entry.may_continue or (entry.time and entry.may_be_continued and not _has_only_stamp(entry)):
             return False
         if len(self._further) + 1 == MAX_JOINED_LINES:
             return False
         if len(before.record.message) + self._further_bytes + len(line) > MAX_RECORD_BYTES:
             return False
+        if _has_only_stamp(entry):
+            return _continues_after_stamp(before, entry)
         before_stated_time = before.time is not None and not before.is_inherited
         if line[0] in b" \t":
             return before_stated_time or entry.may_be_continued
@@ -154,3 +157,16 @@ class Assembler:
         with suppress(RecordError):
             return next(iter(self.parser.entries(line)), None)
         return None
+
+
+def _has_only_stamp(entry: Entry) -> bool:
+    return entry.place is not None and entry.place.spelling == stamps.SPELLING
+
+
+def _continues_after_stamp(before: Entry, entry: Entry) -> bool:
+    """As the line would with no stamp, but only if it came with the one before."""
+    assert entry.time
+    rest = stamps.without_stamp(entry.record.message)
+    if not stamps.came_together(before.record.message, entry.time) or looks_like_one_object(rest.encode()):
+        return False
+    return has_indentation(rest) or not _has_only_stamp(before)

@@ -63,7 +63,7 @@ class SyncedCopies:
     def _later_namesakes(self, original: StoredObject) -> list[StoredObject]:
         """Such as app.log.1 and app-2024-07-03.log.gz, for app.log."""
         stem = _EXTENSION.sub("", original.key)
-        rotated = re.compile(rf"{re.escape(original.key)}[-._]|{re.escape(stem)}[-._][0-9]")
+        rotated = re.compile(rf"{re.escape(original.key)}[-._0-9]|{re.escape(stem)}[-._][0-9]")
         pages = self._storage.pages(stem, shallow=True)
         return [
             each

@@ -37,18 +37,6 @@ def append(rig, key, ms, *ns):
         file.writelines(json.dumps(line(ms, "x", n=n)) + "\n" for n in ns)
 
 
-def pass_time(rig, seconds):
-    rig.db.rows(
-        """UPDATE hydration_jobs SET listed_at = listed_at - %(span)s::interval,
-            complete_until_ms = complete_until_ms - %(seconds)s * 1000;
-        UPDATE parts SET not_before = not_before - %(span)s::interval""",
-        span=f"{seconds} seconds",
-        seconds=seconds,
-    )
-    rig.reconcile()
-    rig.work()
-
-
 def test_a_job_waits_for_late_uploads_with_no_worker_and_no_place_under_the_cap(rig, receiver, now):
     rig.configure("max_concurrent_jobs = 1")
     append(rig, key_at("a/web-1/%Y%m%d/%H/x", now), now - 9, 0)
@@ -62,10 +50,10 @@ def test_a_job_waits_for_late_uploads_with_no_worker_and_no_place_under_the_cap(
     assert "hydration_parts_delayed 0" in rig.request("GET", "/metrics").text
     rig.act("cancel", rig.submit("a"))
     append(rig, key_at("a/web-2/%Y%m%d/%H/x", now), now - 8, 1)
-    pass_time(rig, 30)
+    rig.pass_time(30)
     assert (rig.status(job), numbers(receiver.lines)) == ("HYDRATING", [0, 1])
     append(rig, key_at("a/web-3/%Y%m%d/%H/x", now + 5 * HOUR), now - 7, 2)
-    pass_time(rig, 900)
+    rig.pass_time(900)
     done = rig.progress(job)
     assert (outcome(done), done["waitingFor"], numbers(receiver.lines)) == (complete(3), None, [0, 1, 2])
 
@@ -75,9 +63,9 @@ def test_a_live_file_is_read_again_once_when_settling_ends(rig, receiver, now):
     job = rig.listed("a", startTsMs=now - HOUR, endTsMs=now)
     for n in (2, 3):
         append(rig, "a/app.log", now - 9, n)
-        pass_time(rig, 30)
+        rig.pass_time(30)
     assert numbers(receiver.lines) == [0, 1]
-    pass_time(rig, 900)
+    rig.pass_time(900)
     done = rig.progress(job)
     assert (outcome(done), done["repeatedLines"], numbers(receiver.lines)) == (
         complete(4),
@@ -94,7 +82,7 @@ def test_an_object_that_failed_as_replaced_is_mended_when_settling_ends(rig, now
     put(rig.root, "a/x", packed([line(now - 9, "the new version", n=1)]))
     rig.work()
     assert rig.progress(job)["failedObjects"] == 1
-    pass_time(rig, 901)
+    rig.pass_time(901)
     done = rig.progress(job)
     assert (outcome(done), done["failedObjects"], numbers(rig.logs(job))) == (complete(1), 0, [1])
 

@@ -100,6 +100,18 @@ class Rig(Client):
         self.db.rows("UPDATE parts SET not_before = now(); UPDATE hydration_jobs SET not_before = now()")
         self.reconcile()
 
+    def pass_time(self, seconds):
+        """For a job that waits for late uploads."""
+        self.db.rows(
+            """UPDATE hydration_jobs SET listed_at = listed_at - %(span)s::interval,
+                complete_until_ms = complete_until_ms - %(seconds)s * 1000;
+            UPDATE parts SET not_before = not_before - %(span)s::interval""",
+            span=f"{seconds} seconds",
+            seconds=seconds,
+        )
+        self.reconcile()
+        self.work()
+
     def finish(self, job, seconds=60):
         deadline = time.monotonic() + seconds
         while True:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from hydration_core.formats.levels import LEVEL_WORD
-from hydration_core.formats.times import spellings
+from hydration_core.formats.times import spellings, stamps
 from hydration_core.formats.times.clock import DAY_NS, NUMBER, Clock, Time
 from hydration_core.formats.times.zones import EVERYDAY_WORDS, RETIRED_OR_TAG
 
@@ -19,9 +19,6 @@ _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\
 # Padding that aligns a level or a number is no indentation.
 _PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
-# As multilog and svlogd start a line: seconds and nanoseconds in hexadecimal. They count from 10 s before 1970.
-_TAI64N = re.compile(r"@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})(?= |\s*\Z)")
-_IN_TRACE = re.compile(r"Caused by: |Traceback \(|[\w.$]{0,200}(?:Exception|Error)\b")
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20
 _INTRODUCTION = re.compile(
@@ -55,6 +52,10 @@ def is_first(line: str, start: int) -> bool:
     return not start or bool(_BEFORE_FIRST.fullmatch(line, 0, start))
 
 
+def has_indentation(line: str) -> bool:
+    return line[:1] in " \t" and not _PADDING.match(line)
+
+
 class TextTimes:
     """Finds times in the lines of one object. Its first lines show what its writer's habits are."""
 
@@ -66,12 +67,9 @@ class TextTimes:
         clock = self._clock
         if clock.format and (match := clock.format.search(line)) and (time := clock.of_format(match)):
             return _found(time, line, *match.span())
-        if line[:1] == "@" and (stamp := _TAI64N.match(line)):
+        if "@" in line[:2] and (stamp := stamps.stamp_of(line)):
             return self._of_stamped(line, stamp)
-        spelt = self._spelt(line)
-        if spelt and spelt.place.field <= 1:
-            return spelt
-        return self._number(line, spelt) or spelt
+        return self._stated(line)
 
     def is_log(self) -> bool:
         """Whether the first lines are those of a text log, rather than a title over JSON."""
@@ -89,27 +87,36 @@ class TextTimes:
                 places[found.place] += 1
         return next((place for place, count in places.items() if count > places.total() * 2 / 3), None)
 
-    def _of_stamped(self, line: str, stamp: re.Match[str]) -> TextTime | None:
-        """The program's own time wins, since a buffer delays the stamp. None for a line of a stack trace."""
-        own, rest = self._spelt(line), line[stamp.end() + 1 :]
-        time = Time((int(stamp[1], 16) - 10) * 10**9 + int(stamp[2], 16), "@40000000668525f800000000")
-        if rest[:1] in " \t" and not _PADDING.match(rest):
-            return None
-        if own and (
-            is_first(rest, own.start - stamp.end() - 1)
-            or (own.place in self._places_after_stamps and abs(own.time.ns - time.ns) < DAY_NS)
-        ):
-            return TextTime(own.time, Place(own.time.spelling, 0, False, False), own.start, own.end)
-        return (
-            None if self._places_after_stamps and _IN_TRACE.match(rest) else _found(time, line, *stamp.span())
-        )
+    def _of_stamped(self, line: str, stamp: Time) -> TextTime:
+        """A buffer delays the stamp, so the program's own time wins, unless that may be in another zone.
+
+        The place has the stamp's spelling only if the line has no time of its own.
+        """
+        rest, usual = stamps.without_stamp(line), self._places_after_stamps
+        own, shift = self._stated(rest), len(line) - len(rest)
+        if not (own and (own.place.is_first or own.place in usual) and abs(stamp.ns - own.time.ns) < DAY_NS):
+            return TextTime(stamp, Place(stamp.spelling, 0, False, False), 0, shift)
+        lag_ns = stamp.ns - own.time.ns
+        wins = own.time.is_certain and (stamps.is_in_step(lag_ns) or (lag_ns > 0 and usual.get(own.place)))
+        place = Place(own.time.spelling, 0, False, False)
+        return TextTime(own.time if wins else stamp, place, own.start + shift, own.end + shift)
 
     @cached_property
-    def _places_after_stamps(self) -> set[Place]:
-        """Where the first lines keep a time of their own, if over one in ten does."""
-        lines = self.first_lines()
-        places = Counter(own.place for own in map(self._spelt, lines) if own and not own.place.is_introduced)
-        return {place for place, count in places.items() if 10 * count > len(lines)}
+    def _places_after_stamps(self) -> dict[Place, bool]:
+        """Where over one in ten first lines keep a time of their own, and whether one is in step with its stamp."""
+        lines, lags = self.first_lines(), dict[Place, list[int]]()
+        for line in lines:
+            stamp, own = stamps.stamp_of(line), self._stated(stamps.without_stamp(line))
+            if stamp and own and not own.place.is_introduced:
+                lags.setdefault(own.place, []).append(stamp.ns - own.time.ns)
+        usual = [place for place, each in lags.items() if 10 * len(each) > len(lines)]
+        return {place: any(map(stamps.is_in_step, lags[place])) for place in usual}
+
+    def _stated(self, line: str) -> TextTime | None:
+        spelt = self._spelt(line)
+        if spelt and spelt.place.field <= 1:
+            return spelt
+        return self._number(line, spelt) or spelt
 
     def _spelt(self, line: str) -> TextTime | None:
         for match in islice(spellings.times_in(line), _MOST_TRIES):
@@ -213,7 +220,7 @@ def _habit_of(match: re.Match[str]) -> tuple[str, int]:
 
 
 def _found(time: Time, line: str, start: int, end: int) -> TextTime:
-    is_indented = line[0] in " \t" and not _PADDING.match(line)
+    is_indented = has_indentation(line)
     is_literal = is_indented and line[start - 1] in "'\"("
     if is_first(line, start) and not is_literal:
         return TextTime(time, Place(time.spelling, 0, is_indented, False), start, end)

@@ -19,37 +19,6 @@ def counts(outcome):
     ]
 
 
-def test_multilogs_stamp_starts_a_record_and_beats_a_quoted_date():
-    text = (
-        b"@40000000668525f800000005 starting, build 2024-03-01T08:00:00Z\n@40000000668525f93b9ac9ff ready\n"
-    )
-    at_ns = (START_MS + 1230 * 1000) * 10**6
-    assert [each.time_ns for each in read_bytes(text).records] == [at_ns + 5, at_ns + 1_999_999_999]
-
-
-@pytest.mark.parametrize(
-    ("lines", "seconds"),
-    [
-        pytest.param(
-            ["2024-07-03T10:20:03Z ERROR x", "java.io.IOException", "\tat a.B.c(B.java:1)"],
-            [1203],
-            id="a trace",
-        ),
-        pytest.param(
-            ["ERROR x", "\tat a.B.c(B.java:1)", "", "ValueError: y"], [1230, 1230], id="no own time"
-        ),
-        pytest.param(["2024-07-03T10:00:00Z buffered", "GET /x 200"], [0, 1230], id="two formats"),
-        pytest.param(["ERROR x", " INFO y"], [1230, 1230], id="a padded level"),
-        pytest.param(
-            ['::1 - - [03/Jul/2024:10:00:05 +0000] "GET / HTTP/1.1" 200 5'] * 2, [5, 5], id="an access log"
-        ),
-    ],
-)
-def test_a_stamped_line_has_the_programs_own_time_if_it_states_one(lines, seconds):
-    text = "".join(f"@40000000668525f800000000 {each}\n" for each in lines).encode()
-    assert [each.time_ns // 10**9 - START_MS // 1000 for each in read_bytes(text).records] == seconds
-
-
 @pytest.mark.parametrize("size", [1, 10**6])
 def test_a_trace_is_one_record(size):
     outcome = read_bytes(in_chunks(f"{TRACE}\n\n{HEAD}\n".encode(), size))

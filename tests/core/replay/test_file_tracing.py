@@ -15,7 +15,6 @@ from hydration_core.storage.base import in_pages
 from hydration_core.storage.folder import copying, reading
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.reading import FolderStorage
-from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, key_of, line, numbered, numbers, put
 from tests.support.rotation import append, rotate, rotation_steps
@@ -93,7 +92,7 @@ def test_listings_in_the_middle_of_rotations_leave_each_line_once(rig, monkeypat
                 "a", startTsMs=T0, endTsMs=now if is_settling else T0 + HOUR, destination="local"
             )
         elif is_settling:
-            pass_time(rig, 21)
+            rig.pass_time(21)
         else:
             rig.act("refresh" if rig.finish(job)["jobStatus"] == "DONE" else "retry", job)
             rig.finish(job)
@@ -107,7 +106,7 @@ def test_listings_in_the_middle_of_rotations_leave_each_line_once(rig, monkeypat
                 rig.work()
     look()
     if is_settling:
-        pass_time(rig, 901)
+        rig.pass_time(901)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(count), list(range(count)))
 
 
@@ -175,7 +174,7 @@ def test_the_end_of_settling_waits_for_a_rotation(rig, monkeypatch):
     rig.work()
     steps = rotation_steps(log.parent, 1, copies=True, delays=True, old="app.log.{0}")
     rotate_while_listed(monkeypatch, steps)
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(6), list(range(6)))
 
 
@@ -196,7 +195,7 @@ def test_a_file_that_is_renamed_before_it_is_read_is_mended_when_settling_ends(r
     rotate(rig.root / "a", "rename app.log.1")
     rig.work()
     assert rig.progress(job)["failedObjects"] == 1
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(1), [0])
 
 
@@ -238,7 +237,7 @@ def test_a_file_that_is_rotated_away_while_the_job_settles_keeps_its_lines(rig):
     job = rig.listed("a", startTsMs=now - HOUR, endTsMs=now, destination="local")
     rig.work()
     put(rig.root, "a/app.log", json.dumps(line(now - 8, "x", n=1)).encode())
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(2), [0, 1])
 
 
@@ -257,7 +256,7 @@ def test_a_file_that_is_rotated_away_in_mid_read_fails_the_job_and_keeps_its_lin
     job = rig.listed("a", startTsMs=now - HOUR, endTsMs=now, destination="local")
     rig.work()
     delivered = numbers(rig.logs(job))
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert "a/app.log: replaced" in rig.progress(job)["errorMsg"]
     assert delivered and numbers(rig.logs(job)) == [*delivered, 1000]
 

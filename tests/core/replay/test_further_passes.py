@@ -10,7 +10,6 @@ from hydration_core.replay import finder_run
 from hydration_core.storage.folder import copying
 from hydration_core.storage.folder.changes import MOST_PASSES, has_changed
 from hydration_core.storage.folder.reading import FolderStorage
-from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, numbers, put
 from tests.support.rotation import (
@@ -79,7 +78,7 @@ def test_and_the_listing_that_ends_settling(rig, last, monkeypatch):
     job = settling(rig)
     rig.work()
     moves_left = move_behind_passes(monkeypatch, last, "rename", ALL_BUT_THE_LAST)
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert (outcome(rig.progress(job)), moves_left) == (complete(2), [])
 
 

@@ -13,7 +13,6 @@ from hydration_core.jobs.moves import KnownFile
 from hydration_core.packing.layers import look_inside
 from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import changes, copying
-from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import T0, line, numbers, put
 from tests.support.packing import tar
@@ -267,6 +266,6 @@ def test_an_export_that_is_rewritten_again_and_again_is_held_once(rig, name, is_
     for data in [b""] * is_seen_empty + [gzip.compress(b"".join(lines[:count])) for count in (2, 3)]:
         export.write_bytes(data)
         rig.work()
-        pass_time(rig, 21)
-    pass_time(rig, 901)
+        rig.pass_time(21)
+    rig.pass_time(901)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])

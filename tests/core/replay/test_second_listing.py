@@ -11,7 +11,6 @@ from hydration_core.jobs import listing
 from hydration_core.replay.copy_tracing import CopyTracing
 from hydration_core.storage.folder import archive, changes, copying
 from hydration_core.storage.folder.reading import FolderStorage
-from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, numbers, put, write_numbered
 from tests.support.rotation import WAYS, append, rotate, rotate_behind_listing, settling, two_logs
@@ -59,7 +58,7 @@ def test_nor_does_the_one_that_ends_settling(rig, log, monkeypatch, how):
     rig.work()
     append(log, 3)
     turns = rotate_behind_listing(monkeypatch, log, how)
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert (outcome(rig.progress(job)), numbers(rig.logs(job)), turns) == (complete(4), [0, 1, 2, 3], [])
 
 

@@ -1,6 +1,7 @@
 """A sync with --delete, after logrotate's delaycompress: a compressed object takes the place of a plain one."""
 
 import gzip
+import time
 import zlib
 from datetime import timedelta
 
@@ -8,7 +9,7 @@ import pytest
 
 from hydration_core.replay.synced_copies import SyncedCopies
 from tests.support.client import complete, outcome
-from tests.support.numbered import LONG_TEXT, T0, key_of, line, numbers, packed
+from tests.support.numbered import HOUR, LONG_TEXT, T0, key_of, line, numbers, packed
 from tests.support.packing import zipped
 from tests.support.rotation import PACK
 from workers import reconciler
@@ -210,7 +211,13 @@ def paused_after_the_live_log(rig, s3, destination="local"):
 
 @pytest.mark.parametrize(
     "name",
-    ["app.log.1", "app.log.old", "app-2024-07-03T10-20-30.123.log.gz", "app.2024-07-03.0.log.zip"],
+    [
+        "app.log.1",
+        "app.log.old",
+        "app.log20240703",
+        "app-2024-07-03T10-20-30.123.log.gz",
+        "app.2024-07-03.0.log.zip",
+    ],
 )
 def test_a_live_log_that_is_rotated_during_a_pause_is_held_once(rig, s3, name):
     job = paused_after_the_live_log(rig, s3)
@@ -253,3 +260,32 @@ def test_one_sync_may_rotate_a_log_and_grow_another_that_is_unread(rig, s3):
     s3.put(unread, text(5, 6))
     rig.act("resume", job)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(7), list(range(7)))
+
+
+def test_a_ring_that_turns_during_a_pause_is_held_as_it_was_read(rig, s3):
+    s3.put("a/app.log.1", text(3))
+    s3.put("a/app.log.2", text(4))
+    job = paused_after_the_live_log(rig, s3)
+    for key, data in {"app.log.2": text(3), "app.log.1": text(1, 2), "app.log": text(5)}.items():
+        s3.put(f"a/{key}", data)
+    rig.act("resume", job)
+    assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(5), [0, 1, 2, 3, 4])
+    assert not [each for each in s3.seen("get") if "app.log." in each.key]
+
+
+def test_a_job_that_waits_for_late_uploads_compares_nothing_before_that_ends(rig, s3):
+    now = int(time.time() * 1000)
+
+    def sync(key, *ns):
+        s3.put(key, gzip.decompress(packed([line(now - 9, "x", n=n) for n in ns])))
+
+    sync("a/app.log", 0)
+    job = rig.submit("a", startTsMs=now - HOUR, endTsMs=now, destination="local")
+    rig.work()
+    sync("a/app.log.1", 0, 1)
+    sync("a/app.log", 2)
+    s3.requests.clear()
+    rig.pass_time(30)
+    assert [each.key for each in s3.seen("get")] == ["a/app.log.1"]
+    rig.pass_time(900)
+    assert (outcome(rig.progress(job)), numbers(rig.logs(job))) == (complete(3), [0, 1, 2])

@@ -6,7 +6,6 @@ import pytest
 
 from hydration_core.jobs import listing
 from hydration_core.storage.folder.reading import FolderStorage
-from tests.api.test_recent import pass_time
 from tests.support.client import complete, outcome
 from tests.support.numbered import numbers, put
 from tests.support.rotation import append, rotate, rotate_behind_listing, settling, two_logs
@@ -90,7 +89,7 @@ def test_one_that_is_rotated_out_of_the_archive_unread_fails_a_job_that_settles(
     log.rename(rig.folder / "away")
     append(log, 3)
     rig.work()
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert "a/web/app.log: replaced" in rig.finish(job)["errorMsg"]
 
 
@@ -101,7 +100,7 @@ def test_one_that_drops_off_the_end_of_its_series_unread_is_needed_for_a_retry(r
     rotate(log.parent, "rename app.log.1")
     append(log, 4)
     rig.work()
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert "a/web/app.log.1: replaced" in rig.finish(job)["errorMsg"]
     assert "the file that was a/web/app.log.1 is gone" in rig.call("retry", {"jobId": job}).text
     (rig.folder / "away").rename(rig.root / "a/found")
@@ -130,7 +129,7 @@ def test_a_damaged_file_that_is_repaired_during_its_read_is_held_once(rig, monke
     job, chunks, first_version = settling(rig), FolderStorage.chunks, path.read_bytes()
     part = rig.next_part()
     path.write_bytes(gzip.compress(plain.read_bytes()))
-    pass_time(rig, 21)
+    rig.pass_time(21)
 
     def reading_on(storage, stored):
         was_open = stored.size == len(first_version)
@@ -138,7 +137,7 @@ def test_a_damaged_file_that_is_repaired_during_its_read_is_held_once(rig, monke
 
     monkeypatch.setattr(FolderStorage, "chunks", reading_on)
     rig.run(part)
-    pass_time(rig, 901)
+    rig.pass_time(901)
     assert (outcome(rig.finish(job)), numbers(rig.logs(job))) == (complete(200), list(range(200)))
 
 
