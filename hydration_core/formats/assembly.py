@@ -160,7 +160,7 @@ class Assembler:
 
 
 def _has_only_stamp(entry: Entry) -> bool:
-    return entry.place is not None and entry.place.spelling == stamps.SPELLING
+    return entry.place is not None and entry.place.spelling == stamps.ALONE
 
 
 def _continues_after_stamp(before: Entry, entry: Entry) -> bool:

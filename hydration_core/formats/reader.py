@@ -171,9 +171,11 @@ class ObjectReader:
         return True
 
 
-def stated_times(stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings) -> Iterator[Time]:
-    """The records' own times, by a second reading. Its errors are left for the first to meet."""
-    second = ObjectReader(stored, SecondLook(source), settings, ReadErrors(stored.key))
+def stated_times(
+    stored: StoredObject, source: ObjectBytes, settings: ArchiveSettings, errors: ReadErrors | None = None
+) -> Iterator[Time]:
+    """The records' own times, by a second reading. With no `errors`, those are left for the first to meet."""
+    second = ObjectReader(stored, SecondLook(source), settings, errors or ReadErrors(stored.key))
     with closing(second._parts(None)) as parts:
         for part in parts:
             for entry in second.assembler.entries(part.split()) if isinstance(part, Lines) else part:

@@ -45,6 +45,8 @@ class RangeFile(io.RawIOBase):
 
     def expect(self, stretches: list[tuple[int, int]]) -> None:
         """These will be read side by side, each from its start to its end. They share `ahead_bytes` by size."""
+        if stretches == [(each.start, each.end) for each in self._stretches]:
+            return
         total = max(1, sum(end - start for start, end in stretches))
         self._stretches = [
             _Stretch(

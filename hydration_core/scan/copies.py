@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
+from hydration_core.finding.spellings import day_named_in
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.reader import stated_times
 from hydration_core.scan.ends import records_in
@@ -21,6 +22,8 @@ from hydration_core.storage_errors import UnreadableError
 _MOST_ALIKE = 20
 _COMPARED_BYTES = 256 * 1024
 _COMPARED_RECORDS = 1000
+# A line takes the year that puts it nearest to its key's date, and a file may hold three months.
+_SAME_YEAR_MS = 90 * 86_400_000
 
 T = TypeVar("T")
 
@@ -67,17 +70,25 @@ class Copies(Generic[T]):
         return list(dict.fromkeys(found))
 
     def _may_change_year(self, version: StoredObject, holder: StoredObject, depth: int) -> bool:
-        """A file in a zip or tar has a time of its own, from which lines that state no year take theirs."""
-        if (inside_ms := self._folder.time_inside(holder, depth)) is None:
+        """Lines that state no year take it from a date in their key, or else from a zip's or tar's time for them."""
+        written_ms = version.modified_ms or 0
+        if named := day_named_in(holder.key):
+            before = day_named_in(version.key)
+            is_off = abs(named.start_ms - (before.start_ms if before else written_ms)) > _SAME_YEAR_MS
+        elif (inside_ms := self._folder.time_inside(holder, depth)) is not None:
+            # A zip may state its writer's local time.
+            is_earlier = inside_ms < written_ms - WIDEST_ZONE_MS
+            is_off = is_earlier or rotation.is_much_later(replace(holder, modified_ms=inside_ms), version)
+        else:
             return False
-        inside = replace(holder, modified_ms=inside_ms)
-        # A zip states its writer's local time.
-        is_earlier = inside_ms < (version.modified_ms or 0) - WIDEST_ZONE_MS
-        if not (is_earlier or rotation.is_much_later(inside, version)):
-            return False
-        times = stated_times(holder, Fetch(self._folder, holder), self._settings)
+        return is_off and self._may_lack_years(holder)
+
+    def _may_lack_years(self, stored: StoredObject) -> bool:
+        fetch = Fetch(self._folder, stored)
+        nameless = StoredObject("", stored.etag, stored.size, modified_ms=stored.modified_ms)
         try:
-            return any(each.is_guessed for each in times)
+            times = stated_times(nameless, fetch, self._settings, fetch.errors)
+            return any(each.is_guessed for each in times) or fetch.errors.stopped is not None
         except UnreadableError:
             return True
 

@@ -19,6 +19,7 @@ _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\
 # Padding that aligns a level or a number is no indentation.
 _PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
+_IN_FIELDS = re.compile("[{=]")
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20
 _INTRODUCTION = re.compile(
@@ -88,29 +89,39 @@ class TextTimes:
         return next((place for place, count in places.items() if count > places.total() * 2 / 3), None)
 
     def _of_stamped(self, line: str, stamp: Time) -> TextTime:
-        """A buffer delays the stamp, so the program's own time wins, unless that may be in another zone.
-
-        The place has the stamp's spelling only if the line has no time of its own.
-        """
+        """A buffer delays the stamp, so the program's own time wins, unless that may be in another zone."""
         rest, usual = stamps.without_stamp(line), self._places_after_stamps
-        own, shift = self._stated(rest), len(line) - len(rest)
+        own, shift = self._after_stamp(rest), len(line) - len(rest)
         if not (own and (own.place.is_first or own.place in usual) and abs(stamp.ns - own.time.ns) < DAY_NS):
-            return TextTime(stamp, Place(stamp.spelling, 0, False, False), 0, shift)
+            return TextTime(stamp, Place(stamps.ALONE, 0, False, False), 0, len(line[:shift].rstrip()))
         lag_ns = stamp.ns - own.time.ns
-        wins = own.time.is_certain and (stamps.is_in_step(lag_ns) or (lag_ns > 0 and usual.get(own.place)))
-        place = Place(own.time.spelling, 0, False, False)
-        return TextTime(own.time if wins else stamp, place, own.start + shift, own.end + shift)
+        wins = stamps.is_in_step(lag_ns) or (lag_ns > 0 and own.end - own.start in usual.get(own.place, ()))
+        # The stamp settles what its spelling left open.
+        time = Time(own.time.ns, own.time.spelling) if wins else stamp
+        return TextTime(time, Place(stamps.WITH_TIME, 0, False, False), own.start + shift, own.end + shift)
+
+    def _after_stamp(self, rest: str) -> TextTime | None:
+        """A time that may be the program's own. One under a label or a field's name may as well be quoted."""
+        own = self._stated(rest)
+        if not own or own.place.is_introduced or _IN_FIELDS.search(rest, 0, own.start):
+            return None
+        return None if own.place.spelling == NUMBER and own.place.field else own
 
     @cached_property
-    def _places_after_stamps(self) -> dict[Place, bool]:
-        """Where over one in ten first lines keep a time of their own, and whether one is in step with its stamp."""
-        lines, lags = self.first_lines(), dict[Place, list[int]]()
+    def _places_after_stamps(self) -> dict[Place, set[int]]:
+        """Where over one in ten first lines keep a time of their own, with the lengths of those that are in step.
+
+        One that states its zone is longer, and proves nothing for one that does not.
+        """
+        lines, counts, in_step = self.first_lines(), Counter[Place](), dict[Place, set[int]]()
         for line in lines:
-            stamp, own = stamps.stamp_of(line), self._stated(stamps.without_stamp(line))
-            if stamp and own and not own.place.is_introduced:
-                lags.setdefault(own.place, []).append(stamp.ns - own.time.ns)
-        usual = [place for place, each in lags.items() if 10 * len(each) > len(lines)]
-        return {place: any(map(stamps.is_in_step, lags[place])) for place in usual}
+            if (stamp := stamps.stamp_of(line)) and (own := self._after_stamp(stamps.without_stamp(line))):
+                counts[own.place] += 1
+                if stamps.is_in_step(stamp.ns - own.time.ns):
+                    in_step.setdefault(own.place, set()).add(own.end - own.start)
+        return {
+            place: in_step.get(place, set()) for place, count in counts.items() if 10 * count > len(lines)
+        }
 
     def _stated(self, line: str) -> TextTime | None:
         spelt = self._spelt(line)

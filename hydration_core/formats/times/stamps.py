@@ -4,7 +4,8 @@ import re
 
 from hydration_core.formats.times.clock import Time
 
-SPELLING = "@40000000668525f800000000"
+# As spellings: a stamp is the line's only time, or the program has written one too.
+ALONE, WITH_TIME = "@40000000668525f800000000", "@40000000668525f800000000 10:20:30"
 # Seconds and nanoseconds in hexadecimal. The star stands for the line's colours.
 _STAMP = re.compile(r"\*?@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})(?: |\s*\Z)")
 _SECOND_NS = 10**9
@@ -16,7 +17,7 @@ def stamp_of(line: str) -> Time | None:
     if not (match := _STAMP.match(line)):
         return None
     # They count from 10 s before 1970.
-    return Time((int(match[1], 16) - 10) * _SECOND_NS + int(match[2], 16), SPELLING)
+    return Time((int(match[1], 16) - 10) * _SECOND_NS + int(match[2], 16), ALONE)
 
 
 def without_stamp(line: str) -> str:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from hydration_core.scan.ends import records_in
+from hydration_core.source import ArchiveSettings
+from hydration_core.storage.base import StoredObject
 from hydration_core.time_range import TimeRange
 from tests.support.archives import START_MS
 from tests.support.reading import read_bytes
@@ -44,6 +47,10 @@ def test_so_does_one_at_the_start_of_a_rare_line():
     assert times_of(*[(0, "x")] * 20, (1230, "2024-07-03T10:00:05Z x"))[-1] == 5
 
 
+def test_so_does_one_that_is_a_little_ahead():
+    assert times_of((0, "2024-07-03T10:00:30Z x")) == [30]
+
+
 def test_so_does_one_from_hours_before_if_another_shows_the_zone():
     assert times_of((0, RUBY.format("05:00:00")), (0, RUBY.format("10:00:00"))) == [-5 * HOUR, 0]
 
@@ -53,7 +60,10 @@ def test_so_does_one_from_hours_before_if_another_shows_the_zone():
     [
         pytest.param("2024-07-03 19:20:30 INFO x", id="Tokyo"),
         pytest.param("2024-07-03 09:20:30 INFO x", id="the Azores"),
-        pytest.param("2024-07-03 10:20:00 CST x", id="a zone with several meanings"),
+        pytest.param("2024-07-03 09:20:40 INFO x", id="the Azores, with a clock that is ahead"),
+        "poll ok cursor=2024-07-03T10:00:00Z",
+        "poll ok 1720000800.5",
+        '{"seen":"2024-07-03T10:00:00Z","n":1}',
         "lease granted expires=2024-07-03T18:00:00Z",
         "last seen at 2024-07-03T10:00:00Z",
         "2019-01-01 00:00:00 row dumped",
@@ -66,6 +76,10 @@ def test_any_other_line_has_its_stamp(line):
 
 def test_so_has_one_that_quotes_a_time_where_few_do():
     assert times_of(*[(0, "x")] * 20, (1230, "cached copy 2024-07-03T10:00:05Z used"))[-1] == 1230
+
+
+def test_so_has_a_local_time_beside_one_with_a_zone():
+    assert times_of((0, "2024-07-03T10:00:00Z x"), (5, "2024-07-03T06:00:05 y")) == [0, 5]
 
 
 def test_so_has_one_whose_usual_time_is_ahead():
@@ -90,9 +104,34 @@ def test_lines_that_came_together_are_joined_as_they_would_be_with_no_stamp(line
 
 def test_a_crash_long_after_the_last_line_has_its_own_stamp():
     crash = [(5 * HOUR, "Traceback (most recent call last):"), (5 * HOUR, '  File "a.py", line 1')]
-    assert times_of((1203, ERROR), *crash, (6 * HOUR, "\tgone")) == [1203, 5 * HOUR, 6 * HOUR]
+    assert times_of((1203, ERROR), *crash, (5 * HOUR + 1, "\tgone")) == [1203, 5 * HOUR, 5 * HOUR + 1]
 
 
 def test_a_stamp_with_nothing_after_it_is_a_blank_line():
     text = b"@40000000668525f800000000 x\n@40000000668525f800000001\n@40000000668525ff00000000\n"
     assert len(read_bytes(text).records) == 2
+
+
+def test_the_stamp_gives_the_programs_time_its_year():
+    text = b"@40000000668525f800000000 Jul  3 10:00:05 web app[7]: paid\n"
+    stored = StoredObject("a/current", "etag", len(text), modified_ms=START_MS + 9 * 3_600_000)
+    (record,) = records_in(stored, text, ArchiveSettings())
+    assert (record.time_ns, record.undated) == ((START_MS + 5000) * 10**6, False)
+
+
+def test_a_unix_time_counts_after_quiet_days():
+    assert times_of((-48 * HOUR, "starting"), (9, "1720000805.123 12 TCP_MISS/200")) == [-48 * HOUR, 5]
+
+
+@pytest.mark.parametrize(
+    ("line", "where"),
+    [
+        ("error: db down", "level=error"),
+        ("2024-07-03 10:20:30 error db down", "level=error"),
+        ('{"time":"2024-07-03T10:20:30Z","level":"error","user":"ann"}', "user=ann"),
+        ('{"level":"error","ts":1720002030.25,"user":"ann"}', "level=error"),
+        ("time=2024-07-03T10:20:30Z level=error user=ann", "user=ann"),
+    ],
+)
+def test_a_stamped_line_keeps_its_level_and_its_fields(line, where):
+    assert len(read_bytes(f"@40000000668525f800000000 {line}\n".encode() * 3, where=[where]).records) == 3

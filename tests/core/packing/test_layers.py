@@ -9,6 +9,7 @@ import pytest
 
 from hydration_core.packing.layers import look_inside
 from hydration_core.packing.range_file import RangeFile
+from hydration_core.ticks import on_tick
 from tests.support.packing import MODIFIED, Stored, flipped, log, parquet, tar, zipped
 from tests.support.rotation import PACK
 
@@ -57,6 +58,20 @@ def test_a_look_at_the_start_fetches_little_of_a_large_file(form):
     file = RangeFile(stored.read, stored.size, ahead_bytes=0)
     assert list(look_inside(file, "app.log", lambda layer: layer.read(4, 0)))[-1] == b"0\n1\n"
     assert stored.size > 2 * 2**20 and max(end for start, end in stored.requests if start < 2**20) < 2**20
+
+
+@pytest.mark.parametrize("form", ["gz", "zip", "tgz"])
+def test_the_layers_share_one_fetch(form):
+    stored = Stored(PACK[form](TEXT))
+    assert list(look_inside(RangeFile(stored.read, stored.size), "app.log", lambda layer: layer.read(4, 0)))
+    assert stored.requests == [(0, stored.size)]
+
+
+def test_a_long_look_ticks():
+    ticks = []
+    with on_tick(lambda: ticks.append(1)):
+        seen(gzip.compress(bytes(20 * 2**20)), lambda layer: layer.read(1, 20 * 2**20 - 1))
+    assert len(ticks) > 20
 
 
 @pytest.mark.parametrize("form", PACK)

@@ -7,7 +7,9 @@ import zipfile
 
 import pytest
 
+from hydration_core.scan.fetch import Fetch
 from hydration_core.storage.folder import copying
+from hydration_core.storage_errors import UnreadableError
 from tests.support.client import complete, outcome
 from tests.support.numbered import HOUR, T0, line, numbers, put, written_at
 from tests.support.packing import tar, zipped
@@ -78,6 +80,32 @@ def test_lines_with_no_year_are_held_once_whatever_time_a_zip_states(rig, stated
     log.unlink()
     rig.act("refresh", job)
     assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 1)
+
+
+@pytest.mark.parametrize("form", ["gz", "zip"])
+@pytest.mark.parametrize("day", ["20240801", "20250201", "20260115"])
+def test_so_are_they_whatever_date_the_copys_name_has(rig, form, day):
+    log = written_at(put(rig.root, "a/syslog", NO_YEAR), T0 + HOUR)
+    rig.finish(job := rig.submit("a", destination="local"))
+    put(rig.root, f"a/syslog-{day}.{form}", PACK[form](NO_YEAR))
+    log.unlink()
+    rig.act("refresh", job)
+    assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 1)
+
+
+@pytest.mark.parametrize("good_reads", [0, 1, 2])
+def test_so_are_they_if_the_look_for_years_meets_an_error(rig, monkeypatch, good_reads):
+    class Failing(Fetch):
+        reads = 0
+
+        def read(self, start, end):
+            self.reads += 1
+            if self.reads > good_reads:
+                raise UnreadableError("a/syslog.zip: Input/output error")
+            return super().read(start, end)
+
+    monkeypatch.setattr("hydration_core.scan.copies.Fetch", Failing)
+    assert zipped_in_1980(rig, NO_YEAR) == ("DONE", 1)
 
 
 def zipped_in_1980(rig, data):
