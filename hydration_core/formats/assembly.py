@@ -13,7 +13,8 @@ from hydration_core.formats.shapes.tables import Table
 from hydration_core.formats.starts import looks_like_one_object, starts_a_record
 from hydration_core.formats.times import stamps
 from hydration_core.formats.times.clock import Time
-from hydration_core.formats.times.in_text import Place, has_indentation
+from hydration_core.formats.times.in_text import has_indentation
+from hydration_core.formats.times.places import Place
 from hydration_core.formats.times.quoting import is_quoted
 from hydration_core.formats.unread_clocks import UnreadClocks
 from hydration_core.record import JOINED_FACET

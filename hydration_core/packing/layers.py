@@ -46,7 +46,7 @@ def has_signature(start: bytes) -> bool:
 def on_disk(file: BinaryIO) -> RangeFile:
     number = file.fileno()
     return RangeFile(
-        lambda start, end: os.pread(number, end - start, start), os.fstat(number).st_size, ahead_bytes=0
+        lambda start, end: os.pread(number, end - start, start), os.fstat(number).st_size, is_remote=False
     )
 
 

@@ -31,11 +31,10 @@ class _Stretch:
 
 
 class RangeFile(io.RawIOBase):
-    def __init__(
-        self, read_range: Callable[[int, int], bytes], size: int, ahead_bytes: int = AHEAD_BYTES
-    ) -> None:
+    def __init__(self, read_range: Callable[[int, int], bytes], size: int, *, is_remote: bool = True) -> None:
         self.size = size
-        self._ahead_bytes = ahead_bytes
+        # A read from disk costs too little to fetch far ahead.
+        self._ahead_bytes = AHEAD_BYTES if is_remote else 0
         # A library asks for as much as a file's index claims, so this is what bounds its memory.
         self._read_limit: tuple[int, str] = (size, "")
         self._read_range = read_range
@@ -44,7 +43,7 @@ class RangeFile(io.RawIOBase):
         self._failure: BaseException | None = None
 
     def expect(self, stretches: list[tuple[int, int]]) -> None:
-        """These will be read side by side, each from its start to its end. They share `ahead_bytes` by size."""
+        """These will be read side by side, each from its start to its end. They share AHEAD_BYTES by size."""
         if stretches == [(each.start, each.end) for each in self._stretches]:
             return
         total = max(1, sum(end - start for start, end in stretches))

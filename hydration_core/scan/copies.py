@@ -1,12 +1,13 @@
 """Knows a file's copy by its content, whatever its name."""
 
+import time
 from collections.abc import Callable
 from itertools import islice
+from operator import ne
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
 from hydration_core.finding.spellings import day_named_in
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.reader import stated_times
@@ -22,8 +23,6 @@ from hydration_core.storage_errors import UnreadableError
 _MOST_ALIKE = 20
 _COMPARED_BYTES = 256 * 1024
 _COMPARED_RECORDS = 1000
-# A line takes the year that puts it nearest to its key's date, and a file may hold three months.
-_SAME_YEAR_MS = 90 * 86_400_000
 
 T = TypeVar("T")
 
@@ -70,18 +69,20 @@ class Copies(Generic[T]):
         return list(dict.fromkeys(found))
 
     def _may_change_year(self, version: StoredObject, holder: StoredObject, depth: int) -> bool:
-        """Lines that state no year take it from a date in their key, or else from a zip's or tar's time for them."""
-        written_ms = version.modified_ms or 0
-        if named := day_named_in(holder.key):
-            before = day_named_in(version.key)
-            is_off = abs(named.start_ms - (before.start_ms if before else written_ms)) > _SAME_YEAR_MS
-        elif (inside_ms := self._folder.time_inside(holder, depth)) is not None:
-            # A zip may state its writer's local time.
-            is_earlier = inside_ms < written_ms - WIDEST_ZONE_MS
-            is_off = is_earlier or rotation.is_much_later(replace(holder, modified_ms=inside_ms), version)
-        else:
+        """Lines that state no year take it from their file's name or time, and a zip or tar states both anew."""
+        moved = replace(version, key=holder.key)
+        if inside := self._folder.file_inside(holder, depth):
+            moved = replace(version, key=f"{holder.key}/{inside[0]}", modified_ms=inside[1])
+        named = day_named_in(version.key)
+        if (named, version.modified_ms) == (day_named_in(moved.key), moved.modified_ms):
             return False
-        return is_off and self._may_lack_years(holder)
+        starts = self._folder.starts(holder, min(version.size, _COMPARED_BYTES))
+        if depth >= len(starts) or _differ(version, moved, starts[depth], self._settings):
+            return True
+        # Those were its oldest lines. This one stands for its newest.
+        newest_ms = named.start_ms if named else version.modified_ms or 0
+        newest = time.strftime("%b %d %H:%M:%S line\n", time.gmtime(newest_ms / 1000)).encode()
+        return _differ(version, moved, newest, ArchiveSettings()) and self._may_lack_years(holder)
 
     def _may_lack_years(self, stored: StoredObject) -> bool:
         fetch = Fetch(self._folder, stored)
@@ -98,15 +99,20 @@ class Copies(Generic[T]):
             return True
         starts = self._folder.starts(holder, min(version.size, _COMPARED_BYTES))
         shared = next((each for each in starts if each.startswith(start[: version.size])), b"")
-        if not (before := self._times(version, shared)):
+        if not (before := _times(version, shared, self._settings)):
             return version in self._dated
         # There are none where only the first key tells the day from the month.
-        now = self._times(holder, shared) or before
+        now = _times(holder, shared, self._settings) or before
         # A log may start with a banner, and a daily task's undated output may quote a date.
         return 2 * sum(one == other != BY_KEY for one, other in zip(before, now, strict=False)) >= len(before)
 
-    def _times(self, stored: StoredObject, data: bytes) -> list[int]:
-        return [each.time_ns for each in islice(records_in(stored, data, self._settings), _COMPARED_RECORDS)]
+
+def _times(stored: StoredObject, data: bytes, settings: ArchiveSettings) -> list[int]:
+    return [each.time_ns for each in islice(records_in(stored, data, settings), _COMPARED_RECORDS)]
+
+
+def _differ(one: StoredObject, other: StoredObject, data: bytes, settings: ArchiveSettings) -> bool:
+    return any(map(ne, _times(one, data, settings), _times(other, data, settings)))
 
 
 def _has_kept_its_time(version: StoredObject, holder: StoredObject) -> bool:

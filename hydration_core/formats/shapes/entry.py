@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from hydration_core.formats.times.clock import Time
-from hydration_core.formats.times.in_text import Place
+from hydration_core.formats.times.places import Place
 from hydration_core.record import Record
 
 # What a record takes as JSON, beyond its text.

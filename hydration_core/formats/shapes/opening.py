@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from hydration_core.formats import levels, runtime_prefix
+from hydration_core.formats.colours import without_colours
 from hydration_core.formats.decoding import loads
 from hydration_core.formats.errors import RecordError
 from hydration_core.formats.shapes import logfmt
@@ -18,7 +19,6 @@ from hydration_core.record import Record
 # Docker's JSON inside a shipper's, with the application's inside that.
 _MAX_DEPTH = 3
 _START_LENGTH = 160
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _BEFORE_FIELDS = re.compile(rf"\]?[\s|:-]*+(?:\[?{levels.LEVEL_WORD}\]?[\s|:-]++)?")
 
 
@@ -56,14 +56,6 @@ def of_text(line: str, time_start: int, time_end: int, reading: Reading, depth: 
     if gap and reading.settings.parse and (opened := _structured(line[gap.end() :], reading, depth)):
         return Opened(opened.labels, opened.facets, level or opened.level)
     return Opened({}, {}, level)
-
-
-def without_colours(line: str) -> str:
-    """Spaces stand in for the codes, so that no word comes about which the line does not spell, and a star for
-    one at the start, which is no indentation."""
-    if "\x1b" not in line:
-        return line
-    return _COLOUR.sub(" ", line) if line[0] in " \t" else "*" + _COLOUR.sub(" ", line).lstrip(" ")
 
 
 def _open(message: str, reading: Reading, depth: int) -> Opened | None:

@@ -1,12 +1,13 @@
 """Lines of text. The message is the whole line, and fields come from whatever kind of line it is."""
 
 from hydration_core.formats import levels
+from hydration_core.formats.colours import without_colours
 from hydration_core.formats.shapes import logfmt, opening, user_pattern
 from hydration_core.formats.shapes.entry import Entry, facets_of
 from hydration_core.formats.shapes.line_kinds import PRIORITY, TIME, LineKind
 from hydration_core.formats.shapes.reading import Reading
 from hydration_core.formats.times.in_fields import own_time
-from hydration_core.formats.times.in_text import Place
+from hydration_core.formats.times.places import Place
 
 PLAIN = "text"
 LOGFMT = "logfmt"
@@ -62,7 +63,7 @@ def of_pattern(line: str, reading: Reading) -> Entry | None:
 
 
 def of_any_line(line: str, reading: Reading) -> Entry:
-    plain = opening.without_colours(line)
+    plain = without_colours(line)
     found = reading.text_times.leftmost(plain)
     entry = _line(Entry.of(found.time if found else None, PLAIN, line, {}, {}))
     start, end = (found.start, found.end) if found else (0, 0)

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
-
-import msgspec
 
 from hydration_core.formats.levels import LEVEL_WORD
 from hydration_core.formats.times import spellings, stamps
-from hydration_core.formats.times.clock import DAY_NS, NUMBER, Clock, Time
+from hydration_core.formats.times.clock import Clock, Time
+from hydration_core.formats.times.places import Place, TextTime
 from hydration_core.formats.times.zones import EVERYDAY_WORDS, RETIRED_OR_TAG
 
 # A time that follows only these is first in its line: a priority, a level, punctuation.
@@ -19,34 +17,11 @@ _BEFORE_FIRST = re.compile(rf"[\s\[(<|*\"']*+(?:\d{{1,3}}>\d? ?|{LEVEL_WORD}[\s\
 # Padding that aligns a level or a number is no indentation.
 _PADDING = re.compile(rf" {{1,6}}(?:{LEVEL_WORD}|\d++ )")
 _UNIX_TIME = re.compile(r"(?<![\w./-])\d{10}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?(?![\w/-]|\.\d)", re.ASCII)
-_IN_FIELDS = re.compile("[{=]")
 _NEXT_WORD = re.compile(r"[ \t]*+([A-Za-z]*+)")
 _MOST_TRIES = 20
 _INTRODUCTION = re.compile(
     r"(?i:at|on|by|of|to|is|was|for|and|than|from|since|until|before|after|between|expire[ds])"
 )
-
-
-class Place(NamedTuple):
-    """Where a line keeps a time, and in which spelling."""
-
-    spelling: str
-    # How many fields stand before it.
-    field: int
-    is_indented: bool
-    # It follows a preposition or a label, as in `expired at ...` or `NotAfter: ...`.
-    is_introduced: bool
-
-    @property
-    def is_first(self) -> bool:
-        return self.field == 0 and self.spelling != NUMBER
-
-
-class TextTime(msgspec.Struct, gc=False):
-    time: Time
-    place: Place
-    start: int
-    end: int
 
 
 def is_first(line: str, start: int) -> bool:
@@ -69,7 +44,7 @@ class TextTimes:
         if clock.format and (match := clock.format.search(line)) and (time := clock.of_format(match)):
             return _found(time, line, *match.span())
         if "@" in line[:2] and (stamp := stamps.stamp_of(line)):
-            return self._of_stamped(line, stamp)
+            return stamps.time_of(line, stamp, self._stated, self._stamped_habits)
         return self._stated(line)
 
     def is_log(self) -> bool:
@@ -88,40 +63,9 @@ class TextTimes:
                 places[found.place] += 1
         return next((place for place, count in places.items() if count > places.total() * 2 / 3), None)
 
-    def _of_stamped(self, line: str, stamp: Time) -> TextTime:
-        """A buffer delays the stamp, so the program's own time wins, unless that may be in another zone."""
-        rest, usual = stamps.without_stamp(line), self._places_after_stamps
-        own, shift = self._after_stamp(rest), len(line) - len(rest)
-        if not (own and (own.place.is_first or own.place in usual) and abs(stamp.ns - own.time.ns) < DAY_NS):
-            return TextTime(stamp, Place(stamps.ALONE, 0, False, False), 0, len(line[:shift].rstrip()))
-        lag_ns = stamp.ns - own.time.ns
-        wins = stamps.is_in_step(lag_ns) or (lag_ns > 0 and own.end - own.start in usual.get(own.place, ()))
-        # The stamp settles what its spelling left open.
-        time = Time(own.time.ns, own.time.spelling) if wins else stamp
-        return TextTime(time, Place(stamps.WITH_TIME, 0, False, False), own.start + shift, own.end + shift)
-
-    def _after_stamp(self, rest: str) -> TextTime | None:
-        """A time that may be the program's own. One under a label or a field's name may as well be quoted."""
-        own = self._stated(rest)
-        if not own or own.place.is_introduced or _IN_FIELDS.search(rest, 0, own.start):
-            return None
-        return None if own.place.spelling == NUMBER and own.place.field else own
-
     @cached_property
-    def _places_after_stamps(self) -> dict[Place, set[int]]:
-        """Where over one in ten first lines keep a time of their own, with the lengths of those that are in step.
-
-        One that states its zone is longer, and proves nothing for one that does not.
-        """
-        lines, counts, in_step = self.first_lines(), Counter[Place](), dict[Place, set[int]]()
-        for line in lines:
-            if (stamp := stamps.stamp_of(line)) and (own := self._after_stamp(stamps.without_stamp(line))):
-                counts[own.place] += 1
-                if stamps.is_in_step(stamp.ns - own.time.ns):
-                    in_step.setdefault(own.place, set()).add(own.end - own.start)
-        return {
-            place: in_step.get(place, set()) for place, count in counts.items() if 10 * count > len(lines)
-        }
+    def _stamped_habits(self) -> stamps.Habits:
+        return stamps.habits_of(self.first_lines(), self._stated)
 
     def _stated(self, line: str) -> TextTime | None:
         spelt = self._spelt(line)

@@ -1,7 +1,8 @@
 """Whether a time in a line of no listed kind is the line's own, or is only quoted there, as in a stack trace."""
 
 from hydration_core.formats.times.clock import DAY_NS, NUMBER, Clock, Time
-from hydration_core.formats.times.in_text import Place, TextTimes
+from hydration_core.formats.times.in_text import TextTimes
+from hydration_core.formats.times.places import Place
 
 
 def is_quoted(

@@ -134,11 +134,12 @@ class ArchiveFolder(MountedFolder):
             return [os.pread(file.fileno(), size, 0), *inside]
         return []
 
-    def time_inside(self, stored: StoredObject, depth: int) -> int | None:
-        """What a zip or tar states for one of its `starts`."""
+    def file_inside(self, stored: StoredObject, depth: int) -> tuple[str, int] | None:
+        """The name and the time that a zip or tar states for one of its `starts`."""
         with suppress(UnreadableError), self._open(stored) as file:
-            times = chain([None], look_inside(on_disk(file), stored.key, lambda layer: layer.modified_ms))
-            return next(islice(times, depth, None), None)
+            layers = look_inside(on_disk(file), stored.key, lambda layer: (layer.name, layer.modified_ms))
+            for name, modified_ms in islice(layers, depth - 1, depth) if depth else ():
+                return (name, modified_ms) if modified_ms else None
         return None
 
     def with_fingerprint(self, stored: StoredObject) -> StoredObject:

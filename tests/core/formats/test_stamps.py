@@ -34,6 +34,12 @@ def test_a_stamp_is_read_to_the_nanosecond():
         "2024-07-03T10:00:05Z x",
         " [2024-07-03 10:00:05] x",
         "\x1b[2m2024-07-03T10:00:05Z\x1b[0m x",
+        "\x1b[32m[Nest] 12  - \x1b[39m2024-07-03 10:00:05 LOG x",
+        "[worker=1] 2024-07-03 10:00:05 x",
+        "app INFO: 2024-07-03 10:00:05 x",
+        "[app] 1720000805.123 x",
+        '{"level": "info", "time": "2024-07-03T10:00:05Z"}',
+        "ts=2024-07-03T10:00:05Z level=info",
         "web: 2024-07-03 10:00:05 x",
         "1720000805.123 12 TCP_MISS/200",
         RUBY.format("10:00:05"),
@@ -45,6 +51,15 @@ def test_the_programs_own_time_beats_a_stamp_that_a_buffer_delayed(line):
 
 def test_so_does_one_at_the_start_of_a_rare_line():
     assert times_of(*[(0, "x")] * 20, (1230, "2024-07-03T10:00:05Z x"))[-1] == 5
+
+
+def test_so_does_one_whose_hour_is_not_padded():
+    assert times_of((0, "Jul 3, 2024 8:00:00 AM x"), (0, "Jul 3, 2024 10:00:00 AM y")) == [-2 * HOUR, 0]
+
+
+def test_so_does_one_from_days_before_but_not_from_months():
+    lines = [(0, f"2024-{day}T10:00:00Z x") for day in ("05-01", "07-01", "07-03")]
+    assert times_of(*lines) == [0, -48 * HOUR, 0]
 
 
 def test_so_does_one_that_is_a_little_ahead():

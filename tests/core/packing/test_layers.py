@@ -55,7 +55,7 @@ def test_reads_may_overlap_and_pass_the_end():
 @pytest.mark.parametrize("form", ["gz", "zip", "tgz"])
 def test_a_look_at_the_start_fetches_little_of_a_large_file(form):
     stored = Stored(PACK[form](b"".join(b"%x\n" % (n**9 % 2**61) for n in range(300_000))))
-    file = RangeFile(stored.read, stored.size, ahead_bytes=0)
+    file = RangeFile(stored.read, stored.size, is_remote=False)
     assert list(look_inside(file, "app.log", lambda layer: layer.read(4, 0)))[-1] == b"0\n1\n"
     assert stored.size > 2 * 2**20 and max(end for start, end in stored.requests if start < 2**20) < 2**20
 

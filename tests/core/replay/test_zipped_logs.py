@@ -16,6 +16,7 @@ from tests.support.packing import tar, zipped
 from tests.support.rotation import PACK
 
 NO_YEAR = b"Jul  3 10:00:05 web app[7]: paid\n"
+DAY_BEFORE = b"2024-07-02T10:00:00Z started\n" * 10_000
 
 
 def text(*ns):
@@ -82,12 +83,23 @@ def test_lines_with_no_year_are_held_once_whatever_time_a_zip_states(rig, stated
     assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 1)
 
 
-@pytest.mark.parametrize("form", ["gz", "zip"])
-@pytest.mark.parametrize("day", ["20240801", "20250201", "20260115"])
-def test_so_are_they_whatever_date_the_copys_name_has(rig, form, day):
-    log = written_at(put(rig.root, "a/syslog", NO_YEAR), T0 + HOUR)
+@pytest.mark.parametrize(
+    ("before", "written_days", "after", "member"),
+    [
+        ("syslog", 0, "syslog-20240801.gz", None),
+        ("syslog", 0, "syslog-20241015.gz", None),
+        ("syslog", 0, "syslog-20250201.gz", None),
+        ("syslog", 200, "syslog-20250120.gz", None),
+        ("app-2024.03.01.log", 0, "app-2024.03.01.log-20240704.gz", None),
+        ("syslog", 0, "syslog-20260115.zip", "syslog"),
+        ("syslog", 0, "old.zip", "backup-20250301/syslog"),
+        ("syslog", 0, "syslog-20260115.zip", "syslog-20240704"),
+    ],
+)
+def test_so_are_they_whatever_date_the_copys_name_has(rig, before, written_days, after, member):
+    log = written_at(put(rig.root, f"a/{before}", NO_YEAR), T0 + HOUR + written_days * 24 * HOUR)
     rig.finish(job := rig.submit("a", destination="local"))
-    put(rig.root, f"a/syslog-{day}.{form}", PACK[form](NO_YEAR))
+    put(rig.root, f"a/{after}", zipped({member: NO_YEAR}) if member else gzip.compress(NO_YEAR))
     log.unlink()
     rig.act("refresh", job)
     assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 1)
@@ -105,7 +117,7 @@ def test_so_are_they_if_the_look_for_years_meets_an_error(rig, monkeypatch, good
             return super().read(start, end)
 
     monkeypatch.setattr("hydration_core.scan.copies.Fetch", Failing)
-    assert zipped_in_1980(rig, NO_YEAR) == ("DONE", 1)
+    assert zipped_in_1980(rig, DAY_BEFORE + NO_YEAR) == ("DONE", 1)
 
 
 def zipped_in_1980(rig, data):
@@ -118,7 +130,7 @@ def zipped_in_1980(rig, data):
 
 
 def test_so_are_those_far_into_the_file(rig):
-    assert zipped_in_1980(rig, b"2024-07-02T10:00:00Z started\n" * 10_000 + NO_YEAR) == ("DONE", 1)
+    assert zipped_in_1980(rig, DAY_BEFORE + NO_YEAR) == ("DONE", 1)
 
 
 def test_so_are_dated_lines_under_a_banner(rig):
