@@ -167,7 +167,9 @@ def _has_only_stamp(entry: Entry) -> bool:
 def _continues_after_stamp(before: Entry, entry: Entry) -> bool:
     """As the line would with no stamp, but only if it came with the one before."""
     assert entry.time
-    rest = stamps.without_stamp(entry.record.message)
-    if not stamps.came_together(before.record.message, entry.time) or looks_like_one_object(rest.encode()):
+    if not stamps.came_together(before.record.message, entry.time):
+        return False
+    rest_before, rest = (stamps.without_stamp(each.record.message) for each in (before, entry))
+    if looks_like_one_object(rest_before.encode()) or looks_like_one_object(rest.encode()):
         return False
     return has_indentation(rest) or not _has_only_stamp(before)

@@ -30,16 +30,16 @@ def _spellings(word: str) -> tuple[str, ...]:
     return word, word.upper(), word.title()
 
 
-_CAPITALS = "|".join(word.upper() for word in _WORDS)
+CAPITALS = "|".join(word.upper() for word in _WORDS)
 LEVEL_WORD = rf"(?:{'|'.join(spelt for word in _WORDS for spelt in _spellings(word))})\b"
 _MARKED = re.compile(
     # In capitals, but not as a part of a name or a path, unless as in `app.ERROR:`. Or in brackets.
-    rf"(?<![\w/=.-])({_CAPITALS})(?![\w/=]|[.-][A-Za-z])|\.({_CAPITALS}):"
+    rf"(?<![\w/=.-])({CAPITALS})(?![\w/=]|[.-][A-Za-z])|\.({CAPITALS}):"
     rf"|[\[(<] ?(?:\w{{1,30}}:)?({LEVEL_WORD}) *[\])>]"
 )
 _AFTER_TIME = re.compile(rf"[\s\]):|,-]{{1,9}}({LEVEL_WORD})(?![=-]|/[^A-Z]|\.\w)")
 # Postgres puts two spaces after its level, and any number of fields before it.
-_AFTER_PREFIX = re.compile(rf" ({_CAPITALS}):  ")
+_AFTER_PREFIX = re.compile(rf" ({CAPITALS}):  ")
 _KLOG = re.compile(r"([IWEF])(?:20\d\d|[23]\d)?[01]\d{3} \d\d:\d\d:\d\d", re.ASCII)
 _FIRST_FIELDS = re.compile(r"\]?(?:[\s|-]{0,9}+(?:\[[^\]]{0,80}+\]|\S{1,80}+)){0,4}")
 _NEAR_START = 100

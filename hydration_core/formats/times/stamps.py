@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from hydration_core.formats.colours import without_colours
-from hydration_core.formats.levels import LEVEL_WORD
+from hydration_core.formats.levels import CAPITALS, LEVEL_WORD
 from hydration_core.formats.times import spellings
 from hydration_core.formats.times.clock import DAY_NS, NUMBER, Time
 from hydration_core.formats.times.places import Place, TextTime
@@ -18,7 +18,12 @@ ALONE, _WITH_TIME = "@40000000668525f800000000", "@40000000668525f800000000 10:2
 # Seconds and nanoseconds in hexadecimal. The star stands for the line's colours.
 _STAMP = re.compile(r"\*?@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})(?: |\s*\Z)")
 _IN_FIELDS = re.compile(r'\A *\{|="?\Z')
-_LEVEL_OR_TIME_FIELD = re.compile(rf'\b(?:{LEVEL_WORD}\]?: |(?:time|ts|timestamp)"?[:=] ?"?)\Z')
+_TIME_FIELD = "(?:time|ts|timestamp)"
+# What may stand before a program's own time: a level, a field of logfmt, or one of the outermost JSON object.
+_OWN_LABEL = re.compile(
+    rf'(?:(?<![a-z] )\b{LEVEL_WORD}\]?: |\b(?:{CAPITALS}): |(?<!\S){_TIME_FIELD}="?'
+    rf'|\A *\{{(?:[^{{}}]*+\{{[^{{}}]*+\}})*+[^{{}}]*"@?{_TIME_FIELD}": ?"?)\Z'
+)
 _SECOND_NS = 10**9
 # A quiet program's buffer can take weeks to fill.
 _LONGEST_HELD_NS = 35 * DAY_NS
@@ -83,7 +88,7 @@ def time_of(line: str, stamp: Time, find: Finder, habits: Habits) -> TextTime:
 def _own_time(rest: str, find: Finder) -> TextTime | None:
     """One that may be the program's. Under most labels and names, a time may as well be quoted."""
     own = find(rest)
-    if not own or _LEVEL_OR_TIME_FIELD.search(rest, 0, own.start):
+    if not own or _OWN_LABEL.search(rest, 0, own.start):
         return own
     is_labelled = own.place.is_introduced or _IN_FIELDS.search(rest, 0, own.start)
     return None if is_labelled or (own.place.spelling == NUMBER and own.place.field > 1) else own

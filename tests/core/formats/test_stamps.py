@@ -39,6 +39,9 @@ def test_a_stamp_is_read_to_the_nanosecond():
         "app INFO: 2024-07-03 10:00:05 x",
         "[app] 1720000805.123 x",
         '{"level": "info", "time": "2024-07-03T10:00:05Z"}',
+        '{"log": {"level": "info"}, "@timestamp": "2024-07-03T10:00:05Z"}',
+        "[app] info: 2024-07-03 10:00:05 x",
+        'level=info time="2024-07-03T10:00:05Z"',
         "ts=2024-07-03T10:00:05Z level=info",
         "web: 2024-07-03 10:00:05 x",
         "1720000805.123 12 TCP_MISS/200",
@@ -58,8 +61,8 @@ def test_so_does_one_whose_hour_is_not_padded():
 
 
 def test_so_does_one_from_days_before_but_not_from_months():
-    lines = [(0, f"2024-{day}T10:00:00Z x") for day in ("05-01", "07-01", "07-03")]
-    assert times_of(*lines) == [0, -48 * HOUR, 0]
+    lines = [(0, f"2024-{day}T10:00:00Z x") for day in ("05-28", "05-30", "07-03")]
+    assert times_of(*lines) == [0, -34 * 24 * HOUR, 0]
 
 
 def test_so_does_one_that_is_a_little_ahead():
@@ -79,6 +82,10 @@ def test_so_does_one_from_hours_before_if_another_shows_the_zone():
         "poll ok cursor=2024-07-03T10:00:00Z",
         "poll ok 1720000800.5",
         '{"seen":"2024-07-03T10:00:00Z","n":1}',
+        '{"msg":"got","event":{"timestamp":"2024-07-03T10:00:00Z"}}',
+        "job done start-time=2024-07-03T10:00:00Z",
+        "sent a.txt modification time: 2024-07-03 10:00:00",
+        "last error: 2024-07-03 10:00:00",
         "lease granted expires=2024-07-03T18:00:00Z",
         "last seen at 2024-07-03T10:00:00Z",
         "2019-01-01 00:00:00 row dumped",
@@ -110,8 +117,9 @@ def test_so_has_one_whose_usual_time_is_ahead():
         (["ERROR x", "\tat a.B.c(B.java:1)", "", "ValueError: y"], [1230, 1230]),
         (["ERROR x", " INFO y"], [1230, 1230]),
         ([ERROR, '{"n": 1}'], [1203, 1230]),
+        (['{"time": "2024-07-03T10:20:03Z"}', "panic: x"], [1203, 1230]),
     ],
-    ids=["a trace", "a quoted date", "a local time", "no own time", "a padded level", "JSON"],
+    ids=["a trace", "a quoted date", "a local time", "no own time", "a padded level", "JSON", "after JSON"],
 )
 def test_lines_that_came_together_are_joined_as_they_would_be_with_no_stamp(lines, times):
     assert times_of(*[(1230, each) for each in lines]) == times
