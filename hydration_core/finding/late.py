@@ -7,7 +7,6 @@ from hydration_core.finding.dated_keys import WIDEST_ZONE_MS
 from hydration_core.finding.found import Found, Reach, Why
 from hydration_core.finding.layouts import FLUENTD_LASTING_FILE
 from hydration_core.storage_errors import ChangedError, ColdError, UnreadableError
-from hydration_core.time_range import Period
 
 
 class Start(NamedTuple):
@@ -85,9 +84,8 @@ def why_read(found: Found, start: Start | UnreadableError, reach: Reach) -> Why 
         return Why.GOES_BACK
     if first_ms is not None and first_ms - found.backlog_ms < span.end_ms <= first_ms:
         return Why.AFTER_GAP
-    if start.has_undated and stored.period_start_ms is not None and stored.period_end_ms is not None:
-        is_in_range = Period(stored.period_start_ms, stored.period_end_ms).overlaps(span.period)
-        return Why.UNDATED_RECORDS if is_in_range else None
+    if start.has_undated and stored.period and stored.period.overlaps(span.period):
+        return Why.UNDATED_RECORDS
     return None
 
 

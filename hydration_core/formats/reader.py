@@ -48,8 +48,7 @@ class ObjectReader:
         self.footer: Footer | None = None
         # Whether any has been read or passed, and whether rows of one were passed unread.
         self.has_table = self.has_skipped_rows = False
-        start_ms, end_ms = stored.period_start_ms, stored.period_end_ms
-        self.key_period = None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
+        self.key_period = stored.period
         self._stored, self._source, self._settings, self._errors = stored, source, settings, errors
         self._clock = Clock(settings, self.key_period, stored.modified_ms, stored.key)
         # Not a method: a cycle through this reader would keep its blocks until the next full collection.

@@ -14,18 +14,21 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.ticks import ticking
+from hydration_core.time_range import TimeRange
 
 
 class CopyTracing:
-    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings, renewer: LeaseRenewer) -> None:
-        self._folder, self._settings = folder, settings
+    def __init__(
+        self, folder: ArchiveFolder, settings: ArchiveSettings, span: TimeRange, renewer: LeaseRenewer
+    ) -> None:
+        self._folder, self._settings, self._span = folder, settings, span
         self._in_postgres = renewer.retry_while_postgres_is_down
-        self._left = LeftFiles(folder, settings)
+        self._left = LeftFiles(folder, settings, span)
         self._copied: list[tuple[KnownFile, StoredObject]] = []
 
     def begin(self) -> None:
         """Looks for the job's files that have left their keys since an earlier listing."""
-        self._left, last = LeftFiles(self._folder, self._settings), None
+        self._left, last = LeftFiles(self._folder, self._settings, self._span), None
         while files := self._in_postgres(moves.listed_before, last):
             for last in ticking(files):
                 self._left.add_if_left(last)

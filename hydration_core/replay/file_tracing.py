@@ -16,13 +16,16 @@ from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage.folder.series import series_of
 from hydration_core.ticks import ticking
+from hydration_core.time_range import TimeRange
 
 
 class FileTracing:
-    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings, renewer: LeaseRenewer) -> None:
+    def __init__(
+        self, folder: ArchiveFolder, settings: ArchiveSettings, span: TimeRange, renewer: LeaseRenewer
+    ) -> None:
         self._folder = folder
         self._in_postgres = renewer.retry_while_postgres_is_down
-        self.copies = CopyTracing(folder, settings, renewer)
+        self.copies = CopyTracing(folder, settings, span, renewer)
 
     def trace(self, listed: list[Found]) -> list[Found]:
         """Records what has moved or left. Returns `listed`, less the further paths to a file."""

@@ -49,7 +49,9 @@ class FinderRun:
         self._renewer, self._in_postgres = renewer, renewer.retry_while_postgres_is_down
         self._tracing = None
         if isinstance(archive.storage, ArchiveFolder):
-            self._tracing = FileTracing(archive.storage, archive.source.settings, renewer)
+            self._tracing = FileTracing(
+                archive.storage, archive.source.settings, lease.job.spec.span, renewer
+            )
         self._started_at, self._shortest_turn_seconds = time.monotonic(), 0.0
 
     def run(self) -> None:

@@ -7,14 +7,15 @@ from hydration_core.scan.copies import Copies
 from hydration_core.source import ArchiveSettings
 from hydration_core.storage.folder import rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
+from hydration_core.time_range import TimeRange
 
 # So many plain files, and as many compressed ones, are looked at again for each page with a new file.
 _MOST_WATCHED = 5000
 
 
 class LeftFiles:
-    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings) -> None:
-        self.copies = Copies[KnownFile](folder, settings)
+    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings, span: TimeRange) -> None:
+        self.copies = Copies[KnownFile](folder, settings, span)
         self._folder = folder
         self._plain: deque[KnownFile] = deque(maxlen=_MOST_WATCHED)
         self._packed: deque[KnownFile] = deque(maxlen=_MOST_WATCHED)

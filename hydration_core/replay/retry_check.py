@@ -99,7 +99,7 @@ class _Look:
     def _steps_that_hold(self, stored: StoredObject) -> Iterator[bool]:
         folder, spec = self._archive.storage, self._job.spec
         assert isinstance(folder, ArchiveFolder)
-        copies = Copies[StoredObject](folder, self._archive.source.settings)
+        copies = Copies[StoredObject](folder, self._archive.source.settings, spec.span)
         # A table's first bytes cannot show that it is, and a doubt must not refuse the retry.
         copies.seek(stored, stored, is_dated=True)
         for step in listing_with(self._settings.index, self._archive, spec.filters)(spec.span, Progress()):

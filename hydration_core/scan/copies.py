@@ -1,16 +1,14 @@
 """Knows a file's copy by its content, whatever its name."""
 
-import time
 from collections.abc import Callable
 from itertools import islice
-from operator import ne
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from hydration_core.finding.spellings import day_named_in
 from hydration_core.formats.dating import BY_KEY
 from hydration_core.formats.reader import stated_times
+from hydration_core.formats.times.clock import Clock
 from hydration_core.scan.ends import records_in
 from hydration_core.scan.fetch import Fetch
 from hydration_core.source import ArchiveSettings
@@ -18,6 +16,7 @@ from hydration_core.storage.base import StoredObject
 from hydration_core.storage.folder import growth, rotation
 from hydration_core.storage.folder.archive import ArchiveFolder
 from hydration_core.storage_errors import UnreadableError
+from hydration_core.time_range import Period, TimeRange
 
 # Of files that share a long header, each listed one is compared with so many.
 _MOST_ALIKE = 20
@@ -28,8 +27,8 @@ T = TypeVar("T")
 
 
 class Copies(Generic[T]):
-    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings) -> None:
-        self._folder, self._settings = folder, settings
+    def __init__(self, folder: ArchiveFolder, settings: ArchiveSettings, span: TimeRange) -> None:
+        self._folder, self._settings, self._span = folder, settings, span.period
         # By how many of their first bytes are known, and then by the mark of those.
         self._by_start: dict[int, dict[int, list[tuple[T, StoredObject]]]] = {}
         self._dated: set[StoredObject] = set()
@@ -69,20 +68,27 @@ class Copies(Generic[T]):
         return list(dict.fromkeys(found))
 
     def _may_change_year(self, version: StoredObject, holder: StoredObject, depth: int) -> bool:
-        """Lines that state no year take it from their file's name or time, and a zip or tar states both anew."""
+        """Whether the copy may take lines out of the range. Those with no year take it from a file's name or time."""
         moved = replace(version, key=holder.key)
         if inside := self._folder.file_inside(holder, depth):
-            moved = replace(version, key=f"{holder.key}/{inside[0]}", modified_ms=inside[1])
-        named = day_named_in(version.key)
-        if (named, version.modified_ms) == (day_named_in(moved.key), moved.modified_ms):
+            name, modified_ms = inside
+            moved = replace(version, key=f"{holder.key}/{name}", modified_ms=modified_ms)
+        year = self._assumed_year(moved)
+        if year.holds(self._span) or year == self._assumed_year(version):
             return False
         starts = self._folder.starts(holder, min(version.size, _COMPARED_BYTES))
-        if depth >= len(starts) or _differ(version, moved, starts[depth], self._settings):
+        if depth >= len(starts):
             return True
-        # Those were its oldest lines. This one stands for its newest.
-        newest_ms = named.start_ms if named else version.modified_ms or 0
-        newest = time.strftime("%b %d %H:%M:%S line\n", time.gmtime(newest_ms / 1000)).encode()
-        return _differ(version, moved, newest, ArchiveSettings()) and self._may_lack_years(holder)
+        first = _times(version, starts[depth], self._settings)
+        # A log runs from its first lines to its last write.
+        known_ms = [each // 10**6 for each in first if each != BY_KEY] + [version.modified_ms or 0]
+        in_range = Period(max(min(known_ms), self._span.start_ms), min(max(known_ms) + 1, self._span.end_ms))
+        if in_range.start_ms >= in_range.end_ms or year.holds(in_range):
+            return False
+        return first != _times(moved, starts[depth], self._settings) or self._may_lack_years(holder)
+
+    def _assumed_year(self, stored: StoredObject) -> Period:
+        return Clock(self._settings, stored.period, stored.modified_ms, stored.key).assumed_year
 
     def _may_lack_years(self, stored: StoredObject) -> bool:
         fetch = Fetch(self._folder, stored)
@@ -109,10 +115,6 @@ class Copies(Generic[T]):
 
 def _times(stored: StoredObject, data: bytes, settings: ArchiveSettings) -> list[int]:
     return [each.time_ns for each in islice(records_in(stored, data, settings), _COMPARED_RECORDS)]
-
-
-def _differ(one: StoredObject, other: StoredObject, data: bytes, settings: ArchiveSettings) -> bool:
-    return any(map(ne, _times(one, data, settings), _times(other, data, settings)))
 
 
 def _has_kept_its_time(version: StoredObject, holder: StoredObject) -> bool:

@@ -29,13 +29,14 @@ def steady_listing(archive: Archive, span: TimeRange, progress: Progress) -> Ite
 
     listed = list(chain.from_iterable(steps))
     if folder.may_have_missed_a_rotation:
-        listed = _steadied(folder, archive.source.settings, listed, list_again)
+        listed = _steadied(folder, archive.source.settings, span, listed, list_again)
     yield listed
 
 
 def _steadied(
     folder: ArchiveFolder,
     settings: ArchiveSettings,
+    span: TimeRange,
     listed: list[Found],
     list_again: Callable[[], list[Found]],
 ) -> list[Found]:
@@ -56,7 +57,8 @@ def _steadied(
         if passes >= MOST_PASSES:
             # One that so many passes in a row have lacked was deleted.
             sought = [each for each, seen in last_seen.items() if passes - seen < MOST_PASSES]
-            lost = _without_copy(folder, settings, _not_renamed(sought, listed), _not_in(first, listed))
+            copies = Copies[Found](folder, settings, span)
+            lost = _without_copy(copies, _not_renamed(sought, listed), _not_in(first, listed))
             if not lost:
                 break
     # These are read as they were, and so fail by name.
@@ -80,10 +82,7 @@ def _not_renamed(left: list[Found], listed: list[Found]) -> list[Found]:
     ]
 
 
-def _without_copy(
-    folder: ArchiveFolder, settings: ArchiveSettings, left: list[Found], new: list[Found]
-) -> list[Found]:
-    copies = Copies[Found](folder, settings)
+def _without_copy(copies: Copies[Found], left: list[Found], new: list[Found]) -> list[Found]:
     for each in left:
         copies.seek(each, each.stored)
     found = {file for each in new for file in copies.take_held_by(each.stored)}

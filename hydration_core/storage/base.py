@@ -5,6 +5,8 @@ from typing import Protocol, runtime_checkable
 
 import msgspec
 
+from hydration_core.time_range import Period
+
 PAGE_SIZE = 1000
 # The ETag of what is listed and cannot be read, such as a broken link.
 UNKNOWN_VERSION = "unknown"
@@ -34,6 +36,11 @@ class StoredObject(msgspec.Struct, frozen=True, gc=False):
     link_key: str | None = None
     # If it has moved since a job listed it: the key that it had then, from which its lines take their ids.
     first_key: str | None = None
+
+    @property
+    def period(self) -> Period | None:
+        start_ms, end_ms = self.period_start_ms, self.period_end_ms
+        return None if start_ms is None or end_ms is None else Period(start_ms, end_ms)
 
     @property
     def file_id(self) -> str | None:

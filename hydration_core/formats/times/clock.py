@@ -22,6 +22,7 @@ DAY_NS = 86_400 * 10**9
 NUMBER = "1720000800"
 
 _PLAUSIBLE_NS = 35 * DAY_NS
+_YEAR_MS = 365 * 86_400_000
 _SECOND = timedelta(seconds=1)
 _NUMBER = re.compile(r"\s*\d{1,19}(?:\.\d{1,30})?(?:[eE]\+?\d\d?)?\s*", re.ASCII)
 _COMPACT_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
@@ -80,6 +81,15 @@ class Clock:
 
     def is_after_writing(self, time_ns: int) -> bool:
         return self._modified_ns is not None and time_ns > self._modified_ns + DAY_NS
+
+    @property
+    def assumed_year(self) -> Period:
+        """A line from these twelve months gets its true time even if it states no year."""
+        if self._key_date:
+            end_ms = (self._key_date.start_ms + self._key_date.end_ms + _YEAR_MS) // 2
+        else:
+            end_ms = ((self._modified_ns or 0) + DAY_NS) // 10**6
+        return Period(end_ms - _YEAR_MS + 1, end_ms)
 
     def of_value(self, value: Any, *, before_2001: bool = False) -> Time | None:
         """Takes any JSON value that is a time and nothing else."""

@@ -137,9 +137,10 @@ class ArchiveFolder(MountedFolder):
     def file_inside(self, stored: StoredObject, depth: int) -> tuple[str, int] | None:
         """The name and the time that a zip or tar states for one of its `starts`."""
         with suppress(UnreadableError), self._open(stored) as file:
-            layers = look_inside(on_disk(file), stored.key, lambda layer: (layer.name, layer.modified_ms))
-            for name, modified_ms in islice(layers, depth - 1, depth) if depth else ():
-                return (name, modified_ms) if modified_ms else None
+            inside = look_inside(on_disk(file), stored.key, lambda layer: (layer.name, layer.modified_ms))
+            layers = chain([(stored.key, None)], inside)
+            name, modified_ms = next(islice(layers, depth, None), ("", None))
+            return (name, modified_ms) if modified_ms else None
         return None
 
     def with_fingerprint(self, stored: StoredObject) -> StoredObject:

@@ -3,10 +3,12 @@
 import gzip
 import json
 import struct
+import time
 import zipfile
 
 import pytest
 
+from hydration_core.record import format_time
 from hydration_core.scan.fetch import Fetch
 from hydration_core.storage.folder import copying
 from hydration_core.storage_errors import UnreadableError
@@ -103,6 +105,70 @@ def test_so_are_they_whatever_date_the_copys_name_has(rig, before, written_days,
     log.unlink()
     rig.act("refresh", job)
     assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", 1)
+
+
+def quiet_log(rig, days, written_day):
+    """It has a line with no year on each of those days, which count from 3 July."""
+    data = "".join(
+        time.strftime("%b %e %H:%M:%S web su[7]: in\n", time.gmtime(ms_of(day) // 1000)) for day in days
+    )
+    return written_at(put(rig.root, "a/auth.log", data.encode()), ms_of(written_day) + HOUR)
+
+
+def ms_of(day):
+    return T0 + day * 24 * HOUR
+
+
+def rotate(log):
+    log.with_name("auth.log-20240704.gz").write_bytes(gzip.compress(log.read_bytes()))
+    log.unlink()
+
+
+@pytest.mark.parametrize(
+    ("days", "written_day", "asked", "held"),
+    [
+        pytest.param([-200, -100, 0], 0, (0, 1), [0], id="the end of seven months"),
+        pytest.param([-200, -100, 0], 0, (-200, -199), [-200], id="their start"),
+        pytest.param([0, *[1] * 1500, 220], 220, (220, 221), [220], id="an end far from the name"),
+        pytest.param([-6, 0], 0, (-300, 30), [-6, 0], id="a week in a long range"),
+        pytest.param([0], 210, (0, 1), [0], id="a file that was copied late"),
+    ],
+)
+def test_only_the_years_of_lines_in_the_range_count(rig, days, written_day, asked, held):
+    log = quiet_log(rig, days, written_day)
+    job = rig.submit("a", destination="local", startTsMs=ms_of(asked[0]), endTsMs=ms_of(asked[1]))
+    rig.finish(job)
+    rotate(log)
+    rig.act("refresh", job)
+    assert rig.finish(job)["jobStatus"] == "DONE"
+    assert sorted(each["timestamp"] for each in rig.logs(job)) == [
+        format_time(ms_of(day) * 10**6) for day in held
+    ]
+
+
+@pytest.mark.parametrize(("day", "lines"), [(0, 1), (-260, 0)])
+def test_so_a_long_log_is_followed_before_its_read(rig, day, lines):
+    log = quiet_log(rig, [-200, 0], 0)
+    job = rig.listed("a", destination="local", startTsMs=ms_of(day), endTsMs=ms_of(day + 1))
+    rotate(log)
+    assert (rig.finish(job)["jobStatus"], len(rig.logs(job))) == ("DONE", lines)
+
+
+def test_a_log_that_keeps_its_date_is_followed_however_late_it_was_written(rig):
+    log = quiet_log(rig, [0], 210).rename(rig.root / "a/auth.log-20240704")
+    rig.finish(job := rig.submit("a", destination="local", endTsMs=ms_of(250)))
+    rotate(log)
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), len(rig.logs(job))) == (complete(1), 1)
+
+
+def test_an_everyday_rotation_costs_no_look_at_the_lines(rig, monkeypatch):
+    log = quiet_log(rig, [0], 0)
+    rig.finish(job := rig.submit("a", destination="local"))
+    rotate(log)
+    monkeypatch.delattr("hydration_core.scan.copies.records_in")
+    rig.act("refresh", job)
+    assert (outcome(rig.finish(job)), len(rig.logs(job))) == (complete(1), 1)
 
 
 @pytest.mark.parametrize("good_reads", [0, 1, 2])

@@ -1,3 +1,5 @@
+from time import gmtime, strftime
+
 import pytest
 
 from hydration_core.formats.times.clock import Clock
@@ -203,3 +205,16 @@ def test_what_follows_a_text_lines_time_is_an_offset_only_if_it_is_one(text):
 def test_nine_decimals_in_a_json_number_come_out_whole(template, settings):
     (record,) = read_bytes(template % b"1720000800.123456789", settings).records
     assert format_time(record.time_ns) == "2024-07-03T10:00:00.123456789Z"
+
+
+@pytest.mark.parametrize("key", ["syslog", "syslog-20240704.gz", "syslog-20250101.gz", "syslog-20251201.gz"])
+@pytest.mark.parametrize("period", [None, Period(START_MS, START_MS + 31 * 24 * HOUR_MS)])
+def test_the_assumed_year_is_the_one_that_lines_get(key, period):
+    clock = Clock(ArchiveSettings(), period, START_MS, key)
+
+    def is_right(ms):
+        return clock.of_value(strftime("%b %d %H:%M:%S", gmtime(ms // 1000))).ns // 10**9 == ms // 1000
+
+    year = clock.assumed_year
+    assert is_right(year.start_ms + 60_000) and is_right(year.end_ms - 60_000)
+    assert not any(map(is_right, year.widened(25 * HOUR_MS)))
