@@ -129,7 +129,8 @@ class Assembler:
         if len(before.record.message) + self._further_bytes + len(line) > MAX_RECORD_BYTES:
             return False
         if _has_only_stamp(entry):
-            return _continues_after_stamp(before, entry)
+            follows_json = not self._further and _is_stamped_json(before)
+            return not follows_json and _continues_after_stamp(before, entry)
         before_stated_time = before.time is not None and not before.is_inherited
         if line[0] in b" \t":
             return before_stated_time or entry.may_be_continued
@@ -164,12 +165,13 @@ def _has_only_stamp(entry: Entry) -> bool:
     return entry.place is not None and entry.place.spelling == stamps.ALONE
 
 
+def _is_stamped_json(entry: Entry) -> bool:
+    return bool(looks_like_one_object(stamps.without_stamp(entry.record.message).encode()))
+
+
 def _continues_after_stamp(before: Entry, entry: Entry) -> bool:
     """As the line would with no stamp, but only if it came with the one before."""
     assert entry.time
-    if not stamps.came_together(before.record.message, entry.time):
+    if not stamps.came_together(before.record.message, entry.time) or _is_stamped_json(entry):
         return False
-    rest_before, rest = (stamps.without_stamp(each.record.message) for each in (before, entry))
-    if looks_like_one_object(rest_before.encode()) or looks_like_one_object(rest.encode()):
-        return False
-    return has_indentation(rest) or not _has_only_stamp(before)
+    return has_indentation(stamps.without_stamp(entry.record.message)) or not _has_only_stamp(before)

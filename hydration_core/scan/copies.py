@@ -80,10 +80,8 @@ class Copies(Generic[T]):
         if depth >= len(starts):
             return True
         first = _times(version, starts[depth], self._settings)
-        # A log runs from its first lines to its last write.
-        known_ms = [each // 10**6 for each in first if each != BY_KEY] + [version.modified_ms or 0]
-        in_range = Period(max(min(known_ms), self._span.start_ms), min(max(known_ms) + 1, self._span.end_ms))
-        if in_range.start_ms >= in_range.end_ms or year.holds(in_range):
+        in_range = _written_within(self._span, version, first)
+        if in_range is None or year.holds(in_range):
             return False
         return first != _times(moved, starts[depth], self._settings) or self._may_lack_years(holder)
 
@@ -115,6 +113,13 @@ class Copies(Generic[T]):
 
 def _times(stored: StoredObject, data: bytes, settings: ArchiveSettings) -> list[int]:
     return [each.time_ns for each in islice(records_in(stored, data, settings), _COMPARED_RECORDS)]
+
+
+def _written_within(span: Period, log: StoredObject, first_times: list[int]) -> Period | None:
+    """The part of `span` from a log's first lines to its last write."""
+    known_ms = [each // 10**6 for each in first_times if each != BY_KEY] + [log.modified_ms or 0]
+    start_ms, end_ms = max(min(known_ms), span.start_ms), min(max(known_ms) + 1, span.end_ms)
+    return Period(start_ms, end_ms) if start_ms < end_ms else None
 
 
 def _has_kept_its_time(version: StoredObject, holder: StoredObject) -> bool:

@@ -18,12 +18,11 @@ ALONE, _WITH_TIME = "@40000000668525f800000000", "@40000000668525f800000000 10:2
 # Seconds and nanoseconds in hexadecimal. The star stands for the line's colours.
 _STAMP = re.compile(r"\*?@40000000([0-9a-f]{8})([0-3][0-9a-f]{7})(?: |\s*\Z)")
 _IN_FIELDS = re.compile(r'\A *\{|="?\Z')
-_TIME_FIELD = "(?:time|ts|timestamp)"
-# What may stand before a program's own time: a level, a field of logfmt, or one of the outermost JSON object.
-_OWN_LABEL = re.compile(
-    rf'(?:(?<![a-z] )\b{LEVEL_WORD}\]?: |\b(?:{CAPITALS}): |(?<!\S){_TIME_FIELD}="?'
-    rf'|\A *\{{(?:[^{{}}]*+\{{[^{{}}]*+\}})*+[^{{}}]*"@?{_TIME_FIELD}": ?"?)\Z'
-)
+# After another word, one in small letters is a noun, as in `last error: `.
+_LEVEL = re.compile(rf"(?:(?<![a-z] )\b{LEVEL_WORD}\]?|\b(?:{CAPITALS})): \Z")
+_TIME_NAME = "(?:time|ts|timestamp)"
+_TIME_FIELD = re.compile(rf'(?:(?<!\S){_TIME_NAME}=|"@?{_TIME_NAME}": ?)"?\Z')
+_ESCAPE = re.compile(r"\\.")
 _SECOND_NS = 10**9
 # A quiet program's buffer can take weeks to fill.
 _LONGEST_HELD_NS = 35 * DAY_NS
@@ -88,10 +87,19 @@ def time_of(line: str, stamp: Time, find: Finder, habits: Habits) -> TextTime:
 def _own_time(rest: str, find: Finder) -> TextTime | None:
     """One that may be the program's. Under most labels and names, a time may as well be quoted."""
     own = find(rest)
-    if not own or _OWN_LABEL.search(rest, 0, own.start):
+    if not own or _LEVEL.search(rest, 0, own.start) or _ends_with_time_field(rest[: own.start]):
         return own
     is_labelled = own.place.is_introduced or _IN_FIELDS.search(rest, 0, own.start)
     return None if is_labelled or (own.place.spelling == NUMBER and own.place.field > 1) else own
+
+
+def _ends_with_time_field(text: str) -> bool:
+    """Of logfmt or JSON, and neither in quotes nor in a nested object."""
+    if not (field := _TIME_FIELD.search(text)):
+        return False
+    pieces = _ESCAPE.sub("", text[: field.start()]).split('"')
+    unquoted = "".join(pieces[::2])
+    return len(pieces) % 2 == 1 and unquoted.count("{") - unquoted.count("}") <= 1
 
 
 def _is_in_step(lag_ns: int) -> bool:
