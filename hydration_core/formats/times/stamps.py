@@ -86,11 +86,13 @@ def time_of(line: str, stamp: Time, find: Finder, habits: Habits) -> TextTime:
 
 def _own_time(rest: str, find: Finder) -> TextTime | None:
     """One that may be the program's. Under most labels and names, a time may as well be quoted."""
-    own = find(rest)
-    if not own or _LEVEL.search(rest, 0, own.start) or _ends_with_time_field(rest[: own.start]):
-        return own
-    is_labelled = own.place.is_introduced or _IN_FIELDS.search(rest, 0, own.start)
-    return None if is_labelled or (own.place.spelling == NUMBER and own.place.field > 1) else own
+    if not (own := find(rest)):
+        return None
+    before = rest[: own.start]
+    is_labelled = own.place.is_introduced or _IN_FIELDS.search(before)
+    if is_labelled or (own.place.spelling == NUMBER and own.place.field > 1):
+        return own if _LEVEL.search(before) or _ends_with_time_field(before) else None
+    return own
 
 
 def _ends_with_time_field(text: str) -> bool:
